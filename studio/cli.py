@@ -1,0 +1,29 @@
+"""The `inkdesk` command: the window, or one assistant on files."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.commands.options import new_app, run_app
+
+COMMANDS = {}
+
+app = new_app("Inkdesk, a drawing assistant. With no command, `inkdesk [FILE...]` opens the window.")
+for _name, _command in COMMANDS.items():
+    app.command(_name)(_command)
+
+
+@app.command(hidden=True)
+def window(files: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
+    """Open the window."""
+    from studio.ui.app import run
+
+    raise typer.Exit(run(files or []))
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    is_command = arguments and (arguments[0] in COMMANDS or arguments[0].startswith("-"))
+    run_app(app, arguments if is_command else ["window", *arguments])

@@ -1,0 +1,1 @@
+"""Lines: rough sketches to ink, and ink to vectors."""

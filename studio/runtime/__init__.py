@@ -1,0 +1,1 @@
+"""Devices, weights, tiling and cancellation, shared by the four assistants."""

@@ -1,0 +1,1 @@
+"""Read, run, write and batching, once for the window, the commands and the API."""
