@@ -1,0 +1,89 @@
+"""The files of one run, in `<output>.run/`: the checkpoint, the log and a sample picture.
+
+`log.jsonl` has one JSON object a line. All have `step`, `seconds` and `fraction`, and then one of
+`losses`, `metrics` (with `score`, the name of the one that counts) or `summary`.
+A file named `stop` in the folder asks the run to save and end.
+"""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save
+
+from studio.errors import InkdeskError
+from studio.files.atomic import write_atomically
+from studio.files.pictures import save_image
+from studio.runtime.weights import metadata
+from trainer.task import Task
+
+Optimisers = list[torch.optim.Optimizer]
+
+
+class RunFolder:
+    def __init__(self, output: Path) -> None:
+        self.output = output
+        self.path = output.with_suffix(".run")
+        self.checkpoint = self.path / "checkpoint.safetensors"
+        self.log_file = self.path / "log.jsonl"
+        self.stop_file = self.path / "stop"
+
+    def log(self, **entry: Any) -> None:
+        with self.log_file.open("a", encoding="utf-8") as file:
+            print(json.dumps(entry), file=file)
+
+    def save_preview(self, pixels: np.ndarray) -> None:
+        save_image(Image.fromarray(pixels), self.path / "preview.png")
+
+    def save_weights(self, task: Task) -> None:
+        """Half precision halves the file; batch-norm statistics can leave its range, so vectors keep theirs."""
+        tensors = {
+            name: value.half() if value.is_floating_point() and value.ndim > 1 else value
+            for name, value in task.network.state_dict().items()
+        }
+        _write(self.output, tensors, metadata(task.name, task.config))
+
+    def save_checkpoint(self, task: Task, optimisers: Optimisers, state: dict[str, Any]) -> None:
+        tensors = {f"task/{name}": value for name, value in task.state_dict().items()}
+        for number, optimiser in enumerate(optimisers):
+            for index, values in optimiser.state_dict()["state"].items():
+                tensors |= {f"{number}/{index}/{name}": value for name, value in values.items()}
+        _write(self.checkpoint, tensors, {"state": json.dumps(state)})
+
+    def saved_state(self) -> dict[str, Any] | None:
+        """The loop's state in the checkpoint, if a run was left unfinished."""
+        if not self.checkpoint.exists():
+            return None
+        try:
+            with safe_open(self.checkpoint, "pt") as file:
+                return json.loads(file.metadata()["state"])
+        except SafetensorError as error:
+            raise InkdeskError(f"{self.checkpoint} is damaged; delete it to start again") from error
+
+    def restore(self, task: Task, optimisers: Optimisers) -> None:
+        weights = {}
+        states: list[dict[int, dict[str, torch.Tensor]]] = [{} for _ in optimisers]
+        with safe_open(self.checkpoint, "pt") as file:
+            for key in file.keys():  # noqa: SIM118 (not a dict)
+                owner, name = key.split("/", 1)
+                if owner == "task":
+                    weights[name] = file.get_tensor(key)
+                else:
+                    index, name = name.split("/", 1)
+                    states[int(owner)].setdefault(int(index), {})[name] = file.get_tensor(key)
+        task.load_state_dict(weights)
+        for optimiser, state in zip(optimisers, states, strict=True):
+            optimiser.load_state_dict(optimiser.state_dict() | {"state": state})
+            for parameter, values in optimiser.state.items():
+                for name, value in values.items():
+                    if value.shape == parameter.shape:  # fused optimisers need the parameter's memory layout
+                        values[name] = torch.empty_like(parameter).copy_(value)
+
+
+def _write(path: Path, tensors: dict[str, torch.Tensor], notes: dict[str, str]) -> None:
+    plain = {name: value.detach().cpu().contiguous().clone() for name, value in tensors.items()}
+    write_atomically(path, save(plain, notes))
