@@ -1,0 +1,1 @@
+"""Timings of each feature against its baseline: `python -m benchmarks`."""

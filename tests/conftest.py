@@ -1,0 +1,42 @@
+import os
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=25, database=None)
+settings.load_profile("seeded")
+
+SHARED = Path(__file__).parents[2] / "shared"
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    """A fresh data folder, so that no test meets the user's autosaves, library or models."""
+    folder = tmp_path_factory.mktemp("home")
+    monkeypatch.setenv("INKDESK_HOME", str(folder))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    """The folder of measuring data, which is not part of the repository."""
+    if not (SHARED / "data").is_dir():
+        pytest.skip("../shared/data is not here")
+    return SHARED / "data"
+
+
+@pytest.fixture
+def inkdesk(monkeypatch, capsys):
+    """Run the `inkdesk` command in this process; returns its exit status, stdout and stderr."""
+    from studio.cli import main
+
+    def run(*arguments):
+        monkeypatch.setattr(sys, "argv", ["inkdesk", *map(str, arguments)])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        return stop.value.code or 0, *capsys.readouterr()
+
+    return run
