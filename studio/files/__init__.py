@@ -1,0 +1,1 @@
+"""Pictures and drawings on disk: reading, atomic writing, autosave."""
