@@ -1,0 +1,32 @@
+"""The drawing as immutable snapshots: tiles, strokes, layers and undo. No Qt, no torch."""
+
+from studio.document.blend import BLEND_MODES, PASS_THROUGH
+from studio.document.changes import changed_rect, changed_tiles
+from studio.document.compose import flatten, flatten_layers
+from studio.document.geometry import Rect
+from studio.document.history import History
+from studio.document.model import Attachment, Document, Layer
+from studio.document.selection import Selection
+from studio.document.strokes import Brush, Stroke
+from studio.document.tiles import TILE, Pixels, Tiles, tile_rect
+
+__all__ = [
+    "BLEND_MODES",
+    "PASS_THROUGH",
+    "TILE",
+    "Attachment",
+    "Brush",
+    "Document",
+    "History",
+    "Layer",
+    "Pixels",
+    "Rect",
+    "Selection",
+    "Stroke",
+    "Tiles",
+    "changed_rect",
+    "changed_tiles",
+    "flatten",
+    "flatten_layers",
+    "tile_rect",
+]

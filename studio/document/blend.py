@@ -1,0 +1,97 @@
+"""Puts one block of straight-alpha RGBA on another, as W3C Compositing and Blending defines it."""
+
+from collections.abc import Callable
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from PIL import Image
+
+from studio.document.tiles import Pixels
+
+Color = tuple[int, int, int]
+_Unit = NDArray[np.float64]
+
+
+def _hard_light(back: _Unit, top: _Unit) -> _Unit:
+    return np.where(top <= 0.5, 2 * back * top, 1 - 2 * (1 - back) * (1 - top))
+
+
+def _soft_light(back: _Unit, top: _Unit) -> _Unit:
+    lifted = np.where(back <= 0.25, ((16 * back - 12) * back + 4) * back, np.sqrt(back))
+    return back + (2 * top - 1) * np.where(top <= 0.5, back * (1 - back), lifted - back)
+
+
+_FORMULAS: dict[str, Callable[[_Unit, _Unit], _Unit]] = {
+    "multiply": lambda back, top: back * top,
+    "screen": lambda back, top: back + top - back * top,
+    "overlay": lambda back, top: _hard_light(top, back),
+    "darken": np.minimum,
+    "lighten": np.maximum,
+    "color-dodge": lambda back, top: back / np.maximum(1 - top, 1e-9),
+    "color-burn": lambda back, top: 1 - (1 - back) / np.maximum(top, 1e-9),
+    "hard-light": _hard_light,
+    "soft-light": _soft_light,
+    "difference": lambda back, top: np.abs(back - top),
+    "add": lambda back, top: back + top,
+}
+BLEND_MODES = ("normal", *_FORMULAS)
+PASS_THROUGH = "pass-through"  # groups only: the children blend with what is under the group
+
+
+@cache
+def _table(mode: str) -> Pixels:
+    """The mode's result for every pair of bytes, at `back * 256 + top`."""
+    back, top = np.mgrid[:256, :256] / 255
+    return np.rint(_FORMULAS[mode](back, top).clip(0, 1) * 255).astype(np.uint8).ravel()
+
+
+def _image(pixels: Pixels) -> Image.Image:
+    size = pixels.shape[1], pixels.shape[0]
+    return Image.frombuffer("RGBA", size, np.ascontiguousarray(pixels), "raw", "RGBA", 0, 1)
+
+
+def scaled(values: Pixels, by: Pixels | int) -> Pixels:
+    """`values * by / 255`, rounded."""
+    return ((values.astype(np.uint16) * by + 127) // 255).astype(np.uint8)
+
+
+def with_alpha(pixels: Pixels, alpha: Pixels | int) -> Pixels:
+    out = pixels.copy()
+    out[..., 3] = alpha
+    return out
+
+
+def over(back: Pixels | None, top: Pixels, mode: str = "normal", opacity: float = 1.0) -> Pixels:
+    """`top` on `back`, where None is clear. The result may be read-only, or `top` itself."""
+    if opacity < 1:
+        top = with_alpha(top, scaled(top[..., 3], round(opacity * 255)))
+    if back is None:
+        return top
+    if mode in _FORMULAS:
+        mixed = _table(mode).take(back.astype(np.uint16) << 8 | top)
+        if back[..., 3].min() < 255:
+            mixed = np.array(Image.composite(_image(mixed), _image(top), _image(back)))
+        mixed[..., 3] = top[..., 3]
+        top = mixed
+    return np.asarray(Image.alpha_composite(_image(back), _image(top)))
+
+
+def atop(back: Pixels, top: Pixels, mode: str = "normal", opacity: float = 1.0) -> Pixels:
+    """Like `over`, but `back` keeps its alpha: clipping and alpha lock."""
+    return with_alpha(over(with_alpha(back, 255), top, mode, opacity), back[..., 3])
+
+
+def faded(start: Pixels, end: Pixels, amount: float) -> Pixels:
+    """Part of the way from one picture to another."""
+    mixed = Image.blend(_image(start).convert("RGBa"), _image(end).convert("RGBa"), amount)
+    return np.asarray(mixed.convert("RGBA"))
+
+
+def inked(back: Pixels, cover: Pixels, color: Color | None, alpha_lock: bool = False) -> Pixels:
+    """`back` with a colour laid on through the H x W mask `cover`; no colour erases."""
+    if color is None:
+        return back if alpha_lock else with_alpha(back, scaled(back[..., 3], 255 - cover))
+    packed = cover.astype("<u4") << 24 | int.from_bytes(bytes(color), "little")
+    ink = packed[..., None].view(np.uint8)
+    return atop(back, ink) if alpha_lock else over(back, ink)

@@ -1,0 +1,53 @@
+"""Flattens a stack of layers into pixels."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from studio.document.blend import PASS_THROUGH, atop, faded, over
+from studio.document.geometry import Rect
+from studio.document.model import Document, Layer
+from studio.document.tiles import TILE, Pixels, tile_keys, tile_rect
+
+
+def clip_runs(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[Layer]]]:
+    """Each visible base layer, with the visible layers that are clipped to it."""
+    bases = [i for i, layer in enumerate(layers) if i == 0 or not layer.clipped]
+    for first, last in zip(bases, [*bases[1:], len(layers)], strict=False):
+        if layers[first].visible:
+            yield layers[first], [layer for layer in layers[first + 1 : last] if layer.visible]
+
+
+def _content(layer: Layer, rect: Rect) -> Pixels | None:
+    return layer.tiles.peek(rect) if layer.children is None else compose(layer.children, rect)
+
+
+def compose(layers: Sequence[Layer], rect: Rect, back: Pixels | None = None) -> Pixels | None:
+    """One small block, None where it is clear. The result is not to be written to."""
+    for base, clipped in clip_runs(layers):
+        if base.blend == PASS_THROUGH and back is not None and not clipped:
+            through = compose(base.children or (), rect, back)
+            if through is not None and through is not back:
+                back = through if base.opacity == 1 else faded(back, through, base.opacity)
+        elif (pixels := _content(base, rect)) is not None:
+            for layer in clipped:
+                if (top := _content(layer, rect)) is not None:
+                    pixels = atop(pixels, top, layer.blend, layer.opacity)
+            back = over(back, pixels, base.blend, base.opacity)
+    return back
+
+
+def flatten_layers(layers: Sequence[Layer], rect: Rect, on_white: bool = False) -> Pixels:
+    """H x W x 4 pixels of the visible ones among `layers`, which are bottom first."""
+    out = np.full((rect.height, rect.width, 4), 255 if on_white else 0, np.uint8)
+    small = rect.width * rect.height <= TILE * TILE
+    for part in [rect] if small else (tile_rect(key) & rect for key in tile_keys(rect)):
+        if part and (pixels := compose(layers, part)) is not None:
+            target = out[part.within(rect)]
+            target[:] = over(target, pixels) if on_white else pixels
+    return out
+
+
+def flatten(document: Document, rect: Rect | None = None, on_white: bool = False) -> Pixels:
+    """The drawing as it looks, whole or in part: H x W x 4, straight alpha."""
+    return flatten_layers(document.layers, document.rect if rect is None else rect, on_white)

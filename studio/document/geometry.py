@@ -1,0 +1,75 @@
+"""Whole-pixel rectangles."""
+
+from __future__ import annotations
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+
+class Rect(NamedTuple):
+    """False when empty. `a & b` is the overlap, `a | b` the smallest rectangle around both."""
+
+    x: int = 0
+    y: int = 0
+    width: int = 0
+    height: int = 0
+
+    @classmethod
+    def around(cls, left: float, top: float, right: float, bottom: float) -> Rect:
+        x, y = math.floor(left), math.floor(top)
+        return cls(x, y, max(math.ceil(right) - x, 0), max(math.ceil(bottom) - y, 0))
+
+    @classmethod
+    def around_points(cls, points: NDArray[np.floating]) -> Rect:
+        """Of an N x 2 array of x, y."""
+        (left, top), (right, bottom) = points.min(axis=0), points.max(axis=0)
+        return cls.around(left, top, right, bottom)
+
+    @classmethod
+    def of_mask(cls, mask: NDArray[np.generic], x: int = 0, y: int = 0) -> Rect:
+        """Around what is not zero in an H x W array whose corner is at x, y."""
+        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
+        if not len(rows):
+            return cls()
+        return cls.around(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1).moved(x, y)
+
+    @property
+    def right(self) -> int:
+        return self.x + self.width
+
+    @property
+    def bottom(self) -> int:
+        return self.y + self.height
+
+    @property
+    def slices(self) -> tuple[slice, slice]:
+        """Rows and columns of an array whose corner is at 0, 0."""
+        return slice(self.y, self.bottom), slice(self.x, self.right)
+
+    def within(self, outer: Rect) -> tuple[slice, slice]:
+        """Rows and columns of an array that covers `outer`."""
+        x, y = self.x - outer.x, self.y - outer.y
+        return slice(y, y + self.height), slice(x, x + self.width)
+
+    def moved(self, dx: int, dy: int) -> Rect:
+        return Rect(self.x + dx, self.y + dy, self.width, self.height)
+
+    def grown(self, by: int) -> Rect:
+        return Rect(self.x - by, self.y - by, self.width + 2 * by, self.height + 2 * by)
+
+    def __bool__(self) -> bool:
+        return self.width > 0 and self.height > 0
+
+    def __and__(self, other: Rect) -> Rect:
+        x, y = max(self.x, other.x), max(self.y, other.y)
+        width, height = min(self.right, other.right) - x, min(self.bottom, other.bottom) - y
+        return Rect(x, y, width, height) if width > 0 and height > 0 else Rect()
+
+    def __or__(self, other: Rect) -> Rect:
+        if not (self and other):
+            return self or other
+        x, y = min(self.x, other.x), min(self.y, other.y)
+        return Rect(x, y, max(self.right, other.right) - x, max(self.bottom, other.bottom) - y)
