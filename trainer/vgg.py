@@ -1,0 +1,54 @@
+"""VGG16 (Simonyan and Zisserman 2015) with ImageNet weights, for the papers' encoders and losses."""
+
+from pathlib import Path
+
+import torch
+from safetensors import safe_open
+from torch import Tensor, nn
+
+from studio.commands.options import terminal_progress
+from studio.runtime.hub import HubModel
+
+VGG16 = HubModel("VGG16", "timm/vgg16.tv_in1k", 553, files=("model.safetensors",))
+STAGES = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
+
+
+def read_tensors(names: list[str], file: Path | None = None) -> dict[str, Tensor]:
+    """Tensors by their names in timm, from `file` or else the hub. FC6 and FC7 are `pre_logits.fc1`, `fc2`."""
+    with safe_open(file or VGG16.fetch(terminal_progress()) / VGG16.files[0], "pt") as weights:
+        return {name: weights.get_tensor(name) for name in names}
+
+
+class Vgg16(nn.Module):
+    """The first `stages` stages of convolutions; `features` is numbered as in timm and torchvision."""
+
+    mean: Tensor
+    deviation: Tensor
+
+    def __init__(self, stages: int = 5, pretrained: bool = True, file: Path | None = None) -> None:
+        super().__init__()
+        layers: list[nn.Module] = []
+        channels = 3
+        for widths in STAGES[:stages]:
+            for width in widths:
+                layers += [nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(inplace=True)]
+                channels = width
+            layers.append(nn.MaxPool2d(2))
+        self.features = nn.Sequential(*layers[:-1])
+        self.register_buffer("mean", torch.tensor(MEAN).view(3, 1, 1), persistent=False)
+        self.register_buffer("deviation", torch.tensor(DEVIATION).view(3, 1, 1), persistent=False)
+        if pretrained:
+            self.load_state_dict(read_tensors(list(self.state_dict()), file))
+
+    def convolutions(self) -> list[nn.Conv2d]:
+        return [layer for layer in self.features if isinstance(layer, nn.Conv2d)]
+
+    def forward(self, rgb: Tensor) -> list[Tensor]:
+        """Each stage's last activation, before its pooling. `rgb` is N x 3 x H x W in 0..1."""
+        values, stages = (rgb - self.mean) / self.deviation, []
+        for layer in self.features:
+            if isinstance(layer, nn.MaxPool2d):
+                stages.append(values)
+            values = layer(values)
+        return [*stages, values]
