@@ -1,0 +1,1 @@
+"""One panel for each assistant; `studio.ui.assistants` lists them."""
