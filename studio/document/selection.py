@@ -39,6 +39,10 @@ class Selection:
         cv2.fillPoly(mask, [fixed], (255,), cv2.LINE_AA, shift=4)
         return cls.of_mask(mask, rect.x, rect.y)
 
+    @property
+    def is_rectangle(self) -> bool:
+        return not any(self.mask.strides)
+
     def read(self, rect: Rect) -> Pixels:
         """The H x W mask over any rectangle."""
         out = np.zeros((rect.height, rect.width), np.uint8)

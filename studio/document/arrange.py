@@ -1,0 +1,182 @@
+"""Edits to the stack of layers."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from studio.document.blend import PASS_THROUGH
+from studio.document.compose import compose
+from studio.document.model import WHITE, Document, Layer, new_id, walk
+from studio.document.order import visible_strokes
+from studio.document.tiles import Pixels, Tiles, tile_rect
+from studio.errors import InkdeskError
+
+
+def paper(document: Document) -> Layer | None:
+    """The bottom layer, if it is a plain white sheet the size of the canvas."""
+    bottom = document.layers[0]
+    white = bottom.tiles.bounds == document.rect and bottom.tiles == Tiles.filled(document.rect, WHITE)
+    return bottom if white and len(document.layers) > 1 else None
+
+
+def is_blank(document: Document) -> bool:
+    """Whether it is one empty layer on paper."""
+    top = document.layers[-1]
+    return len(document.layers) == 2 and not (top.tiles or top.is_group) and paper(document) is not None
+
+
+def editable(document: Document, groups: bool = False) -> Layer:
+    """The active layer, if its pixels may be changed."""
+    layer = document.active
+    if layer.is_group and not groups:
+        raise InkdeskError(f"“{layer.name}” is a group. Choose a layer inside it, or add one.")
+    for holder in document.lineage(layer.id):
+        if holder.locked:
+            raise InkdeskError(f"“{holder.name}” is locked. Unlock it, or choose another layer.")
+        if not holder.visible:
+            raise InkdeskError(f"“{holder.name}” is hidden. Show it, or choose another layer.")
+    return layer
+
+
+def unused_name(document: Document, stem: str) -> str:
+    taken = {layer.name for layer in document.walk()}
+    return next(name for n in range(1, len(taken) + 2) if (name := f"{stem} {n}") not in taken)
+
+
+def with_new_layer(document: Document) -> Document:
+    layer, active = Layer(unused_name(document, "Layer")), document.active
+    if active.children is None:
+        return document.with_added(layer)
+    return replace(document.with_layer(active.id, children=(*active.children, layer)), active_id=layer.id)
+
+
+def _copy(layer: Layer) -> Layer:
+    children = None if layer.children is None else tuple(map(_copy, layer.children))
+    return replace(layer, children=children, id=new_id())
+
+
+def duplicated(document: Document) -> Document:
+    layer = document.active
+    return document.with_added(replace(_copy(layer), name=f"{layer.name} copy", locked=False))
+
+
+def without_active(document: Document) -> Document:
+    layer = document.active
+    if layer.locked:
+        raise InkdeskError(f"“{layer.name}” is locked. Unlock it to delete it.")
+    siblings = document.siblings(layer.id)
+    index = _index(siblings, layer.id)
+    others = [*siblings[:index][::-1], *siblings[index + 1 :], *document.lineage(layer.id)[-2::-1]]
+    if not others:
+        return replace(document, layers=(Layer("Layer 1"),))
+    return replace(document.spliced(layer.id, lambda _: ()), active_id=others[0].id)
+
+
+def _index(layers: Sequence[Layer], layer_id: int) -> int:
+    return [layer.id for layer in layers].index(layer_id)
+
+
+def moved(document: Document, layer_id: int, target_id: int, where: str) -> Document:
+    """With a layer put "above", "below" or, for a group, "inside" another."""
+    layer = document.find(layer_id)
+    if layer is None or any(holder.id == layer_id for holder in document.lineage(target_id)):
+        return document
+
+    def put(target: Layer) -> tuple[Layer, ...]:
+        if where == "inside":
+            return (replace(target, children=(*(target.children or ()), layer)),)
+        return (target, layer) if where == "above" else (layer, target)
+
+    return replace(document.spliced(layer_id, lambda _: ()).spliced(target_id, put), active_id=layer_id)
+
+
+def nudged(document: Document, up: bool) -> Document:
+    """The active layer one row up or down the list, into and out of groups."""
+    layer, where = document.active, "above" if up else "below"
+    siblings = document.siblings(layer.id)
+    index = _index(siblings, layer.id) + (1 if up else -1)
+    if not 0 <= index < len(siblings):
+        groups = document.lineage(layer.id)[:-1]
+        return moved(document, layer.id, groups[-1].id, where) if groups else document
+    neighbour = siblings[index]
+    if up and neighbour.children:
+        return moved(document, layer.id, neighbour.children[0].id, "below")
+    return moved(document, layer.id, neighbour.id, "inside" if neighbour.is_group else where)
+
+
+def grouped(document: Document) -> Document:
+    layer = document.active
+    group = Layer(unused_name(document, "Group"), children=(layer,), blend=PASS_THROUGH)
+    return replace(document.spliced(layer.id, lambda _: [group]), active_id=group.id)
+
+
+def ungrouped(document: Document) -> Document:
+    group = document.active
+    if not group.children:
+        return document
+    children = [
+        replace(child, opacity=child.opacity * group.opacity, visible=child.visible and group.visible)
+        for child in group.children
+    ]
+    return replace(document.spliced(group.id, lambda _: children), active_id=children[-1].id)
+
+
+def _merged(layers: Sequence[Layer], into: Layer) -> Layer:
+    shown = list(walk(layers, visible_only=True))
+    keys = {key for layer in shown for key in layer.tiles.grid}
+    blocks = ((key, compose(layers, tile_rect(key))) for key in keys)
+    tiles = Tiles().with_tiles({key: block.copy() for key, block in blocks if block is not None})
+    # An eraser acted on its own layer only, so it is settled before the strokes mix.
+    extent = Document(max(tiles.bounds.right, 1), max(tiles.bounds.bottom, 1), tuple(layers))
+    return replace(into, tiles=tiles, strokes=tuple(visible_strokes(extent, shown)), children=None)
+
+
+def merged_down(document: Document) -> Document:
+    """The active layer merged into the one below; a group is merged into one layer."""
+    top = editable(document, groups=True)
+    if top.children is not None:
+        flat = replace(top, blend="normal") if top.blend == PASS_THROUGH else top
+        return document.spliced(top.id, lambda _: [_merged(top.children or (), flat)])
+    siblings = document.siblings(top.id)
+    index = _index(siblings, top.id)
+    if index == 0:
+        raise InkdeskError(f"There is no layer under “{top.name}” to merge it into.")
+    lower = editable(replace(document, active_id=siblings[index - 1].id))
+    if top.clipped and not lower.clipped:  # the base's opacity applies to both
+        layer = _merged([replace(lower, opacity=1.0), top], lower)
+    else:
+        pair = [replace(lower, clipped=False), replace(top, clipped=False)]
+        layer = _merged(pair, replace(lower, opacity=1.0, clipped=top.clipped))
+    merged = document.spliced(top.id, lambda _: ()).spliced(lower.id, lambda _: [layer])
+    return replace(merged, active_id=layer.id)
+
+
+def _fitted(document: Document, name: str, pixels: Pixels) -> Layer:
+    height, width = pixels.shape[:2]
+    scale = min(document.width / width, document.height / height)
+    if scale < 1:
+        width, height = max(round(width * scale), 1), max(round(height * scale), 1)
+        smaller = Image.fromarray(pixels).resize((width, height), Image.Resampling.LANCZOS)
+        pixels = np.asarray(smaller)
+    return Layer.from_array(name, pixels, (document.width - width) // 2, (document.height - height) // 2)
+
+
+def with_pictures(
+    document: Document,
+    pictures: Sequence[tuple[str, Pixels, tuple[int, int] | None]],
+    below: bool = False,
+    group: str = "",
+) -> Document:
+    """Each name, pixels and corner as a layer; without a corner it is centred and shrunk to fit."""
+    layers = [
+        _fitted(document, name, pixels) if at is None else Layer.from_array(name, pixels, *at)
+        for name, pixels, at in pictures
+    ]
+    if group:
+        layers = [Layer(group, children=tuple(layers))]
+    sheet = paper(document)
+    below = below and document.active is not sheet  # nothing under the paper can be seen
+    added = document.with_added(*layers, below=below)
+    return replace(added, active_id=document.active.id) if below else added

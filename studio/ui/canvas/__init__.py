@@ -1,0 +1,1 @@
+"""The drawing on screen, and the pen, mouse and fingers on it."""

@@ -1,0 +1,100 @@
+"""The flattened drawing at every power-of-two size, kept up to date a little at a time."""
+
+import math
+import time
+
+import numpy as np
+from PySide6.QtCore import QObject, QRect, QRectF, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QPainter
+
+from studio.document import TILE, Document, Rect, changed_tiles, tile_rect
+from studio.document.compose import compose
+from studio.ui.picture import to_qimage
+
+_SMALLEST = 256
+_FIRST_SLICE = 0.016  # seconds: most edits then appear whole, in their first frame
+_LATER_SLICE = 0.004  # the pen gets its turn between slices
+
+
+def _clear_image(width: int, height: int) -> QImage:
+    # numpy's zeros cost nothing until they are touched; QImage.fill would stall on a big canvas.
+    pixels = np.zeros((height, width, 4), np.uint8)
+    return QImage(pixels.data, width, height, width * 4, QImage.Format.Format_ARGB32_Premultiplied)
+
+
+class Projection(QObject):
+    updated = Signal(Rect)
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.document: Document | None = None
+        self.focus = 0.0, 0.0  # tiles nearest to this point are brought up to date first
+        self._levels: list[QImage] = []
+        self._stale: list[tuple[int, int]] = []
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(lambda: self._catch_up(_LATER_SLICE))
+
+    @property
+    def settled(self) -> bool:
+        return not self._stale
+
+    def show(self, document: Document | None) -> None:
+        old, self.document = self.document, document
+        if document is None:
+            self._levels, self._stale = [], []
+            return
+        if old is None or old.rect != document.rect:
+            self._stale = []
+            old = Document(document.width, document.height, ())
+            count = 1 + max(math.ceil(math.log2(max(old.width, old.height) / _SMALLEST)), 0)
+            self._levels = [_clear_image(-(-old.width >> n), -(-old.height >> n)) for n in range(count)]
+        if changed := changed_tiles(old, document):
+            focus = self.focus[0] / TILE - 0.5, self.focus[1] / TILE - 0.5
+            self._stale = sorted(changed.union(self._stale), key=lambda key: -math.dist(key, focus))
+            self._catch_up(_FIRST_SLICE)
+
+    def refresh(self, rect: Rect) -> None:
+        """For tiles that changed in place, under the pen."""
+        if self.document and (rect := rect & self.document.rect):
+            self._render(rect)
+            self.updated.emit(rect)
+
+    def paint(self, painter: QPainter, visible: QRectF, zoom: float) -> None:
+        """`painter` is in canvas pixels."""
+        level = min(max(math.floor(-math.log2(zoom)), 0), len(self._levels) - 1)
+        image, step = self._levels[level], 1 << level
+        source = QRectF(visible.topLeft() / step, visible.size() / step).toAlignedRect()
+        source = source.adjusted(-2, -2, 2, 2) & image.rect()
+        if not source.isEmpty():
+            target = QRectF(source.topLeft() * step, source.size() * step)
+            painter.drawImage(target, image, QRectF(source))
+
+    def _catch_up(self, seconds: float) -> None:
+        deadline, done = time.perf_counter() + seconds, Rect()
+        while self.document and self._stale and time.perf_counter() < deadline:
+            rect = tile_rect(self._stale.pop()) & self.document.rect
+            self._render(rect)
+            done |= rect
+        if done:
+            self.updated.emit(done)
+        if self._stale:
+            self._timer.start()
+
+    def _render(self, rect: Rect) -> None:
+        assert self.document
+        pixels = compose(self.document.layers, rect)
+        painter = QPainter(self._levels[0])
+        painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+        if pixels is None:
+            painter.fillRect(QRect(*rect), Qt.GlobalColor.transparent)
+        else:
+            painter.drawImage(rect.x, rect.y, to_qimage(pixels))
+        painter.end()
+        for larger, level in zip(self._levels, self._levels[1:], strict=False):
+            rect = Rect.around(rect.x / 2, rect.y / 2, rect.right / 2, rect.bottom / 2)
+            source = QRect(*(2 * value for value in rect)) & larger.rect()
+            painter.begin(level)
+            painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Source)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.drawImage(QRect(*rect), larger, source)
+            painter.end()

@@ -1,0 +1,134 @@
+"""The open drawing, and the few things that every tool and panel does to it."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from PySide6.QtCore import QObject, Signal
+
+from studio.document import Document, History, Layer, Rect, changed_rect
+from studio.document.arrange import is_blank, with_pictures
+from studio.ui.jobs import Jobs, Policy
+from studio.ui.picture import Picture, Source, load
+from studio.ui.settings import Settings
+
+NEW_SIZE = 2000, 1500
+
+
+@dataclass(frozen=True)
+class Change:
+    old: Document
+    new: Document
+
+    @cached_property
+    def rect(self) -> Rect:
+        """Around all that may look different; empty for a new selection, name or attachment."""
+        return changed_rect(self.old, self.new)
+
+
+class Desk(QObject):
+    changed = Signal(Change)  # once for every edit, pen-up, undo and redo, and after `opened`
+    opened = Signal()  # another drawing took the desk; interactive jobs have been cancelled
+    interrupted = Signal()  # undo or another drawing is coming: end what the pointer is doing
+    noticed = Signal(str, bool)  # a message for the user, and whether it is about a failure
+    sent = Signal(str, Picture)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.settings = Settings()
+        self.jobs = Jobs(self)
+        self.history = History(Document.blank(*NEW_SIZE))
+        self.edits = self.jobs.lane(Policy.QUEUE)
+        self.edits.failed.connect(self.warn)
+
+    @property
+    def document(self) -> Document:
+        """An immutable snapshot, safe to hand to a job."""
+        return self.history.document
+
+    def open(self, document: Document) -> None:
+        self.interrupted.emit()
+        self.jobs.cancel_interactive()
+        self.edits.cancel()
+        old, self.history = self.document, History(document)
+        self.opened.emit()
+        self.changed.emit(Change(old, self.document))
+
+    def commit(self, label: str, document: Document, merge: str | None = None) -> None:
+        """One undo step. Commits in a row with the same `merge` key share a step."""
+        if document is not self.document:
+            self._step(lambda: self.history.commit(label, document, merge))
+
+    def amend(self, document: Document) -> None:
+        """A change that is no undo step of its own, such as another active layer."""
+        self._step(lambda: setattr(self.history, "document", document))
+
+    def undo(self) -> None:
+        self.interrupted.emit()
+        self._step(self.history.undo)
+
+    def redo(self) -> None:
+        self.interrupted.emit()
+        self._step(self.history.redo)
+
+    def edit(
+        self, label: str, work: Callable[[Document], Document], then: Callable[[], object] | None = None
+    ) -> None:
+        """A slow edit, off the UI thread. If the drawing changes meanwhile, it is done again on that."""
+
+        def run(_: object) -> tuple[Document, Document]:
+            before = self.document
+            return before, work(before)
+
+        def done(result: tuple[Document, Document]) -> None:
+            if result[0] is not self.document:
+                self.edits.submit(run, done, label, first=True)
+                return
+            self.commit(label, result[1])
+            if then:
+                then()
+
+        self.edits.submit(run, done, label)
+
+    def add_layers(
+        self, label: str, layers: Sequence[Layer], hide: Iterable[int] = (), below: bool = False
+    ) -> None:
+        """Adds layers (bottom first) next to the active one and hides others by id, in one step."""
+        document = self.document.with_added(*layers, below=below)
+        for layer_id in hide:
+            document = document.with_layer(layer_id, visible=False)
+        self.commit(label, document)
+
+    def place(self, label: str, pictures: Sequence[Source], below: bool = False, group: str = "") -> None:
+        """Adds pictures (bottom first) as layers in one step, off the UI thread.
+
+        One with no place of its own is centred and shrunk to fit; a blank drawing takes its size.
+        With `below` they go under the active layer, which stays active.
+        """
+        pending = list(pictures)
+
+        def work(document: Document) -> Document:
+            pending[:] = loaded = [load(source) for source in pending]
+            if is_blank(document) and loaded[0].at is None:
+                width, height = (max(sides) for sides in zip(*(p.size for p in loaded), strict=True))
+                sized = Document.blank(width, height, loaded[0].dpi or document.dpi)
+                document = replace(sized, attachments=document.attachments)
+            return with_pictures(document, [(p.name, p.pixels, p.at) for p in loaded], below, group)
+
+        self.edit(label, work)
+
+    def send(self, target: str, picture: Picture) -> None:
+        """To an assistant by its key, or to "layer", "under", "reference", "clipboard" or "file"."""
+        self.sent.emit(target, picture)
+
+    def say(self, message: str) -> None:
+        self.noticed.emit(message, False)
+
+    def warn(self, message: str) -> None:
+        self.noticed.emit(message, True)
+
+    def _step(self, action: Callable[[], object]) -> None:
+        old = self.document
+        action()
+        if self.document is not old:
+            self.changed.emit(Change(old, self.document))

@@ -1,0 +1,139 @@
+"""Pencil, ink and eraser."""
+
+import math
+
+from studio.document import Document, Layer, Tiles
+from studio.document.arrange import editable
+from studio.document.brush import StrokePainter, paint_stroke
+from studio.errors import InkdeskError
+from studio.ui.tools.base import Pointer, Tool
+from studio.ui.tools.kit import MAX_SIZE, Kit
+
+_MOUSE_PRESSURE = 0.8
+_LONGEST_LAG = 0.12  # seconds, with the stabiliser at its strongest
+_LONGEST_PAUSE = 3600  # a longer one is a clock that jumped
+_DROPOUT_DECAY = 0.6
+
+
+class Stabiliser:
+    """Two low-pass filters in a row: the ink trails the pen, and a shaky hand evens out."""
+
+    def __init__(self, strength: float, start: complex) -> None:
+        self._lag = strength**1.5 * _LONGEST_LAG / 2
+        self._middle = self._ink = start
+
+    def follow(self, pen: complex, seconds: float) -> complex:
+        # Timestamps repeat, and stand still while a mouse rests.
+        pull = 1 - math.exp(-min(max(seconds, 0.003), 0.016) / self._lag) if self._lag else 1
+        self._middle += (pen - self._middle) * pull
+        self._ink += (self._middle - self._ink) * pull
+        return self._ink if self._lag else pen
+
+    def catch_up(self, pen: complex) -> list[complex]:
+        """The rest of the way to where the pen lifted."""
+        points = []
+        while self._lag and abs(pen - self._ink) > 0.5:
+            points.append(self.follow(pen, 0.016))
+        return points
+
+
+class BrushTool(Tool):
+    uses_color = True
+    hint = "[ and ] change the size, Shift-click draws a straight line, Ctrl picks a colour, Space pans."
+
+    def __init__(self, kit: Kit, kind: str) -> None:
+        self._kit = kit
+        self.kind = kind
+        self._flipped = False
+        self._painters: list[StrokePainter] = []
+        self._clock_offset = math.inf
+
+    @property
+    def diameter(self) -> float:  # type: ignore[override]
+        return self._kit.in_hand["eraser" if self._flipped else self.kind].size
+
+    def resize(self, factor: float) -> None:
+        size = self._kit.in_hand[self.kind].size
+        step = max(round(abs(size * factor - size)), 1)
+        self._kit.adjust(self.kind, size=min(max(size + math.copysign(step, factor - 1), 1), MAX_SIZE))
+
+    def hover(self, pointer: Pointer) -> None:
+        self._flipped = pointer.eraser
+
+    def press(self, pointer: Pointer) -> None:
+        self.hover(pointer)
+        document = self.canvas.desk.document
+        try:
+            layer = editable(document)
+        except InkdeskError as error:
+            self.canvas.desk.warn(str(error))
+            return
+        kind = "eraser" if pointer.eraser else self.kind
+        brush, limit, selection = self._kit.brush(kind), document.rect, document.selection
+        self._layer = layer
+        self._painters = [StrokePainter(layer.tiles, brush, limit, selection, layer.alpha_lock)]
+        wet = None
+        if kind != "eraser" and self.canvas.preview.covers(layer):
+            self._painters.append(StrokePainter(Tiles(), brush, limit, selection))
+            wet = Layer("Wet", self._painters[1].tiles)
+        self.canvas.set_draft(document.with_layer(layer.id, tiles=self._painters[0].tiles), wet)
+        self._start_clock(document, pointer)
+        self._pressure = 0.0
+        if pointer.shift and layer.strokes:
+            x, y = layer.strokes[-1].points[-1].tolist()
+            self._pressure = _MOUSE_PRESSURE
+            self._add(complex(x, y), pointer)
+            pointer = pointer._replace(pen=False)
+        self._stabiliser = Stabiliser(self._kit.in_hand[kind].stabiliser, complex(pointer.x, pointer.y))
+        self.move(pointer)
+
+    def move(self, pointer: Pointer) -> None:
+        if not self._painters:
+            return
+        if not pointer.pen:
+            self._pressure = _MOUSE_PRESSURE
+        elif pointer.pressure > 0:
+            self._pressure = self._kit.curve(pointer.pressure)
+        else:  # some pens report no pressure for a sample or two in mid-stroke
+            self._pressure *= _DROPOUT_DECAY
+        self._pen = pointer
+        elapsed = pointer.time + self._clock_offset - self._time
+        self._add(self._stabiliser.follow(complex(pointer.x, pointer.y), elapsed), pointer)
+
+    def release(self, pointer: Pointer) -> None:
+        if not self._painters:
+            return
+        for point in self._stabiliser.catch_up(complex(self._pen.x, self._pen.y)):
+            self._add(point, self._pen)
+        (painter, *wet), self._painters = self._painters, []
+        tiles, stroke = painter.finish()
+        desk = self.canvas.desk
+        document = desk.document
+        # A job may have changed the drawing while the pen was down.
+        layer = document.find(self._layer.id)
+        if layer and painter.dirty:
+            if layer.tiles is not painter.base:
+                tiles = paint_stroke(layer.tiles, stroke, document.rect, document.selection, layer.alpha_lock)
+            if wet:
+                self.canvas.preview.add_wet(stroke, wet[0].finish()[0])
+            document = document.with_layer(layer.id, tiles=tiles, strokes=(*layer.strokes, stroke))
+        self.canvas.set_draft(document)
+        desk.commit("Erase" if stroke.brush.kind == "eraser" else "Stroke", document)
+        self.canvas.set_draft(None)
+
+    def cancel(self) -> None:
+        self._painters = []
+        self.canvas.set_draft(None)
+
+    def _start_clock(self, document: Document, pointer: Pointer) -> None:
+        """Event times count from any moment; a drawing's own clock only goes forward."""
+        last = document.clock
+        if not last < pointer.time + self._clock_offset < last + _LONGEST_PAUSE:
+            self._clock_offset = last + 0.5 - pointer.time
+        self._time = pointer.time + self._clock_offset
+
+    def _add(self, point: complex, pointer: Pointer) -> None:
+        self._time = max(self._time, pointer.time + self._clock_offset)
+        sample = point.real, point.imag, self._pressure, pointer.tilt_x, pointer.tilt_y, self._time
+        dirty = [painter.add(sample) for painter in self._painters]
+        self.canvas.refresh(dirty[0])

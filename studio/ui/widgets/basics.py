@@ -1,0 +1,142 @@
+"""Labels, buttons and rows in the window's style. All text is plain, never markup."""
+
+import html
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtWidgets import (
+    QButtonGroup,
+    QHBoxLayout,
+    QLabel,
+    QMessageBox,
+    QPushButton,
+    QSizePolicy,
+    QToolButton,
+    QWidget,
+)
+
+from studio.ui.theme import icon
+
+
+def plain_tip(text: str) -> str:
+    """For a tooltip that holds a user's text: Qt would take markup in it for rich text."""
+    return f"<qt>{html.escape(text).replace(chr(10), '<br>')}</qt>"
+
+
+def plain_item(text: str) -> str:
+    """For a menu item or button that holds a user's text, where & would mark a mnemonic."""
+    return text.replace("&", "&&")
+
+
+def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
+    """`role` is "", "heading", "title", "hint" or "error"."""
+    widget = QLabel()
+    widget.setTextFormat(Qt.TextFormat.PlainText)
+    widget.setText(text)
+    widget.setWordWrap(wrap)
+    widget.setProperty("role", role)
+    if wrap:
+        widget.setMinimumWidth(1)  # one long file name must not widen the panel
+    return widget
+
+
+def button(
+    text: str,
+    clicked: Callable[[], object] | None = None,
+    icon_name: str = "",
+    tip: str = "",
+    primary: bool = False,
+) -> QPushButton:
+    widget = QPushButton(text)
+    widget.setToolTip(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+    if primary:
+        widget.setProperty("role", "primary")
+    if icon_name:
+        widget.setIcon(icon(icon_name, "on_accent" if primary else "text"))
+        widget.setIconSize(QSize(18, 18))
+    if clicked:
+        widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def icon_button(icon_name: str, tip: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+    widget = QToolButton()
+    widget.setIcon(icon(icon_name))
+    widget.setIconSize(QSize(18, 18))
+    widget.setToolTip(tip)
+    widget.setAccessibleName(tip)
+    if clicked:
+        widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def row(*widgets: QWidget | None, spacing: int = 6) -> QWidget:
+    """Side by side; None is stretch."""
+    holder = QWidget()
+    layout = QHBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.setSpacing(spacing)
+    for widget in widgets:
+        if widget is None:
+            layout.addStretch()
+        else:
+            layout.addWidget(widget)
+    return holder
+
+
+class Segments(QWidget):
+    """A row of buttons of which one, or none, is down. Each choice is key, text, icon name, tooltip."""
+
+    chosen = Signal(str)  # by the user
+
+    def __init__(self, choices: Sequence[tuple[str, str, str, str]], stacked: bool = False) -> None:
+        super().__init__()
+        self.buttons: dict[str, QToolButton] = {}
+        self._group = QButtonGroup(self)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(3)
+        styles = Qt.ToolButtonStyle
+        for key, text, icon_name, tip in choices:
+            self.buttons[key] = choice = QToolButton()
+            choice.setText(text)
+            choice.setToolTip(tip)
+            choice.setAccessibleName(text or tip)
+            choice.setCheckable(True)
+            choice.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
+            if icon_name:
+                choice.setIcon(icon(icon_name))
+                choice.setIconSize(QSize(22, 22) if stacked else QSize(18, 18))
+            if icon_name and text:
+                beside = styles.ToolButtonTextBesideIcon
+                choice.setToolButtonStyle(styles.ToolButtonTextUnderIcon if stacked else beside)
+            choice.clicked.connect(lambda _=False, key=key: self.chosen.emit(key))
+            self._group.addButton(choice)
+            layout.addWidget(choice, 1)
+
+    @property
+    def current(self) -> str | None:
+        return next((key for key, choice in self.buttons.items() if choice.isChecked()), None)
+
+    def set_current(self, key: str | None) -> None:
+        self._group.setExclusive(False)
+        for other, choice in self.buttons.items():
+            choice.setChecked(other == key)
+        self._group.setExclusive(True)
+
+
+def ask(parent: QWidget, question: str, detail: str, *choices: str, cancel: str = "Cancel") -> str | None:
+    """The choice that was clicked, or None for `cancel`. The first choice is the default."""
+    box = QMessageBox(parent)
+    box.setWindowTitle("Inkdesk")
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setText(f"{question}\n\n{detail}" if detail else question)
+    buttons = {box.addButton(choice, QMessageBox.ButtonRole.AcceptRole): choice for choice in choices}
+    box.setEscapeButton(box.addButton(cancel, QMessageBox.ButtonRole.RejectRole))
+    if buttons:
+        box.setDefaultButton(next(iter(buttons)))
+    box.exec()
+    answer = buttons.get(box.clickedButton())  # type: ignore[call-overload]
+    box.deleteLater()
+    return answer

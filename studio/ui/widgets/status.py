@@ -1,0 +1,67 @@
+"""Progress, a cancel button and the last failure of some lanes."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QVBoxLayout, QWidget
+
+from studio.ui.jobs import Lane
+from studio.ui.widgets.basics import icon_button, label, row
+
+_PATIENCE_MS = 250  # a job quicker than this would only make the bar flicker
+
+
+class JobStatus(QWidget):
+    def __init__(self) -> None:
+        super().__init__()
+        self._lanes: list[Lane] = []
+        self._reporter: Lane | None = None
+        self.message = label(role="hint", wrap=False)
+        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.error = label(role="error")
+        self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.cancel_button = icon_button("close", "Stop", self._cancel)
+        self._bar = QProgressBar(textVisible=False)
+        self._line = row(self.message, self.cancel_button)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.setSpacing(2)
+        for widget in (self.error, self._line, self._bar):
+            layout.addWidget(widget)
+            widget.hide()
+        self._timer = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._timer.timeout.connect(self._show_busy)
+
+    def watch(self, lane: Lane) -> None:
+        self._lanes.append(lane)
+        lane.busy_changed.connect(self._on_busy)
+        lane.progressed.connect(lambda fraction, message: self._on_progress(lane, fraction, message))
+        lane.failed.connect(self.show_error)
+
+    def show_error(self, message: str) -> None:
+        """An empty message takes the last one away."""
+        self.error.setText(message)
+        self.error.setVisible(bool(message))
+
+    def _on_busy(self, busy: bool) -> None:
+        if busy:
+            self.show_error("")
+            self._timer.start()
+        elif not any(lane.busy for lane in self._lanes):
+            self.message.clear()
+            self._show_busy()
+
+    def _show_busy(self) -> None:
+        busy = any(lane.busy for lane in self._lanes)
+        self._line.setVisible(busy)
+        self._bar.setVisible(busy)
+
+    def _on_progress(self, lane: Lane, fraction: float, message: str) -> None:
+        self._reporter = lane
+        self._bar.setRange(0, 1000 if fraction else 0)
+        self._bar.setValue(round(fraction * 1000))
+        if message:
+            self.message.setText(message)
+
+    def _cancel(self) -> None:
+        shown = [self._reporter] if self._reporter and self._reporter.busy else self._lanes
+        for lane in shown:
+            lane.cancel()
