@@ -49,6 +49,11 @@ def dpi_of(image: Image.Image) -> tuple[float, float] | None:
     return float(across), float(down)
 
 
+def is_srgb(profile: bytes | None) -> bool:
+    """Whether `to_srgb8` leaves the colours of a picture with this ICC profile as they are."""
+    return not profile or _transform_to_srgb(profile) is None
+
+
 def on_white(image: Image.Image) -> Image.Image:
     """The RGB picture that an image shows when it lies on white paper."""
     if not image.has_transparency_data:

@@ -1,0 +1,58 @@
+"""Reading the zip files behind OpenRaster and Krita, within a limit on what they unpack to."""
+
+import gzip
+import zipfile
+from typing import IO
+from xml.etree import ElementTree
+
+from studio.errors import InkdeskError
+
+MAX_UNPACKED = 4 << 30
+_MAX_XML = 16 << 20
+_BLOCK = 1 << 20
+
+
+class Archive:
+    def __init__(self, file: IO[bytes]) -> None:
+        try:
+            self._zip = zipfile.ZipFile(file)
+        except zipfile.BadZipFile as error:
+            raise InkdeskError("the file is damaged or incomplete (its end is missing)") from error
+        self._entries = {
+            _plain(entry.filename): entry for entry in self._zip.infolist() if not entry.is_dir()
+        }
+        self.unread = set(self._entries)
+        self._room = MAX_UNPACKED
+        # zipfile never gives more of an entry than the size listed for it.
+        self._spend(sum(entry.file_size for entry in self._entries.values()))
+
+    def __contains__(self, name: str) -> bool:
+        return _plain(name) in self._entries
+
+    def open(self, name: str) -> IO[bytes]:
+        self.unread.discard(_plain(name))
+        return self._zip.open(self._entries[_plain(name)])
+
+    def xml(self, name: str) -> ElementTree.Element:
+        if self._entries[name].file_size > _MAX_XML:
+            raise InkdeskError(f"its {name} is over the limit of {_MAX_XML >> 20} MB")
+        with self.open(name) as file:
+            return ElementTree.parse(file).getroot()
+
+    def gunzipped(self, name: str) -> bytes:
+        """An entry that is a gzip file in its turn, and so lists no size."""
+        blocks = []
+        with self.open(name) as packed, gzip.open(packed) as file:
+            while block := file.read(_BLOCK):
+                self._spend(len(block))
+                blocks.append(block)
+        return b"".join(blocks)
+
+    def _spend(self, size: int) -> None:
+        self._room -= size
+        if self._room < 0:
+            raise InkdeskError(f"it unpacks to more than the limit of {MAX_UNPACKED >> 30} GB")
+
+
+def _plain(name: str) -> str:
+    return name.replace("\\", "/").removeprefix("./").removeprefix("/")

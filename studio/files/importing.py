@@ -1,0 +1,69 @@
+"""Turning other programs' layers into ours, and saying what that loses."""
+
+from dataclasses import replace
+
+import numpy as np
+from PIL import Image
+
+from studio.document import Document, Layer, Pixels, Rect, flatten
+from studio.document.blend import scaled
+from studio.files.srgb import dpi_of
+
+SCREEN_DPI = 72.0
+"""What other programs assume of a file that states no resolution."""
+
+DEEP_COLOUR = "Colour of more than 8 bits a channel is reduced to 8."
+MASKS_APPLIED = "Masks are applied to their layers, and can no longer be edited."
+OTHER_COLOURS = "Colours are converted to sRGB."
+_NAMES_SHOWN = 4
+
+
+class Losses:
+    """Collects sentences on what a conversion cannot keep, each once, with the layers it concerns."""
+
+    def __init__(self) -> None:
+        self._layers: dict[str, list[str]] = {}
+
+    def add(self, sentence: str, layer: str | None = None) -> None:
+        self._layers.setdefault(sentence, []).extend([] if layer is None else [layer])
+
+    def add_blend_mode(self, mode: str, layer: str) -> None:
+        self.add(f"The blend mode {mode} is shown as normal.", layer)
+
+    def sentences(self) -> tuple[str, ...]:
+        return tuple(sentence + _listed(names) for sentence, names in self._layers.items())
+
+
+def _listed(names: list[str]) -> str:
+    shown = ", ".join(f"“{name}”" for name in names[:_NAMES_SHOWN])
+    more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
+    return f" ({shown}{more})" if names else ""
+
+
+def masked(layer: Layer, mask: Pixels, x: int, y: int, outside: int) -> Layer:
+    """The layer, or each one in a group, seen through an H x W mask whose corner is at x, y."""
+    if layer.children is not None:
+        # A clipped layer takes its shape from its base, and would be masked twice.
+        inner = (child if child.clipped else masked(child, mask, x, y, outside) for child in layer.children)
+        return replace(layer, children=tuple(inner))
+    covered = Rect(x, y, mask.shape[1], mask.shape[0])
+
+    def apply(pixels: Pixels, part: Rect) -> None:
+        shown = np.full(pixels.shape[:2], outside, np.uint8)
+        if both := part & covered:
+            shown[both.within(part)] = mask[both.within(covered)]
+        pixels[..., 3] = scaled(pixels[..., 3], shown)
+
+    return replace(layer, tiles=layer.tiles.edited(layer.tiles.bounds, apply))
+
+
+def from_picture(name: str, image: Image.Image) -> Document:
+    """A drawing of one layer."""
+    return Document.from_array(name, np.asarray(image), (dpi_of(image) or [SCREEN_DPI])[0])
+
+
+def to_picture(document: Document) -> Image.Image:
+    """The drawing as it looks, in RGBA."""
+    image = Image.fromarray(flatten(document))
+    image.info["dpi"] = (document.dpi, document.dpi)
+    return image

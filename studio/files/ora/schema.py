@@ -1,0 +1,41 @@
+"""The names and encodings on which the reader and the writer agree."""
+
+import json
+from collections.abc import Iterable
+from dataclasses import asdict
+
+import numpy as np
+
+from studio.document import BLEND_MODES, Brush, Stroke
+
+VERSION = 1
+NAMESPACE = "urn:inkdesk:openraster"
+COMPOSITE_OPS = {mode: f"svg:{mode}" for mode in BLEND_MODES} | {"normal": "svg:src-over", "add": "svg:plus"}
+_SAMPLE = np.dtype("<f8")
+_COLUMNS = 6
+
+
+def ours(attribute: str) -> str:
+    return f"{{{NAMESPACE}}}{attribute}"
+
+
+def pack_strokes(strokes: Iterable[Stroke]) -> bytes:
+    """Per stroke a line of JSON, then its samples column by column, which compresses better."""
+    parts = []
+    for stroke in strokes:
+        header = {"samples": len(stroke.samples), "brush": asdict(stroke.brush)}
+        parts += [json.dumps(header, default=np.generic.item).encode(), b"\n"]
+        parts.append(stroke.samples.astype(_SAMPLE).tobytes("F"))
+    return b"".join(parts)
+
+
+def unpack_strokes(content: bytes) -> tuple[Stroke, ...]:
+    strokes, start = [], 0
+    while start < len(content):
+        end = content.index(b"\n", start) + 1
+        header = json.loads(content[start:end])
+        brush = Brush(**header["brush"] | {"color": tuple(header["brush"]["color"])})
+        columns = np.ndarray((header["samples"], _COLUMNS), _SAMPLE, content, end, order="F")
+        strokes.append(Stroke(brush, np.ascontiguousarray(columns)))
+        start = end + columns.nbytes
+    return tuple(strokes)

@@ -1,0 +1,141 @@
+"""A drawing as an OpenRaster file that other programs show alike and Inkdesk reads back exactly."""
+
+import json
+import os
+import re
+import zipfile
+from concurrent.futures import Executor, ThreadPoolExecutor
+from dataclasses import replace
+from itertools import count, pairwise
+from typing import Any
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element, SubElement
+
+from studio.document import PASS_THROUGH, TILE, Document, Layer, Rect
+from studio.errors import InkdeskError
+from studio.files.atomic import atomic_write
+from studio.files.decoding import check_layer_sizes
+from studio.files.ora import entries
+from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours
+
+_NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+
+ElementTree.register_namespace("inkdesk", NAMESPACE)
+
+
+def write_ora(document: Document, path: str | os.PathLike[str], preview: bool = True) -> None:
+    """Without `preview`, the flattened picture and the thumbnail are left out."""
+    try:
+        check_layer_sizes([_stored_rect(layer, document.rect)[2:] for layer in document.walk()])
+    except InkdeskError as error:
+        raise InkdeskError(f"Cannot save {path}: {error}; crop or merge some layers.") from error
+    # An autosave keeps to one thread, which leaves the other cores to the pen.
+    with (
+        atomic_write(path) as file,
+        zipfile.ZipFile(file, "w") as archive,
+        ThreadPoolExecutor(None if preview else 1) as pool,
+    ):
+        archive.writestr("mimetype", "image/openraster")
+        stack = _Writer(document, archive, pool).image()
+        archive.writestr("stack.xml", ElementTree.tostring(stack, "UTF-8", xml_declaration=True))
+        if preview:
+            merged, thumbnail = entries.merged_pngs(document, pool)
+            archive.writestr("mergedimage.png", merged)
+            archive.writestr("Thumbnails/thumbnail.png", thumbnail)
+
+
+def _stored_rect(layer: Layer, canvas: Rect) -> Rect:
+    """The layer's bounds, widened to whole tiles on the canvas so that most strokes do not move them."""
+    if not (tight := layer.tiles.bounds):
+        return Rect(0, 0, 1, 1)
+    x, y = tight.x // TILE * TILE, tight.y // TILE * TILE
+    widened = Rect.around(x, y, tight.right + -tight.right % TILE, tight.bottom + -tight.bottom % TILE)
+    return widened & (canvas | tight)
+
+
+class _Writer:
+    def __init__(self, document: Document, archive: zipfile.ZipFile, pool: Executor) -> None:
+        self._document, self._archive, self._pool = document, archive, pool
+        self._active = document.active.id
+        self._numbers = count()
+
+    def image(self) -> Element:
+        document = self._document
+        resolution = str(max(1, round(document.dpi)))
+        image = Element("image", version="0.0.5", w=str(document.width), h=str(document.height))
+        image.attrib |= {"xres": resolution, "yres": resolution}
+        image.attrib |= {ours("version"): str(VERSION), ours("dpi"): str(float(document.dpi))}
+        if attachments := {
+            name: self._store("inkdesk/attachment{}.bin", value)
+            if isinstance(value, bytes)
+            else self._store("inkdesk/attachment{}.npy.gz", entries.array_gz(name, value))
+            for name, value in document.attachments.items()
+        }:
+            image.set(ours("attachments"), json.dumps(attachments))
+        self._fill(SubElement(image, "stack"), document.layers)
+        ElementTree.indent(image)
+        return image
+
+    def _fill(self, stack: Element, layers: tuple[Layer, ...]) -> None:
+        bases = [index for index, layer in enumerate(layers) if index == 0 or not layer.clipped]
+        for first, last in reversed(list(pairwise([*bases, len(layers)]))):
+            base, *clipped = layers[first:last]
+            if not clipped:
+                self._add(stack, base, clipped=False)
+                continue
+            # OpenRaster clips to all that lies below, so a base and its layers get a stack to themselves.
+            blend = "normal" if base.blend == PASS_THROUGH else base.blend
+            outer = replace(base, name=_as_xml(base.name), blend=blend, clipped=False, locked=False)
+            run = SubElement(stack, "stack", _attributes(outer), isolation="isolate")
+            run.set(ours("clipping"), "true")
+            for layer in reversed(clipped):
+                self._add(run, layer)
+            self._add(run, base, clipped=False, visible=True, opacity=1.0, blend="normal")
+
+    def _add(self, stack: Element, layer: Layer, **for_others: Any) -> None:
+        """`for_others` are values that other programs should see in place of the layer's own."""
+        for_others["name"] = _as_xml(layer.name)
+        shown = replace(layer, **for_others)
+        element = SubElement(stack, "stack" if layer.is_group else "layer", _attributes(shown))
+        exact = {
+            key: getattr(layer, key) for key, value in for_others.items() if value != getattr(layer, key)
+        }
+        if exact := exact | ({"alpha_lock": True} if layer.alpha_lock else {}):
+            element.set(ours("exact"), json.dumps(exact))
+        if layer.id == self._active:
+            element.set("selected", "true")
+        if layer.children is not None:
+            element.set("isolation", "auto" if shown.blend == PASS_THROUGH else "isolate")
+            self._fill(element, layer.children)
+            return
+        rect = _stored_rect(layer, self._document.rect)
+        source = self._store("data/layer{}.png", entries.layer_png(layer, rect, self._pool))
+        element.attrib |= {"src": source, "x": str(rect.x), "y": str(rect.y)}
+        if layer.strokes:
+            strokes = entries.strokes_gz(layer, self._pool)
+            element.set(ours("strokes"), self._store("inkdesk/strokes{}.gz", strokes))
+
+    def _store(self, pattern: str, content: bytes) -> str:
+        name = pattern.format(next(self._numbers))
+        self._archive.writestr(name, content)
+        return name
+
+
+def _attributes(layer: Layer) -> dict[str, str]:
+    attributes = {
+        "name": layer.name,
+        "visibility": "visible" if layer.visible else "hidden",
+        "opacity": str(float(layer.opacity)),
+        "composite-op": COMPOSITE_OPS["normal" if layer.blend == PASS_THROUGH else layer.blend],
+    }
+    if layer.clipped:
+        attributes |= (
+            {"composite-op": "svg:src-atop"} if layer.blend == "normal" else {"alpha-preserve": "true"}
+        )
+    if layer.locked:
+        attributes["edit-locked"] = "true"
+    return attributes
+
+
+def _as_xml(name: str) -> str:
+    return _NOT_XML.sub("\ufffd", name)

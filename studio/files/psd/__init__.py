@@ -1,0 +1,15 @@
+"""Photoshop files, through psd-tools. That is slow to import, so import this package only when needed."""
+
+import logging
+
+from psd_tools.constants import BlendMode
+
+from studio.document import BLEND_MODES, PASS_THROUGH
+
+PHOTOSHOP_BLENDS = {
+    mode: BlendMode["LINEAR_DODGE" if mode == "add" else mode.upper().replace("-", "_")]
+    for mode in (*BLEND_MODES, PASS_THROUGH)
+}
+
+# It warns of every private block that a newer Photoshop has added.
+logging.getLogger("psd_tools").setLevel(logging.ERROR)

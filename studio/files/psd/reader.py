@@ -1,0 +1,141 @@
+"""Photoshop's layers as ours: pixels and groups are kept, masks applied, and the rest named."""
+
+from dataclasses import replace
+from typing import IO, Any
+
+import numpy as np
+from PIL import Image
+from psd_tools import PSDImage
+from psd_tools.api.layers import AdjustmentLayer, Artboard
+from psd_tools.constants import ChannelID, ColorMode, ProtectedFlags, Resource
+
+from studio.document import Document, Layer, Tiles
+from studio.files.decoding import check_layer_sizes, check_size
+from studio.files.importing import (
+    DEEP_COLOUR,
+    MASKS_APPLIED,
+    OTHER_COLOURS,
+    SCREEN_DPI,
+    Losses,
+    masked,
+    to_picture,
+)
+from studio.files.psd import PHOTOSHOP_BLENDS
+from studio.files.srgb import is_srgb, to_srgb8
+
+_BLENDS = {theirs: mode for mode, theirs in PHOTOSHOP_BLENDS.items()}
+
+
+def read_picture(file: IO[bytes]) -> Image.Image:
+    psd = _open(file)
+    # Without "Maximize compatibility", Photoshop stores no flattened picture.
+    image = (
+        _merged(psd) if psd.has_preview() or not len(psd) else to_srgb8(to_picture(_drawing(psd, Losses())))
+    )
+    image.info["dpi"] = (_dpi(psd),) * 2
+    return image
+
+
+def read_drawing(file: IO[bytes], losses: Losses) -> Document:
+    return _drawing(_open(file), losses)
+
+
+def _open(file: IO[bytes]) -> PSDImage:
+    psd = PSDImage.open(file)
+    check_size(psd.width, psd.height)
+    return psd
+
+
+def _drawing(psd: PSDImage, losses: Losses) -> Document:
+    check_layer_sizes([layer.size for layer in psd.descendants() if not layer.is_group()])
+    if psd.depth > 8:
+        losses.add(DEEP_COLOUR)
+    if psd.color_mode in (ColorMode.CMYK, ColorMode.LAB) or not is_srgb(_profile(psd)):
+        losses.add(OTHER_COLOURS)
+    layers = _stack(psd, psd, losses) or (Layer.from_array("Background", np.asarray(_merged(psd))),)
+    return Document(psd.width, psd.height, layers, _dpi(psd))
+
+
+def _stack(group: Any, psd: PSDImage, losses: Losses) -> tuple[Layer, ...]:
+    layers = []
+    for source in group:
+        if isinstance(source, AdjustmentLayer):
+            losses.add("Adjustment layers are left out, so colours may differ.", _name(source))
+        else:
+            layers.append(_masked(_layer(source, psd, losses), source, losses))
+    return tuple(layers)
+
+
+def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
+    name = _name(source)
+    if source.blend_mode not in _BLENDS:
+        losses.add_blend_mode(source.blend_mode.name.lower().replace("_", " "), name)
+    if source.has_effects():
+        losses.add("Layer effects are left out.", name)
+    locks = source.locks.value if source.locks else 0
+    layer = Layer(
+        name,
+        visible=source.visible,
+        locked=bool(locks & (ProtectedFlags.COMPLETE | ProtectedFlags.COMPOSITE)),
+        opacity=source.opacity * source.fill_opacity / 255**2,
+        blend=_BLENDS.get(source.blend_mode, "normal"),
+        alpha_lock=bool(locks & ProtectedFlags.TRANSPARENCY),
+        clipped=bool(source.low_level.clipping),
+    )
+    if source.is_group():
+        if isinstance(source, Artboard):
+            losses.add("Artboards become groups, without their backgrounds.", name)
+        return replace(layer, children=_stack(source, psd, losses))
+    if source.kind != "pixel":
+        losses.add("Text, shape, fill and smart object layers become pixels.", name)
+    return replace(layer, tiles=_pixels(source, psd, losses))
+
+
+def _pixels(source: Any, psd: PSDImage, losses: Losses) -> Tiles:
+    if (image := source.topil(apply_icc=False)) is not None:
+        image = _in_srgb(image, psd)
+        if image.mode == "RGB" and (alpha := source.topil(ChannelID.TRANSPARENCY_MASK)):
+            image.putalpha(alpha)  # psd-tools drops it from CMYK and Lab
+        return Tiles.from_array(np.asarray(image), source.left, source.top)
+    if source.kind != "pixel":
+        losses.add("Layers for which Photoshop stored no pixels are left empty.", _name(source))
+    return Tiles()
+
+
+def _masked(layer: Layer, source: Any, losses: Losses) -> Layer:
+    mask = source.mask
+    if source.has_vector_mask() and source.kind != "shape" and mask is None:
+        losses.add("Vector masks are left out.", layer.name)
+    if mask is None:
+        return layer
+    if mask.disabled:
+        losses.add("Masks that are switched off are left out.", layer.name)
+        return layer
+    losses.add(MASKS_APPLIED, layer.name)
+    image = mask.topil()
+    values = np.zeros((0, 0), np.uint8) if image is None else np.asarray(image)
+    density = mask.parameters.user_mask_density if mask.parameters else None
+    levels = np.rint(np.linspace(255 - (255 if density is None else density), 255, 256)).astype(np.uint8)
+    return masked(layer, levels[values], mask.left, mask.top, int(levels[mask.background_color]))
+
+
+def _merged(psd: PSDImage) -> Image.Image:
+    return _in_srgb(psd.topil(apply_icc=False) or Image.new("RGB", psd.size, "white"), psd)
+
+
+def _in_srgb(image: Image.Image, psd: PSDImage) -> Image.Image:
+    image.info["icc_profile"] = _profile(psd)
+    return to_srgb8(image)
+
+
+def _profile(psd: PSDImage) -> bytes | None:
+    return psd.image_resources.get_data(Resource.ICC_PROFILE)
+
+
+def _dpi(psd: PSDImage) -> float:
+    resolution = psd.image_resources.get_data(Resource.RESOLUTION_INFO)
+    return (round(resolution.horizontal / 65536, 2) if resolution else 0) or SCREEN_DPI
+
+
+def _name(source: Any) -> str:
+    return source.name.rstrip("\0")

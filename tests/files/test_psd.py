@@ -1,0 +1,63 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from psd_tools import PSDImage
+from psd_tools.api.layers import Group, PixelLayer
+from psd_tools.constants import BlendMode
+
+from studio.document import Document, Layer, flatten
+from studio.files.drawings import open_drawing, save_drawing
+from studio.files.pictures import on_white, open_image
+
+
+def gap(a, b):
+    return np.abs(np.asarray(on_white(a), np.int16) - np.asarray(on_white(b)))
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["16bit5x5", "2layers", "group", "hidden-layer", "mask", "semi-transparent-layers", "transparentbg-gimp"],
+)
+def test_our_layers_look_like_photoshops_own_picture(shared, name):
+    path = shared / f"formats/psd/{name}.psd"
+    opened = open_drawing(path)
+    assert gap(Image.fromarray(flatten(opened.document)), open_image(path)).mean() < 1
+    assert opened.save_path is None
+
+
+def test_names_and_losses(shared):
+    assert open_drawing(shared / "formats/psd/2layers.psd").document.layers[0].name == "Фон"
+    assert "Masks are applied" in " ".join(open_drawing(shared / "formats/psd/mask.psd").losses)
+    assert "8 bits" in open_drawing(shared / "formats/psd/16bit5x5.psd").losses[0]
+
+
+def test_an_export_keeps_every_layer(drawing, tmp_path):
+    save_drawing(drawing, tmp_path / "out.psd")
+    expected = replace(drawing.with_layer(drawing.active.id, strokes=()), attachments={})
+    assert open_drawing(tmp_path / "out.psd").document == expected
+
+
+def test_an_export_is_transparent_to_other_readers(tmp_path):
+    pixels = np.zeros((8, 8, 4), np.uint8)
+    pixels[2:5] = (200, 0, 0, 128)
+    save_drawing(Document(8, 8, (Layer.from_array("ink", pixels),)), tmp_path / "out.psd")
+    with Image.open(tmp_path / "out.psd") as pillows:
+        assert np.array_equal(np.asarray(pillows)[..., 3], pixels[..., 3])
+    assert gap(open_image(tmp_path / "out.psd"), Image.fromarray(pixels)).max() <= 1
+
+
+@pytest.mark.parametrize("mode", ["RGB", "CMYK", "L"])
+def test_masks_and_unknown_blends_in_any_colour_mode(tmp_path, mode):
+    psd = PSDImage.new(mode, (8, 8))
+    group = Group.new(psd, "group")
+    layer = PixelLayer.frompil(Image.new("RGB", (8, 8), "black"), group, "dark")
+    layer.blend_mode = BlendMode.VIVID_LIGHT
+    group.create_mask(Image.new("L", (3, 2), 255), top=1, left=1)
+    psd.save(tmp_path / "in.psd")
+    opened = open_drawing(tmp_path / "in.psd")
+    shown = flatten(opened.document)
+    assert np.count_nonzero(shown[..., 3]) == 6
+    assert shown[1, 1].tolist() == [0, 0, 0, 255]
+    assert "The blend mode vivid light is shown as normal. (“dark”)" in opened.losses
