@@ -1,0 +1,31 @@
+"""A drawing's replay as an animated GIF, WebP or PNG."""
+
+from pathlib import Path
+
+from PIL import Image
+
+from studio.document import Document
+from studio.document.replay import replay_frames
+from studio.files.atomic import atomic_write
+from studio.runtime.progress import Progress
+
+ANIMATIONS = {".gif": "GIF", ".webp": "WebP", ".png": "PNG"}
+
+_SIDE = 720
+_MOST_FRAMES = 200
+_FRAME_MS = 60
+_HOLD_MS = 2500  # on the finished drawing
+
+
+def save_replay(document: Document, path: Path, progress: Progress) -> None:
+    frames = []
+    for done, pixels in replay_frames(document, _SIDE, _MOST_FRAMES, 1000 / _FRAME_MS):
+        progress.report(0.8 * done, "Replaying the strokes")
+        frame = Image.fromarray(pixels).convert("RGB")
+        is_gif = path.suffix.lower() == ".gif"
+        frames.append(frame.quantize(method=Image.Quantize.MAXCOVERAGE) if is_gif else frame)
+    progress.report(0.8, "Writing the animation")
+    durations = [_FRAME_MS] * (len(frames) - 1) + [_HOLD_MS]
+    with atomic_write(path) as file:
+        kind = ANIMATIONS[path.suffix.lower()]
+        frames[0].save(file, kind, save_all=True, append_images=frames[1:], duration=durations, loop=0)

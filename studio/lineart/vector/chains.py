@@ -1,0 +1,109 @@
+"""Many polylines in one array, so that no step needs a Python loop over them."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from scipy import ndimage
+
+
+@dataclass(frozen=True)
+class Chains:
+    points: np.ndarray  # complex, one chain after another
+    sizes: np.ndarray  # points in each chain, at least 1
+    closed: np.ndarray  # a closed chain does not repeat its first point
+
+    @cached_property
+    def first(self) -> np.ndarray:
+        return np.cumsum(self.sizes) - self.sizes
+
+    @cached_property
+    def last(self) -> np.ndarray:
+        return self.first + self.sizes - 1
+
+    @cached_property
+    def owner(self) -> np.ndarray:
+        """For each point, its chain."""
+        return np.repeat(np.arange(len(self.sizes)), self.sizes)
+
+    @cached_property
+    def position(self) -> np.ndarray:
+        """For each point, its index within its chain."""
+        return np.arange(len(self.points)) - self.first[self.owner]
+
+    def ahead(self, steps: int | np.ndarray) -> np.ndarray:
+        """For each point, the index of the one `steps` on: round a closed chain, or up to an open end."""
+        wanted, size = self.position + steps, self.sizes[self.owner]
+        outside = np.flatnonzero((wanted < 0) | (wanted >= size))
+        beyond, size = wanted[outside], size[outside]
+        wanted[outside] = np.where(self.closed[self.owner[outside]], beyond % size, beyond.clip(0, size - 1))
+        return self.first[self.owner] + wanted
+
+    def heading(self, steps: int) -> np.ndarray:
+        return unit(self.points[self.ahead(steps)] - self.points[self.ahead(-steps)])
+
+    def smoothed(self, rounds: int, pinned: np.ndarray | None = None) -> "Chains":
+        """Ends and `pinned` points stay put. What one blur takes from a curve, a second one gives back."""
+        before, after, here = self.ahead(-1), self.ahead(1), np.arange(len(self.points))
+        still = (before == here) | (after == here) | (False if pinned is None else pinned)
+        before[still] = after[still] = here[still]
+
+        def blurred(values: np.ndarray) -> np.ndarray:
+            for _ in range(rounds):
+                values = (values[before] + values + values[after]) * (1 / 3)
+            return values
+
+        once = blurred(self.points)
+        return replace(self, points=once + blurred(self.points - once))
+
+    def median(self, values: np.ndarray) -> np.ndarray:
+        """For each chain, the median of its points' values."""
+        order = np.argsort(self.owner * (np.ptp(values) + 1.0) + values)
+        return values[order[self.first + (self.sizes - 1) // 2]]
+
+    def opened(self, starts: np.ndarray | int = 0) -> tuple["Chains", np.ndarray]:
+        """With each closed chain cut at its position `starts`, which is then also its last point.
+
+        Also gives the index that each point had.
+        """
+        sizes = self.sizes + self.closed
+        owner, position = ragged(sizes)
+        source = self.first[owner] + (position + (starts * self.closed)[owner]) % self.sizes[owner]
+        return Chains(self.points[source], sizes, np.zeros_like(self.closed)), source
+
+    def resampled(self, values: np.ndarray) -> tuple["Chains", np.ndarray]:
+        """Points about a pixel apart, and `values` at those points."""
+        line, source = self.opened()
+        along = np.cumsum(np.abs(np.diff(line.points, prepend=0)) + 1e-6)
+        lengths = along[line.last] - along[line.first]
+        steps = np.maximum(np.rint(lengths).astype(int), np.where(self.closed, 4, 1))
+        sizes = steps + ~self.closed
+        owner, position = ragged(sizes)
+        wanted = along[line.first][owner] + position * (lengths / steps)[owner]
+        points = np.interp(wanted, along, line.points)
+        return Chains(points, sizes, self.closed), np.interp(wanted, along, values[source])
+
+
+def ragged(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For runs of these sizes laid end to end: each item's run, and its index within the run."""
+    owner = np.repeat(np.arange(len(sizes)), sizes)
+    return owner, np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
+
+
+def unit(vectors: np.ndarray) -> np.ndarray:
+    return np.where(vectors == 0, 1, vectors / (np.abs(vectors) + 1e-12))
+
+
+def turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """The angle between two directions, in degrees."""
+    return np.abs(np.angle(a * b.conj(), deg=True))
+
+
+def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    return a.real * b.real + a.imag * b.imag
+
+
+def cover_at(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
+    """Ink from 0 to 1 at any points, interpolated. There is none beyond the picture."""
+    where = [points.imag - 0.5, points.real - 0.5]
+    return ndimage.map_coordinates(ink, where, np.float32, order=1, mode="grid-constant") / 255

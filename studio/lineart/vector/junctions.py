@@ -1,0 +1,185 @@
+"""Joins branches into the strokes that a pen would have drawn.
+
+Near a junction the skeleton bends towards the other lines. That part of each branch is cut off. Ends
+that continue one another are then bridged, and the others are carried on straight until they land.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.spatial import cKDTree
+
+from studio.lineart.vector.branches import FREE, Branches
+from studio.lineart.vector.chains import Chains, cover_at, dot, ragged, turn, unit
+
+BEND = 60  # degrees that a stroke may turn as it passes through a junction
+_BULGE = 1.25  # a stretch this much wider than its line is two lines merging
+_LONGEST_MERGE = 8  # in line widths
+_ALONE = -1
+
+
+@dataclass(frozen=True)
+class _Ends:
+    """Ends 2b and 2b + 1 are those of branch b."""
+
+    index: np.ndarray  # of the last point that is trusted
+    point: np.ndarray
+    heading: np.ndarray  # out of the branch
+    width: np.ndarray
+    tip: np.ndarray  # where the skeleton ended
+    junction: np.ndarray
+
+
+def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
+    """The strokes, and the width at each of their points."""
+    junctions, shared = _merged_crossings(branches)
+    ends = _trimmed(branches, junctions)
+    partner = _partners(ends, np.repeat(~shared, 2), ink)
+    joined = np.flatnonzero(partner != _ALONE)
+    bridges = np.zeros((len(partner), 7), complex)
+    bridges[joined] = _bridges(ends, joined, partner[joined], 7)
+    through = _bridges(ends, joined, partner[joined], 24).ravel()
+    landings = _landings(ends, through, ink)
+
+    # Pieces are listed as runs of indices into one table of all points.
+    chains = branches.chains
+    table = np.r_[chains.points, landings, bridges.ravel()]
+    table_widths = np.r_[branches.widths, ends.width, np.repeat(ends.width, 7)]
+    landing_at, bridge_at = len(chains.points), len(chains.points) + len(landings)
+    index, runs, stroke_starts, closed = ends.index.tolist(), [], [], []
+    for entries, ring in _routes(partner.tolist(), shared.tolist()):
+        ring_alone = bool(chains.closed[entries[0] // 2])
+        stroke_starts.append(len(runs))
+        closed.append(ring or ring_alone)
+        if not closed[-1]:
+            runs.append((landing_at + entries[0],) * 2)
+        for entry in entries:
+            runs.append((index[entry], index[entry ^ 1]))
+            if ring or entry != entries[-1]:
+                runs.append((bridge_at + 7 * (entry ^ 1), bridge_at + 7 * (entry ^ 1) + 6))
+        if not closed[-1]:
+            runs.append((landing_at + (entries[-1] ^ 1),) * 2)
+    first, last = np.array(runs).T
+    counts = np.abs(last - first) + 1
+    run, position = ragged(counts)
+    at = first[run] + position * np.sign(last - first)[run]
+    return Chains(table[at], np.add.reduceat(counts, stroke_starts), np.array(closed)), table_widths[at]
+
+
+def _merged_crossings(branches: Branches) -> tuple[np.ndarray, np.ndarray]:
+    """Two lines that cross thin to two forks and a link. Gives the forks one label, and marks the links."""
+    chains, junctions = branches.chains, branches.junctions
+    width = chains.median(branches.widths)
+    labels = np.arange(junctions.max() + 2)
+    thinnest = np.full(len(labels), np.inf)
+    np.minimum.at(thinnest, junctions, width[:, None])
+    usual = thinnest[junctions].max(1)
+    fat = (width > _BULGE * usual) & (chains.sizes < _LONGEST_MERGE * usual)
+    linking = (junctions != FREE).all(1) & (junctions[:, 0] != junctions[:, 1])
+    linking &= (fat | (chains.sizes < 1.5 * usual + 1)) & (
+        np.bincount(junctions.ravel() % len(labels))[junctions] == 3
+    ).all(1)
+    # Only in pairs: a tangle merged into one junction would lose the ink inside it.
+    rank = np.argsort(np.argsort(np.where(linking, chains.sizes, np.inf)))
+    best = np.full(len(labels), len(rank))
+    np.minimum.at(best, junctions, rank[:, None])
+    shared = linking & (best[junctions] == rank[:, None]).all(1)
+    labels[junctions[shared, 1]] = junctions[shared, 0]
+    return np.where(junctions == FREE, FREE, labels[junctions]), shared
+
+
+def _trimmed(branches: Branches, junctions: np.ndarray) -> _Ends:
+    chains = branches.chains
+    width = chains.median(branches.widths)
+    slim = branches.widths < (_BULGE * width + 0.2)[chains.owner]
+    remaining = chains.sizes[chains.owner] - 1 - chains.position
+    bulge = np.stack(
+        [
+            np.minimum.reduceat(np.where(slim, steps, len(slim)), chains.first)
+            for steps in (chains.position, remaining)
+        ],
+        1,
+    )
+    width, spare = width[:, None], (chains.sizes - 1)[:, None]
+    wanted = np.maximum(0.8 * width + 1, np.minimum(bulge + 0.4 * width, _LONGEST_MERGE * width))
+    wanted = np.where(junctions == FREE, 0.5 * width + 0.5, wanted) * ~chains.closed[:, None]
+    # A short branch keeps its middle, from which it takes its direction.
+    room = (spare - np.minimum(np.maximum(spare // 3, 2), 4)).clip(0)
+    cut = np.floor(wanted * np.minimum(1, room / (wanted.sum(1, keepdims=True) + 1e-9)) + 0.45).astype(int)
+    tips, inward = np.c_[chains.first, chains.last], np.array([1, -1])
+    index = tips + inward * cut
+    behind = index + inward * np.minimum(np.rint(width + 4).astype(int), spare - cut.sum(1, keepdims=True))
+    points = chains.smoothed(1).points
+    heading = np.where(index == behind, -inward, unit(points[index] - points[behind]))
+    parts = index, points[index], heading, width.repeat(2, 1), chains.points[tips], junctions
+    return _Ends(*(part.ravel() for part in parts))
+
+
+def _meetings(ends: _Ends, among: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Every ordered pair of different ends at one junction."""
+    members = np.flatnonzero(among & (ends.junction != FREE))
+    members = members[np.argsort(ends.junction[members], kind="stable")]
+    _, first, group, sizes = np.unique(ends.junction[members], True, True, True)
+    member, other = ragged(sizes[group])
+    a, b = members[member], members[first[group[member]] + other]
+    return a[a != b], b[a != b]
+
+
+def _partners(ends: _Ends, among: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """For each end the one that continues it, straightest pairs first."""
+    a, b = _meetings(ends, among)
+    a, b = a[a < b], b[a < b]
+    chord = ends.point[b] - ends.point[a] + 0.5 * (ends.heading[a] - ends.heading[b])
+    bend = turn(ends.heading[a], chord) + turn(chord, -ends.heading[b])
+    cost = bend + 40 * np.abs(np.log((ends.width[a] + 0.5) / (ends.width[b] + 0.5)))
+    a, b, cost = a[cost < BEND], b[cost < BEND], cost[cost < BEND]
+    inked = cover_at(ink, _bridges(ends, a, b, 7)).min(1) > 0.7 * np.minimum(
+        *cover_at(ink, ends.point[[a, b]])
+    )
+    partner = [_ALONE] * len(ends.index)
+    for one, other in np.c_[a, b][inked][np.argsort(cost[inked])].tolist():
+        if partner[one] == partner[other] == _ALONE:
+            partner[one], partner[other] = other, one
+    return np.array(partner)
+
+
+def _bridges(ends: _Ends, a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
+    """`count` points of the Hermite curve from each end `a` to its end `b`."""
+    t = np.linspace(0, 1, count + 2)[1:-1]
+    start, chord = ends.point[a, None], ends.point[b, None] - ends.point[a, None]
+    leave, arrive = ends.heading[a, None] * np.abs(chord), -ends.heading[b, None] * np.abs(chord)
+    return start + t * chord + t * (1 - t) * ((1 - t) * (leave - chord) - t * (arrive - chord))
+
+
+def _landings(ends: _Ends, through: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Where each end stops if it is not bridged: as far on as its round cap stays in the ink."""
+    free = ends.junction == FREE
+    to_tip = dot(ends.tip - ends.point, ends.heading).clip(0)
+    reach = to_tip + ends.width
+    a, b = _meetings(ends, ~free)
+    np.maximum.at(reach, a, dot(ends.point[b] - ends.point[a], ends.heading[a]))
+    distances = np.linspace(0, 1, 33)[1:, None] * reach
+    half_inked = 0.5 * cover_at(ink, ends.point)
+    fits = np.ones(distances.shape, bool)
+    for rim in (0.5, 0.3j * ~free, -0.3j * ~free):
+        fits &= cover_at(ink, ends.point + (distances + rim * ends.width) * ends.heading) >= half_inked
+    gone = np.logical_and.accumulate(fits).sum(0) * reach / 32
+    landings = np.where(free | (gone >= to_tip - 0.5), ends.point + gone * ends.heading, ends.tip)
+    if len(through):
+        gap, nearest = cKDTree(np.c_[through.real, through.imag]).query(np.c_[landings.real, landings.imag])
+        landings = np.where(~free & (gap < 0.6 * ends.width + 0.5), through[nearest], landings)
+    return landings
+
+
+def _routes(partner: list[int], skipped: list[bool]) -> list[tuple[list[int], bool]]:
+    """For each stroke, the ends at which it enters its branches, and whether it comes full circle."""
+    done, routes = list(skipped), []
+    for start in sorted(range(len(partner)), key=lambda end: partner[end] != _ALONE):
+        entries, end = [], start
+        while end != _ALONE and not done[end // 2]:
+            done[end // 2] = True
+            entries.append(end)
+            end = partner[end ^ 1]
+        if entries:
+            routes.append((entries, end != _ALONE))
+    return routes
