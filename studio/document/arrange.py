@@ -8,7 +8,7 @@ from PIL import Image
 
 from studio.document.blend import PASS_THROUGH
 from studio.document.compose import compose
-from studio.document.model import WHITE, Document, Layer, new_id, walk
+from studio.document.model import Document, Layer, new_id, walk
 from studio.document.order import visible_strokes
 from studio.document.tiles import Pixels, Tiles, tile_rect
 from studio.errors import InkdeskError
@@ -17,8 +17,14 @@ from studio.errors import InkdeskError
 def paper(document: Document) -> Layer | None:
     """The bottom layer, if it is a plain white sheet the size of the canvas."""
     bottom = document.layers[0]
-    white = bottom.tiles.bounds == document.rect and bottom.tiles == Tiles.filled(document.rect, WHITE)
-    return bottom if white and len(document.layers) > 1 else None
+    return bottom if len(document.layers) > 1 and bottom.tiles.white_rect == document.rect else None
+
+
+def on_paper(document: Document) -> Document:
+    """With a white sheet at the bottom, so that hiding a scan does not leave the lines on nothing."""
+    return replace(
+        document, layers=(Document.blank(document.width, document.height).layers[0], *document.layers)
+    )
 
 
 def is_blank(document: Document) -> bool:

@@ -159,6 +159,15 @@ class Tiles:
         )
         return reduce(or_, rim)
 
+    @cached_property
+    def white_rect(self) -> Rect | None:
+        """The bounds, if everything in them is opaque white."""
+        distinct = {id(tile): key for key, tile in self.grid.items()}.values()
+        if len(self.grid) != sum(1 for _ in tile_keys(self.bounds)):
+            return None
+        white = all(self.read(tile_rect(key) & self.bounds).min() == 255 for key in distinct)
+        return self.bounds if white else None
+
     def __bool__(self) -> bool:
         return bool(self.grid)
 

@@ -1,12 +1,13 @@
 """A drawing's replay as an animated GIF, WebP or PNG."""
 
+import io
 from pathlib import Path
 
 from PIL import Image
 
 from studio.document import Document
 from studio.document.replay import replay_frames
-from studio.files.atomic import atomic_write
+from studio.files.atomic import write_atomically
 from studio.runtime.progress import Progress
 
 ANIMATIONS = {".gif": "GIF", ".webp": "WebP", ".png": "PNG"}
@@ -26,6 +27,7 @@ def save_replay(document: Document, path: Path, progress: Progress) -> None:
         frames.append(frame.quantize(method=Image.Quantize.MAXCOVERAGE) if is_gif else frame)
     progress.report(0.8, "Writing the animation")
     durations = [_FRAME_MS] * (len(frames) - 1) + [_HOLD_MS]
-    with atomic_write(path) as file:
-        kind = ANIMATIONS[path.suffix.lower()]
-        frames[0].save(file, kind, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    encoded, kind = io.BytesIO(), ANIMATIONS[path.suffix.lower()]
+    frames[0].save(encoded, kind, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    progress.check()
+    write_atomically(path, encoded.getvalue())

@@ -1,15 +1,74 @@
-"""Starts the application."""
+"""Starts the application. The window comes first; everything slow loads behind it."""
 
+import gc
+import signal
+import sys
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from studio.paths import RESOURCES
+from studio.ui.libraries import check_system
 
-def run(files: list[Path]) -> int:
+if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
     from studio.ui.window import Window
 
-    app = QApplication(["inkdesk"])
+
+def make_application() -> "QApplication":
+    from PySide6.QtCore import Qt
+    from PySide6.QtGui import QIcon
+    from PySide6.QtWidgets import QApplication
+
+    app = QApplication.instance() or QApplication(["inkdesk"])
+    assert isinstance(app, QApplication)
+    # Only now: some platforms turn these on while the application is made. They drop pen samples.
+    app.setAttribute(Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents, False)
+    app.setAttribute(Qt.ApplicationAttribute.AA_CompressTabletEvents, False)
+    app.setApplicationName("Inkdesk")
+    app.setDesktopFileName("inkdesk")
+    app.setWindowIcon(QIcon(str(RESOURCES / "inkdesk.svg")))
+    # A pen sample gives up the GIL dozens of times, and by default waits 5 ms for each return.
+    sys.setswitchinterval(1e-4)
+    return app
+
+
+def _warm_up(_: object) -> str:
+    """Loads torch, and says what it will run on."""
+    from studio.runtime.device import describe, pick_device
+
+    gc.freeze()  # the collector would otherwise stop the pen to walk through every loaded module
+    return describe(pick_device())
+
+
+def start(window: "Window", files: list[Path]) -> None:
+    """What follows the first frame."""
+    from studio.ui.jobs import Policy
+
+    window.assistants.open(window.desk.settings.get("assistant", "lines"))
+    if files:
+        window.take(files)
+    window.recovery.offer()
+    window.desk.jobs.lane(Policy.QUEUE).submit(
+        _warm_up, window.status.device.setText, failed=window.desk.warn
+    )
+
+
+def run(files: list[Path]) -> int:
+    check_system()
+    from PySide6.QtCore import Qt, QTimer
+
+    from studio.ui.jobs import explain
+    from studio.ui.window import Window
+
+    app = make_application()
     window = Window()
+    # Ctrl+C in the terminal ends it as a crash would, which leaves the autosave to recover.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    sys.excepthook = lambda _kind, error, _trace: window.desk.warn(explain(error))
+    later = partial(QTimer.singleShot, 0, window, partial(start, window, files))
+    window.canvas.painted.connect(later, Qt.ConnectionType.SingleShotConnection)
+    window.closed.connect(app.quit)
     window.show()
-    window.panel("lines")
     return app.exec()

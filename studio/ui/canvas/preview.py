@@ -96,6 +96,11 @@ class Preview(QObject):
         self._sheets, self._replaced, self._wet, self.stage = {}, set(), [], None
         self.changed.emit()
 
+    @property
+    def showing(self) -> bool:
+        """Whether the canvas shows something that is not in the drawing."""
+        return self.enabled and bool(self.stage or self._sheets)
+
     def covers(self, layer: Layer) -> bool:
         return self.enabled and layer.id in self._replaced
 

@@ -60,9 +60,11 @@ def button(
     return widget
 
 
-def icon_button(icon_name: str, tip: str, clicked: Callable[[], object] | None = None) -> QToolButton:
+def icon_button(
+    icon_name: str, tip: str, clicked: Callable[[], object] | None = None, role: str = "text"
+) -> QToolButton:
     widget = QToolButton()
-    widget.setIcon(icon(icon_name))
+    widget.setIcon(icon(icon_name, role))
     widget.setIconSize(QSize(18, 18))
     widget.setToolTip(tip)
     widget.setAccessibleName(tip)

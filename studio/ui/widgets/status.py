@@ -1,7 +1,7 @@
 """Progress, a cancel button and the last failure of some lanes."""
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QProgressBar, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtCore import QSize, Qt, QTimer
+from PySide6.QtWidgets import QBoxLayout, QProgressBar, QSizePolicy, QWidget
 
 from studio.ui.jobs import Lane
 from studio.ui.widgets.basics import icon_button, label, row
@@ -10,18 +10,27 @@ _PATIENCE_MS = 250  # a job quicker than this would only make the bar flicker
 
 
 class JobStatus(QWidget):
-    def __init__(self) -> None:
+    def __init__(self, inline: bool = False) -> None:
+        """`inline` is for the status bar: one line, and no failures, which go to the canvas."""
         super().__init__()
+        self._inline = inline
         self._lanes: list[Lane] = []
+        self._unstoppable: list[Lane] = []
         self._reporter: Lane | None = None
         self.message = label(role="hint", wrap=False)
-        self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.error = label(role="error")
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
         self.cancel_button = icon_button("close", "Stop", self._cancel)
         self._bar = QProgressBar(textVisible=False)
         self._line = row(self.message, self.cancel_button)
-        layout = QVBoxLayout(self)
+        if inline:
+            self._bar.setFixedWidth(100)
+            self.cancel_button.setIconSize(QSize(13, 13))
+        else:
+            self.message.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        layout = QBoxLayout(
+            QBoxLayout.Direction.RightToLeft if inline else QBoxLayout.Direction.TopToBottom, self
+        )
         layout.setContentsMargins(0, 0, 0, 0)
         layout.setSpacing(2)
         for widget in (self.error, self._line, self._bar):
@@ -30,11 +39,14 @@ class JobStatus(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._timer.timeout.connect(self._show_busy)
 
-    def watch(self, lane: Lane) -> None:
+    def watch(self, lane: Lane, stoppable: bool = True) -> None:
         self._lanes.append(lane)
+        if not stoppable:
+            self._unstoppable.append(lane)
         lane.busy_changed.connect(self._on_busy)
         lane.progressed.connect(lambda fraction, message: self._on_progress(lane, fraction, message))
-        lane.failed.connect(self.show_error)
+        if not self._inline:
+            lane.failed.connect(self.show_error)
 
     def show_error(self, message: str) -> None:
         """An empty message takes the last one away."""
@@ -56,6 +68,7 @@ class JobStatus(QWidget):
 
     def _on_progress(self, lane: Lane, fraction: float, message: str) -> None:
         self._reporter = lane
+        self.cancel_button.setVisible(lane not in self._unstoppable)
         self._bar.setRange(0, 1000 if fraction else 0)
         self._bar.setValue(round(fraction * 1000))
         if message:
@@ -64,4 +77,5 @@ class JobStatus(QWidget):
     def _cancel(self) -> None:
         shown = [self._reporter] if self._reporter and self._reporter.busy else self._lanes
         for lane in shown:
-            lane.cancel()
+            if lane not in self._unstoppable:
+                lane.cancel()

@@ -1,0 +1,99 @@
+"""The bucket: fills up to the lines of every visible layer, and does not run out through small gaps."""
+
+import cv2
+import numpy as np
+
+from studio.document.arrange import editable
+from studio.document.blend import Color, inked, over, scaled
+from studio.document.compose import flatten
+from studio.document.geometry import Rect
+from studio.document.model import Document
+from studio.document.tiles import Pixels
+
+_TUCK = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
+
+
+def _flood(free: Pixels, seed: tuple[int, int]) -> tuple[Pixels, Rect]:
+    """The 4-connected part of a mask around x, y, and its bounds. Masks here are 0 or 255."""
+    marks = np.zeros((free.shape[0] + 2, free.shape[1] + 2), np.uint8)
+    *_, bounds = cv2.floodFill(free, marks, seed, 0, flags=4 | cv2.FLOODFILL_MASK_ONLY | 255 << 8)
+    return marks[1:-1, 1:-1], Rect(*bounds)
+
+
+def _distance_to(mask: Pixels) -> np.ndarray:
+    return cv2.distanceTransform(~mask, cv2.DIST_L2, cv2.DIST_MASK_5)
+
+
+def _mask(condition: np.ndarray) -> Pixels:
+    return condition.view(np.uint8) * np.uint8(255)
+
+
+def _without_leaks(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
+    """Rolls a ball too wide for the gaps around the area; the corners it misses are added after."""
+    room = _distance_to(~free)
+    x, y = seed
+    radius = gap / 2 + 1
+    while room[y, x] <= radius:  # a click near a line starts from the open ground beside it
+        top, left = max(y - 1, 0), max(x - 1, 0)
+        around = room[top : y + 2, left : x + 2]
+        if around.max() <= room[y, x]:  # the whole area is narrow
+            radius = float(room[y, x]) * 0.7
+            break
+        row, column = np.unravel_index(around.argmax(), around.shape)
+        x, y = left + int(column), top + int(row)
+    centres = _mask(room > radius)
+    mine = _flood(centres, (x, y))[0]
+    others = centres & ~mine
+    if not others.any():
+        return free
+    to_others = _distance_to(others)
+    theirs = _mask((to_others <= radius + 1.5) & (to_others < _distance_to(mine)))
+    return _flood(free & ~theirs, (x, y))[0]
+
+
+def _above_active(document: Document) -> Document:
+    """The drawing with only the layers that lie over the active one."""
+    for layer in document.leaves():
+        document = document.with_layer(layer.id, visible=False)
+        if layer.id == document.active.id:
+            break
+    return document
+
+
+def bucket_filled(
+    document: Document, x: int, y: int, color: Color, tolerance: int = 48, gap: int = 6
+) -> Document:
+    """Fills on the active layer. `tolerance` is in levels of 255, and `gap` in pixels."""
+    layer, selection = editable(document), document.selection
+    area = document.rect & selection.rect if selection else document.rect
+    if not area & Rect(x, y, 1, 1):
+        return document
+    look = flatten(document, area, on_white=True)
+    seed = x - area.x, y - area.y
+    start = look[seed[1], seed[0]].astype(int)
+    free = cv2.inRange(look, (start - tolerance).tolist(), (start + tolerance).tolist())
+    region, bounds = _flood(free, seed)
+    bounds = bounds.grown(_TUCK) & Rect(0, 0, area.width, area.height)
+    region, free, look = region[bounds.slices].copy(), free[bounds.slices], look[bounds.slices]
+    if gap:
+        region = _without_leaks(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
+    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _TUCK + 1, 2 * _TUCK + 1))
+    rim = cv2.dilate(region, disc) & ~free
+    rect, above = bounds.moved(area.x, area.y), _above_active(document)
+
+    def paint(pixels: Pixels, part: Rect) -> None:
+        inside = part.within(rect)
+        cover, edge = region[inside], rim[inside]
+        limit = selection.read(part) if selection else 255
+        if edge.any():
+            under_ink, on_ink = flatten(above, part)[..., 3] > 0, pixels[..., 3] > 0
+            # A line on a lower layer can't be tucked under: its soft edge gets part of the colour.
+            paleness = (255 - np.abs(look[inside] - start).max(axis=2) * 1.5).clip(0).astype(np.uint8)
+            cover = cover | edge & np.where(under_ink, 255, np.where(on_ink, 0, paleness)).astype(np.uint8)
+            if not layer.alpha_lock:
+                behind = scaled(edge & _mask(on_ink & ~under_ink), limit)
+                pixels[:] = over(inked(np.zeros_like(pixels), behind, color), pixels)
+        if cover.any():
+            pixels[:] = inked(pixels, scaled(cover, limit), color, layer.alpha_lock)
+
+    return document.with_layer(layer.id, tiles=layer.tiles.edited(rect, paint))

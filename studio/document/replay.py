@@ -1,0 +1,61 @@
+"""The drawing being made, frame by frame, from its timed strokes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from studio.document.brush import StrokePainter
+from studio.document.compose import flatten
+from studio.document.model import Document
+from studio.document.strokes import TIME, Stroke
+from studio.document.tiles import Pixels, Tiles
+from studio.document.transform import rescaled
+from studio.errors import InkdeskError
+
+_LONGEST_PAUSE = 0.25  # seconds
+_SPEED = 2.0  # the least by which time is sped up
+
+
+def _thinned(stroke: Stroke) -> Stroke:
+    """About one sample for every two pixels; a reduced frame shows no more."""
+    steps = np.append(0, np.hypot(*np.diff(stroke.points, axis=0).T).cumsum()) // 2
+    keep = np.diff(steps, prepend=-1) > 0
+    keep[-1] = True
+    return Stroke(stroke.brush, stroke.samples[keep])
+
+
+def _bare(document: Document) -> Document:
+    """Before the first stroke: what lies under the drawn layers is there, what came of them is not."""
+    reached = False
+    for layer in document.leaves():
+        reached |= bool(layer.strokes)
+        if reached:
+            document = document.with_layer(layer.id, tiles=Tiles())
+        if layer.strokes:  # a rough is usually hidden by the end
+            for holder in document.lineage(layer.id):
+                document = document.with_layer(holder.id, visible=True)
+    return document
+
+
+def replay_frames(document: Document, side: int, most: int, fps: float) -> Iterator[tuple[float, Pixels]]:
+    """The fraction done and an RGBA frame, for up to `most` frames. The last is the drawing as it is."""
+    scale = min(side / max(document.width, document.height), 1)
+    final = rescaled(document, max(round(document.width * scale), 1), max(round(document.height * scale), 1))
+    drawn = [(_thinned(stroke), layer.id) for layer in final.walk() for stroke in layer.strokes]
+    if not drawn:
+        raise InkdeskError("There is nothing to replay: no stroke was drawn in this drawing.")
+    drawn.sort(key=lambda pair: pair[0].start)
+    times = np.concatenate([stroke.samples[:, TIME] for stroke, _ in drawn])
+    played = np.diff(times, prepend=times[0]).clip(1e-4, _LONGEST_PAUSE).cumsum()
+    count = int(np.clip(played[-1] * fps / _SPEED, 2, most - 1))
+    due = np.diff((played / played[-1] * count).astype(int), prepend=-1) > 0
+    state, index = _bare(final), 0
+    for stroke, layer_id in drawn:
+        painter = StrokePainter(state.lineage(layer_id)[-1].tiles, stroke.brush, final.rect)
+        state = state.with_layer(layer_id, tiles=painter.tiles)
+        for sample in stroke.samples.tolist():
+            painter.add(sample)
+            if due[index] and index + 1 < len(due):
+                yield index / len(due), flatten(state, on_white=True)
+            index += 1
+    yield 1.0, flatten(final, on_white=True)

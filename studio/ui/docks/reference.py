@@ -1,0 +1,137 @@
+"""A picture to look at while drawing."""
+
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import (
+    QColor,
+    QDragEnterEvent,
+    QDropEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QMenu, QToolButton, QVBoxLayout, QWidget
+
+from studio.document import Document, Rect
+from studio.ui import dialogs
+from studio.ui.canvas.gestures import Gestures
+from studio.ui.canvas.projection import Projection
+from studio.ui.canvas.viewport import Viewport
+from studio.ui.desk import Desk
+from studio.ui.jobs import Policy
+from studio.ui.picture import Picture, Source, load, offers_picture, sources
+from studio.ui.theme import COLORS
+from studio.ui.tools.base import CLICK_SLOP
+from studio.ui.widgets.basics import icon_button, row
+from studio.ui.widgets.pictures import fill_send_menu
+
+
+class _View(QWidget):
+    picked = Signal(QColor)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture: Picture | None = None
+        self.view = Viewport(self, margin=0)
+        self.projection = Projection(self)
+        self._gestures = Gestures(self.view)
+        self._pressed = self._last = QPointF()
+        self.view.changed.connect(self.update)
+        self.projection.updated.connect(lambda _: self.update())
+        self.setMinimumSize(160, 120)
+        self.setToolTip("Drag to move, scroll to zoom, click to take a colour.")
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.view.resized()
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self._gestures.wheel(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._pressed = self._last = event.position()
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self.view.pan(event.position() - self._last)
+        self._last = event.position()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        at = self.view.to_canvas.map(event.position())
+        clicked = QLineF(self._pressed, event.position()).length() < CLICK_SLOP
+        if (
+            clicked
+            and self.picture
+            and (spot := Rect(int(at.x()), int(at.y()), 1, 1) & Rect(0, 0, *self.picture.size))
+        ):
+            self.picked.emit(QColor(*self.picture.pixels[spot.y, spot.x, :3].tolist()))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            painter.fillRect(self.rect(), COLORS["backdrop"])
+            if not self.picture:
+                painter.setPen(COLORS["muted"])
+                painter.drawText(
+                    self.rect(),
+                    Qt.AlignmentFlag.AlignCenter,
+                    "Drop a picture here,\nor send one from a panel.",
+                )
+                return
+            painter.setTransform(self.view.to_widget)
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            painter.fillRect(QRectF(0, 0, *self.picture.size), Qt.GlobalColor.white)
+            self.projection.paint(painter, self.view.to_canvas.mapRect(QRectF(self.rect())), self.view.zoom)
+
+
+class ReferenceDock(QWidget):
+    def __init__(self, desk: Desk) -> None:
+        super().__init__()
+        self._desk = desk
+        self._lane = desk.jobs.lane(Policy.QUEUE)
+        self._lane.failed.connect(desk.warn)
+        self.view = view = _View()
+        mirror = icon_button("flip-horizontal", "Mirror")
+        mirror.setCheckable(True)
+        mirror.toggled.connect(view.view.set_mirrored)
+        send = icon_button("share-outline", "Send to the canvas or a panel")
+        send.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        send.setMenu(
+            fill_send_menu(
+                QMenu(send), desk, lambda deliver: view.picture and deliver(view.picture), "reference"
+            )
+        )
+        choose = icon_button("folder-open-outline", "Choose a picture", self._choose)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(4, 2, 4, 4)
+        layout.setSpacing(2)
+        layout.addWidget(view, 1)
+        layout.addWidget(
+            row(choose, send, None, mirror, icon_button("fit-to-screen-outline", "Fit", view.view.fit))
+        )
+        self.setAcceptDrops(True)
+
+    def sizeHint(self) -> QSize:
+        return QSize(320, 300)
+
+    def take(self, source: Source) -> None:
+        def read(_: object) -> tuple[Picture, Document]:
+            picture = load(source)
+            return picture, Document.from_array(picture.name, picture.pixels)
+
+        self._lane.submit(read, lambda result: self._show(*result))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(offers_picture(event.mimeData()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for source in sources(event.mimeData())[:1]:
+            self.take(source)
+
+    def _choose(self) -> None:
+        if path := dialogs.choose_picture(self, self._desk.settings):
+            self.take(path)
+
+    def _show(self, picture: Picture, document: Document) -> None:
+        self.view.picture = picture
+        self.view.projection.show(document)
+        self.view.view.set_content(document.rect)
+        self.view.view.fit()

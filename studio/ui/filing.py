@@ -1,0 +1,246 @@
+"""New, open, save and export. Files are read and written off the UI thread."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QWidget
+
+from studio.document import Document
+from studio.document.arrange import on_paper, paper
+from studio.errors import InkdeskError
+from studio.paths import RESOURCES
+from studio.runtime.progress import Progress
+from studio.ui import dialogs
+from studio.ui.desk import Desk
+from studio.ui.jobs import Policy
+from studio.ui.picture import Picture
+from studio.ui.widgets import basics
+
+if TYPE_CHECKING:
+    from studio.files.drawings import Opened
+
+Then = Callable[[], object] | None
+
+_MOST_RECENT = 10
+_CLEAR_KINDS = {".png": "PNG", ".webp": "WebP", ".tif": "TIFF"}
+_FLAT_KINDS = {**_CLEAR_KINDS, ".jpg": "JPEG"}
+
+
+def _read(path: Path) -> "Opened":
+    from studio.files.drawings import LAYERED_SUFFIXES, open_drawing
+
+    opened = open_drawing(path)
+    if path.suffix.lower() in LAYERED_SUFFIXES:
+        return opened
+    return replace(opened, document=on_paper(opened.document))
+
+
+def _write(document: Document, path: Path) -> None:
+    from studio.files.drawings import save_drawing
+
+    save_drawing(document, path)
+
+
+def _listed(sentences: Sequence[str]) -> str:
+    return "\n".join(f"• {sentence}" for sentence in sentences)
+
+
+class Filing(QObject):
+    changed = Signal()  # the name, or whether there is unsaved work
+
+    def __init__(self, window: QWidget, desk: Desk) -> None:
+        super().__init__(window)
+        self._window, self._desk = window, desk
+        self.path: Path | None = None  # where Save writes
+        self.name = "Untitled"
+        self._source: Path | None = None  # the file it came from, where Save can't write
+        self._saved: Document | None = desk.document
+        self.reading = desk.jobs.lane(Policy.QUEUE)
+        self.writing = desk.jobs.lane(Policy.QUEUE)
+        self.exporting = desk.jobs.lane(Policy.QUEUE)
+        self.reading.failed.connect(desk.warn)
+        for lane in (self.writing, self.exporting):
+            lane.failed.connect(self._report_failure)
+        desk.changed.connect(self.changed)
+
+    @property
+    def modified(self) -> bool:
+        now, saved = self._desk.document, self._saved
+        return saved is None or not (
+            now.layers is saved.layers
+            and now.attachments is saved.attachments
+            and (now.rect, now.dpi) == (saved.rect, saved.dpi)
+        )
+
+    @property
+    def recent(self) -> list[Path]:
+        return [Path(name) for name in self._desk.settings.get("recent", list[str]())]
+
+    def when_safe(self, then: Callable[[], object]) -> None:
+        """Calls `then` once no work would be lost with this drawing; never, if the user cancels."""
+        self._desk.interrupted.emit()
+        if pending := next((lane for lane in (self._desk.edits, self.writing) if lane.busy), None):
+            pending.submit(lambda _: None, lambda _: self.when_safe(then))
+        elif not self.modified:
+            then()
+        else:
+            question = f"Save the changes to “{self.name}”?"
+            choice = basics.ask(self._window, question, "They will be lost otherwise.", "Save", "Discard")
+            if choice == "Save":
+                self.save(lambda: self.when_safe(then))
+            elif choice == "Discard":
+                then()
+
+    def when_exported(self, then: Callable[[], object]) -> None:
+        if self.exporting.busy:
+            self.exporting.submit(lambda _: None, lambda _: then(), "Exporting")
+        else:
+            then()
+
+    def start(
+        self, document: Document, name: str = "Untitled", path: Path | None = None, saved: bool = True
+    ) -> None:
+        """Puts a drawing on the desk, with no questions asked."""
+        self._desk.interrupted.emit()
+        self.path, self.name, self._source = path, name, None
+        self._saved = document if saved else None
+        self._desk.open(document)
+
+    def choose_and_open(self) -> None:
+        if path := dialogs.choose_picture(self._window, self._desk.settings, drawings=True):
+            self.open(path)
+
+    def open(self, path: Path, then: Then = None) -> None:
+        path = path.absolute()
+
+        def show(opened: "Opened") -> None:
+            self.start(opened.document, path.stem, opened.save_path)
+            self._source = None if opened.save_path else path
+            self._remember(path)
+            if opened.losses:
+                detail = (
+                    f"{_listed(opened.losses)}\n\nThat file stays as it is: Save will ask for a new name."
+                )
+                basics.ask(
+                    self._window, f"Not everything in “{path.name}” could be kept.", detail, cancel="OK"
+                )
+            if then:
+                then()
+
+        def arrive(opened: "Opened") -> None:
+            before = self._saved
+
+            def go_on() -> None:
+                if self._saved is not before and self.path == path:  # just saved over what was read
+                    self.open(path, then)
+                else:
+                    show(opened)
+
+            self.when_safe(go_on)
+
+        if self.writing.busy:
+            self.writing.submit(lambda _: None, lambda _: self.open(path, then), "Saving")
+        else:
+            self.reading.submit(lambda _: _read(path), arrive, f"Opening {path.name}")
+
+    def open_sample(self, then: Then = None) -> None:
+        def show(document: Document) -> None:
+            self.start(document, "Sample fox")
+            if then:
+                then()
+
+        self.reading.submit(
+            lambda _: _read(RESOURCES / "sample.ora").document,
+            lambda sample: self.when_safe(lambda: show(sample)),
+        )
+
+    def save(self, then: Then = None) -> None:
+        if self.path:
+            self._save_to(self.path, then)
+        else:
+            self.save_as(then)
+
+    def save_as(self, then: Then = None) -> None:
+        if path := self._choose("Save", {".ora": "OpenRaster drawing"}):
+            self._save_to(path, then)
+
+    def export_picture(self, transparent: bool = False) -> None:
+        if path := self._choose("Export", _CLEAR_KINDS if transparent else _FLAT_KINDS):
+            document = self._desk.document
+            if transparent and (sheet := paper(document)):
+                document = document.with_layer(sheet.id, visible=False)
+            self._export(path, lambda _: _write(document, path))
+
+    def export_layers(self) -> None:
+        from studio.files.drawings import export_losses
+
+        if path := self._choose("Export layers", {".psd": "Photoshop"}):
+            document = self._desk.document
+            losses = export_losses(document, path)
+            if not losses or basics.ask(
+                self._window, "A PSD file can't hold everything.", _listed(losses), "Export"
+            ):
+                self._export(path, lambda _: _write(document, path))
+
+    def export_replay(self) -> None:
+        from studio.files.animation import ANIMATIONS, save_replay
+
+        document = self._desk.document
+        if not any(layer.strokes for layer in document.walk()):
+            raise InkdeskError("There is nothing to replay: no stroke was drawn in this drawing.")
+        if path := self._choose("Export replay", ANIMATIONS, f"{self.name} replay"):
+            self._export(path, lambda progress: save_replay(document, path, progress))
+
+    def save_picture(self, picture: Picture) -> None:
+        from studio.files.pictures import save_image
+
+        if path := self._choose("Save picture", _FLAT_KINDS, picture.name):
+            self._export(path, lambda _: save_image(picture.image, path))
+
+    def _choose(self, title: str, kinds: Mapping[str, str], stem: str = "") -> Path | None:
+        stem = stem or self.name
+        if self._source and self._source.stem == stem and self._source.suffix.lower() in kinds:
+            stem += " (Inkdesk)"
+        path = dialogs.choose_target(self._window, self._desk.settings, title, stem, kinds)
+        source = self._source
+        layered = path and path.suffix.lower() in dialogs.DRAWING_SUFFIXES
+        if layered and path and source and path.exists() and source.exists() and path.samefile(source):
+            self._report_failure(
+                f"“{path.name}” may hold more than Inkdesk would write back. Choose another name."
+            )
+            return None
+        return path
+
+    def _save_to(self, path: Path, then: Then) -> None:
+        self._desk.interrupted.emit()
+        document, history = self._desk.document, self._desk.history
+
+        def done(_: None) -> None:
+            if self._desk.history is history:  # still the same drawing
+                self.path, self.name, self._saved = path, path.stem, document
+                self.changed.emit()
+            self._remember(path)
+            self._desk.say(f"Saved {path.name}")
+            if then:
+                then()
+
+        self.writing.submit(lambda _: _write(document, path), done, f"Saving {path.name}")
+
+    def _export(self, path: Path, work: Callable[[Progress], None]) -> None:
+        self.exporting.submit(
+            work, lambda _: self._desk.say(f"Exported {path.name}"), f"Exporting {path.name}"
+        )
+
+    def _report_failure(self, message: str) -> None:
+        """In a box, since a missed message here would cost work."""
+        basics.ask(
+            self._window, message, "Your drawing is still here, and any older file is as it was.", cancel="OK"
+        )
+
+    def _remember(self, path: Path) -> None:
+        paths = [path, *(other for other in self.recent if other != path)]
+        self._desk.settings.set("recent", [str(other) for other in paths[:_MOST_RECENT]])
+        self._desk.settings.set("folder", str(path.parent))

@@ -1,0 +1,125 @@
+"""Keeps unsaved work on disk, and offers it back after a crash."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject, QTimer
+from PySide6.QtWidgets import QWidget
+
+from studio.document import Document
+from studio.ui.desk import Desk
+from studio.ui.filing import Filing
+from studio.ui.jobs import Policy
+from studio.ui.widgets import basics
+
+if TYPE_CHECKING:
+    from studio.files.autosave import Autosave
+
+AUTOSAVE_MS = 3000  # after a change; later changes do not put it off
+
+
+def _abandoned(_: object) -> list[Autosave]:
+    from studio.files.autosave import abandoned
+
+    return abandoned()
+
+
+class Recovery(QObject):
+    def __init__(self, window: QWidget, desk: Desk, filing: Filing) -> None:
+        super().__init__(window)
+        self._window, self._desk, self._filing = window, desk, filing
+        self._lane = desk.jobs.lane(Policy.QUEUE)
+        self._store: Autosave | None = None
+        self._stored: Document | None = None
+        self._warned = False
+        self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
+        self._timer.timeout.connect(self.autosave)
+        filing.changed.connect(self._on_change)
+
+    def autosave(self) -> None:
+        document, path = self._desk.document, self._filing.path
+        if not self._filing.modified or document is self._stored:
+            return
+        if self._lane.busy:
+            self._timer.start(AUTOSAVE_MS // 10)
+            return
+        self._stored = document
+        self._lane.submit(
+            lambda _: self._own_store().save(document, path), self._on_saved, failed=self._on_failed
+        )
+
+    def offer(self, asked_for: bool = False) -> None:
+        """Asks about each drawing that a dead window left behind, until one is taken."""
+
+        def found(stores: list[Autosave]) -> None:
+            if asked_for and not stores:
+                self._desk.say("There is no unsaved drawing to recover.")
+            while stores and not self._ask_about(stores.pop(0)):
+                pass
+            for store in stores:
+                store.close()
+
+        self._lane.submit(_abandoned, found, failed=self._desk.warn)
+
+    def close(self) -> None:
+        """The user has saved or given up what is unsaved."""
+        self._timer.stop()
+        self._lane.join()
+        if self._store:
+            self._store.discard()
+            self._store.close()
+            self._store = None
+
+    def _own_store(self) -> Autosave:
+        from studio.files.autosave import Autosave
+
+        self._store = self._store or Autosave()
+        return self._store
+
+    def _on_change(self) -> None:
+        if self._filing.modified:
+            if not self._timer.isActive():
+                self._timer.start(AUTOSAVE_MS)
+        elif self._stored:
+            self._stored = None
+            self._lane.submit(lambda _: self._own_store().discard())
+
+    def _on_saved(self, _: None) -> None:
+        self._warned = False
+
+    def _on_failed(self, message: str) -> None:
+        if not self._warned:
+            self._desk.warn(f"Autosave is not working, so save your drawing yourself. {message}")
+        self._warned = True
+
+    def _ask_about(self, store: Autosave) -> bool:
+        original = store.original
+        name = original.stem if original else "Untitled"
+        detail = f"Inkdesk ended before it was saved. This copy is from {store.saved_at:%d %B, %H:%M}."
+        choice = basics.ask(self._window, f"Recover “{name}”?", detail, "Recover", "Delete", cancel="Not now")
+        if choice == "Delete":
+            store.discard()
+        if choice != "Recover":
+            store.close()
+            return False
+
+        def take(document: Document) -> None:
+            self._filing.start(document, name, original, saved=False)
+            self._stored = document
+            self._lane.submit(lambda _: self._adopt(store, document))
+
+        def read(_: object) -> Document:
+            try:
+                return store.load()
+            finally:  # if the user backs out now, it is offered again
+                store.close()
+
+        self._filing.reading.submit(read, lambda it: self._filing.when_safe(lambda: take(it)), "Recovering")
+        return True
+
+    def _adopt(self, store: Autosave, document: Document) -> None:
+        """The dead window's copy goes only once this window has its own."""
+        self._own_store().save(document, store.original)
+        store.discard()
+        store.close()

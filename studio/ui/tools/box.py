@@ -1,0 +1,53 @@
+"""The desk's own tools, and which of them is in hand."""
+
+from PySide6.QtCore import QObject, Signal
+
+from studio.document.strokes import BRUSH_KINDS
+from studio.ui.canvas.widget import Canvas
+from studio.ui.tools.base import Tool
+from studio.ui.tools.brush import BrushTool
+from studio.ui.tools.fill import FillTool
+from studio.ui.tools.kit import Kit
+from studio.ui.tools.navigate import PanTool, PickTool
+from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
+from studio.ui.tools.transform import TransformTool
+
+
+class Toolbox(QObject):
+    changed = Signal()
+
+    def __init__(self, canvas: Canvas, kit: Kit) -> None:
+        super().__init__(canvas)
+        self._canvas = canvas
+        self.fill = FillTool(kit)
+        self.tools: dict[str, Tool] = {
+            **{kind: BrushTool(kit, kind) for kind in BRUSH_KINDS},
+            "fill": self.fill,
+            "pick": PickTool(),
+            "rectangle": RectangleTool(canvas.desk),
+            "lasso": LassoTool(),
+            "transform": TransformTool(canvas),
+            "crop": CropTool(canvas.desk),
+            "pan": PanTool(),
+        }
+        self.current = self._previous = "pencil"
+        canvas.picked.connect(kit.set_color)
+        kit.changed.connect(canvas.input.show_cursor)
+        self.choose("pencil")
+
+    def choose(self, key: str) -> None:
+        if key != self.current:
+            self._previous, self.current = self.current, key
+        if self._canvas.staged and key not in ("pan", "pick"):
+            self._canvas.preview.set_enabled(False)
+        self._canvas.set_tool(self.tools[key])
+        self.changed.emit()
+
+    def toggle_eraser(self) -> None:
+        erasing = self._canvas.tool is self.tools["eraser"]
+        self.choose(self._previous if erasing else "eraser")
+
+    def resize(self, factor: float) -> None:
+        if tool := self._canvas.tool:
+            tool.resize(factor)
+            self._canvas.input.show_cursor()

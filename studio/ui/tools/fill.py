@@ -1,0 +1,28 @@
+"""The bucket."""
+
+import math
+
+from studio.document import Document
+from studio.ui.tools.base import Pointer, Tool
+from studio.ui.tools.kit import Kit
+
+
+class FillTool(Tool):
+    uses_color = True
+    hint = "Click an area. It fills on the active layer, up to the lines of every visible layer."
+
+    def __init__(self, kit: Kit) -> None:
+        self._kit = kit
+        self.tolerance = 20  # percent
+        self.gap = 8  # pixels
+
+    def press(self, pointer: Pointer) -> None:
+        x, y, color = math.floor(pointer.x), math.floor(pointer.y), self._kit.brush("ink").color
+        tolerance, gap = round(self.tolerance * 2.55), self.gap
+
+        def fill(document: Document) -> Document:
+            from studio.document.fill import bucket_filled
+
+            return bucket_filled(document, x, y, color, tolerance, gap)
+
+        self.canvas.desk.edit("Fill", fill)

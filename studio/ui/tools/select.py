@@ -1,0 +1,71 @@
+"""Rectangle and lasso selection, and the crop tool."""
+
+from dataclasses import replace
+
+import numpy as np
+from PySide6.QtCore import QLineF
+from PySide6.QtGui import QPainter, QPainterPath
+
+from studio.document import Rect, Selection
+from studio.document.transform import reframed
+from studio.ui.desk import Desk
+from studio.ui.tools.base import CLICK_SLOP, BoxTool, Pointer, Tool, draw_dashed
+
+_HINT = "Shift adds to the selection, Alt takes away from it, and a click drops it."
+
+
+def select(desk: Desk, area: Selection | None, pointer: Pointer | None = None) -> None:
+    old = desk.document.selection
+    if pointer and pointer.alt:
+        area = old.minus(area) if old and area else old
+    elif pointer and pointer.shift:
+        area = old.plus(area) if old and area else old or area
+    if area is not old:
+        desk.commit("Select" if area else "Deselect", replace(desk.document, selection=area))
+
+
+class RectangleTool(BoxTool):
+    hint = f"Drag a rectangle. {_HINT}"
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(
+            lambda rect, pointer: select(desk, Selection.of_rect(rect), pointer),
+            lambda pointer: select(desk, None, pointer),
+        )
+
+
+class CropTool(BoxTool):
+    hint = "Drag over the part to keep. What lies outside comes back if the canvas grows again."
+
+    def __init__(self, desk: Desk) -> None:
+        super().__init__(lambda rect, _: desk.edit("Crop", lambda document: reframed(document, rect)))
+
+
+class LassoTool(Tool):
+    hint = f"Draw around an area. {_HINT}"
+
+    def __init__(self) -> None:
+        self._points: list[tuple[float, float]] = []
+        self._path = QPainterPath()
+
+    def press(self, pointer: Pointer) -> None:
+        self._start, self._dragged = pointer, False
+        self._points, self._path = [(pointer.x, pointer.y)], QPainterPath(pointer.point)
+
+    def move(self, pointer: Pointer) -> None:
+        self._dragged |= QLineF(self._start.screen, pointer.screen).length() > CLICK_SLOP
+        self._points.append((pointer.x, pointer.y))
+        self._path.lineTo(pointer.point)
+        self.canvas.update_rect(Rect.around_points(np.array(self._points[-2:])))
+
+    def release(self, pointer: Pointer) -> None:
+        desk, points = self.canvas.desk, np.array(self._points)
+        self.cancel()
+        select(desk, Selection.of_polygon(points, desk.document.rect) if self._dragged else None, self._start)
+
+    def cancel(self) -> None:
+        self._points, self._path = [], QPainterPath()
+        self.canvas.update()
+
+    def paint(self, painter: QPainter) -> None:
+        draw_dashed(painter, self._path)
