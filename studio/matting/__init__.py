@@ -1,0 +1,1 @@
+"""Cut-outs: finding a subject, trimaps, alpha and foreground colour. Arrays in, arrays out."""

@@ -1,0 +1,165 @@
+"""Examples cut into equal tiles and kept on the training device, so that a batch costs only an index."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TypeVar
+
+import cv2
+import numpy as np
+import torch
+from PIL import Image, ImageOps
+from torch import Tensor
+
+from studio.errors import InkdeskError
+from studio.files.pictures import open_image
+from studio.matting.foreground import cut
+from trainer.matte.examples import Example
+from trainer.task import Batch
+
+BACKGROUND_SIDE = 384
+MOST_TILES = 16  # of one example
+LARGEST_SIDE = 2048  # the product also finds the matte of larger photos at about this size first
+PAIRED_SHARE = 0.12  # of composites hold two foregrounds
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class Tile:
+    pixels: np.ndarray  # side x side x 4
+    edges: np.ndarray  # N x 2: x and y, in -1..1, of points on the subject's edge
+    whole: bool  # a real photo, background and all
+    group: str
+
+
+def read_all(read: Callable[[T], R], items: Sequence[T], problems: list[str]) -> list[R]:
+    """Read in parallel, adding each failure to `problems`."""
+    with ThreadPoolExecutor() as pool:
+        jobs = [pool.submit(read, item) for item in items]
+    results = []
+    for job in jobs:
+        try:
+            results.append(job.result())
+        except InkdeskError as error:
+            problems.append(str(error))
+    return results
+
+
+def read_background(path: Path) -> np.ndarray:
+    return square(open_image(path, at_least=BACKGROUND_SIDE).convert("RGB"))
+
+
+def square(photo: Image.Image) -> np.ndarray:
+    return np.asarray(ImageOps.fit(photo, (BACKGROUND_SIDE, BACKGROUND_SIDE)))
+
+
+def read_tiles(example: Example, side: int, most: int, recomposite: bool) -> list[Tile]:
+    """Tiles along an example's edge, at full and at reduced sizes. `recomposite` also cuts photos out."""
+    pixels, rng = example.read(), np.random.default_rng(0)
+    longest = max(pixels.shape[:2])
+    count = min(int(np.ceil((longest / side) ** 2 * (2 if longest > side else 1))), most)
+    scales = [1, 1, 0.7, 0.5] if longest > side else [1]
+    tiles = []
+    for number, scale in enumerate(scales[:count]):
+        scale *= min(LARGEST_SIDE / longest, 1)
+        scaled = pixels if scale == 1 else _shrunk(pixels, scale, premultiplied=not example.alpha)
+        versions = [(scaled, bool(example.alpha), example.group)]
+        if example.alpha and recomposite:
+            versions.append((cut(scaled, np.ascontiguousarray(scaled[..., 3])), False, "alpha"))
+        for source, whole, group in versions:
+            for x, y in _edge_points(source[..., 3], len(range(number, count, len(scales))), rng):
+                window = _window(source, x, y, side, whole)
+                tiles.append(
+                    Tile(window, (_edge_points(window[..., 3], 32, rng) + 0.5) * 2 / side - 1, whole, group)
+                )
+    return tiles
+
+
+def _shrunk(pixels: np.ndarray, scale: float, premultiplied: bool) -> np.ndarray:
+    size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
+    if premultiplied:
+        return np.asarray(Image.fromarray(pixels).resize(size))
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
+
+
+def _edge_points(alpha: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
+    coarse = np.ascontiguousarray(alpha[::4, ::4])
+    change = cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    points = np.argwhere(change >= change.max() // 6)[:, ::-1] * 4
+    return points[rng.integers(len(points), size=count)]
+
+
+def _window(pixels: np.ndarray, x: int, y: int, side: int, whole: bool) -> np.ndarray:
+    top, left = (
+        int(np.clip(at - side // 2, 0, max(length - side, 0)))
+        for at, length in zip((y, x), pixels.shape, strict=False)
+    )
+    window = pixels[top : top + side, left : left + side]
+    rows, columns = side - window.shape[0], side - window.shape[1]
+    border = cv2.BORDER_REFLECT if whole else cv2.BORDER_CONSTANT
+    return cv2.copyMakeBorder(
+        window, rows // 2, rows - rows // 2, columns // 2, columns - columns // 2, border
+    )
+
+
+def on_device(pictures: Sequence[np.ndarray], device: torch.device) -> Tensor:
+    """Equal uint8 pictures as N x C x H x W."""
+    stack = torch.empty((len(pictures), *pictures[0].shape), dtype=torch.uint8, device=device)
+    for start in range(0, len(pictures), 32):
+        stack[start : start + 32] = torch.from_numpy(np.stack(pictures[start : start + 32]))
+    return stack.permute(0, 3, 1, 2)
+
+
+class Bank:
+    def __init__(self, tiles: list[Tile], backgrounds: Tensor, shares: dict[str, float]) -> None:
+        """`shares` says how often each group is drawn; a group it leaves out counts by its tiles."""
+        self.backgrounds = backgrounds
+        self.pixels = on_device([tile.pixels for tile in tiles], backgrounds.device)
+        self.edges = np.stack([tile.edges for tile in tiles])
+        self.whole = np.array([tile.whole for tile in tiles])
+        sizes = Counter(tile.group for tile in tiles)
+        weights = np.array(
+            [
+                shares[tile.group] / sizes[tile.group] if tile.group in shares else 1 / len(tiles)
+                for tile in tiles
+            ]
+        )
+        self.chances = weights / weights.sum()
+
+    def sample(self, rng: np.random.Generator, count: int, side: int, zoom: tuple[float, float]) -> Batch:
+        """The parts of `count` training pictures, for `compose`."""
+        first, second = rng.choice(len(self.chances), (2, count), p=self.chances)
+        second = np.where(self.whole[second], first, second)
+        behind = rng.integers(len(self.backgrounds), size=count)
+        span = side / self.pixels.shape[-1]
+
+        def on_edge(tiles: np.ndarray) -> Tensor:
+            centres = self.edges[tiles, rng.integers(self.edges.shape[1], size=count)]
+            return _places(rng, centres + rng.normal(0, span / 4, (count, 2)), span, zoom)
+
+        return {
+            "tile": self.pixels[first],
+            "place": on_edge(first),
+            "whole": torch.from_numpy(self.whole[first]),
+            "other": self.pixels[second],
+            "other_place": on_edge(second),
+            "paired": torch.from_numpy(rng.random(count) < PAIRED_SHARE),
+            "background": self.backgrounds[behind],
+            "background_place": _places(
+                rng, rng.uniform(-1, 1, (count, 2)), side / BACKGROUND_SIDE, (0.8, 2.6)
+            ),
+        }
+
+
+def _places(rng: np.random.Generator, centres: np.ndarray, span: float, zoom: tuple[float, float]) -> Tensor:
+    """Affine maps from crops to tiles: scaled, mirrored, turned, and kept inside the tile where they fit."""
+    count = len(centres)
+    reach = span / np.exp(rng.uniform(*np.log(zoom), (count, 1)))
+    angle = rng.uniform(-np.pi, np.pi, count) * rng.choice([0.1, 1], count)
+    across = np.stack([np.cos(angle), np.sin(angle)], 1) * reach * rng.choice([-1, 1], (count, 1))
+    down = np.stack([-np.sin(angle), np.cos(angle)], 1) * reach
+    room = np.maximum(1 - reach, 0)
+    return torch.from_numpy(np.stack([across, down, centres.clip(-room, room)], 2)).float()

@@ -1,0 +1,210 @@
+"""The Cut-out model for the training loop."""
+
+import json
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.errors import InkdeskError
+from studio.matting.network import MatteNet, Network, build
+from studio.runtime.device import fast_dtype
+from studio.runtime.networks import read_network
+from studio.runtime.weights import read_config, shipped
+from trainer.matte import bank, compose, losses, pretrained
+from trainer.matte.evaluate import evaluate
+from trainer.matte.examples import find_backgrounds, find_examples, stock_backgrounds
+from trainer.task import Batch, Setup, Task, hold_out, refuse
+
+SHARES = "shares.json"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    paper: bool = False
+    norm: bool = True
+    deform: bool = True
+    pretrained: bool = True
+    batch: int = 40
+    crop: int = 288
+    tile: int = 512
+    zoom: tuple[float, float] = (0.7, 1.35)
+    variety: float = 1.0  # how strongly colours, noise and compression vary
+    rate: float = 2e-3
+    encoder_rate: float = 5e-4
+    detail: float = 0.4  # weight of the loss on the error's slope
+    tiles: int = 4000  # about this many are kept in memory, a megabyte each
+    backgrounds: int = 2000
+    checks: int = 160  # held-out pictures that are measured
+
+
+RECIPES = {
+    "default": Recipe(),
+    "finetune": Recipe(
+        batch=4,
+        crop=192,
+        tile=384,
+        zoom=(0.8, 1.25),
+        variety=0.4,
+        rate=2e-4,
+        encoder_rate=5e-5,
+        tiles=800,
+        backgrounds=300,
+        checks=32,
+    ),
+    "paper": Recipe(
+        paper=True,
+        batch=16,
+        crop=320,
+        tile=768,
+        zoom=(0.5, 1),
+        rate=1e-5,
+        encoder_rate=1e-5,
+        detail=0,
+        checks=48,
+    ),
+}
+
+
+class MatteTask(Task):
+    name = "matte"
+    score = "sad"
+    lower_is_better = True
+    network: Network
+
+    def __init__(self, setup: Setup) -> None:
+        super().__init__(setup)
+        self.recipe = recipe = setup.choose(RECIPES)
+        self.examples, problems = find_examples(setup.folder)
+        if not self.examples and not problems:
+            raise InkdeskError(f"{setup.folder} holds no cut-outs with transparency, nor image/ and alpha/")
+        paths = find_backgrounds(setup.folder)[: recipe.backgrounds]
+        self.backgrounds = bank.read_all(bank.read_background, paths, problems) or [
+            bank.square(Image.fromarray(photo)) for photo in stock_backgrounds()
+        ]
+        if setup.mode == "evaluate":
+            bank.read_all(lambda example: example.read().shape, self.examples, problems)
+            refuse(problems)
+        else:
+            self._fill_banks(problems, recomposite=bool(paths))
+
+        if setup.mode == "train" and not setup.weights:
+            self.config = {"paper": recipe.paper, "norm": recipe.norm, "deform": recipe.deform}
+            self.network = build(**self.config)
+            if recipe.pretrained and isinstance(self.network, MatteNet):
+                pretrained.load_resnet(self.network)
+            elif recipe.pretrained and not isinstance(self.network, MatteNet):
+                pretrained.load_vgg(self.network)
+        else:
+            path = setup.weights or shipped(self.name)
+            self.config, self.network = read_config(path, self.name), read_network(self.name, build, path)
+
+    def _fill_banks(self, problems: list[str], recomposite: bool) -> None:
+        recipe, shares = self.recipe, self.setup.folder / SHARES
+        examples = self.examples
+        if len(examples) > recipe.tiles:
+            examples = [
+                examples[index] for index in np.linspace(0, len(examples) - 1, recipe.tiles, dtype=int)
+            ]
+        large = sum(bool(example.alpha) for example in examples) or len(examples)
+        most = int(np.clip(recipe.tiles // max(large, 1), 1, bank.MOST_TILES))
+        read = partial(bank.read_tiles, side=recipe.tile, most=most, recomposite=recomposite)
+        tiles = bank.read_all(read, examples, problems)
+        refuse(problems)
+        backgrounds = bank.on_device(self.backgrounds, self.setup.device)
+        weights = json.loads(shares.read_text(encoding="utf-8")) if shares.exists() else {}
+        training, held_out = ([tile for each in part for tile in each] for part in hold_out(tiles, most=48))
+        self.training_bank = bank.Bank(training, backgrounds, weights)
+        self.held_out_bank = bank.Bank(held_out, backgrounds, weights)
+
+    def train(self, mode: bool = True) -> "MatteTask":
+        super().train(mode)
+        if self.setup.mode == "finetune":  # a few crops of one kind would spoil the statistics
+            for module in self.modules():
+                if isinstance(module, nn.BatchNorm2d):
+                    module.eval()
+        return self
+
+    def optimisers(self) -> list[torch.optim.Optimizer]:
+        # Offsets that move quickly send deformable taps off the picture, where they get no gradient.
+        slow = ("stem", "encoder", "offsets", *pretrained.RESNET_BLOCKS)
+        groups: dict[bool, list[nn.Parameter]] = {True: [], False: []}
+        for name, parameter in self.network.named_parameters():
+            groups[any(part in name for part in slow)].append(parameter)
+        recipe = self.recipe
+        settings = [
+            {"params": groups[True], "lr": recipe.encoder_rate},
+            {"params": groups[False], "lr": recipe.rate},
+        ]
+        if recipe.paper:
+            return [torch.optim.Adam(settings, fused=True)]
+        return [torch.optim.AdamW(settings, betas=(0.9, 0.98), weight_decay=0.02, fused=True)]
+
+    def rate(self, fraction: float) -> float:
+        if self.recipe.paper:
+            return 1.0 if fraction < 20 / 30 else 0.1
+        return super().rate(fraction)
+
+    def sample(self, rng: np.random.Generator) -> Batch:
+        return self.training_bank.sample(rng, self.recipe.batch, self.recipe.crop, self.recipe.zoom)
+
+    def _pictures(self, batch: Batch, recipe: Recipe) -> tuple[Tensor, Tensor, Tensor]:
+        with torch.autocast(self.setup.device.type, enabled=False):
+            image, alpha = compose.compose(batch, recipe.crop, recipe.variety)
+            return image, (compose.paper_trimaps if recipe.paper else compose.varied_trimaps)(alpha), alpha
+
+    def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
+        image, trimap, truth = self._pictures(batch, self.recipe)
+        raw, *rough = self.network(self.network.prepare(image, trimap))
+        weight = losses.pixel_weights(trimap)
+        terms = {"alpha": losses.alpha_loss(raw, truth, weight)}
+        if self.recipe.detail:
+            terms["detail"] = self.recipe.detail * losses.detail_loss(raw, truth, weight)
+        if rough:
+            terms["rough"] = losses.alpha_loss(rough[0], F.avg_pool2d(truth, 2), F.avg_pool2d(weight, 2) * 2)
+        return terms
+
+    @cached_property
+    def _checks(self) -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
+        """Picture, trimap, alpha and network input of the held-out crops: the same at every measurement."""
+        recipe, device, rng = replace(self.recipe, variety=0), self.setup.device, np.random.default_rng(0)
+        torch.manual_seed(0)  # the loop seeds every step anew
+        checks = []
+        for _ in range(max(recipe.checks // recipe.batch, 1)):
+            batch = self.held_out_bank.sample(rng, recipe.batch, recipe.crop, recipe.zoom)
+            image, trimap, truth = self._pictures(
+                {name: part.to(device) for name, part in batch.items()}, recipe
+            )
+            checks.append((image, trimap, truth, self.network.prepare(image, trimap)))
+        return checks
+
+    def _predict(self, planes: Tensor, trimap: Tensor) -> Tensor:
+        device = self.setup.device
+        with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
+            return torch.where(trimap == 0.5, self.network(planes)[0].clamp(0, 1), trimap)
+
+    def measure(self) -> dict[str, float]:
+        if self.setup.mode == "evaluate":
+            return evaluate(self.network, self.examples, self.backgrounds)
+        wrong = torch.cat(
+            [
+                (self._predict(planes, trimap) - truth)[trimap == 0.5]
+                for _, trimap, truth, planes in self._checks
+            ]
+        )
+        count = len(self._checks) * self.recipe.batch
+        return {"sad": float(wrong.abs().sum()) / 1000 / count, "mse": float(wrong.square().mean())}
+
+    def preview(self) -> np.ndarray:
+        image, trimap, truth, planes = self._checks[0]
+        columns = [
+            part[:4].expand(-1, 3, -1, -1) for part in (image, trimap, self._predict(planes, trimap), truth)
+        ]
+        return torch.cat(columns, 3).permute(0, 2, 3, 1).flatten(0, 1).mul(255).byte().cpu().numpy()
+
+
+TASK = MatteTask
