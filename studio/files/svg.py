@@ -16,9 +16,8 @@ def svg_text(
     """Each stroke (curve, width) and each fill (closed curves, even-odd) becomes a path of its own."""
     width, height = size
     paint = "#" + bytes(int(part) for part in colour).hex()
-    lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" viewBox="0 0 {width} {height}">'
-    ]
+    extent = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {extent}>']
     if fills:
         lines.append(f'<g id="fills" fill="{paint}" fill-rule="evenodd">')
         lines += [f'<path d="{" ".join(map(_path_data, fill))}"/>' for fill in fills]

@@ -82,4 +82,4 @@ def _centred(chains: Chains, radii: np.ndarray, ink: np.ndarray) -> tuple[Chains
         np.minimum.accumulate(side, axis=0, out=side)
     total = cover.sum(0) + 1e-6
     shift = ((steps * cover).sum(0) / total * spacing).clip(-1, 1)
-    return replace(chains, points=chains.points + shift * across), total * spacing
+    return replace(chains, points=chains.points + shift * across), np.minimum(total * spacing, 2 * radii + 1)

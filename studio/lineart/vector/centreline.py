@@ -8,16 +8,16 @@ import numpy as np
 from skimage.morphology import skeletonize
 
 from studio.lineart.vector.branches import find_branches
-from studio.lineart.vector.fitting import Spans, fit
+from studio.lineart.vector.fitting import Spans, differ, fit
 from studio.lineart.vector.junctions import join
 from studio.lineart.vector.solids import crest_of, depth_of, edges_of, find_solids
 from studio.runtime.progress import Progress
 
 _FAINT = 64
+_MARGIN = 1 + 1j
 _SPECK = 2  # pixels, as in Potrace
 _WORKING_WIDTH = 3  # a picture is reduced for as long as its thin lines stay this wide
 _WIDEST_LINE = 0.02  # of the picture's longer side
-_WIDTH_STEP = 1.4  # a stroke has one width, so one that swells by more is cut in two
 
 
 class Vectors(NamedTuple):
@@ -27,26 +27,32 @@ class Vectors(NamedTuple):
 
 def trace_centre_lines(ink: np.ndarray, progress: Progress) -> Vectors:
     """`ink` is H x W uint8, 255 where it is solid."""
-    mask = _inked(ink)
+    widest = max(8.0, _WIDEST_LINE * max(ink.shape))
+    page, mask, depth = _measured(ink)
     if not mask.any():
         return Vectors([], [])
-    depth = depth_of(mask)
-    widest = max(8.0, _WIDEST_LINE * max(ink.shape))
-    thin, usual = np.minimum(np.percentile(2 * depth[crest_of(depth)] - 0.5, [5, 50]), widest)
-    if (shrink := int(thin / _WORKING_WIDTH)) > 1:
-        ink = np.pad(ink, [(0, -side % shrink) for side in ink.shape], "edge")
-        ink = cv2.resize(ink, None, fx=1 / shrink, fy=1 / shrink, interpolation=cv2.INTER_AREA)
-        mask = _inked(ink)
-        depth = depth_of(mask)
-    scale = max(shrink, 1)
+    thin, usual = np.minimum(np.percentile(2 * depth[crest_of(depth)] - 0.5, [5, 70]), widest)
+    scale = max(int(thin / _WORKING_WIDTH), 1)
+    if scale > 1:
+        ink = np.pad(ink, [(0, -side % scale) for side in ink.shape], "edge")
+        page, mask, depth = _measured(
+            cv2.resize(ink, None, fx=1 / scale, fy=1 / scale, interpolation=cv2.INTER_AREA)
+        )
     progress.report(0.2, "Finding solid blacks")
     solids = find_solids(mask, depth, usual / scale, widest / scale)
-    fills = _fills(solids, ink) if solids.any() else []
-    strokes = _strokes(mask, solids, depth, usual / scale, ink, progress)
+    fills = _fills(solids, page) if solids.any() else []
+    strokes = _strokes(mask, solids, depth, usual / scale, page, progress)
     return Vectors(
-        [(curve * scale, width * scale) for curve, width in strokes],
-        [[curve * scale for curve in fill] for fill in fills],
+        [((curve - _MARGIN) * scale, width * scale) for curve, width in strokes],
+        [[(curve - _MARGIN) * scale for curve in fill] for fill in fills],
     )
+
+
+def _measured(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The ink with a margin of paper, which gives every shape an edge; its mask; and the mask's depth."""
+    page = np.pad(ink, 1)
+    mask = _inked(page)
+    return page, mask, depth_of(mask)
 
 
 def _inked(ink: np.ndarray) -> np.ndarray:
@@ -87,13 +93,14 @@ def _strokes(
 
 
 def _by_width(spans: Spans) -> list[tuple[np.ndarray, float]]:
+    """An SVG path has one width, so a stroke that swells or tapers becomes several."""
     lengths = (np.abs(np.diff(spans.controls)).sum(1) + 1e-6).tolist()
     widths, chain = spans.widths.tolist(), spans.chain.tolist()
     starts, length, area = [0], 0.0, 0.0
     for index, width in enumerate(widths):
         mean = area / length if length else width
         low, high = sorted((width, mean))
-        swells = high > max(_WIDTH_STEP * low, low + 0.8) and min(length, lengths[index]) > 3 * high
+        swells = differ(low, high) and min(length, lengths[index]) > 1.5 * high
         if chain[index] != chain[starts[-1]] or swells:
             starts.append(index)
             length = area = 0.0

@@ -31,13 +31,23 @@ class Chains:
         """For each point, its index within its chain."""
         return np.arange(len(self.points)) - self.first[self.owner]
 
+    @cached_property
+    def margin(self) -> np.ndarray:
+        """For each point, the steps to the nearer end of its chain."""
+        return np.minimum(self.position, self.sizes[self.owner] - 1 - self.position)
+
     def ahead(self, steps: int | np.ndarray) -> np.ndarray:
         """For each point, the index of the one `steps` on: round a closed chain, or up to an open end."""
-        wanted, size = self.position + steps, self.sizes[self.owner]
-        outside = np.flatnonzero((wanted < 0) | (wanted >= size))
-        beyond, size = wanted[outside], size[outside]
-        wanted[outside] = np.where(self.closed[self.owner[outside]], beyond % size, beyond.clip(0, size - 1))
-        return self.first[self.owner] + wanted
+        wanted = np.arange(len(self.points)) + steps
+        outside = np.flatnonzero(self.margin < np.abs(steps))
+        wanted[outside] = self.beside(outside, np.broadcast_to(steps, wanted.shape)[outside])
+        return wanted
+
+    def beside(self, at: np.ndarray, steps: np.ndarray) -> np.ndarray:
+        """`ahead` for the points `at` alone."""
+        owner = self.owner[at]
+        wanted, size = self.position[at] + steps, self.sizes[owner]
+        return self.first[owner] + np.where(self.closed[owner], wanted % size, wanted.clip(0, size - 1))
 
     def heading(self, steps: int) -> np.ndarray:
         return unit(self.points[self.ahead(steps)] - self.points[self.ahead(-steps)])

@@ -4,13 +4,14 @@ Least squares with Newton reparametrisation, after Schneider (Graphics Gems, 199
 with free handles, by splitting and then merging; only then are the handles at each node lined up.
 """
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
-from studio.lineart.vector.chains import Chains, cover_at, dot, ragged, turn, unit
+from studio.lineart.vector.chains import Chains, dot, ragged, unit
+from studio.lineart.vector.corners import with_corners
 
-CORNER = 32  # degrees
 _SMOOTHING = 6
 _SAMPLES = (8, 16, 32, 64, 128, 512, 2048)  # a span is fitted at the first count that is half its points
 _ALIGNED_SLACK = 1.5  # lining handles up may raise the error by this factor
@@ -31,18 +32,23 @@ class Spans:
 def fit(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Spans:
     """`widths` has the line's width at each point, which sets the size of what counts as detail."""
     chains, widths = chains.resampled(widths)
-    chains, corners = _with_corners(chains, widths, ink)
+    chains, corners = with_corners(chains, widths, ink)
     chains = chains.smoothed(_SMOOTHING, corners)
     first_corner = np.minimum.reduceat(np.where(corners, chains.position, len(corners)), chains.first)
     line, source = chains.opened(np.where(first_corner < len(corners), first_corner, 0))
     corners, widths = corners[source], widths[source]
     corners[line.first[~chains.closed]] = corners[line.last[~chains.closed]] = True
     nodes = corners.copy()
-    nodes[line.first] = nodes[line.last] = nodes[(line.first + line.sizes // 2)[chains.closed]] = True
+    rings = chains.closed & (first_corner == len(chains.points))
+    for quarter in range(5):  # two Béziers would make an egg of a circle
+        nodes[(line.first + (line.sizes - 1) * quarter // 4)[rings]] = True
+    fixed = nodes.copy()
     tolerance = 0.35 + 0.05 * np.minimum(line.median(widths), 10)[line.owner]
 
     _split(line, nodes, tolerance)
-    _merge(line, nodes, corners, tolerance)
+    _merge(line, nodes, fixed, tolerance)
+    for _ in range(2):
+        _split_swelling(line, nodes, widths)
     for _ in range(4):
         starts, stops = _spans(line, nodes)
         controls, errors, worst = _aligned(line, starts, stops, corners)
@@ -51,40 +57,6 @@ def fit(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Spans:
             break
         nodes[worst[poor]] = True
     return Spans(controls, line.owner[starts], _span_widths(line, widths, starts, stops))
-
-
-def _with_corners(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
-    """Find the corners, and restore the points that thinning or blur took off them."""
-    points = chains.smoothed(1).points
-    reach = np.rint(0.6 * chains.median(widths) + 2.5).astype(int)[chains.owner]
-    far_back, back, on, far_on = (points[chains.ahead(k * reach)] for k in (-2, -1, 1, 2))
-    near, far = turn(points - back, on - points), turn(points - far_back, far_on - points)
-    room = np.minimum(chains.position, chains.sizes[chains.owner] - 1 - chains.position) >= reach
-    room = np.where(chains.closed[chains.owner], chains.sizes[chains.owner] > 4 * reach, room)
-    # On an arc the turn doubles with the reach; at a corner it hardly grows.
-    sharp = room & (near > CORNER) & (near > 0.66 * far)
-    strength = np.where(sharp, near + 1e-9 * chains.position, 0)
-    for step in range(1, min(reach.max(), 8) + 1):
-        steps = np.minimum(step, reach)
-        sharp &= (strength >= strength[chains.ahead(steps)]) & (strength >= strength[chains.ahead(-steps)])
-
-    at = np.flatnonzero(sharp)
-    into, out = unit(back - far_back)[at], unit(far_on - on)[at]
-    sine = (into.conj() * out).imag
-    tips = back[at] + into * (((on - back)[at].conj() * out).imag / np.where(sine == 0, 1e-9, sine))
-    sound = (np.abs(tips - points[at]) < 0.75 * reach[at]) & (turn(into, out) > CORNER)
-    # A line's corner lies deep in the ink; a fill's, whose width is 0, on its edge.
-    sound &= cover_at(ink, tips) >= np.where(widths[at] > 0, 0.9 * cover_at(ink, points[at]), 0)
-    at, tips = at[sound], tips[sound]
-    corner, offset = ragged(2 * reach[at] - 1)
-    offset -= reach[at][corner] - 1
-    owner, share = chains.owner[at][corner], np.abs(offset) / reach[at][corner]
-    moved = chains.first[owner] + (chains.position[at][corner] + offset) % chains.sizes[owner]
-    restored = chains.points.copy()
-    restored[moved] = tips[corner] + share * (
-        np.where(offset < 0, back[at][corner], on[at][corner]) - tips[corner]
-    )
-    return replace(chains, points=restored), sharp
 
 
 def _spans(line: Chains, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -102,10 +74,9 @@ def _split(line: Chains, nodes: np.ndarray, tolerance: np.ndarray) -> None:
         starts, stops = np.r_[starts[poor], worst[poor]], np.r_[worst[poor], stops[poor]]
 
 
-def _merge(line: Chains, nodes: np.ndarray, corners: np.ndarray, tolerance: np.ndarray) -> None:
+def _merge(line: Chains, nodes: np.ndarray, fixed: np.ndarray, tolerance: np.ndarray) -> None:
     """Drop each node whose two spans do as one, trying every other node at a time."""
-    untried = nodes & ~corners
-    untried[line.first] = untried[line.last] = False
+    untried = nodes & ~fixed
     while untried.any():
         at = np.flatnonzero(nodes)
         odd = np.flatnonzero(untried[at])
@@ -114,6 +85,19 @@ def _merge(line: Chains, nodes: np.ndarray, corners: np.ndarray, tolerance: np.n
         errors = _beziers(line.points, starts, stops)[1]
         nodes[middles[(errors < tolerance[middles]) & (line.points[starts] != line.points[stops])]] = False
         untried[middles] = False
+
+
+def _split_swelling(line: Chains, nodes: np.ndarray, widths: np.ndarray) -> None:
+    """Cut in three each span that swells or tapers, so that its parts can have widths of their own."""
+    starts, stops = _spans(line, nodes)
+    cuts = starts + (stops - starts) * np.arange(4)[:, None] // 3
+    thirds = _span_widths(line, widths, cuts[:-1].ravel(), cuts[1:].ravel()).reshape(3, -1)
+    nodes[cuts[:, differ(thirds.min(0), thirds.max(0)) & (stops - starts > 5 * thirds.max(0) + 6)]] = True
+
+
+def differ(thin: Any, thick: Any) -> Any:
+    """Whether the eye would take these, numbers or arrays, for two widths of line."""
+    return (thick > 1.3 * thin) & (thick > thin + 1)
 
 
 def _aligned(

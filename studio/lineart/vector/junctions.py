@@ -32,14 +32,19 @@ class _Ends:
 
 def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     """The strokes, and the width at each of their points."""
-    junctions, shared = _merged_crossings(branches)
-    ends = _trimmed(branches, junctions)
-    partner = _partners(ends, np.repeat(~shared, 2), ink)
+    links = _possible_crossings(branches)
+    ends, partner = _paired(branches, links, ink)
+    bridged = np.bincount(ends.junction[partner != _ALONE], minlength=ends.junction.max() + 2)
+    links &= bridged[ends.junction[::2]] == 4  # no crossing after all, unless both lines pass through
+    ends, partner = _paired(branches, links, ink)
     joined = np.flatnonzero(partner != _ALONE)
     bridges = np.zeros((len(partner), 7), complex)
     bridges[joined] = _bridges(ends, joined, partner[joined], 7)
-    through = _bridges(ends, joined, partner[joined], 24).ravel()
-    landings = _landings(ends, through, ink)
+    landings = _landings(ends, partner, ink)
+    tails, left, right = _sharp_tips(ends, links)
+    partner[left], partner[right], partner[tails] = right, left, _ALONE
+    bridges[left] = bridges[right] = landings[tails ^ 1, None]
+    links[tails // 2] = True
 
     # Pieces are listed as runs of indices into one table of all points.
     chains = branches.chains
@@ -47,7 +52,7 @@ def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     table_widths = np.r_[branches.widths, ends.width, np.repeat(ends.width, 7)]
     landing_at, bridge_at = len(chains.points), len(chains.points) + len(landings)
     index, runs, stroke_starts, closed = ends.index.tolist(), [], [], []
-    for entries, ring in _routes(partner.tolist(), shared.tolist()):
+    for entries, ring in _routes(partner.tolist(), links.tolist()):
         ring_alone = bool(chains.closed[entries[0] // 2])
         stroke_starts.append(len(runs))
         closed.append(ring or ring_alone)
@@ -66,26 +71,30 @@ def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     return Chains(table[at], np.add.reduceat(counts, stroke_starts), np.array(closed)), table_widths[at]
 
 
-def _merged_crossings(branches: Branches) -> tuple[np.ndarray, np.ndarray]:
-    """Two lines that cross thin to two forks and a link. Gives the forks one label, and marks the links."""
+def _possible_crossings(branches: Branches) -> np.ndarray:
+    """Two lines that cross thin to two forks and a link between them. Marks what look like such links."""
     chains, junctions = branches.chains, branches.junctions
     width = chains.median(branches.widths)
-    labels = np.arange(junctions.max() + 2)
-    thinnest = np.full(len(labels), np.inf)
+    arms = np.bincount(junctions[junctions != FREE], minlength=junctions.max() + 2)
+    thinnest = np.full(len(arms), np.inf)
     np.minimum.at(thinnest, junctions, width[:, None])
     usual = thinnest[junctions].max(1)
     fat = (width > _BULGE * usual) & (chains.sizes < _LONGEST_MERGE * usual)
-    linking = (junctions != FREE).all(1) & (junctions[:, 0] != junctions[:, 1])
-    linking &= (fat | (chains.sizes < 1.5 * usual + 1)) & (
-        np.bincount(junctions.ravel() % len(labels))[junctions] == 3
-    ).all(1)
-    # Only in pairs: a tangle merged into one junction would lose the ink inside it.
-    rank = np.argsort(np.argsort(np.where(linking, chains.sizes, np.inf)))
-    best = np.full(len(labels), len(rank))
+    links = (fat | (chains.sizes < 2 * usual + 2)) & (arms[junctions] == 3).all(1)
+    links &= junctions[:, 0] != junctions[:, 1]
+    # One link a fork: a tangle merged into a single junction would lose the ink inside it.
+    rank = np.argsort(np.argsort(np.where(links, chains.sizes, np.inf)))
+    best = np.full(len(arms), len(rank))
     np.minimum.at(best, junctions, rank[:, None])
-    shared = linking & (best[junctions] == rank[:, None]).all(1)
-    labels[junctions[shared, 1]] = junctions[shared, 0]
-    return np.where(junctions == FREE, FREE, labels[junctions]), shared
+    return links & (best[junctions] == rank[:, None]).all(1)
+
+
+def _paired(branches: Branches, links: np.ndarray, ink: np.ndarray) -> tuple[_Ends, np.ndarray]:
+    """The ends and their partners, with the two forks of each link taken as one junction."""
+    labels = np.r_[np.arange(branches.junctions.max() + 1), FREE]
+    labels[branches.junctions[links, 1]] = branches.junctions[links, 0]
+    ends = _trimmed(branches, labels[branches.junctions])
+    return ends, _partners(ends, np.repeat(~links, 2), ink)
 
 
 def _trimmed(branches: Branches, junctions: np.ndarray) -> _Ends:
@@ -143,6 +152,22 @@ def _partners(ends: _Ends, among: np.ndarray, ink: np.ndarray) -> np.ndarray:
     return np.array(partner)
 
 
+def _sharp_tips(ends: _Ends, links: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """A narrow V thins to a Y with a short tail. Gives the ends at each such fork: tail, arm and arm."""
+    a, b = _meetings(ends, np.repeat(~links, 2))
+    three_way = np.bincount(a, minlength=len(ends.index))[a] == 2
+    tail, (left, right) = a[three_way][::2], b[three_way].reshape(-1, 2).T
+    pen = (ends.width[left] + ends.width[right]) / 2
+    length = np.abs(ends.tip[tail ^ 1] - ends.tip[tail])
+    spread = np.abs(ends.point[left] - ends.point[right])
+    # Between its tip and the fork a V opens to about one line width.
+    short = length < pen * np.minimum(1 + np.abs(ends.point[left] - ends.tip[tail ^ 1]) / (spread + 0.1), 7)
+    aimed = [turn(ends.heading[arm], ends.tip[tail ^ 1] - ends.point[arm]) < 22 for arm in (left, right)]
+    found = (ends.junction[tail ^ 1] == FREE) & short & aimed[0] & aimed[1] & (ends.width[tail] > 0.8 * pen)
+    chosen = np.flatnonzero(found)[np.unique(ends.junction[tail[found]], return_index=True)[1]]
+    return tail[chosen], left[chosen], right[chosen]
+
+
 def _bridges(ends: _Ends, a: np.ndarray, b: np.ndarray, count: int) -> np.ndarray:
     """`count` points of the Hermite curve from each end `a` to its end `b`."""
     t = np.linspace(0, 1, count + 2)[1:-1]
@@ -151,24 +176,41 @@ def _bridges(ends: _Ends, a: np.ndarray, b: np.ndarray, count: int) -> np.ndarra
     return start + t * chord + t * (1 - t) * ((1 - t) * (leave - chord) - t * (arrive - chord))
 
 
-def _landings(ends: _Ends, through: np.ndarray, ink: np.ndarray) -> np.ndarray:
-    """Where each end stops if it is not bridged: as far on as its round cap stays in the ink."""
+def _landings(ends: _Ends, partner: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Where each end stops if it is not bridged. Lines that meet in the ink also meet in the vectors."""
+    landings = _carried_on(ends, ink)
+    joined = np.flatnonzero(partner > np.arange(len(partner)))
+    loose = (partner == _ALONE) & (ends.junction != FREE)
+    onto_bridge = loose & np.isin(ends.junction, ends.junction[joined])
+    if onto_bridge.any():
+
+        def located(points: np.ndarray, junction: np.ndarray) -> np.ndarray:
+            return np.c_[points.real, points.imag, 1e4 * junction]  # other junctions are far away
+
+        through = _bridges(ends, joined, partner[joined], 24).ravel()
+        tree = cKDTree(located(through, ends.junction[joined].repeat(24)))
+        landings[onto_bridge] = through[tree.query(located(landings, ends.junction)[onto_bridge])[1]]
+    hub = loose & ~onto_bridge
+    totals = np.zeros(ends.junction.max() + 1, complex)
+    np.add.at(totals, ends.junction[hub], landings[hub])
+    landings[hub] = totals[ends.junction[hub]] / np.bincount(ends.junction[hub])[ends.junction[hub]]
+    return landings
+
+
+def _carried_on(ends: _Ends, ink: np.ndarray) -> np.ndarray:
+    """Each end, moved straight on for as long as its round cap stays in the ink."""
     free = ends.junction == FREE
     to_tip = dot(ends.tip - ends.point, ends.heading).clip(0)
-    reach = to_tip + ends.width
+    reach = to_tip + ends.width * np.where(free, 1, 0.6)
     a, b = _meetings(ends, ~free)
-    np.maximum.at(reach, a, dot(ends.point[b] - ends.point[a], ends.heading[a]))
-    distances = np.linspace(0, 1, 33)[1:, None] * reach
+    np.maximum.at(reach, a, dot(ends.point[b] - ends.point[a], ends.heading[a]) - 0.5 * ends.width[a])
+    distances = np.linspace(0, 1, 17)[1:, None] * reach
     half_inked = 0.5 * cover_at(ink, ends.point)
     fits = np.ones(distances.shape, bool)
     for rim in (0.5, 0.3j * ~free, -0.3j * ~free):
         fits &= cover_at(ink, ends.point + (distances + rim * ends.width) * ends.heading) >= half_inked
-    gone = np.logical_and.accumulate(fits).sum(0) * reach / 32
-    landings = np.where(free | (gone >= to_tip - 0.5), ends.point + gone * ends.heading, ends.tip)
-    if len(through):
-        gap, nearest = cKDTree(np.c_[through.real, through.imag]).query(np.c_[landings.real, landings.imag])
-        landings = np.where(~free & (gap < 0.6 * ends.width + 0.5), through[nearest], landings)
-    return landings
+    gone = np.logical_and.accumulate(fits).sum(0) * reach / 16
+    return np.where(free | (gone >= to_tip - 0.5), ends.point + gone * ends.heading, ends.tip)
 
 
 def _routes(partner: list[int], skipped: list[bool]) -> list[tuple[list[int], bool]]:
