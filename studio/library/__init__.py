@@ -1,0 +1,1 @@
+"""The photo index: folder scans, SQLite, thumbnails."""

@@ -1,0 +1,68 @@
+"""Walking the user's folders for pictures."""
+
+import os
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from studio.files.pictures import PICTURE_SUFFIXES
+
+Stamp = tuple[int, int]  # a file's size and time of change, in nanoseconds
+_WINDOWS_HIDDEN = 0x2
+_SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "@eaDir", "__MACOSX", "lost+found"}
+
+
+@dataclass
+class Scan:
+    files: dict[str, Stamp] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)  # files, folders and dead links, with the cause
+    bare: set[str] = field(default_factory=set)  # folders with nothing in them, as an unused mount point is
+
+
+def scan(roots: list[str], check: Callable[[], None] = lambda: None) -> Scan:
+    """Hidden files and folders are left out. Links are followed last, and never to a place already seen."""
+    found, seen, links = Scan(), set[tuple[int, int]](), list[str]()
+    waiting = sorted(roots, reverse=True)
+    while waiting or links:
+        check()
+        folder = waiting.pop() if waiting else links.pop()
+        try:
+            status = os.stat(folder)  # noqa: PTH116 (pathlib would double the time of a scan)
+            if status.st_ino and (status.st_dev, status.st_ino) in seen:
+                continue
+            seen.add((status.st_dev, status.st_ino))
+            with os.scandir(folder) as listing:
+                entries = sorted(listing, key=lambda entry: entry.name)
+        except OSError as error:
+            found.unreadable[folder] = str(error.strerror)
+            continue
+        if not entries:
+            found.bare.add(folder)
+        for entry in entries:
+            try:
+                if _is_hidden(entry):
+                    continue
+                if entry.is_dir():
+                    # A link back up would pull in everything around the chosen folder.
+                    if not entry.is_symlink():
+                        waiting.append(entry.path)
+                    elif not Path(folder).resolve().is_relative_to(Path(entry).resolve()):
+                        links.append(entry.path)
+                elif entry.name[entry.name.rfind(".") :].lower() in PICTURE_SUFFIXES and entry.is_file():
+                    status = entry.stat()
+                    found.files[entry.path] = status.st_size, status.st_mtime_ns
+                elif entry.is_symlink():
+                    entry.stat()
+            except OSError as error:
+                found.unreadable[entry.path] = str(error.strerror)
+    return found
+
+
+def pictures_under(folder: Path) -> list[Path]:
+    return sorted(map(Path, scan([str(folder)]).files))
+
+
+def _is_hidden(entry: os.DirEntry[str]) -> bool:
+    if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+        return True
+    return os.name == "nt" and bool(getattr(entry.stat(), "st_file_attributes", 0) & _WINDOWS_HIDDEN)

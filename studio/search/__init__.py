@@ -1,0 +1,1 @@
+"""Sketch-based photo retrieval: encoders and ranking. Arrays in, arrays out."""

@@ -1,0 +1,232 @@
+"""The shape encoder: one feature for each of the three layers of a sketch or of a photo's edges.
+
+A feature has two parts. `pose` is a 4 x 4 grid that says how the lines run. `subject` says what they may
+show, as a blend of word vectors; for a photo, an ImageNet classifier on its pixels supplies that part.
+"""
+
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional as F
+
+from studio.runtime.blocks import ConvBlock
+from studio.runtime.networks import feed
+from studio.search.edges import edge_layers, soft_edges
+from studio.search.mobilenet import DEEP, FINE, MIDDLE, MobileNet
+from studio.search.sketch import MARGIN
+
+PHOTO_SIDE = 224
+POSE_CHANNELS, POSE_GRID = 16, 4
+SUBJECT_WIDTH, CODE_WIDTH = 160, 192
+IMAGENET_CLASSES = 1000
+POSE_WEIGHT = 0.5
+BOX_DEVIATIONS = 1.9  # half a subject's box, in standard deviations of its mask
+
+
+class Features(NamedTuple):
+    pose: Tensor  # N x 3 x D
+    subject: Tensor  # N x 3 x E
+    logits: Tensor | None = None  # N x 3 x the trained subjects
+
+    def joined(self) -> Tensor:
+        """N x 3 x (D + E): each layer's whole feature."""
+        return torch.cat([POSE_WEIGHT * self.pose, self.subject], 2)
+
+
+class CloseUp(NamedTuple):
+    layers: Tensor  # N x 3 x side x side edges
+    pose: Tensor  # to add to the layers' pose maps
+    mask: Tensor  # logits
+    pooled: Tensor
+
+
+class Finder(nn.Module):
+    """Logits of where a photo's main subject is, at an eighth of its size."""
+
+    def __init__(self, width: int = 32) -> None:
+        super().__init__()
+        self.deep = nn.Sequential(*ConvBlock(DEEP + 1, width, 1), *ConvBlock(width, width))
+        self.middle = nn.Sequential(*ConvBlock(MIDDLE + width, width, 1), *ConvBlock(width, width))
+        self.fine = nn.Sequential(
+            *ConvBlock(FINE + width, width, 1), *ConvBlock(width, width), nn.Conv2d(width, 1, 1)
+        )
+
+    def forward(self, fine: Tensor, middle: Tensor, deep: Tensor) -> Tensor:
+        energy = deep.norm(dim=1, keepdim=True)
+        energy = 8 * energy / energy.mean((2, 3), keepdim=True)
+        found = self.deep(torch.cat([F.dropout2d(deep, 0.3, self.training), energy.to(deep.dtype)], 1))
+        found = self.middle(torch.cat([middle, _resized(found, middle)], 1))
+        return self.fine(torch.cat([fine, _resized(found, fine)], 1))
+
+
+class Neck(nn.Module):
+    """A trunk's two deepest maps as one, at a sixteenth of the picture's size."""
+
+    def __init__(self, width: int = 64) -> None:
+        super().__init__()
+        self.deep, self.both = ConvBlock(DEEP, 32, 1), ConvBlock(MIDDLE + 32, width, 1)
+
+    def forward(self, middle: Tensor, deep: Tensor) -> Tensor:
+        return self.both(torch.cat([middle, _resized(self.deep(deep), middle)], 1))
+
+
+class Colour(nn.Module):
+    """MobileNetV3 as trained on ImageNet. It stays frozen."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunk = MobileNet()
+        self.head = nn.Sequential(nn.Linear(DEEP, 1280), nn.Hardswish(), nn.Linear(1280, IMAGENET_CLASSES))
+        self.requires_grad_(False)
+
+    def train(self, mode: bool = True) -> "Colour":
+        return super().train(False)
+
+    def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        mean, deviation = rgb.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+        return self.trunk(feed(self, (rgb - mean) / deviation))
+
+
+class CompactEncoder(nn.Module):
+    """One trunk reads all layers, each of which has its own head."""
+
+    side = 128  # of a layer
+
+    def __init__(self, subjects: list[str]) -> None:
+        super().__init__()
+        self.subjects = subjects
+        self.trunk, self.neck = MobileNet(1, short=True), Neck()
+        self.colour, self.finder, self.colour_neck = Colour(), Finder(), Neck()
+        self.pose_heads = nn.Conv2d(64, 3 * POSE_CHANNELS, 3, padding=1)
+        self.colour_heads = nn.Conv2d(64, 3 * POSE_CHANNELS, 3, padding=1)
+        self.code = nn.Sequential(nn.Dropout(0.3), nn.Linear(DEEP, CODE_WIDTH))
+        self.layer_gains = nn.Parameter(torch.ones(3, CODE_WIDTH))
+        self.classify = nn.Linear(CODE_WIDTH, len(subjects))
+        self.subject_words = nn.Parameter(torch.randn(len(subjects), SUBJECT_WIDTH) / SUBJECT_WIDTH**0.5)
+        self.imagenet_words = nn.Parameter(torch.randn(IMAGENET_CLASSES, SUBJECT_WIDTH) / SUBJECT_WIDTH**0.5)
+
+    def read(self, ink: Tensor, layer: Tensor) -> tuple[Tensor, Tensor]:
+        """Pose maps and subject logits of N x H x W layers in 0..1; `layer` says which of the three each is."""
+        _, middle, deep = self.trunk(feed(self, 2 - 4 * ink[:, None]))
+        maps = self.pose_heads(self.neck(middle, deep)).unflatten(1, (3, -1))
+        logits = self.classify(self.code(deep.mean((2, 3))) * self.layer_gains[layer])
+        return maps[torch.arange(len(ink), device=ink.device), layer], logits.float()
+
+    def sketches(self, layers: Tensor) -> Features:
+        """Of N x 3 x side x side ink in 0..1."""
+        maps, logits = self._read_all(layers)
+        return Features(pose_grid(maps), blend(logits, self.subject_words), logits)
+
+    def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
+        """Of N x 3 x 224 x 224 pictures in 0..1, which were `aspect` times as wide as high."""
+        fine, middle, deep = self.colour(rgb)
+        boxes = box_around(self.finder(fine, middle, deep).float().sigmoid())
+        close = self.close_up(crop(rgb, boxes, aspect, self.side))
+        maps, logits = self._read_all(close.layers)
+        classes = self.colour.head(0.7 * deep.mean((2, 3)) + 0.3 * close.pooled).float()
+        subject = F.normalize(blend(classes, self.imagenet_words))
+        return Features(pose_grid(maps + close.pose), subject[:, None].expand(-1, 3, -1), logits)
+
+    def close_up(self, framed: Tensor, trust: Tensor | float = 1.0) -> CloseUp:
+        """What the pixels tell of subjects, once `crop` has framed them. `trust` scales the mask's say."""
+        rgb, inside = framed[:, :3].float(), framed[:, -1:]
+        fine, middle, deep = self.colour(rgb)
+        mask = self.finder(fine, middle, deep).float()
+        with torch.no_grad(), torch.autocast(rgb.device.type, enabled=False):
+            layers = edge_layers(soft_edges(rgb, (mask * trust).sigmoid()) * inside)
+        pose = self.colour_heads(self.colour_neck(middle, deep)).unflatten(1, (3, -1))
+        return CloseUp(layers, pose, mask, deep.mean((2, 3)))
+
+    def _read_all(self, layers: Tensor) -> tuple[Tensor, Tensor]:
+        maps, logits = self.read(
+            layers.flatten(0, 1), torch.arange(3, device=layers.device).repeat(len(layers))
+        )
+        return maps.unflatten(0, (-1, 3)), logits.unflatten(0, (-1, 3))
+
+
+class PaperEncoder(nn.Module):
+    """Yu et al.: a VGG for each layer, with 512 values from FC7. The three share a frozen FC6."""
+
+    side = 224
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.trunks = nn.ModuleList(_vgg16() for _ in range(3))
+        self.fc6 = nn.Linear(512 * 7 * 7, 4096).requires_grad_(False)
+        self.fc7 = nn.ModuleList(nn.Linear(4096, 512) for _ in range(3))
+
+    def sketches(self, layers: Tensor) -> Features:
+        grey = feed(self, 2 - 4 * layers)
+        maps = torch.stack(
+            [trunk(grey[:, [number] * 3]).flatten(1) for number, trunk in enumerate(self.trunks)]
+        )
+        values = torch.stack(
+            [fc7(hidden) for fc7, hidden in zip(self.fc7, self.fc6(maps).relu(), strict=True)], 1
+        )
+        values = F.normalize(values.float(), dim=2)
+        return Features(values, values)
+
+    def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
+        with torch.autocast(rgb.device.type, enabled=False):
+            layers = edge_layers(soft_edges(rgb))
+        return self.sketches(layers)
+
+
+Encoder = CompactEncoder | PaperEncoder
+
+
+def build_encoder(subjects: list[str] | None = None) -> Encoder:
+    """The compact encoder, which names the subjects it learnt; without any, the paper's."""
+    return PaperEncoder() if subjects is None else CompactEncoder(subjects)
+
+
+def blend(logits: Tensor, words: Tensor) -> Tensor:
+    """Word vectors weighted by probability. An unsure guess gives a short vector, and so counts for less."""
+    return (logits.log_softmax(-1) * 0.7).exp() @ words.float()
+
+
+def box_around(mask: Tensor) -> Tensor:
+    """N x 4 boxes in 0..1 (left, top, right, bottom) around N x 1 x H x W probabilities."""
+    mass = mask[:, 0].square() + 1e-4
+    shares = torch.stack([mass.sum(1), mass.sum(2)], 1) / mass.sum((1, 2))[:, None, None]
+    places = (torch.arange(shares.shape[2], device=mask.device) + 0.5) / shares.shape[2]
+    centre = (shares * places).sum(2)
+    reach = BOX_DEVIATIONS * ((shares * (places - centre[..., None]).square()).sum(2) + 1e-3).sqrt()
+    return torch.cat([centre - reach, centre + reach], 1).clamp(0, 1)
+
+
+def crop(pictures: Tensor, boxes: Tensor, aspect: Tensor, side: int) -> Tensor:
+    """The square around each box, with a sketch's margin and the photo's true proportions.
+
+    A channel is added, which is 1 where the square lies within the picture.
+    """
+    stretch = torch.stack([aspect, torch.ones_like(aspect)], 1)
+    reach = ((boxes[:, 2:] - boxes[:, :2]) * stretch).amax(1, keepdim=True) / stretch / (1 - 2 * MARGIN)
+    steps = (torch.arange(side, device=pictures.device) + 0.5) * 2 / side - 1
+    across, down = ((boxes[:, :2] + boxes[:, 2:] - 1)[..., None] + reach[..., None] * steps).unbind(1)
+    grid = torch.stack(torch.broadcast_tensors(across[:, None], down[..., None]), 3)
+    # Clamped here because MPS has no border padding.
+    edge = 1 - 1 / pictures.shape[-1]
+    inside = (grid.abs() < 1).all(3)[:, None]
+    return torch.cat([F.grid_sample(pictures, grid.clamp(-edge, edge), align_corners=False), inside], 1)
+
+
+def pose_grid(maps: Tensor) -> Tensor:
+    """Overlapping cells, so that a line that moves a little changes the feature a little."""
+    cells = F.avg_pool2d(maps.flatten(1, 2).float(), 4, maps.shape[-1] // POSE_GRID, 1)
+    return F.normalize(cells.reshape(len(maps), 3, -1), dim=2)
+
+
+def _resized(values: Tensor, like: Tensor) -> Tensor:
+    return F.interpolate(values, like.shape[2:], mode="bilinear").to(like.dtype)
+
+
+def _vgg16() -> nn.Sequential:
+    layers, channels = nn.Sequential(), 3
+    for width, depth in (64, 2), (128, 2), (256, 3), (512, 3), (512, 3):
+        for _ in range(depth):
+            layers.extend([nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(inplace=True)])
+            channels = width
+        layers.append(nn.MaxPool2d(2))
+    return layers

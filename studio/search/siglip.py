@@ -1,0 +1,146 @@
+"""SigLIP 2's two towers, read straight from the published file.
+
+Unlike the transformers classes, the picture tower merges look-alike tokens as it goes (Bolya et al. 2023,
+Token Merging), and neither tower loads the 790 MB word table.
+"""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import torch
+from safetensors import safe_open
+from torch import Tensor
+from torch.nn import functional as F
+
+from studio.runtime.device import fast_dtype
+
+SIDE, GRID, WIDTH, HEADS, DEPTH, TEXT_TOKENS = 224, 14, 768, 12, 12, 64
+# Tokens left after each block, of 196. Merging in the first blocks costs far more accuracy than later.
+ALL_TOKENS = (GRID**2,) * DEPTH
+PHOTO_TOKENS = (196, 196, 196, 196, 160, 130, 110, 96, 84, 72, 64, 56)
+
+
+class Tower:
+    def __init__(self, folder: Path, prefix: str, device: torch.device, dtype: torch.dtype | None) -> None:
+        self.file, self.device, self.dtype = folder / "model.safetensors", device, dtype or fast_dtype(device)
+        with safe_open(self.file, "pt") as file:
+            names = [
+                name for name in file.offset_keys() if name.startswith(prefix) and "token_emb" not in name
+            ]
+            self.weights = {
+                name.removeprefix(prefix): file.get_tensor(name).to(device, self.dtype) for name in names
+            }
+
+    def linear(self, name: str, values: Tensor) -> Tensor:
+        return F.linear(values, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+
+    def norm(self, name: str, values: Tensor) -> Tensor:
+        return F.layer_norm(
+            values, [WIDTH], self.weights[f"{name}.weight"], self.weights[f"{name}.bias"], 1e-6
+        )
+
+    def mlp(self, name: str, values: Tensor) -> Tensor:
+        return self.linear(f"{name}.fc2", F.gelu(self.linear(f"{name}.fc1", values), approximate="tanh"))
+
+    def attend(self, block: int, tokens: Tensor, bias: Tensor | None = None) -> tuple[Tensor, Tensor]:
+        """The tokens after a block's attention, and their keys."""
+        name = f"encoder.layers.{block}"
+        normed = self.norm(f"{name}.layer_norm1", tokens)
+        query, key, value = (_heads(self.linear(f"{name}.self_attn.{part}_proj", normed)) for part in "qkv")
+        mixed = F.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+        return tokens + self.linear(f"{name}.self_attn.out_proj", mixed), key
+
+    def feed_forward(self, block: int, tokens: Tensor) -> Tensor:
+        name = f"encoder.layers.{block}"
+        return tokens + self.mlp(f"{name}.mlp", self.norm(f"{name}.layer_norm2", tokens))
+
+
+class PictureTower(Tower):
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> None:
+        super().__init__(folder, "vision_model.", device, dtype)
+
+    @torch.inference_mode()
+    def __call__(self, pixels: np.ndarray, keep: Sequence[int], taps=()) -> Tensor:
+        """N x 224 x 224 x 3 uint8 to N x 768 unit vectors."""
+        values = (torch.tensor(pixels, device=self.device) / 127.5 - 1).to(self.dtype)
+        patches = values.view(-1, GRID, 16, GRID, 16, 3).permute(0, 1, 3, 5, 2, 4).reshape(-1, GRID**2, WIDTH)
+        kernel, offset = (self.weights[f"embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
+        tokens = (
+            F.linear(patches, kernel.flatten(1), offset)
+            + self.weights["embeddings.position_embedding.weight"]
+        )
+        sizes = torch.ones(*tokens.shape[:2], 1, device=self.device)
+        home = torch.arange(GRID**2, device=self.device).expand(len(tokens), -1)  # each patch's token
+        out = []
+        for block, count in enumerate(keep):
+            tokens, keys = self.attend(block, tokens, self._bias(sizes))
+            if count < tokens.shape[1]:
+                tokens, sizes, moved = _merge(tokens, sizes, keys.mean(1), count)
+                home = moved.gather(1, home)
+            tokens = self.feed_forward(block, tokens)
+            if block in taps:
+                out.append((tokens, home))
+        embedding, attention = self._pool(self.norm("post_layernorm", tokens), sizes)
+        return embedding, (attention / sizes[..., 0]).gather(1, home), out
+
+    def _bias(self, sizes: Tensor) -> Tensor:
+        """A merged token draws as much attention as its patches would have."""
+        return sizes.log().mT[:, None].to(self.dtype)
+
+    def _pool(self, tokens: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
+        kernels, offsets = (
+            self.weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias")
+        )
+        query, key, value = (
+            _heads(F.linear(source, kernel, offset))
+            for source, kernel, offset in zip(
+                [self.weights["head.probe"], tokens, tokens], kernels, offsets, strict=True
+            )
+        )
+        attention = (query @ key.mT / key.shape[-1] ** 0.5 + self._bias(sizes)).softmax(-1)
+        pooled = self.linear("head.attention.out_proj", (attention @ value).flatten(1))
+        pooled = pooled + self.mlp("head.mlp", self.norm("head.layernorm", pooled))
+        return F.normalize(pooled.float()).cpu(), attention.float().mean((1, 2))
+
+
+class TextTower(Tower):
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> None:
+        from tokenizers import Tokenizer
+
+        super().__init__(folder, "text_model.", device, dtype)
+        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
+        self.tokenizer.enable_truncation(TEXT_TOKENS)
+
+    @torch.inference_mode()
+    def __call__(self, texts: Sequence[str]) -> Tensor:
+        """N x 768 unit vectors."""
+        ids = torch.tensor([self.tokenizer.encode(text.lower()).ids for text in texts])
+        used, places = ids.unique(return_inverse=True)
+        with safe_open(self.file, "pt") as file:
+            table = file.get_slice("text_model.embeddings.token_embedding.weight")
+            rows = torch.cat([table[row : row + 1] for row in used.tolist()])
+        tokens = (
+            rows[places].to(self.device, self.dtype) + self.weights["embeddings.position_embedding.weight"]
+        )
+        for block in range(DEPTH):
+            tokens = self.feed_forward(block, self.attend(block, tokens)[0])
+        return F.normalize(self.linear("head", self.norm("final_layer_norm", tokens[:, -1])).float()).cpu()
+
+
+def _heads(values: Tensor) -> Tensor:
+    return values.unflatten(2, (HEADS, -1)).transpose(1, 2)
+
+
+def _merge(tokens: Tensor, sizes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Average the even tokens most like an odd one into it. Also returns where each token went."""
+    keys = F.normalize(keys.float(), dim=2)
+    likeness, partner = (keys[:, ::2] @ keys[:, 1::2].mT).max(2)
+    odd = tokens.shape[1] // 2
+    rank = likeness.argsort(dim=1, stable=True).argsort(dim=1)
+    moved = torch.empty(tokens.shape[:2], dtype=torch.long, device=tokens.device)
+    moved[:, 1::2] = torch.arange(odd, device=tokens.device)
+    moved[:, ::2] = torch.where(rank < count - odd, odd + rank, partner)
+    shares = F.one_hot(moved, count).mT * sizes.mT
+    sizes = shares.sum(2, keepdim=True)
+    return (shares / sizes).to(tokens.dtype) @ tokens, sizes, moved

@@ -1,0 +1,50 @@
+"""A drawing as three cumulative layers, by stroke order: the first third of its strokes, two thirds, all."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from studio.document.order import order_layers
+
+MARGIN = 0.08
+LINE_WIDTH = 3 / 224  # of the side
+
+
+@dataclass(frozen=True)
+class Sketch:
+    """Strokes of N x 2 points (x, y) in drawing order, at any scale and place."""
+
+    strokes: Sequence[np.ndarray]
+    ink: np.ndarray | None = None  # of the picture they were traced from, with its shading
+
+    def layers(self, side: int = 224, width: float = LINE_WIDTH) -> np.ndarray:
+        """3 x side x side uint8 ink, white on black, all framed as the whole drawing is."""
+        return np.stack([self.draw(strokes, side, width) for strokes in order_layers(self.strokes)])
+
+    def draw(self, strokes: Sequence[np.ndarray], side: int, width: float = LINE_WIDTH) -> np.ndarray:
+        """Some of the strokes, in the frame of the whole."""
+        scale, shift = self._framing(2 * side)
+        canvas = np.zeros((2 * side, 2 * side), np.uint8)
+        # In sixteenths of a pixel. OpenCV draws nothing for a single point.
+        lines = [((each * scale + shift) * 16).astype(np.int32) for each in strokes]
+        lines = [line if len(line) > 1 else line.repeat(2, 0) for line in lines]
+        cv2.polylines(canvas, lines, False, 255, max(round(2 * side * width) - 1, 1), cv2.LINE_AA, 4)
+        return cv2.resize(canvas, (side, side), interpolation=cv2.INTER_AREA)
+
+    def picture(self, side: int = 224) -> np.ndarray:
+        """The whole drawing as side x side x 3 uint8, dark on white."""
+        if self.ink is None:
+            ink = self.draw(self.strokes, side)
+        else:
+            scale, shift = self._framing(2 * side)
+            placed = cv2.warpAffine(self.ink, np.c_[np.eye(2) * scale, shift], (2 * side, 2 * side))
+            ink = cv2.resize(placed, (side, side), interpolation=cv2.INTER_AREA)
+        return (255 - ink)[..., None].repeat(3, 2)
+
+    def _framing(self, side: int) -> tuple[float, np.ndarray]:
+        points = np.concatenate(self.strokes)
+        low, high = points.min(0), points.max(0)
+        scale = side * (1 - 2 * MARGIN) / max(float((high - low).max()), 1e-3)
+        return scale, side / 2 - (low + high) / 2 * scale

@@ -1,0 +1,99 @@
+"""Reading and checking a folder of sketches and photos."""
+
+import gzip
+import json
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from studio.errors import InkdeskError
+from studio.files.pictures import on_white, open_image
+from studio.library.scan import pictures_under
+from studio.search.sketch import Sketch
+from studio.search.tracing import shrink, trace
+from trainer.task import refuse
+
+PHOTO_SIDE = 320
+LAYOUT = "sketches/<subject>/ and photos/<subject>/, or <subject>/sketches/ and <subject>/photos/"
+
+
+@dataclass(frozen=True)
+class Drawing:
+    subject: str
+    sketch: Sketch
+    name: str = ""
+
+
+@dataclass(frozen=True)
+class Photo:
+    subject: str  # empty if unknown
+    pixels: np.ndarray  # RGB, or RGBA for a cut-out
+    name: str
+
+    @property
+    def is_cut_out(self) -> bool:
+        return self.pixels.shape[2] == 4
+
+    def rgb(self) -> np.ndarray:
+        return np.asarray(on_white(Image.fromarray(self.pixels)))
+
+
+def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
+    """Pictures by subject, and doodles in Quick, Draw!'s format. Refuses, naming each file that won't do."""
+    drawings, photos, problems = [], [], []
+    for file in sorted(folder.glob("*.ndjson*")):
+        try:
+            drawings += read_doodles(file)
+        except (OSError, EOFError, ValueError, KeyError, TypeError) as error:
+            problems.append(f"{file}: not doodles in Quick, Draw!'s format ({error})")
+    for file in pictures_under(folder):
+        parts = [part.lower() for part in file.relative_to(folder).parts[:-1]]
+        kind = next((part for part in parts if part in ("sketches", "photos")), None)
+        subject = next((part for part in parts if part != kind), "")
+        try:
+            if kind == "photos":
+                photos.append(
+                    Photo(subject, shrink(np.asarray(open_image(file, PHOTO_SIDE)), PHOTO_SIDE), file.stem)
+                )
+            elif not kind or not subject:
+                problems.append(f"{file}: belongs in {LAYOUT}")
+            elif sketch := trace(np.asarray(on_white(open_image(file)))):
+                drawings.append(Drawing(subject, sketch, file.stem))
+            else:
+                problems.append(f"{file}: the sketch is blank")
+        except InkdeskError as error:
+            problems.append(str(error))
+    refuse(problems)
+    if not drawings or not photos:
+        raise InkdeskError(f"{folder} has no {'photos' if drawings else 'sketches'}; put them in {LAYOUT}")
+    return drawings, photos
+
+
+def read_doodles(file: Path) -> list[Drawing]:
+    text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
+    drawings = []
+    for entry in map(json.loads, filter(bytes.strip, text.splitlines())):
+        strokes = [np.array(stroke[:2], float).T for stroke in entry.get("strokes") or entry["drawing"]]
+        drawings.append(Drawing((entry.get("label") or entry["word"]).lower(), Sketch(strokes)))
+    return drawings
+
+
+def require_pairs(drawings: list[Drawing], photos: list[Photo]) -> None:
+    """Matching is learnt and measured by subject, so each needs both kinds of picture."""
+    drawn, shot = {each.subject for each in drawings}, {each.subject for each in photos} - {""}
+    problems = [f"{subject}: has sketches but no photos" for subject in sorted(drawn - shot)]
+    refuse(problems + [f"{subject}: has photos but no sketches" for subject in sorted(shot - drawn)])
+    if len(drawn) < 2:
+        raise InkdeskError(f"Search needs at least 2 subjects to tell apart; put them in {LAYOUT}")
+
+
+def split(subjects: list[str], share: float, most: int) -> np.ndarray:
+    """Which items to hold out: a share of each subject that has two or more, the same on every run."""
+    rng, names, held = np.random.default_rng(0), np.array(subjects), np.zeros(len(subjects), bool)
+    for subject in sorted(set(subjects) - {""}):
+        members = rng.permutation(np.flatnonzero(names == subject))
+        held[members[: min(max(round(len(members) * share), share >= 0.1), len(members) - 1)]] = True
+    held[rng.permutation(np.flatnonzero(held))[most:]] = False
+    return held
