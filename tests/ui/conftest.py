@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QApplication, QFileDialog
 
 from studio.ui.widgets import basics
 from studio.ui.window import Window
-from tests.ui.pen import Pen
+from studio.ui.testing import Pen
 
 
 class Answers:
