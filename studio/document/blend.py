@@ -57,15 +57,22 @@ def scaled(values: Pixels, by: Pixels | int) -> Pixels:
 
 
 def with_alpha(pixels: Pixels, alpha: Pixels | int) -> Pixels:
+    """A clear pixel loses its colour too, so what was erased can't be read from an export."""
     out = pixels.copy()
     out[..., 3] = alpha
+    packed = out.view("<u4")
+    packed *= packed >= 1 << 24
     return out
+
+
+def masked(pixels: Pixels, mask: Pixels | int) -> Pixels:
+    return with_alpha(pixels, scaled(pixels[..., 3], mask))
 
 
 def over(back: Pixels | None, top: Pixels, mode: str = "normal", opacity: float = 1.0) -> Pixels:
     """`top` on `back`, where None is clear. The result may be read-only, or `top` itself."""
     if opacity < 1:
-        top = with_alpha(top, scaled(top[..., 3], round(opacity * 255)))
+        top = masked(top, round(opacity * 255))
     if back is None:
         return top
     if mode in _FORMULAS:
@@ -91,7 +98,7 @@ def faded(start: Pixels, end: Pixels, amount: float) -> Pixels:
 def inked(back: Pixels, cover: Pixels, color: Color | None, alpha_lock: bool = False) -> Pixels:
     """`back` with a colour laid on through the H x W mask `cover`; no colour erases."""
     if color is None:
-        return back if alpha_lock else with_alpha(back, scaled(back[..., 3], 255 - cover))
+        return back if alpha_lock else masked(back, 255 - cover)
     packed = cover.astype("<u4") << 24 | int.from_bytes(bytes(color), "little")
     ink = packed[..., None].view(np.uint8)
     return atop(back, ink) if alpha_lock else over(back, ink)

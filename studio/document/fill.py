@@ -71,7 +71,7 @@ def bucket_filled(
     look = flatten(document, area, on_white=True)
     seed = x - area.x, y - area.y
     start = look[seed[1], seed[0]].astype(int)
-    free = cv2.inRange(look, (start - tolerance).tolist(), (start + tolerance).tolist())
+    free = cv2.inRange(look, start - float(tolerance), start + float(tolerance))
     region, bounds = _flood(free, seed)
     bounds = bounds.grown(_TUCK) & Rect(0, 0, area.width, area.height)
     region, free, look = region[bounds.slices].copy(), free[bounds.slices], look[bounds.slices]

@@ -4,66 +4,20 @@ from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from studio.document.arrange import editable, paper
-from studio.document.blend import Color, inked, over, scaled, with_alpha
+from studio.document.blend import Color, inked, masked, over
 from studio.document.geometry import Rect
 from studio.document.model import WHITE, Document, Layer
 from studio.document.selection import Selection
 from studio.document.strokes import Stroke
 from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
-from studio.errors import InkdeskError
-
-Matrix = NDArray[np.float64]  # 2 x 3, from old canvas positions to new ones
-MAX_PIXELS = 200_000_000
-
-
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InkdeskError(
-            f"{width} × {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels."
-        )
-
-
-def _is_exact(matrix: Matrix) -> bool:
-    """Whether it only reorders pixels: whole shifts, flips and quarter turns."""
-    linear = matrix[:, :2]
-    return bool(np.allclose(matrix, matrix.round(), 0, 1e-6) and np.allclose(linear @ linear.T, np.eye(2)))
-
-
-def _warp(pixels: Pixels, rect: Rect, matrix: Matrix) -> tuple[Pixels, Rect]:
-    """The pixels that cover `rect`, and the rectangle that they cover afterwards."""
-    import cv2
-
-    exact = _is_exact(matrix)
-    matrix = matrix.round() if exact else matrix
-    linear, shift = matrix[:, :2], matrix[:, 2]
-    corners = np.array([(x, y) for x in (rect.x, rect.right) for y in (rect.y, rect.bottom)])
-    target = Rect.around_points(corners @ linear.T + shift).grown(0 if exact else 1)
-    check_size(target.width, target.height)
-    premultiply = pixels.ndim == 3 and not exact  # or the colour of clear pixels would bleed in
-    if premultiply:
-        pixels = cv2.cvtColor(pixels, cv2.COLOR_RGBA2mRGBA)
-    # Sampling alone skips pixels when it shrinks, and thin lines would break up.
-    stretch = np.hypot(*linear)
-    size = np.maximum(np.where(stretch < 0.9, stretch, 1) * rect[2:], 1).round().astype(int)
-    pixels = cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA)
-    local = linear * (rect[2:] / size)
-    offset = local @ (0.5, 0.5) + linear @ rect[:2] + shift - target[:2] - 0.5
-    quality = cv2.INTER_NEAREST if exact else cv2.INTER_CUBIC
-    pixels = cv2.warpAffine(pixels, np.column_stack([local, offset]), target[2:], flags=quality)
-    return cv2.cvtColor(pixels, cv2.COLOR_mRGBA2RGBA) if premultiply else pixels, target
+from studio.document.warp import Matrix, check_size, warped
 
 
 def _warped(layer: Layer, matrix: Matrix) -> Layer:
-    tiles = layer.tiles
-    if _is_exact(matrix) and np.allclose(matrix[:, :2], np.eye(2)):
-        tiles = tiles.moved(*matrix[:, 2].round().astype(int).tolist())
-    elif tiles:
-        pixels, rect = _warp(tiles.read(tiles.bounds), tiles.bounds, matrix)
-        tiles = Tiles.from_array(pixels, rect.x, rect.y)
-    return replace(layer, tiles=tiles, strokes=tuple(stroke.transformed(matrix) for stroke in layer.strokes))
+    strokes = tuple(stroke.transformed(matrix) for stroke in layer.strokes)
+    return replace(layer, tiles=warped(layer.tiles, matrix), strokes=strokes)
 
 
 def _each(layer: Layer, change: Callable[[Layer], Layer]) -> Layer:
@@ -80,7 +34,7 @@ def _part(layer: Layer, selection: Selection | None, inside: bool) -> Layer:
     cut = {}
     for key in tiles.grid.keys() & tile_keys(selection.rect):
         mask, tile = selection.read(tile_rect(key)), tiles.grid[key]
-        cut[key] = with_alpha(tile, scaled(tile[..., 3], mask if inside else 255 - mask))
+        cut[key] = masked(tile, mask if inside else 255 - mask)
     strokes: list[Stroke] = []
     for stroke in layer.strokes:
         strokes += stroke.pieces(selection.contains(stroke.points) == inside)
@@ -104,15 +58,16 @@ def transformed(document: Document, matrix: Matrix) -> Document:
             return leaf
         rest, moved = _part(leaf, selection, inside=False), _warped(_part(leaf, selection, True), matrix)
         under = rest.tiles.grid
-        laid = {key: np.array(over(under.get(key), tile)) for key, tile in moved.tiles.grid.items()}
+        laid = {key: over(under.get(key), tile) for key, tile in moved.tiles.grid.items()}
         strokes = sorted(rest.strokes + moved.strokes, key=lambda stroke: stroke.start)
         return replace(leaf, tiles=rest.tiles.with_tiles(laid), strokes=tuple(strokes))
 
     document = document.spliced(layer.id, lambda _: [_each(layer, change)])
     if selection is None:
         return document
-    mask, rect = _warp(np.ascontiguousarray(selection.mask), selection.rect, matrix)
-    return replace(document, selection=Selection.of_mask(mask, rect.x, rect.y))
+    as_pixels = np.broadcast_to(selection.mask[..., None], (*selection.mask.shape, 4))
+    shape = warped(Tiles.from_array(as_pixels, *selection.rect[:2]), matrix)
+    return replace(document, selection=Selection.of_mask(shape.read(shape.bounds)[..., 3], *shape.bounds[:2]))
 
 
 def extent(document: Document) -> Rect:

@@ -65,7 +65,10 @@ class Desk(QObject):
 
     def undo(self) -> None:
         self.interrupted.emit()
-        self._step(self.history.undo)
+        if self.edits.wanted:  # the last thing asked for has not landed yet
+            self.edits.cancel()
+        else:
+            self._step(self.history.undo)
 
     def redo(self) -> None:
         self.interrupted.emit()
@@ -74,19 +77,34 @@ class Desk(QObject):
     def edit(
         self, label: str, work: Callable[[Document], Document], then: Callable[[], object] | None = None
     ) -> None:
-        """A slow edit, off the UI thread. If the drawing changes meanwhile, it is done again on that."""
+        """A slow edit, off the UI thread.
+
+        If the drawing changes meanwhile, the edit is done again on the new one, but still to the
+        layer and selection that it was asked for.
+        """
+        asked = None if self.edits.busy else self.document
 
         def run(_: object) -> tuple[Document, Document]:
+            nonlocal asked
             before = self.document
-            return before, work(before)
+            asked = asked or before
+            if (before.active.id, before.selection) == (asked.active.id, asked.selection):
+                return before, work(before)
+            if not before.find(asked.active.id):
+                return before, before
+            after = work(replace(before, active_id=asked.active.id, selection=asked.selection))
+            if before.selection is not asked.selection:
+                after = replace(after, selection=before.selection)
+            return before, replace(after, active_id=before.active.id)
 
         def done(result: tuple[Document, Document]) -> None:
-            if result[0] is not self.document:
+            before, after = result
+            if before is not self.document:
                 self.edits.submit(run, done, label, first=True)
-                return
-            self.commit(label, result[1])
-            if then:
-                then()
+            elif after is not before:
+                self.commit(label, after)
+                if then:
+                    then()
 
         self.edits.submit(run, done, label)
 

@@ -216,6 +216,9 @@ class Filing(QObject):
 
     def _save_to(self, path: Path, then: Then) -> None:
         self._desk.interrupted.emit()
+        if self._desk.edits.wanted:
+            self._desk.edits.submit(lambda _: None, lambda _: self._save_to(path, then))
+            return
         document, history = self._desk.document, self._desk.history
 
         def done(_: None) -> None:

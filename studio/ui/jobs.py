@@ -90,6 +90,11 @@ class Lane(QObject):
     def busy(self) -> bool:
         return self._running is not None or bool(self._waiting)
 
+    @property
+    def wanted(self) -> bool:
+        """Whether a result is still to come."""
+        return bool(self._waiting or (self._running and not self._running[1].cancelled))
+
     def submit(
         self,
         work: Callable[[Progress], T],

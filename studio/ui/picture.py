@@ -16,7 +16,7 @@ from PySide6.QtGui import QDrag, QImage, QPixmap
 from PySide6.QtWidgets import QWidget
 
 from studio.document import Document, Pixels, flatten, flatten_layers
-from studio.document.blend import scaled
+from studio.document.blend import masked
 from studio.errors import InkdeskError
 
 _PNG, _QT_IMAGE, _URLS = "image/png", "application/x-qt-image", "text/uri-list"
@@ -50,7 +50,7 @@ class Picture:
             rect &= layer.tiles.bounds
         pixels = flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
         if selection:
-            pixels[..., 3] = scaled(pixels[..., 3], selection.read(rect))
+            pixels = masked(pixels, selection.read(rect))
         if not pixels[..., 3].any():
             where = " inside the selection" if selection else ""
             raise InkdeskError(f"The layer “{layer.name}” is empty{where}.")
@@ -63,7 +63,7 @@ class Picture:
         rect = document.rect & selection.rect if selection else document.rect
         pixels = flatten(document, rect)
         if selection:
-            pixels[..., 3] = scaled(pixels[..., 3], selection.read(rect))
+            pixels = masked(pixels, selection.read(rect))
         return cls("Drawing", pixels, (rect.x, rect.y), document.dpi)
 
     @property

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from studio.document import Document, Rect
-from studio.document.transform import MAX_PIXELS
+from studio.document.warp import MAX_PIXELS
 from studio.ui.desk import NEW_SIZE
 from studio.ui.widgets.basics import label
 

@@ -57,7 +57,9 @@ class Pen:
     ) -> None:
         at = self.canvas.view.to_widget.map(QPointF(*point))
         device, on_screen = self._ends[self.eraser], self.canvas.mapToGlobal(at)
-        event = QTabletEvent(kind, device, at, on_screen, pressure, *tilt, 0, 0, 0, self.modifiers, button, held)
+        event = QTabletEvent(
+            kind, device, at, on_screen, pressure, *tilt, 0, 0, 0, self.modifiers, button, held
+        )
         self.milliseconds += 8
         event.setTimestamp(self.milliseconds)
         QApplication.sendEvent(self.canvas, event)

@@ -111,7 +111,11 @@ class Window(QMainWindow):
         Preferences(self, self.kit, self.commands, keys_first).open()
 
     def show_training(self) -> None:
-        self.desk.say("TEMPORARY")
+        from studio.ui.training.window import TrainWindow
+
+        self._training = self._training or TrainWindow(self)
+        self._training.show()
+        self._training.raise_()
 
     def set_theme(self, name: str) -> None:
         self.desk.settings.set("theme", name)
@@ -192,6 +196,8 @@ class Window(QMainWindow):
         settings.set("assistant", self.assistants.tabs.current or "lines")
         self.kit.remember()
         settings.flush()
+        if self._training:
+            self._training.close()
         self.desk.jobs.close()
         self.recovery.close()
         self.closed.emit()

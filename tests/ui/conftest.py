@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
+from studio.ui.testing import Pen
 from studio.ui.widgets import basics
 from studio.ui.window import Window
-from studio.ui.testing import Pen
 
 
 class Answers:

@@ -22,6 +22,7 @@ class Viewport(QObject):
         self._margin = margin
         self._content = Rect(0, 0, 1, 1)
         self._centre = QPointF()
+        self._earlier: tuple[Rect, QPointF, float, bool] | None = None
         self.zoom = 1.0
         self.angle = 0.0
         self.mirrored = False
@@ -34,9 +35,22 @@ class Viewport(QObject):
         return self.zoom / self._widget.devicePixelRatioF()
 
     def set_content(self, rect: Rect) -> None:
+        """Fits a new size; going back to the one before it brings that view back too."""
         if rect != self._content:
+            earlier, self._earlier = (
+                self._earlier,
+                (self._content, QPointF(self._centre), self.zoom, self.fitted),
+            )
             self._content = rect
-            self.fit()
+            if earlier and earlier[0] == rect:
+                _, self._centre, self.zoom, fitted = earlier
+                self._update(fitted)
+            else:
+                self.fit()
+
+    def reset(self) -> None:
+        self.angle, self.mirrored, self._earlier = 0.0, False, None
+        self.fit()
 
     def resized(self) -> None:
         self._update(self.fitted)

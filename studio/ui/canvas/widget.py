@@ -52,6 +52,7 @@ class Canvas(QWidget):
             projection.updated.connect(self.update_rect)
         self.view.changed.connect(self.update)
         desk.changed.connect(self._show)
+        desk.opened.connect(self.view.reset)
         desk.interrupted.connect(self.input.finish)
         self._show()
 

@@ -59,7 +59,11 @@ class Kit(QObject):
         self.in_hand = defaults | self._read("brushes")
         self.own_presets = self._read("presets")
         self.color = QColor(settings.get("color", "#26262c"))
-        self.curve = PressureCurve(*settings.get("pressure", list(PressureCurve())))
+        self.curve = PressureCurve()
+        with suppress(TypeError, ValueError):
+            low, middle, high = settings.get("pressure", list(self.curve))
+            if low < high and 0 < middle < 1:
+                self.curve = PressureCurve(low, middle, high)
 
     def brush(self, kind: str) -> Brush:
         preset = self.in_hand[kind]

@@ -75,6 +75,7 @@ class TransformTool(Tool):
         desk.changed.connect(self._on_change)
         desk.edits.busy_changed.connect(self._land)
         desk.edits.failed.connect(self.leave)
+        desk.interrupted.connect(self.leave)
 
     @cached_property
     def _turn_cursor(self) -> QCursor:
@@ -95,9 +96,9 @@ class TransformTool(Tool):
         if not (grip := self._hold()):
             return
         onto = grip.matrix * self.canvas.view.to_widget
-        near = (h for h in _HANDLES if QLineF(onto.map(grip.at(h)), pointer.screen).length() < _REACH)
+        distance, handle = min((QLineF(onto.map(grip.at(h)), pointer.screen).length(), h) for h in _HANDLES)
         inside = QRectF(*grip.box).contains(grip.matrix.inverted()[0].map(pointer.point))
-        self._zone = next(near, (0, 0) if inside else None)
+        self._zone = handle if distance < _REACH else (0, 0) if inside else None
 
     def press(self, pointer: Pointer) -> None:
         if grip := self._hold_or_explain():
@@ -210,16 +211,12 @@ class TransformTool(Tool):
         if grip.matrix == before:
             return
         total, step = _array(grip.matrix), _array(before.inverted()[0] * grip.matrix)
-        layer_id = grip.base.active.id
 
         def work(document: Document) -> Document:
             if document is grip.result:
                 grip.result = transformed(grip.base, total)
                 return grip.result
-            if not document.find(layer_id):
-                return document
-            moved = transformed(replace(document, active_id=layer_id), step)
-            return replace(moved, active_id=document.active_id)
+            return transformed(document, step)
 
         self._desk.edit("Transform", work)
 

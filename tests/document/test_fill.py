@@ -1,0 +1,43 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from studio.document import Document, Layer, Rect, Selection, flatten
+from studio.document.fill import bucket_filled
+
+RED = (255, 0, 0)
+GAPPED = [(106, 20), (180, 20), (100, 190), (20, 20), (94, 20)]  # 8 px open, with a sharp tip
+
+
+def is_red(document, x, y):
+    return flatten(document)[y, x].tolist() == [*RED, 255]
+
+
+@pytest.mark.parametrize("click", [(100, 80), (100, 178), (60, 24)])
+def test_a_small_gap_holds_and_corners_still_fill(draw, click):
+    ink = draw(Document.blank(200, 200), GAPPED).with_added(Layer("Colour"), below=True)
+    filled = bucket_filled(ink, *click, RED, gap=10)
+    assert all(is_red(filled, *point) for point in [(100, 80), (100, 180), (27, 24), (100, 25)])
+    assert Rect(17, 15, 166, 178) & filled.active.tiles.bounds == filled.active.tiles.bounds
+    assert is_red(bucket_filled(ink, *click, RED, gap=0), 5, 195)
+
+
+@pytest.mark.parametrize("where", ["under", "same", "over"])
+def test_the_ink_survives_with_no_pale_rim(draw, where):
+    document = draw(Document.blank(200, 200), [*GAPPED, GAPPED[0]])
+    ink = flatten(document)[..., 0] == 0
+    if where != "same":
+        document = document.with_added(Layer("Colour"), below=where == "under")
+    pixels = flatten(bucket_filled(document, 100, 80, RED))
+    assert not pixels[ink][:, :3].any()
+    row = pixels[80, :, 1]
+    edges = np.flatnonzero(ink[80])
+    assert row[edges[0] : edges[-1]].max() < (130 if where == "over" else 10)
+
+
+def test_the_selection_bounds_it():
+    box = Rect(50, 50, 40, 30)
+    document = replace(Document.blank(200, 200), selection=Selection.of_rect(box))
+    assert bucket_filled(document, 60, 60, RED).active.tiles.bounds == box
+    assert bucket_filled(document, 10, 10, RED) is document

@@ -1,0 +1,33 @@
+import numpy as np
+import pytest
+from PIL import Image
+
+from studio.document import Document, Layer, flatten
+from studio.document.replay import replay_frames
+from studio.files.animation import ANIMATIONS, save_replay
+from studio.runtime.progress import Progress
+
+
+@pytest.fixture
+def drawing(draw):
+    return draw(draw(Document.blank(200, 100), [(10, 20), (190, 20)]), [(10, 70), (190, 70)])
+
+
+def test_a_hidden_rough_is_replayed_in_order_and_the_ink_comes_last(drawing):
+    ink = Layer.from_array("Ink", np.zeros((5, 5, 3), np.uint8), 100, 45)
+    finished = drawing.with_layer(drawing.active.id, visible=False).with_added(ink)
+    *frames, last = [pixels[..., 0] < 128 for _, pixels in replay_frames(finished, 200, 30, 100)]
+    amounts = [frame.sum() for frame in frames]
+    assert amounts == sorted(amounts)
+    assert frames[len(frames) // 4][20].any() and not frames[len(frames) // 4][70].any()
+    assert frames[-1][70].any() and not frames[-1][47].any()
+    assert np.array_equal(last, flatten(finished)[..., 0] < 128)
+
+
+@pytest.mark.parametrize("suffix", ANIMATIONS)
+def test_the_animation_ends_on_the_drawing(drawing, tmp_path, suffix):
+    save_replay(drawing, tmp_path / f"replay{suffix}", Progress())
+    with Image.open(tmp_path / f"replay{suffix}") as animation:
+        assert animation.n_frames > 2
+        animation.seek(animation.n_frames - 1)
+        assert np.abs(np.asarray(animation.convert("RGBA"), int) - flatten(drawing)).mean() < 2

@@ -1,0 +1,74 @@
+import pytest
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLineEdit
+
+from studio.document import Layer
+
+ODD = '<b>&"猫'
+
+
+@pytest.fixture
+def click(window, qtbot):
+    def on(layer, part):
+        rows = window.layers.list
+        qtbot.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, pos=rows.part(layer.id, part).center())
+
+    return on
+
+
+def test_clicks_hide_lock_and_choose(window, click):
+    paper, sketch = window.desk.document.layers
+    click(sketch, "visible")
+    click(paper, "locked")
+    assert window.desk.document.active.id == sketch.id
+    click(paper, "name")
+    document = window.desk.document
+    assert (document.active.id, document.active.locked, document.layers[1].visible) == (
+        paper.id,
+        False,
+        False,
+    )
+
+
+def test_an_odd_name_stays_text_everywhere(window, qtbot, pen, answers, settle, tmp_path):
+    window.commands["rename"].trigger()
+    editor = window.layers.list.findChild(QLineEdit)
+    editor.setText(ODD)
+    qtbot.keyClick(editor, Qt.Key.Key_Return)
+    qtbot.waitUntil(lambda: window.desk.document.active.name == ODD)
+    assert "&lt;b&gt;&amp;" in window.layers.list.currentItem().toolTip(0)
+    window.commands["lock"].trigger()
+    pen.stroke([(5, 5)])
+    assert ODD in window.easel.toast.text() and window.easel.toast.textFormat() == Qt.TextFormat.PlainText
+    answers.path = tmp_path / "odd.ora"
+    window.commands["save"].trigger()
+    settle()
+    window.filing.open(answers.path)
+    settle()
+    assert window.layers.list.currentItem().text(0) == ODD
+
+
+def test_a_drag_of_the_opacity_slider_is_one_step(window, qtbot):
+    slider, start = window.layers.opacity, window.desk.document
+    qtbot.mousePress(slider, Qt.MouseButton.LeftButton, pos=slider.rect().center() / 2)
+    qtbot.mouseMove(slider, slider.rect().center())
+    qtbot.mouseRelease(slider, Qt.MouseButton.LeftButton)
+    assert window.desk.document.active.opacity == pytest.approx(0.5, abs=0.02)
+    window.commands["undo"].trigger()
+    assert window.desk.document is start and slider.value() == 100
+
+
+EDITS = "new_layer duplicate delete_layer lower_layer group merge lock alpha_lock clip flip_vertical clear flood turn_left"
+
+
+def test_every_layer_command_changes_the_drawing_and_undoes(window, pen, settle):
+    window.desk.add_layers("Add", [Layer("Top")])
+    pen.stroke([(100, 100), (300, 200), (320, 500)])
+    start = window.desk.document
+    for name in EDITS.split():
+        window.commands[name].trigger()
+        settle()
+        assert window.desk.document != start, name
+        assert len(window.layers.list.rows) == len(list(window.desk.document.walk()))
+        window.commands["undo"].trigger()
+        assert window.desk.document is start, name
