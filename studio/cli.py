@@ -6,9 +6,14 @@ from typing import Annotated
 
 import typer
 
+from studio.commands.clean import clean
 from studio.commands.options import new_app, run_app
+from studio.commands.shortcut import shortcut
 
-COMMANDS = {}
+COMMANDS = {
+    "clean": clean,
+    "shortcut": shortcut,
+}
 
 app = new_app("Inkdesk, a drawing assistant. With no command, `inkdesk [FILE...]` opens the window.")
 for _name, _command in COMMANDS.items():
