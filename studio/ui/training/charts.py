@@ -1,0 +1,87 @@
+"""The curves of a run, and its latest sample picture."""
+
+import math
+from pathlib import Path
+
+import pyqtgraph
+from PySide6.QtCore import QEvent, Qt
+from PySide6.QtGui import QPixmap, QResizeEvent
+from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
+
+from studio.ui.theme import COLORS
+from studio.ui.widgets.basics import label
+
+
+class Curve(QWidget):
+    """One value against minutes of training."""
+
+    def __init__(self, title: str, dots: bool = False) -> None:
+        super().__init__()
+        self.title = label(title, "hint")
+        self.points: list[tuple[float, float]] = []
+        self._plot = plot = pyqtgraph.PlotWidget(enableMenu=False)
+        plot.setMouseEnabled(False, False)
+        plot.hideButtons()
+        plot.showGrid(y=True, alpha=0.15)
+        plot.setMinimumHeight(130)
+        plot.getAxis("left").enableAutoSIPrefix(False)
+        plot.getAxis("bottom").enableAutoSIPrefix(False)
+        plot.setLabel("bottom", "minutes")
+        self._line = plot.plot(antialias=True, symbol="o" if dots else None, symbolSize=7, symbolPen=None)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.title)
+        layout.addWidget(plot, 1)
+        self._colour()
+
+    def add(self, minute: float, value: float) -> None:
+        # A run that was killed goes back to its last checkpoint, and so does the curve.
+        while self.points and self.points[-1][0] > minute:
+            self.points.pop()
+        if math.isfinite(value):
+            self.points.append((minute, value))
+
+    def redraw(self, minutes: float) -> None:
+        self._line.setData([minute for minute, _ in self.points], [value for _, value in self.points])
+        self._plot.setXRange(0, max([minutes, *(minute for minute, _ in self.points[-1:])]), padding=0.03)
+        self._plot.getAxis("left").setStyle(showValues=bool(self.points))
+
+    def changeEvent(self, event: QEvent) -> None:
+        if event.type() == QEvent.Type.PaletteChange:
+            self._colour()
+
+    def _colour(self) -> None:
+        self._plot.setBackground(COLORS["field"])
+        self._line.setPen(COLORS["accent_text"], width=2)
+        self._line.setSymbolBrush(COLORS["accent_text"])
+        for side in ("left", "bottom"):
+            self._plot.getAxis(side).setPen(COLORS["muted"])
+            self._plot.getAxis(side).setTextPen(COLORS["muted"])
+
+
+class Sample(QLabel):
+    def __init__(self) -> None:
+        super().__init__()
+        self.picture = QPixmap()
+        self.setProperty("role", "hint")
+        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.setMinimumHeight(160)
+
+    def show_file(self, path: Path | None) -> None:
+        self.picture = QPixmap()
+        if path and path.exists():
+            self.picture.loadFromData(path.read_bytes())  # by name, Qt would answer from its cache
+        self._fit()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit()
+
+    def _fit(self) -> None:
+        if self.picture.isNull():
+            self.setText("Samples appear here as the model learns.")
+            return
+        ratio, keep = self.devicePixelRatio(), Qt.AspectRatioMode.KeepAspectRatio
+        fitted = self.picture.scaled(self.size() * ratio, keep, Qt.TransformationMode.SmoothTransformation)
+        fitted.setDevicePixelRatio(ratio)
+        self.setPixmap(fitted)

@@ -1,0 +1,134 @@
+"""Starts `inkdesk-train finetune`, stops it, and follows the files that it writes."""
+
+import json
+import os
+import sys
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
+
+import studio
+from studio.runtime.weights import SUFFIX, finetuned_folder
+
+Entry = dict[str, Any]
+
+_STOPPED = 130
+_NICENESS = 10
+_PATIENCE_MS = 5000
+
+
+@dataclass(frozen=True)
+class Model:
+    """A finetuned model, and beside it the folder that trainer/run_folder.py describes."""
+
+    task: str
+    name: str
+
+    @property
+    def weights(self) -> Path:
+        return finetuned_folder(self.task).absolute() / f"{self.name}{SUFFIX}"
+
+    def run_file(self, name: str) -> Path:
+        return self.weights.with_suffix(".run") / name
+
+    @property
+    def checkpoint(self) -> Path:
+        """Exists while a run is unfinished."""
+        return self.run_file("checkpoint.safetensors")
+
+    def log(self, start: int = 0) -> tuple[list[Entry], int]:
+        """The entries from byte `start` on, and the byte after the last whole one."""
+        try:
+            with self.run_file("log.jsonl").open("rb") as file:
+                file.seek(start)
+                lines = [line for line in file if line.endswith(b"\n")]
+        except OSError:
+            return [], start
+        entries = []
+        for line in lines:
+            with suppress(ValueError):  # cut short by a kill or a full disk
+                entries.append(json.loads(line))
+        return entries, start + sum(map(len, lines))
+
+
+class Run(QObject):
+    logged = Signal(list)  # new entries of the log
+    said = Signal(str)  # any other line of output
+    ended = Signal(str)  # why it failed; empty if it finished or was stopped
+
+    def __init__(self, parent: QObject, model: Model, folder: Path, minutes: float) -> None:
+        super().__init__(parent)
+        self.model, self.stopping = model, False
+        self._training = False
+        self._lines: list[str] = []
+        if not model.checkpoint.exists():
+            model.run_file("log.jsonl").unlink(missing_ok=True)
+        self._read = model.log()[1]
+
+        environment = QProcessEnvironment.systemEnvironment()
+        environment.insert("PYTHONIOENCODING", "utf-8")
+        self._process = process = QProcess(self)
+        process.setProcessEnvironment(environment)
+        process.setWorkingDirectory(str(Path(studio.__file__).parents[1]))  # `trainer` lies beside `studio`
+        process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
+        process.setProgram(sys.executable)
+        arguments = [model.task, folder.absolute(), "--minutes", minutes, "-o", model.weights]
+        process.setArguments(["-m", "trainer", "finetune", *map(str, arguments)])
+        process.started.connect(self._give_way)
+        process.readyRead.connect(self._follow)
+        process.finished.connect(self._finish)
+        process.errorOccurred.connect(self._fail_to_start)
+
+    def start(self) -> None:
+        self._process.start()
+
+    def stop(self) -> None:
+        """Ask it to save and end. Before the first step there is nothing to save, and no one listening."""
+        self.stopping = True
+        with suppress(OSError):
+            if self._training:
+                self.model.run_file("stop").touch()
+                return
+        self._process.kill()
+
+    def stop_and_wait(self) -> None:
+        self.stop()
+        if not self._process.waitForFinished(_PATIENCE_MS):
+            self._process.kill()  # it resumes from its last checkpoint
+            self._process.waitForFinished()
+
+    def _give_way(self) -> None:
+        """To the pen, which shares the cores."""
+        if sys.platform != "win32":
+            with suppress(OSError):
+                os.setpriority(os.PRIO_PROCESS, self._process.processId(), _NICENESS)
+
+    def _follow(self) -> None:
+        """The trainer prints a line after each entry that it logs, so nothing needs polling."""
+        while self._process.canReadLine():
+            line = bytes(self._process.readLine().data()).decode(errors="replace").rstrip()
+            if line and "] step " not in line[:16]:
+                self._lines.append(line)
+                self.said.emit(line)
+        entries, self._read = self.model.log(self._read)
+        if entries:
+            self._training = True
+            self.logged.emit(entries)
+
+    def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
+        self._follow()
+        killed = status == QProcess.ExitStatus.CrashExit
+        if self.stopping if killed else code in (0, _STOPPED):
+            self.ended.emit("")
+        elif killed:
+            self.ended.emit("The system ended the training, perhaps for lack of memory.")
+        else:
+            _, marker, message = ("\n" + "\n".join(self._lines)).rpartition("\nerror: ")
+            self.ended.emit(message if marker else f"Training failed. {''.join(self._lines[-1:])}")
+
+    def _fail_to_start(self, error: QProcess.ProcessError) -> None:
+        if error == QProcess.ProcessError.FailedToStart:
+            self.ended.emit(f"Training could not start: {self._process.errorString()}")

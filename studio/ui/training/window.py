@@ -1,0 +1,195 @@
+"""Finetune an assistant on a folder of one's own work, and watch it learn."""
+
+import math
+
+from PySide6.QtCore import QCoreApplication, Qt, Signal
+from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
+
+from studio.files.atomic import cause_of
+from studio.ui.settings import Settings
+from studio.ui.training.charts import Curve, Sample
+from studio.ui.training.form import Form
+from studio.ui.training.run import Entry, Run
+from studio.ui.training.tasks import TASKS
+from studio.ui.widgets import basics
+from studio.ui.widgets.basics import button, label, row
+
+
+class TrainWindow(QWidget):
+    """Closing it only hides it. A run ends with the application, and can be resumed."""
+
+    ended = Signal(str)  # how a run turned out, in a sentence
+
+    def __init__(self, parent: QWidget | None = None) -> None:
+        super().__init__(parent, Qt.WindowType.Window)
+        self.setWindowTitle("Train")
+        self.run: Run | None = None
+        self.form = Form(Settings())
+        self.start_button = button("Start", self._start, "play", primary=True)
+        self.stop_button = button("Stop", self._stop, "stop", "Save the run, to resume it later")
+        self.restart_button = button("Start over", self._start_over, tip="Discard the unfinished run")
+        self.progress = QProgressBar(maximum=1000, textVisible=False)
+        self.status = label()
+        self.problems = QPlainTextEdit(readOnly=True, accessibleName="Problems")
+        self.loss, self.score, self.sample = Curve("Training loss"), Curve("", dots=True), Sample()
+        self._lay_out()
+        self.form.changed.connect(self._show_model)
+        self.form.minutes.valueChanged.connect(self._redraw)
+        self._show_model()
+        if application := QCoreApplication.instance():
+            application.aboutToQuit.connect(self.shut_down)
+
+    def shut_down(self) -> None:
+        if self.run:
+            self.run.stop_and_wait()
+
+    def _lay_out(self) -> None:
+        side = QWidget()
+        side.setFixedWidth(320)
+        column = QVBoxLayout(side)
+        column.setContentsMargins(0, 0, 0, 0)
+        buttons = row(self.start_button, self.restart_button, self.stop_button)
+        for widget in (self.form, buttons, self.progress, self.status):
+            column.addWidget(widget)
+        column.addStretch()
+        results = QGridLayout()
+        results.setSpacing(12)
+        results.addWidget(self.score, 0, 0)
+        results.addWidget(self.loss, 0, 1)
+        results.addWidget(self.sample, 1, 0, 1, 2)
+        results.addWidget(self.problems, 1, 0, 1, 2)
+        for index, share in enumerate((2, 3)):
+            results.setRowStretch(index, share)
+            results.setColumnStretch(index, 1)
+        layout = QHBoxLayout(self)
+        layout.setContentsMargins(16, 16, 16, 16)
+        layout.setSpacing(20)
+        layout.addWidget(side)
+        layout.addLayout(results, 1)
+        self.resize(1040, 620)
+
+    def _show_model(self, with_history: bool = True) -> None:
+        """The chosen model's last run, finished or not."""
+        model = self.form.model
+        task = TASKS[model.task]
+        self.score.title.setText(f"{task.score} ({'lower' if task.lower_is_better else 'higher'} is better)")
+        self.loss.points.clear()
+        self.score.points.clear()
+        self.sample.show_file(None)
+        self.progress.setValue(0)
+        self._take(model.log()[0] if with_history else [])
+        self._show_problems("")
+        self._show_idle()
+
+    def _show_idle(self) -> None:
+        unfinished, has_data = self.form.model.checkpoint.exists(), self.form.data_folder is not None
+        self._show_controls()
+        self.start_button.setText("Resume" if unfinished else "Start")
+        self.start_button.setEnabled(has_data)
+        if unfinished:
+            self.status.setText(f"Stopped at {self.progress.value() / 1000:.0%}.")
+        elif self.progress.value() == self.progress.maximum() and self.score.points:
+            self.status.setText(self._verdict())
+        else:
+            self.status.setText("" if has_data else "Choose a folder to learn from.")
+
+    def _show_controls(self) -> None:
+        running = self.run is not None
+        self.form.setEnabled(not running)
+        self.start_button.setVisible(not running)
+        self.restart_button.setVisible(not running and self.form.model.checkpoint.exists())
+        self.stop_button.setVisible(running)
+        self.stop_button.setEnabled(running)
+        self.progress.setVisible(running)
+
+    def _show_problems(self, text: str) -> None:
+        self.problems.setPlainText(text)
+        self.problems.setVisible(bool(text))
+        self.sample.setVisible(not text)
+
+    def _start(self) -> None:
+        model = self.form.model
+        question = f"There is a model named “{model.name}” already."
+        detail = "If this training turns out well, it takes that one's place."
+        replaces = model.weights.exists() and not model.checkpoint.exists()
+        if not replaces or basics.ask(self, question, detail, "Replace"):
+            self._launch()
+
+    def _start_over(self) -> None:
+        if basics.ask(self, "Discard the unfinished run?", "It can't be resumed afterwards.", "Discard"):
+            self.form.model.checkpoint.unlink(missing_ok=True)
+            self._show_model(with_history=False)
+
+    def _launch(self) -> None:
+        model, folder = self.form.model, self.form.data_folder
+        self._show_model(with_history=model.checkpoint.exists())
+        if folder is None:  # gone since it was chosen
+            return
+        self.form.remember()
+        try:
+            self.run = Run(self, model, folder, self.form.minutes.value())
+        except OSError as error:
+            self._show_problems(f"Cannot write in {model.weights.parent}: {cause_of(error)}.")
+            return
+        self.run.logged.connect(self._take)
+        self.run.said.connect(self._show_remark)
+        self.run.ended.connect(self._end)
+        self.status.setText("Checking your pictures…")
+        self._show_controls()
+        self.run.start()
+
+    def _stop(self) -> None:
+        if self.run:
+            self.status.setText("Saving the run…")
+            self.stop_button.setEnabled(False)
+            self.run.stop()
+
+    def _show_remark(self, line: str) -> None:
+        if line.startswith(("[", "Resuming", "Downloading")):  # progress, not a library's warning
+            self.status.setText(line)
+
+    def _take(self, entries: list[Entry]) -> None:
+        for entry in entries:
+            if "losses" in entry:
+                self.loss.add(entry["seconds"] / 60, sum(entry["losses"].values()))
+            elif "metrics" in entry:
+                self.score.add(entry["seconds"] / 60, entry["metrics"][entry["score"]])
+        self._redraw()
+        if any("metrics" in entry for entry in entries):
+            self.sample.show_file(self.form.model.run_file("preview.png"))
+        if entries:
+            self.progress.setValue(round(1000 * entries[-1]["fraction"]))
+            if self.run and not self.run.stopping:
+                left = _duration(60 * self.form.minutes.value() - entries[-1]["seconds"])
+                self.status.setText(f"About {left} left. You can close this window and draw meanwhile.")
+
+    def _redraw(self) -> None:
+        for curve in (self.loss, self.score):
+            curve.redraw(self.form.minutes.value())
+
+    def _end(self, problem: str) -> None:
+        if self.run:
+            self.run.deleteLater()
+        self.run = None
+        self._show_idle()
+        if problem:
+            self._show_problems(problem)
+            self.status.setText("Training could not go on.")
+        self.ended.emit(self.status.text())
+
+    def _verdict(self) -> str:
+        model, scores = self.form.model, [value for _, value in self.score.points]
+        task = TASKS[model.task]
+        before, best = scores[0], min(scores) if task.lower_is_better else max(scores)
+        if best == before:
+            return "Nothing improved on the pictures kept aside for testing. Try more pictures or more time."
+        return (
+            f"“{model.name}” is ready in the {task.title} panel's list of models. "
+            f"On pictures kept aside for testing, its score went from {before:.3g} to {best:.3g}."
+        )
+
+
+def _duration(seconds: float) -> str:
+    return (
+        f"{math.ceil(seconds / 60)} minutes" if seconds > 90 else f"{max(5, round(seconds / 5) * 5)} seconds"
+    )
