@@ -6,12 +6,14 @@ from typing import Annotated
 
 import typer
 
+from studio.commands.cartoon import cartoon
 from studio.commands.clean import clean
 from studio.commands.options import new_app, run_app
 from studio.commands.shortcut import shortcut
 
 COMMANDS = {
     "clean": clean,
+    "cartoon": cartoon,
     "shortcut": shortcut,
 }
 

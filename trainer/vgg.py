@@ -15,7 +15,7 @@ MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def read_tensors(names: list[str], file: Path | None = None) -> dict[str, Tensor]:
-    """Tensors by their names in timm, from `file` or else the hub. FC6 and FC7 are `pre_logits.fc1`, `fc2`."""
+    """Tensors by their names in timm, from `file` or the hub. FC6 and FC7 are `pre_logits.fc1`, `fc2`."""
     with safe_open(file or VGG16.fetch(terminal_progress()) / VGG16.files[0], "pt") as weights:
         return {name: weights.get_tensor(name) for name in names}
 

@@ -1,0 +1,105 @@
+"""The generators. Both take photos in 0..1 and grain, and give flat colour in 0..1 and ink logits."""
+
+from itertools import pairwise
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from studio.runtime.blocks import ConvBlock, Residual
+from studio.runtime.networks import feed
+
+STRIDE = 16  # sides must be multiples of this
+WORKING_AREA = 540_000  # pixels: every picture is drawn at about this size, so all get the same look
+GRAIN_SIGMA = 2.8
+NO_INK = -30.0
+SHARPNESS_EPS = 5e-3 / 4  # the paper's, for pictures in 0..1 instead of -1..1
+
+
+def make_grain(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
+    """Smooth noise of unit deviation: what brush strokes are made from where the photo is blank."""
+    noise = rng.standard_normal((height, width), np.float32)
+    return cv2.GaussianBlur(noise, (0, 0), GRAIN_SIGMA) * np.float32(2 * np.sqrt(np.pi) * GRAIN_SIGMA)
+
+
+def ink_colour(flat: Any) -> Any:
+    """Ink is a near-black shade of the colour under it. Takes arrays or tensors in 0..1."""
+    return flat * flat * 0.25 + 0.02
+
+
+def _double(features: Tensor) -> Tensor:
+    # Autocast would widen this to float32 on a GPU, and every later layer would pay for it.
+    with torch.autocast(features.device.type, enabled=False):
+        return functional.interpolate(features, scale_factor=2, mode="bilinear")
+
+
+class Generator(nn.Module):
+    """A U-Net that works at half size and below, and writes each 2 x 2 block of pixels at once."""
+
+    def __init__(self, fills: bool = False, widths: tuple[int, ...] = (32, 64, 96, 128)) -> None:
+        """`fills` marks a style whose shapes are each filled with one colour after the pass."""
+        super().__init__()
+        self.fills = fills
+        top = widths[0]
+        self.stem = nn.Sequential(nn.Conv2d(7, top, 4, 2, 1, bias=False), nn.BatchNorm2d(top), nn.ReLU(True))
+        self.top = ConvBlock(top, top)
+        steps = list(pairwise(widths))
+        self.down = nn.ModuleList(nn.Sequential(ConvBlock(a, b, stride=2), Residual(b)) for a, b in steps)
+        self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in steps)
+        self.up = nn.ModuleList(Residual(a) for a, _ in steps)
+        # For each pixel of a block: a change of colour, the share of detail to keep, and ink.
+        self.head = nn.Conv2d(top, 4 * 5, 3, padding=1)
+        nn.init.normal_(self.head.weight, std=0.002)
+        nn.init.zeros_(self.head.bias)  # type: ignore[arg-type]
+
+    def forward(self, photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
+        base = _double(functional.avg_pool2d(photos, 4, 2, 1, count_include_pad=False))
+        detail = photos - base
+        stem = self.stem(feed(self, torch.cat([4 * photos - 2, 12 * detail, grain], 1)))
+        features, skips = self.top(stem), []
+        for down in self.down:
+            skips.append(features)
+            features = down(features)
+        for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):  # type: ignore[call-overload]
+            features = up(_double(narrow(features)).add_(skips.pop()))
+        change, keep, ink = functional.pixel_shuffle(self.head(features), 2).float().split([3, 1, 1], 1)
+        return torch.addcmul(base, keep, detail).add_(change, alpha=0.1), 2 * ink - 3
+
+
+class PaperGenerator(nn.Module):
+    """Wang and Yu's U-Net, 1.47 M parameters. It uses no grain and draws no separate ink."""
+
+    fills = False
+
+    def __init__(self) -> None:
+        super().__init__()
+
+        def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
+            return nn.Sequential(
+                nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2), nn.LeakyReLU(0.2, True)
+            )
+
+        self.stem = conv(3, 32, 7)
+        self.down1 = nn.Sequential(conv(32, 32, stride=2), conv(32, 64))
+        self.down2 = nn.Sequential(conv(64, 64, stride=2), conv(64, 128))
+        self.blocks = nn.ModuleList(nn.Sequential(conv(128, 128), conv(128, 128)[0]) for _ in range(4))
+        self.up2 = conv(128, 64)
+        self.up1 = nn.Sequential(conv(64, 64), conv(64, 32))
+        self.head = nn.Sequential(conv(32, 32), conv(32, 3, 7)[0])
+
+    def forward(self, photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
+        full = self.stem(feed(self, 2 * photos - 1))
+        half = self.down1(full)
+        features = self.down2(half)
+        for block in self.blocks:
+            features = features + block(features)
+        features = self.up1(_double(self.up2(features)) + half)
+        colour = self.head(_double(features) + full).float()
+        return (colour + 1) / 2, torch.full_like(grain, NO_INK)
+
+
+def build_generator(paper: bool = False, fills: bool = False) -> nn.Module:
+    return PaperGenerator() if paper else Generator(fills)

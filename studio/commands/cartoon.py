@@ -1,0 +1,38 @@
+"""`inkdesk cartoon`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.commands.options import Device, Inputs, Output, Weights, convert_all
+
+
+def cartoon(
+    inputs: Inputs,
+    output: Output,
+    style: Annotated[str, typer.Option(metavar="NAME", help="comic, painted, or one of your own.")] = "comic",
+    strength: Annotated[float, typer.Option(help="From 0, the photo, to 1.")] = 1.0,
+    shape_size: Annotated[float, typer.Option(help="From 0.5, fine, to 3, bold.")] = 1.0,
+    ink: Annotated[float, typer.Option(help="From 0, no lines, to 2.")] = 1.0,
+    sharpness: Annotated[float, typer.Option(help="From 0 to 1: follow the photo's fine edges.")] = 0.0,
+    weights: Weights = None,
+    device: Device = None,
+) -> None:
+    """Draw photos as cartoons."""
+    from studio.cartoon.look import Look, find_style
+    from studio.files.pictures import open_image, save_image
+    from studio.workflows import batch
+
+    settings, weights = asdict(Look(strength, shape_size, ink, sharpness)), weights or find_style(style)
+    pairs = batch.plan(inputs, output)
+
+    from studio.workflows.cartoon import cartoonize, network
+
+    network(weights=weights, device=device)  # bad weights are one error, not one for each file
+
+    def convert(source: Path, target: Path) -> None:
+        save_image(cartoonize(open_image(source), weights=weights, device=device, **settings), target)
+
+    convert_all(pairs, convert)

@@ -1,0 +1,52 @@
+"""The cartoon recipes. Any value can be replaced with `--set NAME=VALUE`."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class Recipe:
+    photos: str = ""  # a folder of inputs; by default FOLDER/photos, else the photo library
+    style: str = "comic"  # the composed targets to pretrain on, or the shipped style to finetune
+    paper: bool = False  # the published generator, pretrained on the photos themselves
+    tiles: int = 1536  # pieces of photo, cut once and kept in memory
+    batch: int = 28
+    crop: int = 224
+    rate: float = 2.5e-3
+    joint_from: float = 0.78  # the share of the run spent pretraining
+    joint_rate: float = 2e-4
+    vgg_stages: int = 3
+    segmented: int = 1  # pictures of a batch in the structure loss, which runs on the CPU
+    segmented_side: int = 128
+    ignore_cast: bool = True  # hide each crop's mean colour from the surface discriminator
+    # Weights of the joint losses.
+    surface: float = 0.01
+    texture: float = 0.02
+    structure: float = 0.1
+    content: float = 0.6
+    variation: float = 0.1
+    statistics: float = 0.0  # VGG feature statistics against the art's: a style in minutes, not hours
+    colour: float = 0.0  # broad colour against the photo's
+
+
+RECIPES = {
+    "default": Recipe(),
+    "paper": Recipe(
+        paper=True,
+        batch=16,
+        crop=256,
+        rate=2e-4,
+        joint_from=0.5,
+        vgg_stages=4,
+        segmented=16,
+        segmented_side=256,
+        ignore_cast=False,
+        surface=0.1,
+        texture=1.0,
+        structure=2.0,
+        content=2.0,
+        variation=1.0,
+    ),
+    "finetune": Recipe(
+        tiles=160, batch=4, crop=128, joint_from=0, joint_rate=3e-4, content=0.3, statistics=1.0, colour=2.0
+    ),
+}
