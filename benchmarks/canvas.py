@@ -1,6 +1,6 @@
 """The desk: launch, pen latency, undo, the slow edits and how long they hold up the window.
 
-The window is the real one. Without a display, Qt paints it offscreen.
+The window is the real one, painted offscreen unless QT_QPA_PLATFORM names a platform.
 """
 
 import gc
@@ -13,7 +13,6 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 from PySide6.QtCore import QEventLoop, Qt, QTimer
@@ -221,10 +220,8 @@ def endurance(window: Window) -> Iterator[Result]:
 
 def run(data: Path) -> Iterator[Result]:
     recording = np.loadtxt(data / "formats" / "mypaint" / "painting30sec.dat")
-    headless = sys.platform == "linux" and not {"DISPLAY", "WAYLAND_DISPLAY"} & os.environ.keys()
-    offscreen = {"QT_QPA_PLATFORM": "offscreen"} if headless else {}
     interval = sys.getswitchinterval()
-    with tempfile.TemporaryDirectory() as folder, patch.dict(os.environ, INKDESK_HOME=folder, **offscreen):
+    with tempfile.TemporaryDirectory() as folder:
         yield from launch()
         make_application()
         window = Window()

@@ -13,7 +13,7 @@ from studio.ui import dialogs
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.jobs import Policy
-from studio.ui.picture import Picture, PictureData, sources
+from studio.ui.picture import Picture, PictureData, sources, to_qimage
 from studio.ui.tools.kit import Kit
 from studio.ui.tools.select import select
 from studio.ui.widgets.pictures import fill_send_menu
@@ -23,6 +23,13 @@ Edit = Callable[[Document], Document]
 
 def copy_to_clipboard(picture: Picture) -> None:
     QApplication.clipboard().setMimeData(PictureData(picture))
+
+
+def leave_clipboard() -> None:
+    """Before exit: Qt would otherwise ask for the picture after Python has gone."""
+    data = QApplication.clipboard().mimeData()
+    if isinstance(data, PictureData):
+        QApplication.clipboard().setImage(to_qimage(data.picture.pixels).copy())
 
 
 def _inverted(document: Document) -> Document:

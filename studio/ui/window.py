@@ -21,7 +21,7 @@ from studio.ui.docks.options import ToolOptions
 from studio.ui.docks.reference import ReferenceDock
 from studio.ui.docks.status import StatusBar
 from studio.ui.easel import Easel
-from studio.ui.editing import copy_to_clipboard
+from studio.ui.editing import copy_to_clipboard, leave_clipboard
 from studio.ui.filing import Filing
 from studio.ui.menus import build_menus
 from studio.ui.panel import Panel
@@ -200,6 +200,7 @@ class Window(QMainWindow):
             self._training.close()
         self.desk.jobs.close()
         self.recovery.close()
+        leave_clipboard()
         self.closed.emit()
 
     def _allow_close(self) -> None:

@@ -58,7 +58,8 @@ def test_a_drag_of_the_opacity_slider_is_one_step(window, qtbot):
     assert window.desk.document is start and slider.value() == 100
 
 
-EDITS = "new_layer duplicate delete_layer lower_layer group merge lock alpha_lock clip flip_vertical clear flood turn_left"
+EDITS = """new_layer duplicate delete_layer lower_layer group merge lock alpha_lock clip
+flip_vertical clear flood turn_left"""
 
 
 def test_every_layer_command_changes_the_drawing_and_undoes(window, pen, settle):
