@@ -3,7 +3,6 @@
 The window is the real one, painted offscreen unless QT_QPA_PLATFORM names a platform.
 """
 
-import gc
 import os
 import subprocess
 import sys
@@ -25,9 +24,10 @@ from studio.paths import RESOURCES
 from studio.ui.app import make_application
 from studio.ui.jobs import Policy
 from studio.ui.testing import Pen
+from studio.ui.warm_up import load_torch
 from studio.ui.window import Window
 
-SIDES = (1024, 4096, 12_960)  # the last has ten times the pixels of the one before
+SIDES = (648, 2048, 6480)  # each has ten times the pixels of the one before
 
 # Runs the real command, and draws as soon as it lets the first event in.
 _LAUNCH = """
@@ -157,7 +157,6 @@ def latency(window: Window, recording: np.ndarray) -> Iterator[Result]:
     yield Result(f"pen: slowest of 30 undos ({setting})", max(undos))
     rough, lane = studio.open_image(RESOURCES / "sample.ora"), window.desk.jobs.lane(Policy.QUEUE)
     studio.clean(rough)
-    gc.freeze()  # as the application does once torch is loaded
 
     def keep_cleaning(_: object = None) -> None:
         lane.submit(lambda _: studio.clean(rough), keep_cleaning)
@@ -224,15 +223,15 @@ def run(data: Path) -> Iterator[Result]:
     with tempfile.TemporaryDirectory() as folder:
         yield from launch()
         make_application()
+        load_torch()
         window = Window()
         window.resize(1366, 740)
         window.show()
         yield from endurance(window)
+        finish(window, partial(window.filing.start, crowded_drawing(recording, 4096, 5000)))
+        yield from latency(window, recording)
         for side in SIDES:
-            drawing = crowded_drawing(recording, side, min(5000 * side**2 // 4096**2, 5000))
-            finish(window, partial(window.filing.start, drawing))
-            if side == 4096:
-                yield from latency(window, recording)
+            finish(window, partial(window.filing.start, crowded_drawing(recording, side, side // 2)))
             yield from edits(window, Path(folder))
         window.filing.start(Document.blank(1, 1))
         finish(window, window.close)

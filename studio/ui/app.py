@@ -1,6 +1,5 @@
 """Starts the application. The window comes first; everything slow loads behind it."""
 
-import gc
 import signal
 import sys
 from functools import partial
@@ -9,6 +8,7 @@ from typing import TYPE_CHECKING
 
 from studio.paths import RESOURCES
 from studio.ui.libraries import check_system
+from studio.ui.warm_up import load_torch
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -34,14 +34,6 @@ def make_application() -> "QApplication":
     return app
 
 
-def _warm_up(_: object) -> str:
-    """Loads torch, and says what it will run on."""
-    from studio.runtime.device import describe, pick_device
-
-    gc.freeze()  # the collector would otherwise stop the pen to walk through every loaded module
-    return describe(pick_device())
-
-
 def start(window: "Window", files: list[Path]) -> None:
     """What follows the first frame."""
     from studio.ui.jobs import Policy
@@ -51,7 +43,7 @@ def start(window: "Window", files: list[Path]) -> None:
         window.take(files)
     window.recovery.offer()
     window.desk.jobs.lane(Policy.QUEUE).submit(
-        _warm_up, window.status.device.setText, failed=window.desk.warn
+        lambda _: load_torch(), window.status.device.setText, failed=window.desk.warn
     )
 
 

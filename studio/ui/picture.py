@@ -98,12 +98,9 @@ def from_qimage(image: QImage) -> Pixels:
 def thumbnail(pixels: Pixels, side: int) -> QImage:
     """At most `side` pixels either way; quick even from a huge picture."""
     step = max(max(pixels.shape[:2]) // (2 * side), 1)
-    image = to_qimage(pixels[::step, ::step])
-    if max(image.width(), image.height()) <= side:
-        return image.copy()
-    return image.scaled(
-        side, side, Qt.AspectRatioMode.KeepAspectRatio, Qt.TransformationMode.SmoothTransformation
-    )
+    image = Image.fromarray(np.ascontiguousarray(pixels[::step, ::step]))
+    image.thumbnail((side, side), Image.Resampling.BILINEAR)  # Qt's scaling would hold the GIL
+    return to_qimage(np.asarray(image)).copy()
 
 
 @cache

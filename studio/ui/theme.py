@@ -3,12 +3,12 @@
 from functools import cache
 from string import Template
 
-import qtawesome
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QBrush, QColor, QIcon, QImage, QPalette
 from PySide6.QtWidgets import QApplication
 
 from studio.paths import RESOURCES
+from studio.ui.glyphs import Glyph
 
 # Each role in the dark theme, then in the light one.
 _ROLES = {
@@ -79,14 +79,7 @@ def apply_theme(name: str) -> None:
 def icon(name: str, role: str = "text") -> QIcon:
     """A Material Design icon by name, such as "pencil", in one of `COLORS`."""
     checked = COLORS["accent_text" if role == "text" else role]
-    return qtawesome.icon(
-        f"mdi6.{name}",
-        color=COLORS[role],
-        color_disabled=COLORS["disabled"],
-        color_on=checked,
-        color_on_active=checked,
-        color_on_disabled=COLORS["disabled"],
-    )
+    return QIcon(Glyph(name, COLORS[role], checked, COLORS["disabled"]))
 
 
 def checker(side: int = 8) -> QBrush:

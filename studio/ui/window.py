@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QByteArray, QPoint, Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -30,6 +31,9 @@ from studio.ui.recovery import Recovery
 from studio.ui.theme import apply_theme
 from studio.ui.tools.box import Toolbox
 from studio.ui.tools.kit import Kit
+
+if TYPE_CHECKING:
+    from studio.ui.training.window import TrainWindow
 
 Area = Qt.DockWidgetArea
 
@@ -62,7 +66,7 @@ class Window(QMainWindow):
         }
         self.docks = {title: Dock(title, content) for title, content in contents.items()}
         self._put_away: list[QWidget] = []
-        self._training: QWidget | None = None
+        self._training: TrainWindow | None = None
         self._may_close = self._closing = False
         self.setCentralWidget(self.easel)
         self.setStatusBar(self.status)
@@ -113,7 +117,9 @@ class Window(QMainWindow):
     def show_training(self) -> None:
         from studio.ui.training.window import TrainWindow
 
-        self._training = self._training or TrainWindow(self)
+        if not self._training:
+            self._training = TrainWindow(self)
+            self._training.ended.connect(self.desk.say)
         self._training.show()
         self._training.raise_()
 
@@ -197,7 +203,7 @@ class Window(QMainWindow):
         self.kit.remember()
         settings.flush()
         if self._training:
-            self._training.close()
+            self._training.shut_down()
         self.desk.jobs.close()
         self.recovery.close()
         leave_clipboard()

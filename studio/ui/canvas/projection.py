@@ -12,8 +12,8 @@ from studio.document.compose import compose
 from studio.ui.picture import to_qimage
 
 _SMALLEST = 256
-_FIRST_SLICE = 0.016  # seconds: most edits then appear whole, in their first frame
-_LATER_SLICE = 0.004  # the pen gets its turn between slices
+_SLICE = 0.016  # seconds: most edits appear whole, in their first frame
+_SLICE_UNDER_THE_PEN = 0.002
 
 
 def _clear_image(width: int, height: int) -> QImage:
@@ -29,10 +29,11 @@ class Projection(QObject):
         super().__init__(parent)
         self.document: Document | None = None
         self.focus = 0.0, 0.0  # tiles nearest to this point are brought up to date first
+        self.pen_down = False
         self._levels: list[QImage] = []
         self._stale: list[tuple[int, int]] = []
         self._timer = QTimer(self, singleShot=True, interval=0)
-        self._timer.timeout.connect(lambda: self._catch_up(_LATER_SLICE))
+        self._timer.timeout.connect(self._catch_up)
 
     @property
     def settled(self) -> bool:
@@ -51,7 +52,7 @@ class Projection(QObject):
         if changed := changed_tiles(old, document):
             focus = self.focus[0] / TILE - 0.5, self.focus[1] / TILE - 0.5
             self._stale = sorted(changed.union(self._stale), key=lambda key: -math.dist(key, focus))
-            self._catch_up(_FIRST_SLICE)
+            self._catch_up()
 
     def refresh(self, rect: Rect) -> None:
         """For tiles that changed in place, under the pen."""
@@ -69,7 +70,8 @@ class Projection(QObject):
             target = QRectF(source.topLeft() * step, source.size() * step)
             painter.drawImage(target, image, QRectF(source))
 
-    def _catch_up(self, seconds: float) -> None:
+    def _catch_up(self) -> None:
+        seconds = _SLICE_UNDER_THE_PEN if self.pen_down else _SLICE
         deadline, done = time.perf_counter() + seconds, Rect()
         while self.document and self._stale and time.perf_counter() < deadline:
             rect = tile_rect(self._stale.pop()) & self.document.rect

@@ -217,6 +217,7 @@ class Canvas(QWidget):
         centre = self.view.to_canvas.map(QRectF(self.rect()).center())
         for projection, shown in ((self._after, after), (self._before, before)):
             projection.focus = centre.x(), centre.y()
+            projection.pen_down = self._draft is not None and self.input.active
             projection.show(shown)
         frame = self.staged, self.divider_x, document.selection
         if frame != self._frame:

@@ -19,7 +19,7 @@ from studio.ui.tools.base import Pointer, Tool
 
 _HANDLES = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 _REACH = 10  # widget pixels around a handle
-_FLOAT_SIDE = 2048
+_FLOAT_SIDE = 1600
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
