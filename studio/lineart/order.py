@@ -1,0 +1,24 @@
+"""What only a canvas knows, as planes for the network: when each stroke came, and how hard it was pressed."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+TRACK_WIDTH = 2
+
+
+class TimedStroke(NamedTuple):
+    points: np.ndarray  # N x 2: x, y
+    layer: int  # the first of the three cumulative stroke-order layers that holds it: 1, 2 or 3
+    pressure: float
+
+
+def order_planes(shape: tuple[int, ...], strokes: Iterable[TimedStroke]) -> np.ndarray:
+    """H x W x 2 uint8: layer and pressure of the last stroke over each pixel. Strokes come oldest first."""
+    planes = np.zeros((*shape[:2], 2), np.uint8)
+    for points, layer, pressure in strokes:
+        track = (points * 16).round().astype(np.int32)
+        cv2.polylines(planes, [track], False, (85 * layer, round(255 * pressure)), TRACK_WIDTH, shift=4)
+    return planes

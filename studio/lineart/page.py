@@ -1,0 +1,113 @@
+"""Taking the paper out of a picture: its colour, its lighting, and the desk around it."""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from studio.runtime.tiling import Region
+
+THUMBNAIL = 256
+WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
+MOST_GAIN = 5.0
+
+
+def on_paper(pixels: np.ndarray) -> np.ndarray:
+    """H x W x 3 with dark marks on a light ground, from grey, RGB or RGBA."""
+    if pixels.ndim == 2:
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    if pixels.shape[2] == 3:
+        return pixels
+    alpha = cv2.cvtColor(cv2.extractChannel(pixels, 3), cv2.COLOR_GRAY2RGB)
+    marks = cv2.multiply(cv2.bitwise_not(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)), alpha, scale=1 / 255)
+    is_white_ink = marks.max() < 16 and np.count_nonzero(alpha) < alpha.size / 2
+    return cv2.bitwise_not(alpha if is_white_ink else marks)
+
+
+def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
+    shrinks = width < pixels.shape[1]
+    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
+
+
+@dataclass(frozen=True)
+class Page:
+    """What the bare paper looks like, at thumbnail size."""
+
+    shape: tuple[int, ...]  # of the picture
+    thumbnail: np.ndarray
+    is_negative: bool  # chalk on a dark ground
+    paper: np.ndarray | None  # None if plain white; 0 where there is no paper
+
+    @classmethod
+    def of(cls, rgb: np.ndarray) -> "Page":
+        step = max(max(rgb.shape) // THUMBNAIL, 1)  # OpenCV is much faster at whole factors
+        height, width = (max(side // step, 1) for side in rgb.shape[:2])
+        small = resized(rgb[: height * step, : width * step], width, height)
+        low, middle, high = np.percentile(small[::2, ::2, 1], (0.2, 50, 99.8))
+        is_negative = bool(
+            middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
+        )
+        return cls(rgb.shape, small, is_negative, _bare_paper(255 - small if is_negative else small))
+
+    def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
+        """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""
+        if self.is_negative:
+            rgb = cv2.bitwise_not(rgb)
+        if self.paper is not None:
+            paper = self._paper_under(region, rgb.shape)
+            rgb = cv2.divide(cv2.max(rgb, 1), cv2.max(paper, 1), scale=255)
+        red, green, blue = cv2.split(rgb)
+        lightest, darkest = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
+        darkness = cv2.addWeighted(lightest, -0.5, darkest, -0.5, 255)
+        return cv2.merge([darkness, cv2.subtract(lightest, darkest)])
+
+    def _paper_under(self, region: Region, shape: tuple[int, ...]) -> np.ndarray:
+        assert self.paper is not None
+        to_paper = np.zeros((2, 3))
+        for row, axis in enumerate((1, 0)):
+            span, shrink = region[axis], self.paper.shape[axis] / self.shape[axis]
+            step = (span.stop - span.start) / shape[axis] * shrink
+            to_paper[row, row], to_paper[row, 2] = step, span.start * shrink + (step - 1) / 2
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(
+            self.paper, to_paper, shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+
+
+def _is_thin(small: np.ndarray, ground: float) -> bool:
+    """Whether the light parts are lines, and not a sheet of paper on a dark desk."""
+    return bool(cv2.erode(small[..., 1], np.ones((9, 9), np.uint8)).max() < ground + 60)
+
+
+def _bare_paper(small: np.ndarray) -> np.ndarray | None:
+    closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK, WIDEST_MARK), np.uint8))
+    paper = resized(closed, *(-(-side // 2) for side in closed.shape[1::-1]))
+    colours, adding = paper + np.float32(1), np.ones(3, np.float32)
+    light = colours @ adding
+    if np.mean(light >= 3 * 254) > 0.6:
+        return None
+    bright = colours[light >= np.percentile(light[::2, ::2], 70)].mean(0)
+    level = light / bright.sum()
+    off_colour = np.abs(colours / light[..., None] - bright / bright.sum()) @ adding > 0.16
+
+    count, regions = cv2.connectedComponents(((level < 0.5) | off_colour).astype(np.uint8))
+    if count > 1:
+        rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
+        at_rim = np.isin(regions, rim[rim > 0])
+        paper[(level < 0.5) & ~at_rim] = bright - 1  # solid black; at the rim it may be a shadow
+        paper[at_rim & ((level < 0.25) | (off_colour & (level < 0.8)))] = 0  # the desk
+    # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
+    return cv2.erode(paper, np.ones((3, 3), np.uint8))
+
+
+def contrast_gain(darkness: np.ndarray) -> float:
+    """The factor that makes the firmer lines nearly black."""
+    counts = cv2.calcHist([np.ascontiguousarray(darkness)], [0], None, [256], [0, 256]).ravel()
+    darker = np.cumsum(counts[::-1])[::-1]
+    ground = np.count_nonzero(darker > darker[0] / 2)
+    marked = darker[min(ground + 20, 255)]
+    if marked < 8:
+        return 1.0
+    top = np.count_nonzero(darker > marked / 50)
+    firm = np.count_nonzero(darker > darker[min((ground + top) // 2, 255)] / 5)
+    return float(np.clip(235 / max(firm, 1), 1, MOST_GAIN))

@@ -1,0 +1,50 @@
+"""Inking centre lines: anti-aliased, at any size and width."""
+
+import numpy as np
+
+from studio.lineart.ridges import Graph
+
+CHUNK = 200_000  # pixel visits at a time, to stay in the processor's cache
+
+
+def draw(ink: np.ndarray, graph: Graph, widths: np.ndarray) -> None:
+    """Draw each edge into H x W uint8 `ink` as a round-ended stroke. `widths` has one value a point."""
+    if not len(graph.edges):
+        return
+    starts, stops = graph.points[graph.edges.T].astype(np.float32)
+    radii = widths[graph.edges].mean(1, dtype=np.float32) / 2 + 0.5
+    corners = np.ceil(np.minimum(starts, stops) - radii[:, None])
+    sides = (np.maximum(starts, stops) + radii[:, None] - corners).max(1).astype(int) + 1
+    height, width = ink.shape
+    for side in np.unique(sides):
+        alike, steps = np.flatnonzero(sides == side), np.arange(side, dtype=np.float32)
+        for chosen in np.array_split(alike, len(alike) * side**2 // CHUNK + 1):
+            # Edges run along the last axis, which keeps numpy's inner loops long.
+            x, y = corners[chosen, 0] + steps[None, :, None], corners[chosen, 1] + steps[:, None, None]
+            dx, dy = x - starts[chosen, 0], y - starts[chosen, 1]
+            ux, uy = np.ascontiguousarray((stops - starts)[chosen].T)
+            along = ((dx * ux + dy * uy) / (ux * ux + uy * uy + 1e-6)).clip(0, 1)
+            cover = radii[chosen] - np.sqrt((dx - along * ux) ** 2 + (dy - along * uy) ** 2)
+            hit = (cover > 0) & ((x >= 0) & (x < width)) & ((y >= 0) & (y < height))
+            index = (y.astype(np.int32) * width + x.astype(np.int32))[hit]
+            np.maximum.at(ink.reshape(-1), index, (cover[hit].clip(0, 1) * 255 + 0.5).astype(np.uint8))
+
+
+def rough_weight(graph: Graph, darkness: np.ndarray) -> np.ndarray:
+    """For each point, the width of a black line that holds as much pigment as the rough does there."""
+    adjacency, degrees = graph.adjacency(), graph.degrees().clip(1)
+    neighbour = np.arange(len(graph.points))
+    neighbour[graph.edges[:, 1]], neighbour[graph.edges[:, 0]] = graph.edges.T
+    along = graph.points[neighbour] - graph.points
+    across = along[:, ::-1] * (1, -1) / (np.linalg.norm(along, axis=1, keepdims=True) + 1e-6)
+    weight = graph.sample(darkness).astype(np.float32)
+    for side in (-1, 1):
+        falling = graph.sample(darkness)  # stops at the first gap, so that the next line does not count
+        for step in range(1, 6):
+            falling = np.minimum(
+                falling, Graph(graph.points + side * step * across, graph.edges).sample(darkness)
+            )
+            weight += falling
+    for _ in range(30):
+        weight = (weight + adjacency @ weight / degrees) / 2
+    return weight / 255

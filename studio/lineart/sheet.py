@@ -1,0 +1,170 @@
+"""A rough as the network sees it, kept so that any part can be inked again without the rest."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+from torch import nn
+
+from studio.imaging.regions import bounding_region
+from studio.lineart import pen
+from studio.lineart.network import BREADTH, DARKNESS, PLANES, REACH, STRIDE
+from studio.lineart.order import TimedStroke, order_planes
+from studio.lineart.page import Page, contrast_gain, resized
+from studio.lineart.ridges import Graph, centre_lines
+from studio.lineart.scale import choose_scale, run_network
+from studio.runtime.progress import Progress
+from studio.runtime.tiling import Region, Tile, run_tiled, tile_around
+
+BLOCK = 64  # this many picture pixels are a whole number of working pixels, so parts resize as the whole does
+TILE = 1024
+NEARBY = 48  # working pixels; a change matters little beyond this, though it can up to REACH
+BLANK = 12  # darkness that is never a line
+KEEP_GAIN = 4
+
+
+@dataclass(frozen=True)
+class Nib:
+    width: float | None = None  # in picture pixels; None takes it from the rough
+    follows_rough: bool = False  # swells and thins with the rough's weight
+    boldness: float = 1.0  # a factor on the width
+
+
+def aligned(region: Region, step: int, shape: tuple[int, ...], margin: int = 0) -> Region:
+    """A region grown by `margin` and then to multiples of `step`, inside `shape`."""
+    rows, columns = (
+        slice(
+            max((span.start - margin) // step * step, 0), min(-(-(span.stop + margin) // step) * step, side)
+        )
+        for span, side in zip(region, shape, strict=False)
+    )
+    return rows, columns
+
+
+def scaled(region: Region, factor: float) -> Region:
+    rows, columns = (
+        slice(int(np.floor(span.start * factor)), int(np.ceil(span.stop * factor))) for span in region
+    )
+    return rows, columns
+
+
+def whole(shape: tuple[int, ...]) -> Region:
+    return slice(0, shape[0]), slice(0, shape[1])
+
+
+class Sheet:
+    def __init__(
+        self,
+        network: nn.Module,
+        rgb: np.ndarray,
+        strength: float = 0.5,
+        strokes: Sequence[TimedStroke] = (),
+        keep: np.ndarray | None = None,
+        progress: Progress | None = None,
+    ) -> None:
+        """Read a whole rough. `keep`, H x W uint8, marks where even faint lines are wanted."""
+        self.network, self.shape, self.page = network, rgb.shape[:2], Page.of(rgb)
+        self.sure = 0.3 + 0.3 * strength
+        scale = choose_scale(network, rgb, self.page) * 2 ** (1.6 * (0.5 - strength))
+        self.scale = max(round(scale * BLOCK), 1) / BLOCK
+        size = [-(-int(np.ceil(side * self.scale)) // STRIDE) * STRIDE for side in self.shape]
+        self.planes = np.zeros((*size, PLANES), np.uint8)
+        self.fields = np.zeros((BREADTH, *size), np.uint8)  # the chances of a centre line and of solid black
+        self.gain: float | None = None
+        self.weight: float | None = None  # of the rough's usual line, in working pixels
+        if inked := self.read(whole(self.shape), rgb, strokes, keep):
+            self._infer(aligned(inked, STRIDE, self.planes.shape, NEARBY), 0, progress)
+
+    def read(
+        self, region: Region, rgb: np.ndarray, strokes: Sequence[TimedStroke], keep: np.ndarray | None
+    ) -> Region | None:
+        """Take in the pixels of a region aligned to BLOCK, and the strokes that cross it.
+
+        Returns the working pixels whose darkness changed, for `refresh`.
+        """
+        rows, columns = target = scaled(region, self.scale)
+        height, width = rows.stop - rows.start, columns.stop - columns.start
+
+        def working(pixels: np.ndarray) -> np.ndarray:
+            if self.scale == 1:
+                return pixels
+            if pixels.shape[0] % BLOCK or pixels.shape[1] % BLOCK:
+                below, right = (-side % BLOCK for side in pixels.shape[:2])
+                pixels = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
+            return resized(pixels, *(round(side * self.scale) for side in pixels.shape[1::-1]))[
+                :height, :width
+            ]
+
+        marks = self.page.marks(working(rgb), region)
+        self.gain = self.gain or contrast_gain(marks[..., DARKNESS])
+        planes = self.planes[target]
+        before = cv2.extractChannel(planes, DARKNESS)
+        corner = np.array([columns.start, rows.start]) + 0.5
+        moved = (stroke._replace(points=stroke.points * self.scale - corner) for stroke in strokes)
+        planes[:] = cv2.merge(
+            [cv2.convertScaleAbs(marks, alpha=self.gain), order_planes(planes.shape, moved)]
+        )
+        if keep is not None:
+            kept = working(keep) > 127
+            planes[kept] = (planes[kept] * np.array([KEEP_GAIN, 0, 0, 0])).clip(0, 255)
+        altered = bounding_region(cv2.absdiff(cv2.extractChannel(planes, DARKNESS), before) > BLANK)
+        if altered is None:
+            return None
+        down, across = (
+            slice(at.start + span.start, at.start + span.stop)
+            for at, span in zip(target, altered, strict=True)
+        )
+        return down, across
+
+    def refresh(self, region: Region) -> Region:
+        """Run the network around what `read` returned. Returns where the picture's ink may have changed."""
+        core = aligned(region, STRIDE, self.planes.shape, NEARBY // 2)
+        self._infer(core, NEARBY + STRIDE, None)
+        return aligned(scaled(core, 1 / self.scale), 1, self.shape)
+
+    def _infer(self, region: Region, halo: int, progress: Progress | None) -> None:
+        area = tile_around(region, self.planes.shape, halo)
+        planes = self.planes[area.outer]
+        fields = np.zeros((BREADTH, *planes.shape[:2]), np.uint8)
+
+        def work(tile: Tile) -> None:
+            if planes[tile.core][..., DARKNESS].max() > BLANK:
+                found = run_network(self.network, planes[tile.outer][None])[0, :BREADTH, *tile.inner]
+                fields[:, *tile.core] = (found.float().sigmoid() * 255).round().byte().cpu().numpy()
+
+        fits = planes.shape[0] * planes.shape[1] < 2 * TILE**2
+        run_tiled(work, planes.shape, 4 * TILE if fits else TILE, REACH, progress)
+        self.fields[:, *region] = fields[:, *area.inner]
+
+    def ink(self, nib: Nib, region: Region | None = None) -> np.ndarray:
+        """How much ink covers each pixel of the picture, or of a region of it: uint8."""
+        rows, columns = region = region or whole(self.shape)
+        area = aligned(scaled(region, self.scale), 1, self.planes.shape, NEARBY)
+        centre, solid = self.fields[:, *area]
+        darkness = self.planes[area][..., DARKNESS]
+        graph = centre_lines(centre * np.float32(1 / 255), darkness, self.sure)
+        shift = (
+            (np.array([area[1].start, area[0].start]) + 0.5) / self.scale - 0.5 - (columns.start, rows.start)
+        )
+
+        ink = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
+        if solid.max() > 127:
+            place = np.column_stack([np.eye(2) / self.scale, shift])
+            cv2.warpAffine(solid, place, ink.shape[::-1], ink, cv2.INTER_LINEAR)
+            cv2.addWeighted(ink, steep := 1 + 2 / self.scale, ink, 0, 128 * (1 - steep), ink)
+        if len(graph.edges):
+            pen.draw(
+                ink, Graph(graph.points / self.scale + shift, graph.edges), self._widths(nib, graph, darkness)
+            )
+        return ink
+
+    def _widths(self, nib: Nib, graph: Graph, darkness: np.ndarray) -> np.ndarray:
+        relative = np.ones(len(graph.points))
+        if self.weight is None or nib.follows_rough:
+            weights = pen.rough_weight(graph, darkness)
+            self.weight = self.weight or max(float(np.percentile(weights, 30)), 0.5)
+            if nib.follows_rough:
+                relative = (weights / self.weight).clip(0.55, 2.2) ** 0.9
+        usual = nib.boldness * (nib.width or max(self.weight / self.scale, 1.8))
+        return np.maximum(usual * relative, min(usual, 1.5))  # a bucket fill leaks through anything thinner

@@ -1,0 +1,68 @@
+"""Lines from end to end: a picture or a file in, ink out."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from PIL import Image
+from torch import nn
+
+from studio.errors import InkdeskError
+from studio.files.atomic import write_atomically
+from studio.files.pictures import save_image
+from studio.lineart.network import build
+from studio.lineart.page import on_paper
+from studio.lineart.sheet import Nib, Sheet
+from studio.runtime.networks import load_network
+from studio.runtime.progress import Progress
+from studio.runtime.weights import shipped
+from studio.workflows.arrays import Picture, as_pixels, like
+
+Colour = tuple[int, int, int]
+BLACK = (0, 0, 0)
+WIDEST = 100
+
+
+def network(weights: str | Path | None = None, device: str | None = None) -> nn.Module:
+    return load_network("lines", build, Path(weights or shipped("lines")), device)
+
+
+def coloured(ink: np.ndarray, colour: Colour) -> np.ndarray:
+    """Ink coverage as RGBA."""
+    return cv2.merge([*(np.full_like(ink, channel) for channel in colour), ink])
+
+
+def clean(
+    image: Picture,
+    strength: float = 0.5,
+    *,
+    width: float | None = None,
+    follow_rough: bool = False,
+    colour: Colour = BLACK,
+    weights: str | Path | None = None,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> Picture:
+    """Ink a rough sketch: RGBA lines on a transparent ground, at the input's size.
+
+    `strength` runs from 0, faithful, to 1, bold. `width` is in pixels and comes from the rough unless
+    given; with `follow_rough` the line swells and thins around it as the rough does.
+    """
+    if not 0 <= strength <= 1:
+        raise InkdeskError(f"Strength must be between 0 and 1, not {strength}")
+    if width is not None and not 0 < width <= WIDEST:
+        raise InkdeskError(f"Line width must be above 0 and at most {WIDEST} pixels, not {width}")
+    sheet = Sheet(network(weights, device), on_paper(as_pixels(image)), strength, progress=progress)
+    return like(image, coloured(sheet.ink(Nib(width, follow_rough)), colour))
+
+
+def save_lines(
+    lines: Image.Image, path: Path, colour: Colour, outline: bool, progress: Progress | None = None
+) -> None:
+    """Write RGBA lines as SVG or as a picture, by the name's ending."""
+    if path.suffix.lower() != ".svg":
+        return save_image(lines, path)
+    from studio.workflows.tracing import trace_ink
+
+    ink = np.asarray(lines.getchannel("A"))
+    write_atomically(path, trace_ink(ink, outline=outline, colour=colour, progress=progress or Progress()))
