@@ -10,6 +10,7 @@ from pathlib import Path
 from benchmarks.harness import Result
 
 HERE = Path(__file__).parent
+HEADER = "| | Time | Baseline | Ratio | Peak memory |\n|---|---|---|---|---|"
 
 
 def row(result: Result) -> str:
@@ -33,9 +34,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as home:
         os.environ["INKDESK_HOME"] = home
         for name in options.names:
-            print(
-                f"\n## {name.capitalize()}\n\n| | Time | Baseline | Ratio | Peak memory |\n|---|---|---|---|---|"
-            )
+            print(f"\n## {name.capitalize()}\n\n{HEADER}")
             for result in import_module(f"benchmarks.{name}").run(options.data):
                 print(row(result), flush=True)
 

@@ -205,6 +205,7 @@ class Run:
         else:
             summary = f"Nothing improved ({change}), so nothing from this training is in {output}"
         self._log(summary=summary, waiting_for_data=state.waiting / max(state.seconds, 1e-9))
+        self.folder.save_weights(self.task, self.folder.path / "last.safetensors")
         self.folder.checkpoint.unlink(missing_ok=True)
 
     def _log(self, **entry: Any) -> None:

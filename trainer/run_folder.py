@@ -1,4 +1,4 @@
-"""The files of one run, in `<output>.run/`: the checkpoint, the log and a sample picture.
+"""The files of one run, in `<output>.run/`: checkpoint, log, sample picture and last weights.
 
 `log.jsonl` has one JSON object a line. All have `step`, `seconds` and `fraction`, and then one of
 `losses`, `metrics` (with `score`, the name of the one that counts) or `summary`.
@@ -39,13 +39,13 @@ class RunFolder:
     def save_preview(self, pixels: np.ndarray) -> None:
         save_image(Image.fromarray(pixels), self.path / "preview.png")
 
-    def save_weights(self, task: Task) -> None:
-        """Half precision halves the file; batch-norm statistics can leave its range, so vectors keep theirs."""
+    def save_weights(self, task: Task, path: Path | None = None) -> None:
+        """In half precision, except for vectors: batch-norm statistics can leave its range."""
         tensors = {
             name: value.half() if value.is_floating_point() and value.ndim > 1 else value
             for name, value in task.network.state_dict().items()
         }
-        _write(self.output, tensors, metadata(task.name, task.config))
+        _write(path or self.output, tensors, metadata(task.name, task.config))
 
     def save_checkpoint(self, task: Task, optimisers: Optimisers, state: dict[str, Any]) -> None:
         tensors = {f"task/{name}": value for name, value in task.state_dict().items()}

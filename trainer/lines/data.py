@@ -1,0 +1,77 @@
+"""Everything in a Lines folder, split into what is trained on and what is measured."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+from torch import nn
+
+from studio.errors import InkdeskError
+from studio.lineart.network import PLANES
+from studio.lineart.page import Page, contrast_gain
+from studio.lineart.sheet import whole
+from studio.workflows.batch import pictures_in
+from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack
+from trainer.lines.figures import figure
+from trainer.lines.pairs import Croppable, Pair, find_pairs, read_rgb
+from trainer.lines.synthesis import Example, synthesise
+from trainer.task import hold_out
+
+OVERDRAWN_SHARE = 1.7  # a pack of real over-drawing is sampled this much more often than another
+PAGE = 384  # side of the synthetic pages that are measured
+
+
+def synthetic_pair(drawing: Drawing, seed: int) -> Pair:
+    example = synthesise(np.random.default_rng([seed, 1]), drawing, PAGE, timed=False)
+    rough = cv2.cvtColor(255 - example.planes[..., 0], cv2.COLOR_GRAY2RGB)
+    return Pair(drawing.name, rough, example.truth.max(2) > 110)
+
+
+def _unpaired_planes(path: Path) -> np.ndarray:
+    rgb = read_rgb(path)
+    marks = Page.of(rgb).marks(rgb, whole(rgb.shape))
+    marks = cv2.convertScaleAbs(marks, alpha=contrast_gain(marks[..., 0]))
+    return np.pad(marks, ((0, 0), (0, 0), (0, PLANES - 2)))
+
+
+class LinesData:
+    def __init__(self, folder: Path, network: nn.Module, evaluating: bool) -> None:
+        """`network` chooses the scale of each pair."""
+        pairs = find_pairs(folder)
+        self.packs = [read_pack(path) for path in sorted(folder.glob(f"*{PACK_SUFFIX}"))]
+        if not pairs and (evaluating or not self.packs):
+            raise InkdeskError(
+                f"{folder} has no drawings. Give <id>.rough.png with <id>.clean.png, rough/ with clean/, "
+                "layered files with a sketch and an ink layer, or clean drawings alone."
+            )
+        if evaluating:
+            pairs, held_out = [], pairs
+        elif (folder / "held-out").is_dir():
+            held_out = find_pairs(folder / "held-out")
+        else:
+            pairs, held_out = hold_out(pairs, most=8) if pairs else ([], [])
+        self.held_out = [pair for pair in held_out if pair.rough is not None]
+        self.pairs = [Croppable(network, pair.rough, pair.clean) for pair in pairs if pair.rough is not None]
+
+        rng = np.random.default_rng(1)
+        unseen = [figure(rng, "figure") for _ in range(12)] if self.packs and not evaluating else []
+        self.held_out += [synthetic_pair(drawing, seed) for seed, drawing in enumerate(unseen)]
+        if not self.packs and not evaluating:  # so that a few files do not make it forget everything else
+            self.packs = [[figure(rng, "figure") for _ in range(24)]]
+        self.pack_shares = np.array([OVERDRAWN_SHARE if pack[0].rough else 1.0 for pack in self.packs])
+        unpaired = folder / "unpaired"
+        self.unpaired = (
+            [_unpaired_planes(path) for path in pictures_in(unpaired)] if unpaired.is_dir() else []
+        )
+
+    def example(self, rng: np.random.Generator, size: int, pair_share: float) -> Example:
+        if self.pairs and rng.random() < pair_share:
+            return self.pairs[rng.integers(len(self.pairs))].crop(rng, size)
+        pack = self.packs[rng.choice(len(self.packs), p=self.pack_shares / self.pack_shares.sum())]
+        return synthesise(rng, pack[rng.integers(len(pack))], size)
+
+    def unpaired_crop(self, rng: np.random.Generator, size: int) -> np.ndarray:
+        planes = self.unpaired[rng.integers(len(self.unpaired))]
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.6, 1))
+        warp[:, 2] = size / 2 - warp[:, :2] @ (rng.uniform(0.3, 0.7, 2) * planes.shape[1::-1])
+        return cv2.warpAffine(planes, warp, (size, size))

@@ -1,0 +1,176 @@
+"""How people draw a rough: the strokes over and around a clean drawing, before any pencil renders them."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from studio.lineart.vector.chains import ragged
+from trainer.lines.drawings import Bundle
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
+
+
+@dataclass
+class Strokes(Bundle):
+    """Strokes with a point for each pixel of their length."""
+
+    pressure: np.ndarray  # for each point, about 0..1
+    time: np.ndarray  # for each stroke, 0..1 over the whole sitting
+
+    def __add__(self, other: "Strokes") -> "Strokes":
+        return Strokes(
+            np.concatenate([self.points, other.points]),
+            np.concatenate([self.owner, other.owner + len(self.time)]),
+            np.concatenate([self.pressure, other.pressure]),
+            np.concatenate([self.time, other.time]),
+        )
+
+
+@dataclass(frozen=True)
+class Hand:
+    passes: float  # strokes over a point of a contour; 0 follows each line exactly, once
+    spread: float  # how far a stroke strays, in pixels
+    length: float  # of a stroke, in pixels
+    unevenness: float  # of pressure
+    refines: bool  # light, loose passes come first and a firm one last
+
+    @classmethod
+    def random(cls, rng: np.random.Generator, spread: float) -> "Hand":
+        passes = log_uniform(rng, 1.2, 5.5) if spread else 0
+        return cls(passes, spread, log_uniform(rng, 22, 320), rng.uniform(0, 0.5), rng.random() < 0.3)
+
+
+def pressed(rng: np.random.Generator, strokes: Bundle, level: np.ndarray, unevenness: float) -> np.ndarray:
+    """Pressure for each point: its stroke's `level`, wavering, and fading towards the ends."""
+    _, count = strokes.spans()
+    stroke, place = ragged(count)
+    fade = 1 + rng.uniform(0, 1, (2, len(count))) * np.minimum(count / 2, unevenness * 90)
+    ends = np.minimum((place + 1) / fade[0, stroke], (count[stroke] - place) / fade[1, stroke]).clip(0, 1)
+    knots = rng.normal(0, unevenness * 0.6, len(place) // 25 + 2)
+    knots -= 1.3 * np.convolve(
+        rng.random(len(knots) + 1) < unevenness / 10, (1, 1), "valid"
+    )  # the pencil all but lifts
+    waver = np.interp(np.arange(len(place)) / 25, np.arange(len(knots)), knots)
+    return level[stroke] * (0.25 + 0.75 * ends) * np.exp(waver)
+
+
+def retraced(rng: np.random.Generator, strokes: Bundle, hand: Hand) -> Strokes:
+    """Given strokes, each nudged a little, with pressure and a time."""
+    first, count = strokes.spans()
+    owner, _ = ragged(count)
+    strokes = Bundle(strokes.points + rng.normal(0, 0.25 * hand.spread, (len(first), 2))[owner], owner)
+    level = np.exp(rng.normal(0, hand.unevenness * 1.3, len(first))).clip(0.3, 1.5)
+    time = _sweep(rng, strokes.points[first])
+    return Strokes(strokes.points, strokes.owner, pressed(rng, strokes, level, hand.unevenness), time)
+
+
+def _sweep(rng: np.random.Generator, places: np.ndarray) -> np.ndarray:
+    """Times for someone who finishes one part of the page before the next."""
+    drift = places @ rng.normal(0, 1 / 500, 2) + rng.normal(0, rng.uniform(0, 0.3), len(places))
+    return (rng.random() + drift) % 1
+
+
+def _split_at_corners(lines: Bundle) -> Bundle:
+    ahead, behind = np.roll(lines.points, -2, 0) - lines.points, lines.points - np.roll(lines.points, 2, 0)
+    turn = np.abs(np.angle((ahead @ (1, 1j)) * np.conj(behind @ (1, 1j))))
+    turn[np.roll(lines.owner, -3) != np.roll(lines.owner, 3)] = 0
+    corner = (turn > 0.9) & (turn >= np.roll(turn, 1)) & (turn > np.roll(turn, -1))
+    return Bundle(lines.points, lines.owner + np.cumsum(corner))
+
+
+def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
+    """Several overlapping strokes for each line, which overshoot its ends and corners."""
+    if not hand.passes:
+        return retraced(rng, lines, hand)
+    lines = _split_at_corners(lines)
+    first, count = lines.spans()
+    passes = np.maximum(hand.passes * np.exp(rng.normal(0, 0.4, len(first))), 1).round().astype(int)
+    passes[rng.random(len(first)) < rng.uniform(0, 0.35)] = (
+        1  # details get one stroke, however rough the rest
+    )
+    passes[count < 10] = np.minimum(passes[count < 10], 2)
+
+    # Each pass covers its line in pieces; the passes after the first leave some out.
+    line, rank = ragged(passes)
+    pieces = np.ceil(count[line] / hand.length * rng.uniform(0.6, 1.5, len(line))).astype(int)
+    of_pass, piece = ragged(pieces)
+    chosen = (rank[of_pass] == 0) | (rng.random(len(piece)) < 0.85)
+    of_pass, piece = of_pass[chosen], piece[chosen]
+    line, rank, pieces, n = line[of_pass], rank[of_pass], pieces[of_pass], len(piece)
+    span = count[line] / pieces
+    overlap = rng.uniform(-0.02, rng.uniform(0.1, 0.5), (2, n)) * span
+    overshoot = rng.normal(0.3, 1.3, (2, n)) * np.minimum(hand.spread + 0.4, count[line] / 12)
+    start = np.maximum(piece * span - overlap[0], 0) - overshoot[0]
+    stop = np.minimum((piece + 1) * span + overlap[1], count[line]) + overshoot[1]
+    stroke, place = ragged(size := np.maximum(stop - start, 2).round().astype(int))
+
+    along = start.round().astype(int)[stroke] + place
+    on_line = along.clip(0, count[line][stroke] - 1)
+    index = first[line][stroke] + on_line
+    inward = np.where(along < 0, 1, -1) * (count[line][stroke] > 1)
+    beyond = (lines.points[index] - lines.points[index + inward * (along != on_line)]) * np.abs(
+        along - on_line
+    )[:, None]
+
+    spread = hand.spread * np.exp(rng.normal(0, 0.3, len(first))) * np.minimum(count / 40, 1) ** 0.7
+    level = np.exp(rng.normal(0, hand.unevenness, n)).clip(0.4, 1.5)
+    level *= np.exp(-np.abs(rng.normal(0, hand.unevenness * 1.3, len(first)))).clip(0.3)[line]
+    looseness, time = np.ones(n), _sweep(rng, lines.points[first])[line]
+    if hand.refines:
+        looseness = np.where(rank == 0, 0.2, 1.4)
+        level *= np.where(rank == 0, 1, rng.uniform(0.25, 1))
+        time = np.where(rank == 0, rng.uniform(0.6, 1), rng.uniform(0, 0.6, len(first))[line])
+        time = np.where((passes[line] == 1) & (rng.random(len(first))[line] < 0.5), rng.random(), time)
+    t = (2 * place / size[stroke] - 1)[:, None]
+    a, b, c, d = (rng.normal(0, 1, (4, n, 2)) * (spread[line] * looseness)[:, None])[:, stroke]
+    reach = np.minimum(size / (14 * hand.spread), 1)[stroke, None]  # a short stroke cannot swing far
+    stray = 0.8 * a + reach * t * (0.8 * b + t * (0.7 * c + 0.5 * t * t * d))
+
+    # The eye takes the middle of a bundle for the line, so keep the middle on the line.
+    result = Bundle(lines.points[index] + beyond, stroke)
+    pressure = pressed(rng, result, level, hand.unevenness)
+    weight = pressure * np.where(looseness < 1, 8, 1)[stroke]
+    sums = np.stack([np.bincount(index, weight * part, len(lines.owner)) for part in (*stray.T, 1)], 1)
+    sums = gaussian_filter1d(sums, 7, axis=0)[index]
+    stray -= 0.9 * sums[:, :2] / sums[:, 2:]
+    return Strokes(result.points + stray, stroke, pressure, time)
+
+
+def construction(rng: np.random.Generator, size: int) -> Strokes:
+    """Axes, boxes and ovals that block a figure in: early, light and long."""
+    curves, t = [], np.linspace(0, 1, 48)
+    for _ in range(rng.integers(1, 7)):
+        centre, turn = rng.uniform(0, size, 2) @ (1, 1j), np.exp(1j * rng.uniform(0, 7))
+        if rng.random() < 0.5:
+            shape = (t - 0.5) * rng.uniform(90, 500) + 1j * (t - 0.5) ** 2 * rng.normal(0, 50)
+        else:
+            angle, radius = t * rng.uniform(3, 8), rng.uniform(22, 130)
+            shape = radius * (np.cos(angle) + 1j * rng.uniform(0.5, 1) * np.sin(angle))
+        for _ in range(rng.integers(1, 4)):
+            curve = centre + rng.normal(0, 2, 2) @ (1, 1j) + shape * turn * np.exp(1j * rng.normal(0, 0.03))
+            curves.append(np.stack([curve.real, curve.imag], 1))
+    strokes = Bundle.of(curves).evenly()
+    pressure = pressed(rng, strokes, rng.uniform(0.5, 1.1, len(curves)), 0.4)
+    return Strokes(strokes.points, strokes.owner, pressure, rng.uniform(0, 0.36, len(curves)))
+
+
+def hatching(rng: np.random.Generator, size: int, spacing: float) -> Strokes:
+    """Patches of parallel strokes, some of them crossed."""
+    patches = rng.integers(2, 12)
+    centre = rng.uniform(0, size, (patches, 2)) @ (1, 1j)
+    centre[1::3] = centre[::3][: len(centre[1::3])]
+    turn = np.exp(1j * (rng.uniform(0, 7) + rng.normal(0, rng.uniform(0, 1), patches)))
+    count, length = rng.integers(5, 26, patches), rng.uniform(10, 70, patches)
+    patch, place = ragged(count)
+    across = (place - count[patch] / 2 + rng.normal(0, 0.22, len(patch))) * spacing
+    middle = 1j * across + across * rng.normal(0, 0.5, patches)[patch] + rng.normal(0, 2.5, len(patch))
+    half = length[patch] / 2 * np.exp(rng.normal(0, 0.2, len(patch)) + 1j * rng.normal(0, 0.05, len(patch)))
+    ends = (centre[patch] + turn[patch] * (middle + np.array([[-1], [1]]) * half)).T.ravel()
+    strokes = Bundle(np.stack([ends.real, ends.imag], 1), np.arange(len(ends)) // 2).evenly()
+    level = rng.uniform(0.5, 1.1, patches)[patch] * rng.uniform(0.7, 1.2, len(patch))
+    return Strokes(
+        strokes.points, strokes.owner, pressed(rng, strokes, level, 0.35), rng.random(patches)[patch]
+    )

@@ -1,0 +1,148 @@
+"""A folder's roughs with their clean drawings: finding, checking and cropping them."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import cv2
+import numpy as np
+from torch import nn
+
+from studio.document import flatten_layers
+from studio.errors import InkdeskError
+from studio.files.drawings import LAYERED_SUFFIXES, open_drawing
+from studio.files.pictures import open_image
+from studio.lineart.page import on_paper, resized
+from studio.lineart.ridges import centre_lines
+from studio.lineart.sheet import Sheet
+from studio.workflows.batch import pictures_in
+from trainer.lines import media
+from trainer.lines.hand import log_uniform
+from trainer.lines.synthesis import Example, centre_profile, to_bytes
+from trainer.task import refuse
+
+ROUGH_WORDS = ("rough", "sketch", "pencil", "draft", "input")
+CLEAN_WORDS = ("clean", "ink", "line", "final", "target")
+OWN_FOLDERS = ("unpaired", "held-out")
+
+
+@dataclass
+class Pair:
+    name: str
+    rough: np.ndarray | None  # H x W x 3; None for a clean drawing alone
+    clean: np.ndarray  # H x W bool
+
+
+def read_rgb(path: Path) -> np.ndarray:
+    return on_paper(np.asarray(open_image(path)))
+
+
+def _role(name: str) -> str | None:
+    for role, words in (("rough", ROUGH_WORDS), ("clean", CLEAN_WORDS)):
+        if any(word in name.casefold() for word in words):
+            return role
+    return None
+
+
+def _ink(rgb: np.ndarray) -> np.ndarray:
+    grey = rgb.min(2)
+    return grey < max(128, (int(grey.min()) + int(np.median(grey))) // 2)
+
+
+def _from_layers(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
+    """Roughs are usually hidden or faded once they are inked, so each layer counts in full."""
+    document = open_drawing(path).document
+    found: dict[str | None, list] = {"rough": [], "clean": [], None: []}
+    for layer in document.walk():
+        shown = document.with_layer(layer.id, visible=True, opacity=1.0, clipped=False).find(layer.id)
+        found[_role(layer.name)].append(shown)
+    if not found["clean"]:
+        raise InkdeskError(f"{path}: no layer has any of {', '.join(CLEAN_WORDS)} in its name")
+    rough, clean = (on_paper(flatten_layers(found[role], document.rect)) for role in ("rough", "clean"))
+    return rough if found["rough"] else None, clean
+
+
+def _checked(path: Path, rough: np.ndarray | None, clean: np.ndarray) -> Pair:
+    if rough is not None and rough.shape != clean.shape:
+        (a, b), (c, d) = rough.shape[:2], clean.shape[:2]
+        if abs(a * d / (b * c) - 1) > 0.01:
+            raise InkdeskError(f"{path}: misaligned; it is {d} x {c} and its rough is {b} x {a}")
+        clean = resized(clean, b, a)
+    ink = _ink(clean)
+    if not 0 < ink.mean() < 0.6 or clean.min() > 200:
+        raise InkdeskError(f"{path}: not a line drawing; it is blank or mostly dark")
+    if rough is not None:
+        reach = np.ones((max(rough.shape) // 200 * 2 + 3,) * 2, np.uint8)
+        marks = cv2.morphologyEx(rough.min(2), cv2.MORPH_BLACKHAT, np.tile(reach, (2, 2)))
+        beside = cv2.dilate(marks, reach)
+        outline = ink & ~cv2.erode(ink.astype(np.uint8), reach).astype(bool)
+        if np.mean(beside[outline] > max(np.percentile(marks, 99.9) / 6, 8)) < 0.6:
+            raise InkdeskError(f"{path}: misaligned; its lines do not lie on those of its rough")
+    return Pair(path.name, rough, ink)
+
+
+def find_pairs(folder: Path) -> list[Pair]:
+    """Everything usable in a folder, or an error that names each file that is not."""
+    named: dict[str, dict[str, Path]] = {}
+    problems, pairs = [], []
+    for place in [folder, *sorted(path for path in folder.iterdir() if path.is_dir())]:
+        folder_role = None if place == folder or place.name in OWN_FOLDERS else _role(place.name)
+        for path in pictures_in(place) if place == folder or folder_role else []:
+            stem, _, tag = path.stem.rpartition(".")
+            stem, role = (
+                (stem, tag.lower()) if tag.lower() in ("rough", "clean") else (path.stem, folder_role)
+            )
+            named.setdefault(stem.casefold(), {})[role or "alone"] = path
+    has_roughs = any("rough" in files for files in named.values())
+    for files in named.values():
+        rough, clean = files.get("rough"), files.get("clean") or files.get("alone")
+        try:
+            if clean is None:
+                problems.append(f"{rough}: unpaired; there is no clean drawing of that name")
+            elif rough is None and clean.suffix.lower() in LAYERED_SUFFIXES:
+                pairs.append(_checked(clean, *_from_layers(clean)))
+            elif rough is None and has_roughs and "clean" in files:
+                problems.append(f"{clean}: unpaired; there is no rough of that name")
+            elif rough or not has_roughs:
+                pairs.append(_checked(clean, rough and read_rgb(rough), read_rgb(clean)))
+        except InkdeskError as error:
+            problems.append(str(error))
+    refuse(problems)
+    return pairs
+
+
+def split_solids(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """A clean drawing as uint8 lines, in which solid blacks are outlined, and those solid blacks."""
+    mask = ink.astype(np.uint8)
+    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
+    radius = int(np.median(depth[(depth >= cv2.dilate(depth, None)) & ink]) * 2.5 + 1.5)
+    solid = cv2.morphologyEx(
+        mask, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
+    )
+    return (mask - cv2.erode(solid, None, iterations=2)) * 255, solid * 255
+
+
+class Croppable:
+    """A pair at the scale the network sees it, ready to give training crops."""
+
+    def __init__(self, network: nn.Module, rough: np.ndarray, clean: np.ndarray) -> None:
+        sheet = Sheet(network, rough)
+        lines, solid = split_solids(clean)
+        graph = centre_lines(media.blur(lines / np.float32(255), 0.5), np.zeros_like(lines), 0.2)
+        ends = (graph.points[graph.edges] + 0.5) * sheet.scale - 0.5
+        self.points, self.lengths = ends.mean(1), np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
+        self.planes = sheet.planes
+        self.solid = cv2.resize(solid, None, fx=sheet.scale, fy=sheet.scale, interpolation=cv2.INTER_AREA)
+
+    def crop(self, rng: np.random.Generator, size: int) -> Example:
+        zoom = log_uniform(rng, 0.8, 1.25)
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom) * [[rng.choice((-1, 1))], [1]]
+        if len(self.points):
+            warp[:, 2] = (
+                rng.uniform(0.1, 0.9, 2) * size - warp[:, :2] @ self.points[rng.integers(len(self.points))]
+            )
+        planes = cv2.warpAffine(self.planes, warp, (size, size), flags=cv2.INTER_CUBIC)
+        planes = cv2.convertScaleAbs(planes, alpha=rng.uniform(0.85, 1.15))
+        centre = centre_profile(
+            media.splat(self.points @ warp[:, :2].T + warp[:, 2], self.lengths * zoom, size)
+        )
+        return Example(planes, to_bytes(centre, cv2.warpAffine(self.solid, warp, (size, size)) / 255), 0)
