@@ -8,11 +8,13 @@ import typer
 
 from studio.commands.cartoon import cartoon
 from studio.commands.clean import clean
+from studio.commands.matte import matte
 from studio.commands.options import new_app, run_app
 from studio.commands.shortcut import shortcut
 
 COMMANDS = {
     "clean": clean,
+    "matte": matte,
     "cartoon": cartoon,
     "shortcut": shortcut,
 }

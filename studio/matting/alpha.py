@@ -4,18 +4,34 @@ import cv2
 import numpy as np
 import torch
 
-from studio.imaging.regions import bounding_region
 from studio.matting.network import STRIDE, Network
-from studio.matting.trimap import UNKNOWN
-from studio.runtime.tiling import tile_around
+from studio.matting.pieces import pieces
+from studio.matting.trimap import UNKNOWN, banded, resized, unknown_depth
+from studio.runtime.progress import Progress
 
-MARGIN = 32
+REACH = 72  # the network sees well this far from a known pixel
+MARGIN = 8  # pixels of a half-size matte that stay unknown around its soft parts
+NEARLY = 5  # alpha this close to 0 or 255 counts as pure
 
 
-def estimate_alpha(network: Network, picture: np.ndarray, trimap: np.ndarray) -> np.ndarray:
+def estimate_alpha(
+    network: Network, picture: np.ndarray, trimap: np.ndarray, progress: Progress | None = None
+) -> np.ndarray:
+    """H x W uint8 alpha for `picture` (H x W x 3) that agrees with the known pixels of a clean `trimap`.
+
+    Wide unknown regions, as in large photos or between scribbles, are first narrowed by a matte at half size.
+    """
+    height, width = trimap.shape
+    if min(height, width) > REACH and unknown_depth(trimap) > REACH:
+        half = (width + 1) // 2, (height + 1) // 2
+        small = cv2.resize(picture, half, interpolation=cv2.INTER_AREA)
+        coarse = estimate_alpha(network, small, resized(trimap, half), progress)
+        narrowed = banded(coarse >= 255 - NEARLY, coarse <= NEARLY, MARGIN)
+        trimap = np.where(
+            trimap == UNKNOWN, cv2.resize(narrowed, (width, height), interpolation=cv2.INTER_NEAREST), trimap
+        )
     alpha = trimap.copy()
-    if region := bounding_region(trimap == UNKNOWN):
-        core, outer, inner = tile_around(region, trimap.shape, MARGIN)
+    for core, outer, inner in (progress or Progress()).over(pieces(trimap == UNKNOWN)):
         alpha[core] = _infer(network, picture[outer], trimap[outer])[inner]
     return alpha
 

@@ -3,8 +3,11 @@
 import cv2
 import numpy as np
 
+from studio.errors import InkdeskError
+
 BACKGROUND, UNKNOWN, FOREGROUND = 0, 128, 255
 SHAPE_TOLERANCE = 0.02
+DARK, LIGHT = 40, 215  # the grey that stands for unknown lies between these
 
 
 def banded(front: np.ndarray, back: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
@@ -20,5 +23,76 @@ def depth(mask: np.ndarray) -> np.ndarray:
     return cv2.distanceTransform(np.ascontiguousarray(mask).view(np.uint8), cv2.DIST_L2, 5)
 
 
+def unknown_depth(trimap: np.ndarray) -> float:
+    """About how far the loneliest unknown pixel is from a known one."""
+    return min(4 * float(depth(trimap[::4, ::4] == UNKNOWN).max()), max(trimap.shape))
+
+
+def resized(trimap: np.ndarray, size: tuple[int, int]) -> np.ndarray:
+    """A clean trimap at another width and height. Thin scribbles survive shrinking."""
+    if size[0] * size[1] >= trimap.size:
+        return cv2.LUT(cv2.resize(trimap, size), _table(UNKNOWN))
+    front, back = (
+        cv2.resize(cv2.inRange(trimap, value, value), size, interpolation=cv2.INTER_AREA) > 48
+        for value in (FOREGROUND, BACKGROUND)
+    )
+    small = np.full(size[::-1], UNKNOWN, np.uint8)
+    small[front & ~back], small[back & ~front] = FOREGROUND, BACKGROUND
+    return small
+
+
 def read_trimap(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
-    return pixels if pixels.ndim == 2 else pixels[..., 0]
+    """A clean trimap for a photo of `shape`, from uint8 pixels as a paint program saved them.
+
+    Any grey may stand for unknown, and so does transparency. Edges may be soft or compressed, and the
+    size may differ if the proportions agree.
+    """
+    height, width = shape[:2]
+    rows, columns = pixels.shape[:2]
+    if abs(columns * height / (rows * width) - 1) > SHAPE_TOLERANCE + 1 / min(rows, columns):
+        raise InkdeskError(
+            f"The trimap is {columns} × {rows}, which is not the shape of the photo, {width} × {height}."
+        )
+    grey = _grey(pixels)
+    if (rows, columns) != (height, width):
+        grey = cv2.resize(
+            grey, (width, height), interpolation=cv2.INTER_LINEAR if rows < height else cv2.INTER_AREA
+        )
+    counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
+    middle = counts[DARK:LIGHT]
+    # A soft two-colour mask has every grey a little, and none much.
+    level = DARK + int(middle.argmax()) if middle.max() > 4 * middle.mean() else UNKNOWN
+    return cv2.LUT(grey, _table(level))
+
+
+def _table(unknown: int) -> np.ndarray:
+    """Sends each grey to the nearest of black, `unknown` and white."""
+    values = np.arange(256)
+    return np.select(
+        [values <= unknown // 2, values > (unknown + 255) // 2], [BACKGROUND, FOREGROUND], UNKNOWN
+    ).astype(np.uint8)
+
+
+def _grey(pixels: np.ndarray) -> np.ndarray:
+    if pixels.ndim == 2:
+        return np.ascontiguousarray(pixels)
+    grey = cv2.cvtColor(pixels, cv2.COLOR_RGB2GRAY)
+    if pixels.shape[2] == 3:
+        return grey
+    cover = cv2.extractChannel(pixels, 3)
+    if not cover.any():
+        return np.full_like(grey, UNKNOWN)
+    painted = cover >= 128
+    darkest, lightest = cv2.minMaxLoc(grey, painted.view(np.uint8))[:2]
+    if lightest - darkest < DARK and not painted.all():  # one colour: the trimap is in the alpha channel
+        return cover
+    # Unpainted pixels take the part that no paint plays.
+    grey[~painted] = BACKGROUND if darkest > DARK else UNKNOWN
+    return grey
+
+
+def fault(trimap: np.ndarray) -> str | None:
+    """Why no matte can be made from a trimap, if none can."""
+    low, high = cv2.minMaxLoc(trimap)[:2]
+    lacks = ["foreground (white)"] * (high < FOREGROUND) + ["background (black)"] * (low == UNKNOWN)
+    return f"The trimap marks no {' and no '.join(lacks)}. A stroke of it is enough." if lacks else None

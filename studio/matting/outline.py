@@ -1,0 +1,56 @@
+"""From SAM's coarse mask to a trimap whose unknown band is wide at hair and narrow at hard edges."""
+
+import cv2
+import numpy as np
+
+from studio.matting.alpha import estimate_alpha
+from studio.matting.network import Network
+from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, depth, resized
+
+SURE = 1.5  # SAM's logit
+# Widths, as shares of the photo's long side.
+FIRST_INSIDE, FIRST_OUTSIDE = 0.012, 0.018
+NARROW, WIDE_INSIDE, WIDE_OUTSIDE = 0.006, 0.016, 0.04
+SOFT = 20, 235  # alpha between these is a soft edge
+
+
+def trimap_around(network: Network, picture: np.ndarray, logits: np.ndarray, side: int = 768) -> np.ndarray:
+    """A trimap for `picture` from mask `logits` of any size. A trial matte, `side` pixels long, finds the hair."""
+    height, width = picture.shape[:2]
+    side = min(side, max(height, width))
+    size = max(round(width * side / max(height, width)), 1), max(round(height * side / max(height, width)), 1)
+    logits = cv2.resize(cv2.blur(logits.clip(-8, 8), (2, 2)), size)  # SAM dithers where it is in doubt
+    front, back = _sides(logits)
+    first = _trimap(front, back, FIRST_INSIDE * side, FIRST_OUTSIDE * side, side)
+    alpha = estimate_alpha(network, cv2.resize(picture, size, interpolation=cv2.INTER_AREA), first)
+
+    # Even a hard edge is soft for a pixel or two; the softness beyond that is hair.
+    window = int(0.03 * side) | 1
+    soft = cv2.blur(cv2.inRange(alpha, *SOFT), (window, window)) * np.float32(window / 255)
+    hair = cv2.dilate(((soft - 2) / (0.008 * side)).clip(0, 1), np.ones((window, window), np.uint8))
+    hair = cv2.blur(hair, (window, window))
+    inside, outside = (side * (NARROW + hair * (wide - NARROW)) for wide in (WIDE_INSIDE, WIDE_OUTSIDE))
+    return resized(
+        _trimap(alpha > SOFT[1], (alpha < SOFT[0]) & ~front, inside, outside, side), (width, height)
+    )
+
+
+def _sides(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Inside and outside. A hole that SAM is nowhere sure of, such as an eye, is inside."""
+    back = logits < -SURE
+    count, labels = cv2.connectedComponents((logits <= 0).view(np.uint8))
+    is_open = np.bincount(labels[back], minlength=count) > 0
+    return ~is_open[labels], back
+
+
+def _trimap(
+    front: np.ndarray, back: np.ndarray, inside: float | np.ndarray, outside: float | np.ndarray, side: int
+) -> np.ndarray:
+    trimap = np.full(front.shape, UNKNOWN, np.uint8)
+    window = np.ones((int(0.04 * side) | 1,) * 2, np.uint8)
+    for mask, margin, value in ((front, inside, FOREGROUND), (back, outside, BACKGROUND)):
+        deep = np.minimum(depth(mask), side)
+        # Horns, legs and the gaps between them keep a known core, however thin they are.
+        core = np.maximum(0.7 * cv2.dilate(deep, window), max(0.004 * side, 1))
+        trimap[deep > np.minimum(margin, core)] = value
+    return trimap

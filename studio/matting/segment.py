@@ -1,0 +1,73 @@
+"""Things in a photo, from points and boxes, by SAM 2.1 (Ravi et al. 2024)."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+import torch
+from PIL import Image
+from torch import Tensor
+
+from studio.matting.paper import DEVIATION, MEAN
+from studio.runtime.device import fast_dtype
+from studio.runtime.hub import HubModel
+
+INPUT_SIDE = 1024
+
+
+@cache
+def load(model: HubModel, kind: str, device: torch.device) -> Any:
+    """A downloaded model as the transformers class named `kind`."""
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # SAM's checkpoint also holds its video layers
+    transformers.logging.disable_progress_bar()
+    return getattr(transformers, kind).from_pretrained(model.fetch()).to(device).requires_grad_(False)
+
+
+def normalised(picture: np.ndarray, size: tuple[int, int], device: torch.device) -> Tensor:
+    """RGB pixels stretched to `size` (width, height), as ImageNet models expect them."""
+    resized = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR), np.float32)
+    values = (resized / 255 - np.float32(MEAN[:3])) / np.float32(DEVIATION[:3])
+    return torch.from_numpy(values).to(device).permute(2, 0, 1)[None]
+
+
+def fast(device: torch.device) -> torch.autocast:
+    return torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16)
+
+
+class Segmenter:
+    """Looks at a photo once, which is slow; each prompt after that is quick."""
+
+    @torch.inference_mode()
+    def __init__(self, picture: np.ndarray, sam: Any) -> None:
+        self._sam = sam
+        with fast(sam.device):
+            self._features = sam.get_image_embeddings(
+                normalised(picture, (INPUT_SIDE, INPUT_SIDE), sam.device)
+            )
+
+    @torch.inference_mode()
+    def masks(
+        self, points: np.ndarray | None = None, box: np.ndarray | None = None, draft: np.ndarray | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Three readings of a prompt, as 3 x 256 x 256 logits over the whole photo, and SAM's trust in each.
+
+        `points` (N x 2) and `box` (left, top, right, bottom) are x and y in 0..1. With `draft`, earlier
+        logits, there is one reading: a surer version of those.
+        """
+
+        def given(values: np.ndarray | None, scale: float = INPUT_SIDE) -> Tensor | None:
+            if values is None:
+                return None
+            return torch.tensor(values * scale, dtype=torch.float32, device=self._sam.device)[None, None]
+
+        with fast(self._sam.device):
+            found = self._sam(
+                image_embeddings=self._features,
+                input_points=given(points),
+                input_boxes=given(box),
+                input_masks=given(draft, 1),
+                multimask_output=draft is None,
+            )
+        return found.pred_masks[0, 0].float().cpu().numpy(), found.iou_scores[0, 0].float().cpu().numpy()

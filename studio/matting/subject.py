@@ -1,0 +1,99 @@
+"""Choosing among SAM's masks: the photo's subject, or the thing under a click or in a box."""
+
+import cv2
+import numpy as np
+
+from studio.matting.segment import Segmenter
+from studio.matting.trimap import depth
+
+SIDE = 256  # of SAM's masks
+SMALLEST_PART = 0.12  # of the largest salient region
+CRUMB = 0.06  # of the largest piece of a mask
+MOST_PARTS = 4
+EXTRA_POINTS = 6
+LEAST_GAIN = 0.004  # of the salient area: what one more mask must add
+
+
+def find_subject(segmenter: Segmenter, saliency: np.ndarray) -> np.ndarray:
+    """Logits of the union of SAM's masks that agrees best with a rough `saliency` map in 0..1."""
+    chance = cv2.resize(saliency, (SIDE, SIDE), interpolation=cv2.INTER_CUBIC).clip(0, 1)
+    salient, worth = chance > 0.5, 2.4 * chance - 1
+    _, labels, stats, _ = cv2.connectedComponentsWithStats(salient.view(np.uint8))
+    areas = stats[1:, cv2.CC_STAT_AREA]
+    candidates: list[tuple[np.ndarray, float]] = []
+    for label in np.argsort(-areas)[:MOST_PARTS] + 1:
+        x, y, width, height, area = stats[label]
+        if area >= SMALLEST_PART * areas.max():
+            box = np.array([x, y, x + width, y + height]) / SIDE
+            points = _inner_points(labels == label, 5)
+            for prompt in ({"box": box}, {"box": box, "points": points}, {"points": points[:3]}):
+                candidates += zip(*segmenter.masks(**prompt), strict=True)
+
+    least = LEAST_GAIN * salient.sum()
+    logits = _best_union(candidates, worth, least)
+    untried = salient.copy()
+    for _ in range(EXTRA_POINTS):
+        missed = untried & (logits <= 0)
+        if depth(missed).max() < 3:
+            break
+        point = _inner_points(missed, 1)
+        cv2.circle(untried.view(np.uint8), (point[0] * SIDE).astype(int), 12, 0, -1)
+        candidates += zip(*segmenter.masks(point), strict=True)
+        logits = _best_union(candidates, worth, least)
+    return _knitted(segmenter, logits) if logits.max() > 0 else logits
+
+
+def _knitted(segmenter: Segmenter, logits: np.ndarray) -> np.ndarray:
+    """A union of masks as one: without seams between its parts, or crumbs around it."""
+    logits = _without_crumbs(cv2.morphologyEx(logits, cv2.MORPH_CLOSE, np.ones((3, 3), np.uint8)))
+    x, y, width, height = cv2.boundingRect((logits > 0).view(np.uint8))
+    box = np.array([x, y, x + width, y + height]) / SIDE
+    (surer,), _ = segmenter.masks(_inner_points(logits > 0, 8), box, draft=logits)
+    return _without_crumbs(surer)
+
+
+def _without_crumbs(logits: np.ndarray) -> np.ndarray:
+    inside = logits > 0
+    _, labels = cv2.connectedComponents(cv2.dilate(inside.view(np.uint8), np.ones((5, 5), np.uint8)))
+    areas = np.bincount(labels.ravel(), inside.ravel())
+    return np.where((labels > 0) & (areas[labels] < CRUMB * areas.max()), np.float32(-8), logits)
+
+
+def thing_at(segmenter: Segmenter, point: np.ndarray, open_to_change: np.ndarray) -> np.ndarray:
+    """Logits of the thing at `point` (x and y in 0..1).
+
+    SAM offers a whole, a part and a detail. `open_to_change` (256 x 256) is where the click can have an
+    effect; a mask that would undo nearly all of the present cut-out loses to a smaller one.
+    """
+    masks, trust = segmenter.masks(point[None])
+    swallowed = ((masks > 0) & open_to_change).sum((1, 2)) / max(open_to_change.sum(), 1)
+    return _without_crumbs(masks[np.argmax(trust - (swallowed > 0.8) * 0.5)])
+
+
+def thing_in(segmenter: Segmenter, box: np.ndarray) -> np.ndarray:
+    """Logits of the thing that fills `box` (left, top, right and bottom in 0..1)."""
+    masks, trust = segmenter.masks(box=box)
+    return _without_crumbs(masks[trust.argmax()])
+
+
+def _best_union(candidates: list[tuple[np.ndarray, float]], worth: np.ndarray, least: float) -> np.ndarray:
+    logits = np.full((SIDE, SIDE), -20, np.float32)
+    while candidates:
+        left = worth * (logits <= 0)
+        gains = [np.vdot(left, mask > 0) * (0.7 + 0.3 * trust) for mask, trust in candidates]
+        if max(gains) <= least:
+            break
+        logits = np.maximum(logits, candidates[int(np.argmax(gains))][0])
+    return logits
+
+
+def _inner_points(mask: np.ndarray, count: int) -> np.ndarray:
+    """Points (x and y in 0..1) deep inside a mask and far from one another."""
+    inside = depth(np.pad(mask, 1))[1:-1, 1:-1]
+    rows, columns = np.nonzero(inside >= 0.4 * inside.max())
+    places = np.stack([columns, rows], 1)
+    chosen = places[[inside[rows, columns].argmax()]]
+    while len(chosen) < count:
+        nearest = np.linalg.norm(places[:, None] - chosen, axis=2).min(1)
+        chosen = np.vstack([chosen, places[nearest.argmax()]])
+    return (chosen + 0.5) / SIDE
