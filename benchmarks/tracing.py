@@ -51,7 +51,7 @@ def run(data: Path) -> Iterator[Result]:
         plain = timed(potrace.Bitmap(page).trace, repeats=1, warm_up=False)
         yield Result(f"Centre lines of {name}", timed(partial(studio.trace, page), 3), plain)
         yield Result(f"Outline of {name}", timed(partial(studio.trace, page, True), 1, warm_up=False), plain)
-    nine = np.tile(dense, (3, 3))
+    nine = np.tile(np.asarray(dense), (3, 3))
     yield Result("Centre lines of nine dense drawings, 4500 px", timed(partial(studio.trace, nine), 1, False))
 
 

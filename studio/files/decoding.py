@@ -34,6 +34,7 @@ FORMATS = {
     ".heif": "HEIF",
     ".hif": "HEIF",
 }
+_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
 
 pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
 # Pillow's own limit is under half of ours, and Photoshop writes more XMP than it would unpack.
@@ -59,7 +60,15 @@ def reading(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 def identify(file: IO[bytes]) -> Image.Image:
     """A flat picture of a permitted size, of which only the header has been read."""
-    image = Image.open(file, formats=list(dict.fromkeys(FORMATS.values())))
+    try:
+        image = Image.open(file, formats=list(dict.fromkeys(FORMATS.values())))
+    except UnidentifiedImageError as error:
+        file.seek(0)
+        if file.read(4) in _TIFF_SIGNATURES:
+            raise InkdeskError(
+                "this TIFF is damaged, or of a rare kind such as floating-point colour; save it as a PNG"
+            ) from error
+        raise
     check_size(*image.size)
     return image
 

@@ -1,9 +1,10 @@
 """A PNG writer whose horizontal strips are compressed independently.
 
-Pillow tries five filters on every row, on one core. Independent strips use all cores, and let a
+Pillow tries five filters on every row, on one core. Independent strips use several cores, and let a
 drawing keep the compressed strips that no stroke has touched since the last save.
 """
 
+import os
 import struct
 import zlib
 from collections.abc import Iterable
@@ -20,6 +21,7 @@ _ADLER_MODULUS = 65521
 _ZLIB_HEADER, _LAST_BLOCK = b"\x78\x01", b"\x03\x00"
 
 PNG_MODES = frozenset(_COLOUR_TYPES)
+THREADS = min(os.cpu_count() or 1, 4)  # more would queue for the interpreter, ahead of the pen
 
 
 class Strip(NamedTuple):
@@ -38,7 +40,7 @@ def encode_png(image: Image.Image, dpi: tuple[float, float] | None = None) -> by
         return compress_strip(np.asarray(image.crop((0, top, width, min(top + step, height)))))
 
     image.load()
-    with ThreadPoolExecutor() as pool:
+    with ThreadPoolExecutor(THREADS) as pool:
         return join_strips(pool.map(strip, range(0, height, step)), image.size, image.mode, dpi)
 
 

@@ -41,7 +41,7 @@ def _ink_of(pixels: np.ndarray) -> np.ndarray:
     """Coverage, stretched so that the paper is 0 and the darkest ink 255."""
     image = Image.fromarray(pixels)
     ink = Image.eval(on_white(image).convert("L"), lambda level: 255 - level)
-    if image.mode == "RGBA" and ink.getextrema()[1] < _FAINTEST_INK and not pixels[..., 3].all():
+    if image.mode == "RGBA" and not any(ink.histogram()[_FAINTEST_INK:]) and not pixels[..., 3].all():
         ink = image.getchannel("A")  # white lines, meant for a dark page
     histogram = ink.histogram()
     paper, darkest = int(np.argmax(histogram[:128])), int(np.flatnonzero(histogram)[-1])

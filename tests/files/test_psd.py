@@ -5,7 +5,8 @@ import pytest
 from PIL import Image
 from psd_tools import PSDImage
 from psd_tools.api.layers import Group, PixelLayer
-from psd_tools.constants import BlendMode
+from psd_tools.constants import BlendMode, Tag
+from psd_tools.psd.descriptor import Descriptor, Double
 
 from studio.document import Document, Layer, flatten
 from studio.files.drawings import open_drawing, save_drawing
@@ -37,6 +38,23 @@ def test_an_export_keeps_every_layer(drawing, tmp_path):
     save_drawing(drawing, tmp_path / "out.psd")
     expected = replace(drawing.with_layer(drawing.active.id, strokes=()), attachments={})
     assert open_drawing(tmp_path / "out.psd").document == expected
+
+
+def test_any_name_can_be_exported(tmp_path):
+    names = ["🐈 猫", "é" * 300, ""]
+    save_drawing(Document(4, 4, tuple(map(Layer, names))), tmp_path / "names.psd")
+    layers = open_drawing(tmp_path / "names.psd").document.layers
+    assert [layer.name for layer in layers] == [name[:255] for name in names]
+
+
+def test_a_colour_fill_layer_is_painted(tmp_path):
+    psd = PSDImage.new("RGB", (8, 8))
+    colour = Descriptor(classID=b"RGBC")
+    colour.update({b"Rd  ": Double(200), b"Grn ": Double(100), b"Bl  ": Double(0)})
+    layer = PixelLayer.frompil(Image.new("RGB", (0, 0)), psd, "flat")
+    layer.tagged_blocks.set_data(Tag.SOLID_COLOR_SHEET_SETTING, {b"Clr ": colour})
+    psd.save(tmp_path / "fill.psd")
+    assert (flatten(open_drawing(tmp_path / "fill.psd").document) == (200, 100, 0, 255)).all()
 
 
 def test_an_export_is_transparent_to_other_readers(tmp_path):

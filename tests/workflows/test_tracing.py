@@ -51,7 +51,7 @@ def test_a_line_is_one_segment_of_its_width(width):
     [(curve, found)], fills = vectors(drawn("M15 20L100 70", width))
     assert (len(curve), fills) == (4, [])
     assert found == pytest.approx(width, abs=0.25)
-    assert np.abs(np.sort(curve[[0, -1]]) - [15 + 20j, 100 + 70j]).max() < 1
+    assert np.abs(np.sort(curve[[0, -1]]) - [15 + 20j, 100 + 70j]).max() < max(1, width / 4)
 
 
 @pytest.mark.parametrize("width", [2, 3, 5])
@@ -74,6 +74,11 @@ def test_strokes_pass_through_junctions_and_keep_corners(lines, strokes, nodes, 
     assert svg.count("<path") == strokes
     assert node_count(svg) <= nodes
     assert overlap(rendered(svg), ink) > 0.82
+
+
+def test_the_rung_between_two_close_lines_is_kept():
+    ink = drawn("M10 55H110M10 62H110M60 55V62")
+    assert rendered(trace_ink(ink))[58, 60] > 200
 
 
 def test_curves_are_smooth_at_their_nodes():

@@ -17,6 +17,7 @@ from studio.files.atomic import atomic_write
 from studio.files.decoding import check_layer_sizes
 from studio.files.ora import entries
 from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours
+from studio.files.png import THREADS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -33,7 +34,7 @@ def write_ora(document: Document, path: str | os.PathLike[str], preview: bool = 
     with (
         atomic_write(path) as file,
         zipfile.ZipFile(file, "w") as archive,
-        ThreadPoolExecutor(None if preview else 1) as pool,
+        ThreadPoolExecutor(THREADS if preview else 1) as pool,
     ):
         archive.writestr("mimetype", "image/openraster")
         stack = _Writer(document, archive, pool).image()

@@ -6,7 +6,8 @@ from typing import IO, Any
 import numpy as np
 from PIL import Image
 from psd_tools import PSDImage
-from psd_tools.api.layers import AdjustmentLayer, Artboard
+from psd_tools.api.layers import AdjustmentLayer, Artboard, FillLayer
+from psd_tools.composite.paint import create_fill
 from psd_tools.constants import ChannelID, ColorMode, ProtectedFlags, Resource
 
 from studio.document import Document, Layer, Tiles
@@ -97,9 +98,22 @@ def _pixels(source: Any, psd: PSDImage, losses: Losses) -> Tiles:
         if image.mode == "RGB" and (alpha := source.topil(ChannelID.TRANSPARENCY_MASK)):
             image.putalpha(alpha)  # psd-tools drops it from CMYK and Lab
         return Tiles.from_array(np.asarray(image), source.left, source.top)
+    if isinstance(source, FillLayer) and psd.color_mode in (ColorMode.RGB, ColorMode.GRAYSCALE):
+        return _filled(source, psd)
     if source.kind != "pixel":
         losses.add("Layers for which Photoshop stored no pixels are left empty.", _name(source))
     return Tiles()
+
+
+def _filled(source: FillLayer, psd: PSDImage) -> Tiles:
+    """A colour, gradient or pattern layer is stored as its settings alone."""
+    colour, alpha = create_fill(source, (0, 0, psd.width, psd.height))
+    if colour is None:
+        return Tiles()
+    planes = np.dstack([colour] if alpha is None else [colour, alpha])
+    pixels = np.rint(planes.clip(0, 1) * 255).astype(np.uint8)
+    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
+    return Tiles.from_array(np.asarray(_in_srgb(image, psd)))
 
 
 def _masked(layer: Layer, source: Any, losses: Losses) -> Layer:

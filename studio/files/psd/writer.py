@@ -26,7 +26,7 @@ def write_psd(document: Document, path: str | os.PathLike[str]) -> None:
         raise InkdeskError(f"Cannot save {path}: a PSD holds at most {_LONGEST_SIDE} pixels a side.")
     psd = PSDImage.frompil(to_picture(document))
     dots = round(document.dpi * 65536)
-    resolution = ResoulutionInfo(dots, _INCHES, _INCHES, dots, _INCHES, _INCHES)
+    resolution: Any = ResoulutionInfo(dots, _INCHES, _INCHES, dots, _INCHES, _INCHES)
     psd.image_resources[Resource.RESOLUTION_INFO] = ImageResource(
         key=Resource.RESOLUTION_INFO, data=resolution
     )

@@ -34,8 +34,7 @@ def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     """The strokes, and the width at each of their points."""
     links = _possible_crossings(branches)
     ends, partner = _paired(branches, links, ink)
-    bridged = np.bincount(ends.junction[partner != _ALONE], minlength=ends.junction.max() + 2)
-    links &= bridged[ends.junction[::2]] == 4  # no crossing after all, unless both lines pass through
+    links &= _crossed(branches, ends, partner)
     ends, partner = _paired(branches, links, ink)
     joined = np.flatnonzero(partner != _ALONE)
     bridges = np.zeros((len(partner), 7), complex)
@@ -51,7 +50,8 @@ def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     table = np.r_[chains.points, landings, bridges.ravel()]
     table_widths = np.r_[branches.widths, ends.width, np.repeat(ends.width, 7)]
     landing_at, bridge_at = len(chains.points), len(chains.points) + len(landings)
-    index, runs, stroke_starts, closed = ends.index.tolist(), [], [], []
+    runs: list[tuple[int, int]] = []
+    index, stroke_starts, closed = ends.index.tolist(), [], []
     for entries, ring in _routes(partner.tolist(), links.tolist()):
         ring_alone = bool(chains.closed[entries[0] // 2])
         stroke_starts.append(len(runs))
@@ -95,6 +95,19 @@ def _paired(branches: Branches, links: np.ndarray, ink: np.ndarray) -> tuple[_En
     labels[branches.junctions[links, 1]] = branches.junctions[links, 0]
     ends = _trimmed(branches, labels[branches.junctions])
     return ends, _partners(ends, np.repeat(~links, 2), ink)
+
+
+def _crossed(branches: Branches, ends: _Ends, partner: np.ndarray) -> np.ndarray:
+    """Whether two bridges pass over each branch's middle, as they do not over the rung of an H."""
+    chains, junction = branches.chains, ends.junction[::2]
+    within = np.flatnonzero((junction == ends.junction[1::2]) & (junction != FREE))
+    middles = np.zeros(ends.junction.max() + 2, complex)
+    middles[junction[within]] = chains.points[(chains.first + chains.last)[within] // 2]
+    a = np.flatnonzero(partner > np.arange(len(partner)))
+    gaps = np.abs(_bridges(ends, a, partner[a], 15) - middles[ends.junction[a], None]).min(1)
+    return (
+        np.bincount(ends.junction[a[gaps < 0.5 * ends.width[a] + 0.5]], minlength=len(middles))[junction] == 2
+    )
 
 
 def _trimmed(branches: Branches, junctions: np.ndarray) -> _Ends:
@@ -210,7 +223,7 @@ def _carried_on(ends: _Ends, ink: np.ndarray) -> np.ndarray:
     for rim in (0.5, 0.3j * ~free, -0.3j * ~free):
         fits &= cover_at(ink, ends.point + (distances + rim * ends.width) * ends.heading) >= half_inked
     gone = np.logical_and.accumulate(fits).sum(0) * reach / 16
-    return np.where(free | (gone >= to_tip - 0.5), ends.point + gone * ends.heading, ends.tip)
+    return np.where(gone >= to_tip - 0.5, ends.point + gone * ends.heading, ends.tip)
 
 
 def _routes(partner: list[int], skipped: list[bool]) -> list[tuple[list[int], bool]]:

@@ -28,7 +28,7 @@ def trace_outlines(ink: np.ndarray, progress: Progress) -> list[np.ndarray]:
     if not mask.any():
         return []
     length = np.count_nonzero(mask[1:] != mask[:-1]) + np.count_nonzero(mask[:, 1:] != mask[:, :-1])
-    count = min(os.cpu_count() or 1, _MOST_WORKERS, length // _WORTH_A_WORKER + 1)
+    count = min(os.cpu_count() or 1, _MOST_WORKERS, int(length) // _WORTH_A_WORKER + 1)
     with _workers(count) as workers:
         [boundaries] = workers.answers(
             [("boundaries", np.packbits(mask, axis=1), mask.shape[1])], progress, 0, 0.1
@@ -86,7 +86,7 @@ def _workers(count: int) -> Iterator[_Workers]:
     workers = _Workers(threads)
     try:
         for _ in range(count):
-            command = [sys.executable, "-P", _WORKER]
+            command = [sys.executable, "-P", str(_WORKER)]
             processes.append(
                 subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
             )

@@ -8,6 +8,7 @@ import gc
 import pickle
 import signal
 import sys
+from contextlib import suppress
 
 import numpy as np
 from potrace import potrace
@@ -55,12 +56,12 @@ def as_curve(traced: potrace.Curve) -> np.ndarray:
 def serve() -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
     gc.disable()  # potracer makes millions of objects, and no cycles
-    while sys.stdin.buffer.peek(1):
-        name, *arguments = pickle.load(sys.stdin.buffer)
-        pickle.dump(
-            {"boundaries": find_boundaries, "curves": fit_curves}[name](*arguments), sys.stdout.buffer
-        )
-        sys.stdout.buffer.flush()
+    with suppress(EOFError):  # the parent is gone
+        while True:
+            name, *arguments = pickle.load(sys.stdin.buffer)
+            answer = find_boundaries(*arguments) if name == "boundaries" else fit_curves(*arguments)
+            pickle.dump(answer, sys.stdout.buffer)
+            sys.stdout.buffer.flush()
 
 
 if __name__ == "__main__":
