@@ -1,6 +1,7 @@
 """The Train window, with the real trainer behind it."""
 
 import json
+import shutil
 
 import numpy as np
 import pytest
@@ -58,7 +59,7 @@ def test_start_stop_resume_and_find_the_model(train, qtbot, answers, cutouts):
     window.start_button.click()
     qtbot.waitUntil(lambda: bool(window.loss.points) or not window.run, timeout=PATIENCE)
     assert "left" in window.status.text(), window.problems.toPlainText()
-    assert not window.sample.picture.isNull()
+    assert not window.sample.original.isNull()
     with qtbot.waitSignal(window.ended, timeout=PATIENCE):
         window.stop_button.click()
     first_score = window.score.points[0]
@@ -89,6 +90,18 @@ def test_bad_files_are_named(train, qtbot, answers, cutouts):
     assert window.problems.isVisible()
     assert "broken.png" in window.problems.toPlainText()
     assert window.start_button.isVisible()
+
+
+def test_it_asks_before_a_download(train, qtbot, answers, cutouts, tmp_path, monkeypatch):
+    monkeypatch.setenv("HF_HUB_CACHE", str(tmp_path / "no models"))
+    shutil.copytree(cutouts, cutouts / "photos")
+    window = train()
+    window.form.tasks.buttons["cartoon"].click()
+    window.form.folder.setText(str(cutouts))
+    window.start_button.click()
+    qtbot.waitUntil(lambda: not window.run, timeout=PATIENCE)
+    assert " MB)" in "".join(answers.asked), window.problems.toPlainText()
+    assert not list(tmp_path.glob("no models/**/*.safetensors"))
 
 
 def test_stopping_before_the_first_step(train, qtbot, answers, cutouts):

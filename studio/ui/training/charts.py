@@ -2,6 +2,7 @@
 
 import math
 from pathlib import Path
+from statistics import fmean
 
 import pyqtgraph
 from PySide6.QtCore import QEvent, Qt
@@ -15,15 +16,18 @@ from studio.ui.widgets.basics import label
 class Curve(QWidget):
     """One value against minutes of training."""
 
-    def __init__(self, title: str, dots: bool = False) -> None:
+    def __init__(self, title: str, dots: bool = False, smoothing: int = 1) -> None:
+        """Each point is drawn as the mean of up to `smoothing` points that end with it."""
         super().__init__()
+        self._smoothing = smoothing
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.title = label(title, "hint")
         self.points: list[tuple[float, float]] = []
         self._plot = plot = pyqtgraph.PlotWidget(enableMenu=False)
         plot.setMouseEnabled(False, False)
         plot.hideButtons()
         plot.showGrid(y=True, alpha=0.15)
-        plot.setMinimumHeight(130)
+        self.setMinimumSize(200, 170)
         plot.getAxis("left").enableAutoSIPrefix(False)
         plot.getAxis("bottom").enableAutoSIPrefix(False)
         plot.setLabel("bottom", "minutes")
@@ -42,7 +46,9 @@ class Curve(QWidget):
             self.points.append((minute, value))
 
     def redraw(self, minutes: float) -> None:
-        self._line.setData([minute for minute, _ in self.points], [value for _, value in self.points])
+        values = [value for _, value in self.points]
+        means = [fmean(values[max(0, end + 1 - self._smoothing) : end + 1]) for end in range(len(values))]
+        self._line.setData([minute for minute, _ in self.points], means)
         self._plot.setXRange(0, max([minutes, *(minute for minute, _ in self.points[-1:])]), padding=0.03)
         self._plot.getAxis("left").setStyle(showValues=bool(self.points))
 
@@ -62,26 +68,26 @@ class Curve(QWidget):
 class Sample(QLabel):
     def __init__(self) -> None:
         super().__init__()
-        self.picture = QPixmap()
+        self.original = QPixmap()
         self.setProperty("role", "hint")
         self.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.setMinimumHeight(160)
 
     def show_file(self, path: Path | None) -> None:
-        self.picture = QPixmap()
+        self.original = QPixmap()
         if path and path.exists():
-            self.picture.loadFromData(path.read_bytes())  # by name, Qt would answer from its cache
+            self.original.loadFromData(path.read_bytes())  # by name, Qt would answer from its cache
         self._fit()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()
 
     def _fit(self) -> None:
-        if self.picture.isNull():
+        if self.original.isNull():
             self.setText("Samples appear here as the model learns.")
             return
         ratio, keep = self.devicePixelRatio(), Qt.AspectRatioMode.KeepAspectRatio
-        fitted = self.picture.scaled(self.size() * ratio, keep, Qt.TransformationMode.SmoothTransformation)
+        fitted = self.original.scaled(self.size() * ratio, keep, Qt.TransformationMode.SmoothTransformation)
         fitted.setDevicePixelRatio(ratio)
         self.setPixmap(fitted)

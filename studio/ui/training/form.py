@@ -23,22 +23,24 @@ class Form(QWidget):
         self._settings = settings
         self.tasks = Segments([(key, task.title, task.icon, "") for key, task in TASKS.items()], stacked=True)
         self._data = label(role="hint")
-        self.folder = QLineEdit(placeholderText="A folder of your own work", accessibleName="Folder")
+        self.folder = QLineEdit(placeholderText="A folder of your own work")
         self.browse = button("Choose…", self._choose_folder)
-        self.name = QLineEdit(maxLength=60, accessibleName="Name")
+        self.name = QLineEdit(maxLength=60)
         forbidden = QRegularExpression.escape(_NOT_IN_NAMES)
         self.name.setValidator(QRegularExpressionValidator(QRegularExpression(f"[^{forbidden}]*"), self))
         self.minutes = QDoubleSpinBox(minimum=0.1, maximum=1440, decimals=1, suffix=" minutes")
-        self.minutes.setAccessibleName("Time")
+        for field, name in [(self.folder, "Folder"), (self.name, "Name"), (self.minutes, "Time")]:
+            field.setAccessibleName(name)
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
-        for title, *widgets in [
-            ("Assistant", self.tasks),
-            ("Learn from", row(self.folder, self.browse), self._data),
-            ("Name of the new model", self.name),
-            ("Train for", self.minutes),
-        ]:
+        sections: dict[str, list[QWidget]] = {
+            "Assistant": [self.tasks],
+            "Learn from": [row(self.folder, self.browse), self._data],
+            "Name of the new model": [self.name],
+            "Train for": [self.minutes],
+        }
+        for title, widgets in sections.items():
             for widget in (label(title, "heading"), *widgets):
                 layout.addWidget(widget)
             layout.addSpacing(6)

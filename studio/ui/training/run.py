@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sys
 from contextlib import suppress
 from dataclasses import dataclass
@@ -15,6 +16,7 @@ from studio.runtime.weights import SUFFIX, finetuned_folder
 
 Entry = dict[str, Any]
 
+_NOT_DOWNLOADED = re.compile(r"Could not download (.+ \(\d+ MB\)) from")
 _STOPPED = 130
 _NICENESS = 10
 _PATIENCE_MS = 5000
@@ -59,8 +61,9 @@ class Run(QObject):
     said = Signal(str)  # any other line of output
     ended = Signal(str)  # why it failed; empty if it finished or was stopped
 
-    def __init__(self, parent: QObject, model: Model, folder: Path, minutes: float) -> None:
+    def __init__(self, parent: QObject, model: Model, folder: Path, minutes: float, online: bool) -> None:
         super().__init__(parent)
+        self._online = online
         self.model, self.stopping = model, False
         self._training = False
         self._lines: list[str] = []
@@ -70,6 +73,8 @@ class Run(QObject):
 
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("PYTHONIOENCODING", "utf-8")
+        if not online:
+            environment.insert("HF_HUB_OFFLINE", "1")
         self._process = process = QProcess(self)
         process.setProcessEnvironment(environment)
         process.setWorkingDirectory(str(Path(studio.__file__).parents[1]))  # `trainer` lies beside `studio`
@@ -84,6 +89,11 @@ class Run(QObject):
 
     def start(self) -> None:
         self._process.start()
+
+    def wanted_download(self) -> str | None:
+        """The pretrained model, with its size, for lack of which a run that was kept offline ended."""
+        found = _NOT_DOWNLOADED.search("\n".join(self._lines))
+        return found[1] if found and not self._online else None
 
     def stop(self) -> None:
         """Ask it to save and end. Before the first step there is nothing to save, and no one listening."""

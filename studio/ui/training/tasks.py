@@ -22,7 +22,7 @@ TASKS = {
     "search": Task(
         "Search",
         "image-search-outline",
-        "Your sketches and photos, in folders by subject.",
+        "A folder for each subject, such as dog, that holds the folders sketches and photos.",
         "Right photos found",
     ),
     "matte": Task(
@@ -35,7 +35,8 @@ TASKS = {
     "cartoon": Task(
         "Cartoon",
         "palette-outline",
-        "Artwork in one style. It becomes a style of its own in the Cartoon panel.",
+        "Artwork in one style, which becomes a new style in the Cartoon panel. "
+        "A folder named photos inside it may hold the kind of photo that you will cartoonize.",
         "Distance from your art",
         lower_is_better=True,
     ),

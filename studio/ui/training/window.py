@@ -30,8 +30,12 @@ class TrainWindow(QWidget):
         self.restart_button = button("Start over", self._start_over, tip="Discard the unfinished run")
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.status = label()
-        self.problems = QPlainTextEdit(readOnly=True, accessibleName="Problems")
-        self.loss, self.score, self.sample = Curve("Training loss"), Curve("", dots=True), Sample()
+        self.problems = QPlainTextEdit(readOnly=True)
+        self.loss, self.score, self.sample = (
+            Curve("Training loss", smoothing=8),
+            Curve("", dots=True),
+            Sample(),
+        )
         self._lay_out()
         self.form.changed.connect(self._show_model)
         self.form.minutes.valueChanged.connect(self._redraw)
@@ -120,14 +124,14 @@ class TrainWindow(QWidget):
             self.form.model.checkpoint.unlink(missing_ok=True)
             self._show_model(with_history=False)
 
-    def _launch(self) -> None:
+    def _launch(self, online: bool = False) -> None:
         model, folder = self.form.model, self.form.data_folder
         self._show_model(with_history=model.checkpoint.exists())
         if folder is None:  # gone since it was chosen
             return
         self.form.remember()
         try:
-            self.run = Run(self, model, folder, self.form.minutes.value())
+            self.run = Run(self, model, folder, self.form.minutes.value(), online)
         except OSError as error:
             self._show_problems(f"Cannot write in {model.weights.parent}: {cause_of(error)}.")
             return
@@ -145,7 +149,7 @@ class TrainWindow(QWidget):
             self.run.stop()
 
     def _show_remark(self, line: str) -> None:
-        if line.startswith(("[", "Resuming", "Downloading")):  # progress, not a library's warning
+        if line.startswith(("[", "Resuming")):  # progress, not a library's warning
             self.status.setText(line)
 
     def _take(self, entries: list[Entry]) -> None:
@@ -168,10 +172,16 @@ class TrainWindow(QWidget):
             curve.redraw(self.form.minutes.value())
 
     def _end(self, problem: str) -> None:
-        if self.run:
-            self.run.deleteLater()
+        assert self.run
+        download = self.run.wanted_download()
+        self.run.deleteLater()
         self.run = None
         self._show_idle()
+        if download:
+            detail = "It is fetched once, from huggingface.co. Your pictures stay on this machine."
+            if basics.ask(self, f"This training needs {download}.", detail, "Download"):
+                self._launch(online=True)
+            return
         if problem:
             self._show_problems(problem)
             self.status.setText("Training could not go on.")
