@@ -23,10 +23,10 @@ M470 180 C480 200 496 218 520 232 L492 240 L508 258 C476 290 416 306 368 306
 M270 178 C255 135 255 90 272 52 C305 68 330 95 345 122
 M394 122 C412 92 440 68 474 56 C488 95 485 140 470 180
 M345 122 C360 118 378 118 394 122
-M296 295 C284 305 284 322 294 332 C340 354 402 354 446 332 C456 322 454 305 442 296
-M298 335 C268 375 250 430 256 480 C258 498 263 511 272 521
-M446 334 C472 368 488 420 486 470 C485 494 479 510 469 521
-M486 540 C580 550 660 495 668 400 C672 340 645 290 600 256 C606 300 585 330 560 358 C535 388 530 430 486 452
+M299 292 C284 305 284 322 294 332 C340 354 402 354 446 332 C456 322 454 305 439 293
+M300 333 C268 375 250 430 256 480 C258 498 263 511 272 521
+M444 331 C472 368 488 420 486 470 C485 494 479 510 469 521
+M483 540 C580 550 660 495 668 400 C672 340 645 290 600 256 C606 300 585 330 560 358 C535 388 530 430 483 453
 M316 432 C317 465 322 495 326 520 C308 528 310 548 330 548 L352 548 C366 548 369 538 369 524 L369 462
 M369 524 C369 540 373 548 386 548 L410 548 C430 548 432 528 414 520 C418 500 420 480 421 462
 M398 347 C402 372 400 394 394 416 L438 422 C444 394 442 365 434 338
@@ -45,12 +45,12 @@ M120 476 C120 461 200 461 200 476 C200 491 120 491 120 476
 M121 490 C88 482 88 530 125 526
 M148 446 C132 426 162 412 148 388
 M174 442 C160 424 188 406 176 376
-M60 549 L112 549
+M46 549 L96 549
 M566 160 C556 120 590 96 632 98 C636 136 608 168 566 160
 M552 174 C570 154 588 138 610 120
 M160 190 C172 160 150 138 116 140 C112 172 130 194 160 190
 M172 204 C162 190 150 176 134 160
-M590 549 L720 549
+M610 549 L720 549
 M540 512 C575 502 602 480 616 450
 """
 ACCENTS = """
@@ -90,14 +90,14 @@ def search_for(
     line: np.ndarray, length: float, stray: float, random: np.random.Generator
 ) -> Iterator[np.ndarray]:
     """Overlapping strokes along a line, each a little off it and a little too long."""
-    first = 0
+    first, stray = 0, stray * min(0.45 + len(line) / 700, 1)  # small things are drawn with more care
     while first < len(line) - 8:
         last = first + round(length * random.uniform(0.7, 1.3))
         piece = gaussian_filter1d(line[first:last], 1 + stray / 2, axis=0, mode="nearest")
         t = np.linspace(0, 1, max(len(piece) // 5, 8))
         t = 0.5 * t + 0.5 * t * t * (3 - 2 * t)  # slow at both ends
         points = piece[(t * (len(piece) - 1)).astype(int)]
-        offsets = random.normal(0, stray, (3, 2)) * [[1.2], [0.6], [1.4]] * min(len(piece) / 90, 1)
+        offsets = random.normal(0, 1, (3, 2)).clip(-1.3, 1.3) * [[1.1], [0.7], [1.3]] * stray
         points += np.vander(t, 3) @ np.polyfit([0, 0.5, 1], offsets, 2)
         flick = points[-1] - points[-3]
         yield np.vstack([points, points[-1] + flick / np.hypot(*flick) * random.uniform(0.5, 2.5) * stray])
@@ -111,7 +111,7 @@ def strokes() -> Iterator[Stroke]:
             for length, stray, pressure in passes:
                 for points in search_for(trace(path), length, stray, random):
                     t = np.linspace(0, 1, len(points))
-                    force = pressure * random.uniform(0.8, 1.2) * np.sin(np.pi * (0.04 + 0.94 * t)) ** 0.6
+                    force = pressure * random.uniform(0.8, 1.2) * np.sin(np.pi * (0.1 + 0.84 * t)) ** 0.5
                     times = clock + 0.01 * np.arange(len(points))
                     clock = times[-1] + random.uniform(0.08, 0.3)
                     tilt = np.full((len(points), 2), (22, 14))

@@ -22,6 +22,7 @@ from studio.document.tiles import TILE, Key, Pixels, Tiles, tile_keys, tile_rect
 _THINNEST = 0.6  # radius; a thinner line is drawn this wide and paler, so it never breaks up
 _CORNER = math.radians(65)  # a sharper turn between samples is meant, and is not rounded
 _TOLERANCE = 0.12  # pixels that a chord may stray from the curve
+_WIDE = 20  # radius
 _LONGEST = 96  # longer capsules are cut, which keeps their bounding boxes small
 
 
@@ -76,12 +77,25 @@ class StrokePainter:
         self._cover: dict[Key, Pixels] = {}
         self._samples: list[Sequence[float]] = []
         self._nib: _Nib | None = None
+        self._target: _Nib | None = None
         self._chord = self._heading = 0j
 
     def add(self, sample: Sequence[float]) -> Rect:
-        """Paints all the way to one more row of `Stroke.samples`; returns what that touched."""
+        """Paints on to one more row of `Stroke.samples`; returns what that touched."""
         self._samples.append(sample)
-        nib = _nib(self.brush, sample)
+        self._target = nib = _nib(self.brush, sample)
+        # A wide brush costs much and shows nothing of a small step, so it waits for a longer one.
+        if (last := self._nib) and abs(nib.darkness - last.darkness) < 0.1:
+            step = abs(nib.at - last.at) + abs(nib.radius - last.radius)
+            if step < (nib.radius - _WIDE) / 6:
+                return Rect()
+        return self.catch_up()
+
+    def catch_up(self) -> Rect:
+        """Paints all the way to the last sample."""
+        nib = self._target
+        if nib is None or nib is self._nib:
+            return Rect()
         start = self._nib or nib
         touched: dict[Key, Rect] = {}
         for end in self._curve(start, nib):
@@ -96,6 +110,7 @@ class StrokePainter:
         return dirty
 
     def finish(self) -> tuple[Tiles, Stroke]:
+        self.catch_up()
         tiles = self.base.with_tiles({key: self._grid[key] for key in self._cover})
         return tiles, Stroke(self.brush, np.array(self._samples))
 

@@ -13,7 +13,7 @@ from studio.ui import dialogs
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.jobs import Policy
-from studio.ui.picture import Picture, PictureData, sources, to_qimage
+from studio.ui.picture import Picture, PictureData, to_qimage
 from studio.ui.tools.kit import Kit
 from studio.ui.tools.select import select
 from studio.ui.widgets.pictures import fill_send_menu
@@ -57,7 +57,7 @@ class Editing(QObject):
         self._lane = desk.jobs.lane(Policy.QUEUE)
         self._lane.failed.connect(desk.warn)
 
-    def fill_edit_menu(self, menu: QMenu) -> None:
+    def fill_edit_menu(self, menu: QMenu, paste: Callable[[], object]) -> None:
         desk, add = self._desk, partial(self._actions.add, menu)
         add("undo", "&Undo", desk.undo, "Ctrl+Z", "undo")
         add("redo", "&Redo", desk.redo, "Ctrl+Shift+Z Ctrl+Y", "redo")
@@ -70,7 +70,7 @@ class Editing(QObject):
             lambda: self._fetch(copy_to_clipboard, Picture.of_drawing),
             "Ctrl+Shift+C",
         )
-        add("paste", "&Paste as a Layer", self._paste, "Ctrl+V", "content-paste")
+        add("paste", "&Paste", paste, "Ctrl+V", "content-paste")
         menu.addSeparator()
         add("clear", "C&lear", self._slow("Clear", transform.cleared), "Del Backspace")
         add("flood", "&Fill with the Colour", self._flood, "Shift+Backspace")
@@ -168,11 +168,6 @@ class Editing(QObject):
             return transform.cleared(document)
 
         self._desk.edit("Cut", cut, lambda: copy_to_clipboard(taken[0]))
-
-    def _paste(self) -> None:
-        if not (found := sources(QApplication.clipboard().mimeData())):
-            raise InkdeskError("There is no picture on the clipboard.")
-        self._desk.place("Paste", found)
 
     def _import(self) -> None:
         if path := dialogs.choose_picture(self._window, self._desk.settings):

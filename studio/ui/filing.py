@@ -1,6 +1,7 @@
 """New, open, save and export. Files are read and written off the UI thread."""
 
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -44,6 +45,12 @@ def _write(document: Document, path: Path) -> None:
     save_drawing(document, path)
 
 
+def _changed_at(path: Path | None) -> float | None:
+    with suppress(OSError):
+        return path.stat().st_mtime if path else None
+    return None
+
+
 def _listed(sentences: Sequence[str]) -> str:
     return "\n".join(f"• {sentence}" for sentence in sentences)
 
@@ -58,6 +65,7 @@ class Filing(QObject):
         self.name = "Untitled"
         self._source: Path | None = None  # the file it came from, where Save can't write
         self._saved: Document | None = desk.document
+        self._stamp: float | None = None  # the time of `path` when it was last ours
         self.reading = desk.jobs.lane(Policy.QUEUE)
         self.writing = desk.jobs.lane(Policy.QUEUE)
         self.exporting = desk.jobs.lane(Policy.QUEUE)
@@ -101,12 +109,18 @@ class Filing(QObject):
             then()
 
     def start(
-        self, document: Document, name: str = "Untitled", path: Path | None = None, saved: bool = True
+        self,
+        document: Document,
+        name: str = "Untitled",
+        path: Path | None = None,
+        unsaved_since: float | None = None,
     ) -> None:
-        """Puts a drawing on the desk, with no questions asked."""
+        """Puts a drawing on the desk, with no questions asked. A recovered one comes with its time."""
         self._desk.interrupted.emit()
         self.path, self.name, self._source = path, name, None
-        self._saved = document if saved else None
+        self._saved, self._stamp = document, _changed_at(path)
+        if unsaved_since is not None:
+            self._saved, self._stamp = None, min(self._stamp or 0, unsaved_since)
         self._desk.open(document)
 
     def choose_and_open(self) -> None:
@@ -158,9 +172,18 @@ class Filing(QObject):
         )
 
     def save(self, then: Then = None) -> None:
-        if self.path:
+        if self.writing.busy:
+            self.writing.submit(lambda _: None, lambda _: self.save(then))
+            return
+        choice: str | None = "Replace" if self.path else "Save As…"
+        if self.path and _changed_at(self.path) not in (None, self._stamp):
+            question = f"“{self.path.name}” was changed by another program or window."
+            choice = basics.ask(
+                self._window, question, "Replacing it loses those changes.", "Save As…", "Replace"
+            )
+        if self.path and choice == "Replace":
             self._save_to(self.path, then)
-        else:
+        elif choice:
             self.save_as(then)
 
     def save_as(self, then: Then = None) -> None:
@@ -224,6 +247,7 @@ class Filing(QObject):
         def done(_: None) -> None:
             if self._desk.history is history:  # still the same drawing
                 self.path, self.name, self._saved = path, path.stem, document
+                self._stamp = _changed_at(path)
                 self.changed.emit()
             self._remember(path)
             self._desk.say(f"Saved {path.name}")

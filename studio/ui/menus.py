@@ -40,7 +40,7 @@ _SIZE_STEP = 1.2
 def build_menus(window: Window) -> None:
     bar, editing = window.menuBar(), Editing(window, window.desk, window.kit, window.commands)
     _file_menu(window, bar.addMenu("&File"))
-    editing.fill_edit_menu(edit := bar.addMenu("&Edit"))
+    editing.fill_edit_menu(edit := bar.addMenu("&Edit"), window.paste)
     preferences = window.commands.add(
         edit, "preferences", "Pr&eferences…", window.show_preferences, "Ctrl+,", "cog-outline"
     )

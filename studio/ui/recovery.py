@@ -94,9 +94,9 @@ class Recovery(QObject):
         self._warned = True
 
     def _ask_about(self, store: Autosave) -> bool:
-        original = store.original
+        original, saved_at = store.original, store.saved_at
         name = original.stem if original else "Untitled"
-        detail = f"Inkdesk ended before it was saved. This copy is from {store.saved_at:%d %B, %H:%M}."
+        detail = f"Inkdesk ended before it was saved. This copy is from {saved_at:%d %B, %H:%M}."
         choice = basics.ask(self._window, f"Recover “{name}”?", detail, "Recover", "Delete", cancel="Not now")
         if choice == "Delete":
             store.discard()
@@ -105,7 +105,7 @@ class Recovery(QObject):
             return False
 
         def take(document: Document) -> None:
-            self._filing.start(document, name, original, saved=False)
+            self._filing.start(document, name, original, saved_at.timestamp())
             self._stored = document
             self._lane.submit(lambda _: self._adopt(store, document))
 

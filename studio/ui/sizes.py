@@ -1,5 +1,6 @@
 """The dialog for a new drawing's size, and for changing the size of the open one."""
 
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from studio.document import Document, Rect
@@ -58,6 +59,7 @@ class SizeDialog(QDialog):
         form = QFormLayout(self)
         form.setContentsMargins(18, 18, 18, 14)
         form.setSpacing(10)
+        form.setLabelAlignment(Qt.AlignmentFlag.AlignVCenter)
         if mode == "new":
             self.choice.addItems(list(_PAGES))
             self.choice.textActivated.connect(self._take_page)

@@ -26,7 +26,7 @@ from studio.ui.editing import copy_to_clipboard, leave_clipboard
 from studio.ui.filing import Filing
 from studio.ui.menus import build_menus
 from studio.ui.panel import Panel
-from studio.ui.picture import Picture, Source, offers_picture, sources
+from studio.ui.picture import Picture, Source, load, offers_picture, sources
 from studio.ui.recovery import Recovery
 from studio.ui.theme import apply_theme
 from studio.ui.tools.box import Toolbox
@@ -82,6 +82,7 @@ class Window(QMainWindow):
         self.reference.view.picked.connect(self.kit.set_color)
         self._show_title()
         self._restore_layout()
+        self.docks["Reference"].visibilityChanged.connect(self._place_reference)
         self.canvas.setFocus()
 
     def panel(self, key: str) -> Panel:
@@ -89,13 +90,19 @@ class Window(QMainWindow):
         self.docks["Assistants"].show()
         return self.assistants.open(key)
 
-    def take(self, found: Sequence[Source], as_layers: bool = False) -> None:
-        """Opens the first file and adds the rest as layers, or adds them all."""
+    def take(self, found: Sequence[Source]) -> None:
+        """Opens the first file, and adds the rest as layers."""
         first, *rest = found
-        if isinstance(first, Path) and not as_layers:
+        if isinstance(first, Path):
             self.filing.open(first, (lambda: self.desk.place("Add picture", rest)) if rest else None)
         else:
             self.desk.place("Add picture", found)
+
+    def paste(self) -> None:
+        if found := sources(QApplication.clipboard().mimeData()):
+            self._add(found)
+        else:
+            self.desk.warn("There is no picture on the clipboard.")
 
     def new_drawing(self) -> None:
         from studio.ui.sizes import SizeDialog
@@ -107,7 +114,11 @@ class Window(QMainWindow):
         dialog.deleteLater()
 
     def open_sample(self) -> None:
-        self.filing.open_sample(lambda: self.panel("lines").trigger())
+        def point_on() -> None:
+            self.panel("lines")
+            self.desk.say("Here is a rough. Now press Clean, in the Lines panel.")
+
+        self.filing.open_sample(point_on)
 
     def show_preferences(self, keys_first: bool = False) -> None:
         from studio.ui.preferences import Preferences
@@ -160,6 +171,10 @@ class Window(QMainWindow):
     def reset_layout(self) -> None:
         if self._put_away:
             self.toggle_panels()
+        self.desk.settings.set("reference_placed", False)
+        self._lay_out()
+
+    def _lay_out(self) -> None:
         for title, dock in self.docks.items():
             dock.setFloating(False)
             on_left = title in ("Colour", "Layers")
@@ -182,7 +197,12 @@ class Window(QMainWindow):
         event.accept()
         is_drawing = isinstance(found[0], Path) and found[0].suffix.lower() in DRAWING_SUFFIXES
         untouched = is_blank(self.desk.document) and not self.filing.modified and event.source() is None
-        self.take(found, as_layers=not (is_drawing or untouched))
+        if is_drawing or (untouched and not self.canvas.staged):
+            self.take(found)
+        elif event.source():
+            self.desk.place("Add picture", found)
+        else:
+            self._add(found)
 
     def closeEvent(self, event: QCloseEvent) -> None:
         if not self._may_close:
@@ -221,26 +241,35 @@ class Window(QMainWindow):
         if not self.restoreGeometry(geometry):
             room = self.screen().availableGeometry()
             self.resize(min(room.width(), 1600), min(room.height() - 32, 1000))
-        self.reset_layout()
+        self._lay_out()
         self.restoreState(layout)
+
+    def _place_reference(self, visible: bool) -> None:
+        """In the canvas's corner the first time, and after that wherever the user leaves it."""
+        dock, settings = self.docks["Reference"], self.desk.settings
+        if visible and dock.isFloating() and not settings.get("reference_placed", False):
+            settings.set("reference_placed", True)
+            dock.resize(dock.sizeHint())
+            dock.move(self.canvas.mapToGlobal(QPoint(self.canvas.width() - dock.width() - 12, 12)))
 
     def _show_title(self) -> None:
         name = self.filing.path.name if self.filing.path else self.filing.name
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Inkdesk")
         self.setWindowModified(self.filing.modified)
 
+    def _add(self, found: Sequence[Source]) -> None:
+        """As layers or, while an assistant's photo is on the canvas, in place of that."""
+        if self.canvas.staged and (panel := self.assistants.front):
+            self.filing.reading.submit(lambda _: load(found[0]), panel.receive, "Reading the picture")
+        else:
+            self.desk.place("Add picture", found)
+
     def _deliver(self, target: str, picture: Picture) -> None:
         if target in ("layer", "under"):
             self.desk.place("Add picture", [picture], below=target == "under")
-            if self.canvas.staged:
-                self.canvas.preview.set_enabled(False)
         elif target == "reference":
             self.reference.take(picture)
-            dock = self.docks["Reference"]
-            if dock.isFloating() and not dock.isVisible():
-                dock.resize(dock.sizeHint())
-                dock.move(self.canvas.mapToGlobal(QPoint(self.canvas.width() - dock.width() - 12, 12)))
-            dock.show()
+            self.docks["Reference"].show()
         elif target == "clipboard":
             copy_to_clipboard(picture)
             self.desk.say("Copied to the clipboard")

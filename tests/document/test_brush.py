@@ -65,3 +65,8 @@ def test_eraser_selection_and_alpha_lock():
     locked = paint_stroke(base, stroke(across, color=(255, 0, 0)), PAGE, alpha_lock=True).read(PAGE)
     assert np.array_equal(locked[..., 3], base.read(PAGE)[..., 3])
     assert locked[100, 150].tolist() == [255, 0, 0, 255]
+
+
+def test_a_wide_brush_reaches_the_last_of_many_small_steps():
+    points = [(120 + step / 2, 150) for step in range(21)]
+    assert Rect.of_mask(alpha(stroke(points, size=200)) > 127) == Rect(20, 50, 210, 200)

@@ -24,6 +24,8 @@ def strokes(window):
 
 
 def on_screen(window, x, y):
+    while not window.canvas.settled:
+        QTest.qWait(1)
     at = window.canvas.view.to_widget.map(QPointF(x, y))
     return from_qimage(window.canvas.grab().toImage())[int(at.y()), int(at.x()), :3].tolist()
 
@@ -214,6 +216,8 @@ window.show()
 board = np.repeat((np.indices((101, 101)).sum(axis=0) % 2 * 255).astype(np.uint8)[..., None], 3, axis=2)
 window.filing.start(Document.from_array("Board", board * np.uint8([1, 0, 0])))
 app.processEvents()
+while not window.canvas.settled:
+    app.processEvents()
 window.canvas.view.set_zoom(1)
 pixels = from_qimage(window.canvas.grab().toImage())
 print((pixels == (255, 0, 0, 255)).all(axis=2).sum())

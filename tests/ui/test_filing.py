@@ -200,3 +200,17 @@ def test_saving_or_discarding_leaves_nothing_to_recover(window, pen, do, settle,
     assert list(home.glob("autosave/*/drawing.ora"))
     do(ending, tmp_path / "a.ora", "Discard")
     assert not list(home.glob("autosave/*/drawing.ora"))
+
+
+def test_a_file_that_another_program_changed_is_not_replaced_unasked(window, pen, do, answers, tmp_path):
+    path = tmp_path / "a.ora"
+    do("save", path)
+    pen.stroke(LINE)
+    do("save")
+    assert not answers.asked
+    path.write_bytes(b"theirs")
+    os.utime(path, (1, 1))
+    do("save")
+    assert "changed by another program" in answers.asked[0] and path.read_bytes() == b"theirs"
+    do("save", choice="Replace")
+    assert open_drawing(path).document == window.desk.document

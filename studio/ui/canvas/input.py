@@ -162,6 +162,8 @@ class Input(QObject):
         elif pressed:
             self._press(event.button(), pointer)
         else:
+            if pointer.pen and not self._canvas.hasFocus():  # a pen may arrive with no Enter event
+                self._enter(event)
             self.tool.canvas = self._canvas
             self.tool.hover(pointer)
         self.show_cursor()

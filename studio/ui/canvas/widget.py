@@ -12,7 +12,7 @@ from studio.ui.canvas.outline import Outline
 from studio.ui.canvas.preview import Preview
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.viewport import Viewport
-from studio.ui.desk import Desk
+from studio.ui.desk import Change, Desk
 from studio.ui.theme import COLORS, checker, icon
 from studio.ui.tools.base import Tool
 
@@ -51,7 +51,7 @@ class Canvas(QWidget):
         for projection in (self._before, self._after):
             projection.updated.connect(self.update_rect)
         self.view.changed.connect(self.update)
-        desk.changed.connect(self._show)
+        desk.changed.connect(self._on_change)
         desk.opened.connect(self.view.reset)
         desk.interrupted.connect(self.input.finish)
         self._show()
@@ -66,7 +66,7 @@ class Canvas(QWidget):
         """The desk's tools never act on a drawing that is out of sight."""
         if self.panel_tool and self.preview.enabled:
             return self.panel_tool
-        return None if self.staged else self.desk_tool
+        return None if self.staged and self.desk_tool.edits else self.desk_tool
 
     @property
     def shown(self) -> Document:
@@ -202,6 +202,11 @@ class Canvas(QWidget):
             painter.setPen(Qt.GlobalColor.white)
             painter.drawText(label, Qt.AlignmentFlag.AlignCenter, text)
         painter.restore()
+
+    def _on_change(self, change: Change) -> None:
+        if self.staged and change.old.layers is not change.new.layers:  # no edit goes unseen
+            self.preview.set_enabled(False)
+        self._show()
 
     def _on_preview(self) -> None:
         self._show()

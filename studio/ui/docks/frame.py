@@ -13,6 +13,7 @@ class Dock(QDockWidget):
         super().__init__(title)
         self.setObjectName(title)
         self.setWidget(content)
+        self.setAttribute(Qt.WidgetAttribute.WA_ShowWithoutActivating)  # the keys stay with the canvas
         self.setAllowedAreas(Qt.DockWidgetArea.LeftDockWidgetArea | Qt.DockWidgetArea.RightDockWidgetArea)
         close = icon_button("close", f"Hide {title}", self.close, role="muted")
         close.setIconSize(QSize(13, 13))

@@ -82,6 +82,8 @@ class _Rows(QStyledItemDelegate):
         painter.fillRect(target, "#e9eaee")
         if image := self._view.thumbnails.of(layer.id):
             painter.drawImage(QRectF(target), image)
+        painter.setPen(COLORS["line"])
+        painter.drawRect(QRectF(target).adjusted(0.5, 0.5, -0.5, -0.5))
 
     @staticmethod
     def _paint_words(painter: QPainter, layer: Layer, area: QRect) -> None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QInputDialog, QMenu, QStackedWidget, QWidget
 
-from studio.document import Brush, Rect, Stroke, Tiles
+from studio.document import Brush, Layer, Rect, Stroke, Tiles, flatten_layers
 from studio.document.brush import paint_stroke
 from studio.document.strokes import BRUSH_KINDS
 from studio.ui.canvas.widget import Canvas
@@ -35,9 +35,9 @@ def _swatch(preset: Preset) -> QIcon:
         [7 + 34 * t, 38 - 28 * t + 9 * np.sin(2 * np.pi * t), np.sin(2.9 * t + 0.1)]
     )
     brush = Brush(preset.kind, min(2 * preset.size**0.55, 26), (30, 30, 36), preset.opacity, preset.hardness)
-    shade = 150 if preset.kind == "eraser" else 255
-    tiles = paint_stroke(Tiles.filled(rect, (shade, shade, shade, 255)), Stroke(brush, samples), rect)
-    return QIcon(QPixmap.fromImage(to_qimage(tiles.read(rect))))
+    ground = Tiles.filled(rect, (90, 90, 96, 255)) if preset.kind == "eraser" else Tiles()
+    dash = Layer("Dash", paint_stroke(ground, Stroke(brush, samples), rect))
+    return QIcon(QPixmap.fromImage(to_qimage(flatten_layers([dash], rect, on_white=True))))
 
 
 class ToolOptions(QStackedWidget):

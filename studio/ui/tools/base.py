@@ -70,6 +70,7 @@ class Tool:
     canvas: Canvas  # set before any call
     hint = ""  # for the status bar
     diameter = 0.0  # of the outline that follows the pointer, in canvas pixels
+    edits = True  # the drawing, and so is of no use on an assistant's stage
     uses_color = False  # Ctrl then picks one
     uses_secondary = False  # otherwise the right button pans
     shape = Qt.CursorShape.CrossCursor

@@ -38,7 +38,7 @@ class Toolbox(QObject):
     def choose(self, key: str) -> None:
         if key != self.current:
             self._previous, self.current = self.current, key
-        if self._canvas.staged and key not in ("pan", "pick"):
+        if self._canvas.staged and self.tools[key].edits:
             self._canvas.preview.set_enabled(False)
         self._canvas.set_tool(self.tools[key])
         self.changed.emit()

@@ -105,6 +105,7 @@ class BrushTool(Tool):
             return
         for point in self._stabiliser.catch_up(complex(self._pen.x, self._pen.y)):
             self._add(point, self._pen)
+        self.canvas.refresh(self._painters[0].catch_up())
         (painter, *wet), self._painters = self._painters, []
         tiles, stroke = painter.finish()
         desk = self.canvas.desk

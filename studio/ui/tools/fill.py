@@ -14,7 +14,7 @@ class FillTool(Tool):
     def __init__(self, kit: Kit) -> None:
         self._kit = kit
         self.tolerance = 20  # percent
-        self.gap = 8  # pixels
+        self.gap = 14  # pixels
 
     def press(self, pointer: Pointer) -> None:
         x, y, color = math.floor(pointer.x), math.floor(pointer.y), self._kit.brush("ink").color

@@ -8,6 +8,8 @@ from studio.ui.tools.base import Pointer, Tool
 
 
 class _DragTool(Tool):
+    edits = False
+
     def press(self, pointer: Pointer) -> None:
         self.start = self.last = pointer.screen
 
@@ -50,6 +52,7 @@ class DividerTool(Tool):
 
 
 class PickTool(Tool):
+    edits = False
     hint = "Click to take a colour. With a brush, hold Ctrl to do the same."
 
     def press(self, pointer: Pointer) -> None:

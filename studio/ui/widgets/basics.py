@@ -54,7 +54,7 @@ def button(
         widget.setProperty("role", "primary")
     if icon_name:
         widget.setIcon(icon(icon_name, "on_accent" if primary else "text"))
-        widget.setIconSize(QSize(18, 18))
+        widget.setIconSize(QSize(22, 18))  # the extra width keeps the icon off the text
     if clicked:
         widget.clicked.connect(lambda: clicked())
     return widget
@@ -68,6 +68,7 @@ def icon_button(
     widget.setIconSize(QSize(18, 18))
     widget.setToolTip(tip)
     widget.setAccessibleName(tip)
+    widget.setFocusPolicy(Qt.FocusPolicy.TabFocus)
     if clicked:
         widget.clicked.connect(lambda: clicked())
     return widget
@@ -106,6 +107,8 @@ class Segments(QWidget):
             choice.setToolTip(tip)
             choice.setAccessibleName(text or tip)
             choice.setCheckable(True)
+            choice.setProperty("role", "" if stacked else "segment")
+            choice.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             choice.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
             if icon_name:
                 choice.setIcon(icon(icon_name))
