@@ -7,16 +7,14 @@ import cv2
 import numpy as np
 import torch
 from PIL import Image
-from torch import nn
 
 from studio.cartoon.fill import fill_shapes
-from studio.cartoon.network import STRIDE, WORKING_AREA, make_grain
+from studio.cartoon.network import STRIDE, WORKING_AREA, Style, make_grain
 from studio.cartoon.resize import plain_resize
 
 MOST_ENLARGEMENT = 2.0
 LONGEST_SIDE = 8192
 INK_STEPS = 16
-SHADOW_GAMMA = 0.8
 
 
 @dataclass(frozen=True)
@@ -35,18 +33,17 @@ def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
     return max(round(width * scale / shape_size), 1), max(round(height * scale / shape_size), 1)
 
 
-def draw(network: nn.Module, pixels: np.ndarray, shape_size: float = 1.0) -> Drawing:
+def draw(network: Style, pixels: np.ndarray, shape_size: float = 1.0) -> Drawing:
     """`pixels` is H x W x 3 or H x W x 4 uint8."""
-    width, height = size = working_size(pixels.shape[1], pixels.shape[0], shape_size)
+    width, height = size = working_size(pixels.shape[1], pixels.shape[0], shape_size * network.shape_size)
     solid = None
     if pixels.shape[2] == 4 and pixels[..., 3].min() < 255:
         photo, solid = _reduce_cutout(pixels, size)
     else:
         photo = np.ascontiguousarray(plain_resize(pixels, size)[..., :3])
     opened, closed = _exposure(photo)
-    padded = cv2.copyMakeBorder(
-        cv2.LUT(photo, opened), 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT
-    )
+    lit = cv2.LUT(photo, opened)
+    padded = cv2.copyMakeBorder(lit, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
     device = next(network.parameters()).device
     with torch.inference_mode():
         values = torch.from_numpy(padded).to(device)[None].permute(0, 3, 1, 2) / 255
@@ -56,16 +53,17 @@ def draw(network: nn.Module, pixels: np.ndarray, shape_size: float = 1.0) -> Dra
     ink_logits = np.ascontiguousarray(logits.cpu().numpy()[0, 0, :height, :width])
     if solid is not None:
         _outline(ink_logits, solid)
-    flat = cv2.LUT(fill_shapes(flat) if network.fills else flat, closed)
-    return Drawing(photo, flat, cv2.addWeighted(ink_logits, INK_STEPS, ink_logits, 0, 128, dtype=cv2.CV_8U))
+    flat = cv2.LUT(fill_shapes(flat, ink_logits, lit) if network.fills else flat, closed)
+    return Drawing(photo, flat, (ink_logits.clip(-6, 6) * INK_STEPS + 128.5).astype(np.uint8))
 
 
 def _exposure(photo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A tone curve and its inverse. Dim, faded and shadowed parts are drawn as if they were well lit."""
-    darkest, lightest = np.percentile(photo[::8, ::8], (1, 99.5))
-    black, white, levels = min(darkest, 70), max(lightest, 150), np.arange(256)
-    stretched = np.interp(levels, (black, white), (0, 1)) ** SHADOW_GAMMA
-    curve = 0.8 * stretched * 255 + 0.2 * levels  # always rising, so it can be undone
+    """A tone curve and its inverse. It spreads the commonest tones, so dim or pale subjects get lines too."""
+    levels, sample = np.arange(256), photo[::6, ::6].ravel()
+    density = cv2.GaussianBlur(np.bincount(sample, minlength=256) * 256 / len(sample), (0, 0), 10).ravel()
+    shadows = np.interp(levels - np.percentile(sample, 1), (-15, 0, 20, 80), (0.6, 1.7, 1.7, 1))
+    gain = np.sqrt(density).clip(0.6, 1.25) * shadows
+    curve = np.interp(gain.cumsum(), (gain[0], gain.sum()), (0, 255))
     return curve.round().astype(np.uint8), np.interp(levels, curve, levels).round().astype(np.uint8)
 
 

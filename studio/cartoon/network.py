@@ -13,7 +13,8 @@ from studio.runtime.blocks import ConvBlock, Residual
 from studio.runtime.networks import feed
 
 STRIDE = 16  # sides must be multiples of this
-WORKING_AREA = 540_000  # pixels: every picture is drawn at about this size, so all get the same look
+WORKING_AREA = 640_000  # pixels: every picture is drawn at about this size, so all get the same look
+WIDTHS = 32, 64, 96, 128
 GRAIN_SIGMA = 2.8
 NO_INK = -30.0
 SHARPNESS_EPS = 5e-3 / 4  # the paper's, for pictures in 0..1 instead of -1..1
@@ -36,17 +37,24 @@ def _double(features: Tensor) -> Tensor:
         return functional.interpolate(features, scale_factor=2, mode="bilinear")
 
 
-class Generator(nn.Module):
+class Style(nn.Module):
+    """A generator, with what its style needs around the pass."""
+
+    def __init__(self, fills: bool = False, shape_size: float = 1.0) -> None:
+        """With `fills`, each shape is given one colour. `shape_size` multiplies the user's."""
+        super().__init__()
+        self.fills, self.shape_size = fills, shape_size
+
+
+class Generator(Style):
     """A U-Net that works at half size and below, and writes each 2 x 2 block of pixels at once."""
 
-    def __init__(self, fills: bool = False, widths: tuple[int, ...] = (32, 64, 96, 128)) -> None:
-        """`fills` marks a style whose shapes are each filled with one colour after the pass."""
-        super().__init__()
-        self.fills = fills
-        top = widths[0]
+    def __init__(self, **style: Any) -> None:
+        super().__init__(**style)
+        top = WIDTHS[0]
         self.stem = nn.Sequential(nn.Conv2d(7, top, 4, 2, 1, bias=False), nn.BatchNorm2d(top), nn.ReLU(True))
         self.top = ConvBlock(top, top)
-        steps = list(pairwise(widths))
+        steps = list(pairwise(WIDTHS))
         self.down = nn.ModuleList(nn.Sequential(ConvBlock(a, b, stride=2), Residual(b)) for a, b in steps)
         self.narrow = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in steps)
         self.up = nn.ModuleList(Residual(a) for a, _ in steps)
@@ -69,13 +77,11 @@ class Generator(nn.Module):
         return torch.addcmul(base, keep, detail).add_(change, alpha=0.1), 2 * ink - 3
 
 
-class PaperGenerator(nn.Module):
+class PaperGenerator(Style):
     """Wang and Yu's U-Net, 1.47 M parameters. It uses no grain and draws no separate ink."""
 
-    fills = False
-
-    def __init__(self) -> None:
-        super().__init__()
+    def __init__(self, **style: Any) -> None:
+        super().__init__(**style)
 
         def conv(inputs: int, outputs: int, kernel: int = 3, stride: int = 1) -> nn.Sequential:
             return nn.Sequential(
@@ -101,5 +107,5 @@ class PaperGenerator(nn.Module):
         return (colour + 1) / 2, torch.full_like(grain, NO_INK)
 
 
-def build_generator(paper: bool = False, fills: bool = False) -> nn.Module:
-    return PaperGenerator() if paper else Generator(fills)
+def build_generator(paper: bool = False, **style: Any) -> Style:
+    return (PaperGenerator if paper else Generator)(**style)

@@ -13,7 +13,7 @@ from studio.imaging.guided import guided_filter
 from studio.runtime.progress import Progress
 
 # From the generator's belief in a line to coverage: a suspected line is left out, a likely one is solid.
-CONFIDENCE = (0.1, 0.3, 0.75), (0, 0.3, 1)
+CONFIDENCE = (0.1, 0.3, 0.82), (0, 0.3, 1)
 INK_SHADES = to_bytes(ink_colour(np.arange(256) / 255))
 
 
@@ -38,12 +38,13 @@ def _with_alpha(colour: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 def _flat_and_ink(
     drawing: Drawing, pixels: np.ndarray, look: Look, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
-    flat, ink = drawing.flat, _coverage(drawing.ink_logits, look.ink)
+    flat = drawing.flat
     if look.sharpness:
         following = guided_filter(drawing.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
         flat = cv2.addWeighted(to_bytes(following), look.sharpness, flat, 1 - look.sharpness, 0)
     size = pixels.shape[1], pixels.shape[0]
-    flat, ink = crisp_resize(flat, size, progress), crisp_resize(ink, size, progress)
+    flat = crisp_resize(flat, size, progress)
+    ink = crisp_resize(drawing.ink_logits, size, progress, _coverage(look.ink))
     if look.strength < 1:
         cv2.addWeighted(
             flat, look.strength, cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), 1 - look.strength, 0, flat
@@ -52,7 +53,7 @@ def _flat_and_ink(
     return flat, ink
 
 
-def _coverage(logits: np.ndarray, amount: float) -> np.ndarray:
-    """Less ink thins the lines and drops the faint ones before it fades the rest."""
+def _coverage(amount: float) -> np.ndarray:
+    """By stored logit. Less ink thins the lines and drops the faint ones before it fades the rest."""
     likelihood = 1 / (1 + np.exp(3 * (1 - amount) - (np.arange(256) - 128) / INK_STEPS))
-    return cv2.LUT(logits, to_bytes(np.interp(likelihood, *CONFIDENCE) * min(3 * amount, 1)))
+    return to_bytes(np.interp(likelihood, *CONFIDENCE) * min(3 * amount, 1))

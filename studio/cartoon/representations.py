@@ -89,7 +89,7 @@ def to_bytes(values: np.ndarray) -> np.ndarray:
 
 
 def region_sums(labels: np.ndarray, pixels: np.ndarray) -> np.ndarray:
-    return np.stack([np.bincount(labels.ravel(), pixels[..., channel].ravel()) for channel in range(3)], 1)
+    return np.stack([np.bincount(labels.ravel(), plane.ravel()) for plane in np.moveaxis(pixels, 2, 0)], 1)
 
 
 def _neighbours(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:

@@ -6,21 +6,20 @@ from pathlib import Path
 import cv2
 import numpy as np
 from PIL import Image
-from torch import nn
 
 from studio.cartoon import render, representations
 from studio.cartoon.drawing import Drawing, draw
 from studio.cartoon.look import Look, find_style
-from studio.cartoon.network import build_generator
+from studio.cartoon.network import Style, build_generator
 from studio.cartoon.resize import plain_resize
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
 from studio.workflows.arrays import Picture, as_pixels, like
 
-PREVIEW_AREA = 1_200_000
+PREVIEW_AREA = 1_000_000
 
 
-def network(style: str = "comic", weights: str | Path | None = None, device: str | None = None) -> nn.Module:
+def network(style: str = "comic", weights: str | Path | None = None, device: str | None = None) -> Style:
     return load_network("cartoon", build_generator, Path(weights or find_style(style)), device)
 
 
