@@ -64,7 +64,7 @@ def visible_strokes(document: Document, layers: Iterable[Layer] | None = None) -
 def _first_part(paths: Sequence[Path], fraction: float) -> list[Path]:
     arcs = [np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum()) for path in paths]
     left = fraction * sum(arc[-1] for arc in arcs)
-    kept = []
+    kept: list[Path] = []
     for path, arc in zip(paths, arcs, strict=True):
         if arc[-1] > left:
             tip = [np.interp(left, arc, path[:, axis]) for axis in (0, 1)]

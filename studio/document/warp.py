@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studio.document.geometry import Rect
-from studio.document.tiles import TILE, Pixels, Tiles
+from studio.document.tiles import TILE, Key, Pixels, Tiles
 from studio.errors import InkdeskError
 
 Matrix = NDArray[np.float64]  # 2 x 3, from old canvas positions to new ones
@@ -74,7 +74,8 @@ def warped(tiles: Tiles, matrix: Matrix) -> Tiles:
         tiles = Tiles.from_array(cv2.cvtColor(pixels, cv2.COLOR_mRGBA2RGBA))
         matrix = np.column_stack([linear * (source[2:] / size), matrix @ (source.x, source.y, 1)])
         source = Rect(0, 0, *size.tolist())
-    back, grid = cv2.invertAffineTransform(matrix), {}
+    back = cv2.invertAffineTransform(matrix)
+    grid: dict[Key, Pixels] = {}
     border = cv2.BORDER_REPLICATE if hard else cv2.BORDER_CONSTANT
     for block in _blocks(target):
         part = Rect.around_points(_corners(block, back)).grown(3) & source

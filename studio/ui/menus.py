@@ -133,7 +133,7 @@ def _view_menu(window: Window, menu: QMenu) -> None:
         lambda: window.setWindowState(window.windowState() ^ Qt.WindowState.WindowFullScreen),
         "F11",
     )
-    light = add(
+    light: QAction = add(
         "light",
         "Light Th&eme",
         lambda: window.set_theme("light" if light.isChecked() else "dark"),
@@ -198,7 +198,7 @@ def _help_menu(window: Window, menu: QMenu) -> None:
 
 def _toolbars(window: Window) -> None:
     commands = window.commands
-    top, side = QToolBar("Options", objectName="options"), QToolBar("Tools", objectName="tools")
+    top, side = QToolBar("Options"), QToolBar("Tools")
     for names in (("new", "open", "save", "export"), ("undo", "redo")):
         top.addActions([commands[name] for name in names])
         top.addSeparator()
@@ -213,6 +213,7 @@ def _toolbars(window: Window) -> None:
         (top, Qt.ToolBarArea.TopToolBarArea, 20),
         (side, Qt.ToolBarArea.LeftToolBarArea, 24),
     ):
+        bar.setObjectName(bar.windowTitle().lower())
         bar.setMovable(False)
         bar.setIconSize(QSize(size, size))
         bar.toggleViewAction().setVisible(False)

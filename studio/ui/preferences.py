@@ -26,13 +26,14 @@ class KeysPage(QWidget):
     def __init__(self, actions: Actions) -> None:
         super().__init__()
         self._actions = actions
-        self.list = QTreeWidget(rootIsDecorated=False)
+        self.list = QTreeWidget()
+        self.list.setRootIsDecorated(False)
         self.list.setHeaderLabels(["Command", "Keys"])
         self.list.header().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.rows = {name: QTreeWidgetItem(self.list, [title_of(action)]) for name, action in actions.items()}
         self.list.setCurrentItem(next(iter(self.rows.values())))
-        self.list.itemClicked.connect(lambda: self.recorder.setFocus())
         self.recorder = QKeySequenceEdit(maximumSequenceLength=1)
+        self.list.itemClicked.connect(lambda: self.recorder.setFocus())
         self.recorder.setAccessibleName("New key")
         self.recorder.editingFinished.connect(self._record)
         self.note = label(_HELD, "hint")

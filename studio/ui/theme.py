@@ -28,7 +28,6 @@ _ROLES = {
     "tint": ("#303a60", "#dbe1fb"),
     "error": ("#ff8f87", "#b3261e"),
 }
-THEMES = ("dark", "light")
 
 # These objects are changed in place, so icons and painters that hold one follow the theme.
 COLORS = {role: QColor(dark) for role, (dark, _) in _ROLES.items()}

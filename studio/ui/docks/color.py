@@ -1,5 +1,7 @@
 """The colour picker and the palette."""
 
+from functools import partial
+
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QVBoxLayout, QWidget
@@ -103,7 +105,9 @@ class Palette(QWidget):
             if self.cell(index).contains(event.position()) and event.button() == Qt.MouseButton.RightButton:
                 menu = QMenu(self)
                 menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-                menu.addAction("Remove", lambda name=name: self._set([c for c in self.colors if c != name]))
+                menu.addAction(
+                    "Remove", partial(self._set, [other for other in self.colors if other != name])
+                )
                 menu.popup(event.globalPosition().toPoint())
             elif self.cell(index).contains(event.position()):
                 self._kit.set_color(QColor(name))

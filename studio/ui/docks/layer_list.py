@@ -140,7 +140,7 @@ class LayerList(QTreeWidget):
 
     def rename(self) -> None:
         self.setFocus()
-        self.editItem(self.currentItem())
+        self.editItem(self.rows[self.desk.document.active.id])
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are the tools' keys."""

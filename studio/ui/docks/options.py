@@ -1,6 +1,6 @@
 """The settings of the tool in hand, along the top of the window."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 from PySide6.QtCore import QSize
@@ -97,14 +97,12 @@ class ToolOptions(QStackedWidget):
         menu.clear()
         for presets in (PRESETS, own):
             for name, preset in presets.items():
-                menu.addAction(_swatch(preset), plain_item(name), lambda preset=preset: self._take(preset))
+                menu.addAction(_swatch(preset), plain_item(name), partial(self._take, preset))
             menu.addSeparator()
         menu.addAction("Keep This Brush as a Preset…", self._keep)
         for name, preset in own.items():
             if preset == self._kit.in_hand[self._toolbox.current]:
-                menu.addAction(
-                    plain_item(f"Forget “{name}”"), lambda name=name: self._kit.set_preset(name, None)
-                )
+                menu.addAction(plain_item(f"Forget “{name}”"), partial(self._kit.set_preset, name, None))
 
     def _take(self, preset: Preset) -> None:
         self._kit.take(preset)
