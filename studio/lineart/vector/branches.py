@@ -1,6 +1,7 @@
 """The skeleton of the ink, as branches between junctions, centred to a fraction of a pixel."""
 
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 import numpy as np
 from scipy import sparse
@@ -76,10 +77,12 @@ def _centred(chains: Chains, radii: np.ndarray, ink: np.ndarray) -> tuple[Chains
     """Move each point to the middle of the ink across it; the amount of that ink is the width."""
     across = 1j * chains.heading(3)
     spacing = (radii + 1.75) / 6
-    steps = np.arange(-6, 7)[:, None]
-    cover = cover_at(ink, chains.points + steps * (spacing * across))
-    for side in (cover[7:], cover[5::-1]):  # ink beyond a gap belongs to the next line
-        np.minimum.accumulate(side, axis=0, out=side)
+    steps = np.arange(-6, 7, dtype=np.float32)[:, None]
+    cover = cover_at(
+        ink, chains.points.astype(np.complex64) + steps * (spacing * across).astype(np.complex64)
+    )
+    for inner, outer in [*pairwise(cover[7:]), *pairwise(cover[5::-1])]:
+        np.minimum(inner, outer, out=outer)  # ink beyond a gap belongs to the next line
     total = cover.sum(0) + 1e-6
     shift = ((steps * cover).sum(0) / total * spacing).clip(-1, 1)
     return replace(chains, points=chains.points + shift * across), np.minimum(total * spacing, 2 * radii + 1)

@@ -115,5 +115,7 @@ def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def cover_at(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Ink from 0 to 1 at any points, interpolated. There is none beyond the picture."""
-    where = [points.imag - 0.5, points.real - 0.5]
+    where = np.empty((2, *points.shape), np.float32)
+    np.subtract(points.imag, 0.5, out=where[0])
+    np.subtract(points.real, 0.5, out=where[1])
     return ndimage.map_coordinates(ink, where, np.float32, order=1, mode="grid-constant") / 255

@@ -26,7 +26,7 @@ class Spans:
     widths: np.ndarray
 
     def curve(self, first: int, stop: int) -> np.ndarray:
-        return np.append(self.controls[first:stop, :3], self.controls[stop - 1, 3])
+        return np.concatenate([self.controls[first, :1], self.controls[first:stop, 1:].ravel()])
 
 
 def fit(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Spans:
