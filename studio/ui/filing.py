@@ -91,7 +91,7 @@ class Filing(QObject):
         """Calls `then` once no work would be lost with this drawing; never, if the user cancels."""
         self._desk.interrupted.emit()
         if pending := next((lane for lane in (self._desk.edits, self.writing) if lane.busy), None):
-            pending.submit(lambda _: None, lambda _: self.when_safe(then))
+            pending.when_idle(lambda: self.when_safe(then))
         elif not self.modified:
             then()
         else:
@@ -101,12 +101,6 @@ class Filing(QObject):
                 self.save(lambda: self.when_safe(then))
             elif choice == "Discard":
                 then()
-
-    def when_exported(self, then: Callable[[], object]) -> None:
-        if self.exporting.busy:
-            self.exporting.submit(lambda _: None, lambda _: then(), "Exporting")
-        else:
-            then()
 
     def start(
         self,
@@ -155,10 +149,9 @@ class Filing(QObject):
 
             self.when_safe(go_on)
 
-        if self.writing.busy:
-            self.writing.submit(lambda _: None, lambda _: self.open(path, then), "Saving")
-        else:
-            self.reading.submit(lambda _: _read(path), arrive, f"Opening {path.name}")
+        self.writing.when_idle(
+            lambda: self.reading.submit(lambda _: _read(path), arrive, f"Opening {path.name}")
+        )
 
     def open_sample(self, then: Then = None) -> None:
         def show(document: Document) -> None:
@@ -173,7 +166,7 @@ class Filing(QObject):
 
     def save(self, then: Then = None) -> None:
         if self.writing.busy:
-            self.writing.submit(lambda _: None, lambda _: self.save(then))
+            self.writing.when_idle(lambda: self.save(then))
             return
         choice: str | None = "Replace" if self.path else "Save As…"
         if self.path and _changed_at(self.path) not in (None, self._stamp):
@@ -239,8 +232,8 @@ class Filing(QObject):
 
     def _save_to(self, path: Path, then: Then) -> None:
         self._desk.interrupted.emit()
-        if self._desk.edits.wanted:
-            self._desk.edits.submit(lambda _: None, lambda _: self._save_to(path, then))
+        if self._desk.edits.busy:
+            self._desk.edits.when_idle(lambda: self._save_to(path, then))
             return
         document, history = self._desk.document, self._desk.history
 

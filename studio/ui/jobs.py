@@ -81,6 +81,7 @@ class Lane(QObject):
         self._thread = ThreadPoolExecutor(1, "inkdesk-job")
         self._waiting: deque[_Request] = deque()
         self._running: tuple[_Request, _JobProgress] | None = None
+        self._afterwards: list[Callable[[], object]] = []
         self._delivering = False
         self._last_report = 0.0, ""
         self._reported.connect(self.progressed, Qt.ConnectionType.QueuedConnection)
@@ -119,6 +120,13 @@ class Lane(QObject):
         if not self._running and not self._delivering:
             self._start_next()
             self.busy_changed.emit(True)
+
+    def when_idle(self, then: Callable[[], object]) -> None:
+        """Calls `then` once no job is left, however they end: at once, if there is none."""
+        if self.busy:
+            self._afterwards.append(then)
+        else:
+            then()
 
     def cancel(self) -> None:
         """No callback of any request made so far will be called."""
@@ -176,6 +184,8 @@ class Lane(QObject):
                 self._start_next()
             else:
                 self.busy_changed.emit(False)
+        while self._afterwards and not self.busy and not self._jobs.closed:
+            self._afterwards.pop(0)()
 
 
 class Jobs(QObject):

@@ -208,7 +208,7 @@ class Window(QMainWindow):
         if not self._may_close:
             event.ignore()
             self._closing = True
-            self.filing.when_exported(lambda: self.filing.when_safe(self._allow_close))
+            self.filing.exporting.when_idle(lambda: self.filing.when_safe(self._allow_close))
             self._closing = False
         if not self._may_close or self.desk.jobs.closed:
             event.setAccepted(self._may_close)
@@ -250,7 +250,11 @@ class Window(QMainWindow):
         if visible and dock.isFloating() and not settings.get("reference_placed", False):
             settings.set("reference_placed", True)
             dock.resize(dock.sizeHint())
-            dock.move(self.canvas.mapToGlobal(QPoint(self.canvas.width() - dock.width() - 12, 12)))
+            dock.move(
+                self.canvas.mapToGlobal(
+                    self.canvas.rect().bottomRight() - dock.rect().bottomRight() - QPoint(12, 12)
+                )
+            )
 
     def _show_title(self) -> None:
         name = self.filing.path.name if self.filing.path else self.filing.name

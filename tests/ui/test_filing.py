@@ -214,3 +214,9 @@ def test_a_file_that_another_program_changed_is_not_replaced_unasked(window, pen
     assert "changed by another program" in answers.asked[0] and path.read_bytes() == b"theirs"
     do("save", choice="Replace")
     assert open_drawing(path).document == window.desk.document
+
+
+def test_save_waits_for_an_edit_that_is_under_way(window, do, tmp_path):
+    window.commands["flood"].trigger()
+    do("save", tmp_path / "a.ora")
+    assert open_drawing(tmp_path / "a.ora").document.active.tiles and not window.filing.modified

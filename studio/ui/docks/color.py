@@ -168,6 +168,7 @@ class ColorDock(QWidget):
             row(_Chip(kit), self.code, icon_button("plus", "Add to the palette", self.swatches.add))
         )
         layout.addWidget(self.swatches)
+        self.setTabOrder(self.swatches, self.code)  # or a floating panel would start by taking the keys
         kit.changed.connect(self._show)
         self._show()
 

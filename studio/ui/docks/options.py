@@ -67,7 +67,13 @@ class ToolOptions(QStackedWidget):
             QWidget(),
         ):
             self.addWidget(page)
-        for signal in (toolbox.changed, kit.changed, kit.presets_changed, canvas.tool_changed):
+        for signal in (
+            toolbox.changed,
+            kit.changed,
+            kit.presets_changed,
+            canvas.tool_changed,
+            canvas.preview_changed,
+        ):
             signal.connect(self._show)
         self._show()
 
@@ -83,7 +89,7 @@ class ToolOptions(QStackedWidget):
         return slider
 
     def _show(self) -> None:
-        kind = "" if self._canvas.panel_tool else self._toolbox.current
+        kind = self._toolbox.current if self._canvas.tool is self._canvas.desk_tool else ""
         self.setCurrentIndex(0 if kind in BRUSH_KINDS else 1 if kind == "fill" else 2)
         if kind in BRUSH_KINDS:
             preset = self._kit.in_hand[kind]

@@ -20,6 +20,7 @@ class ModelChooser(QComboBox):
         self.setToolTip("The model to use. Assistants > Train makes one from your own pictures.")
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.reload()
+        self.setMinimumContentsLength(10)
         self.activated.connect(self.chosen)
 
     @property
