@@ -231,3 +231,11 @@ def test_actual_pixels_stay_sharp_on_a_scaled_screen(scale):
         [sys.executable, "-c", SHARPNESS], env=environment, capture_output=True, check=True
     )
     assert int(result.stdout) == 101 * 101 // 2
+
+
+def test_shift_draws_straight_on_from_the_last_stroke(window, pen):
+    pen.stroke([(100, 100), (200, 200)])
+    pen.modifiers = Qt.KeyboardModifier.ShiftModifier
+    pen.stroke([(900, 200)])
+    assert np.allclose(strokes(window)[1].points, [(200, 200), (900, 200)])
+    assert window.desk.document.active.tiles.read(Rect(300, 200, 500, 1))[..., 3].min() > 50

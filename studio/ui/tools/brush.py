@@ -1,6 +1,9 @@
 """Pencil, ink and eraser."""
 
 import math
+from collections.abc import Iterator, Sequence
+
+import numpy as np
 
 from studio.document import Document, Layer, Tiles
 from studio.document.arrange import editable
@@ -16,25 +19,27 @@ _DROPOUT_DECAY = 0.6
 
 
 class Stabiliser:
-    """Two low-pass filters in a row: the ink trails the pen, and a shaky hand evens out."""
+    """Two low-pass filters in a row over x, y and pressure: the ink trails the pen, and shakes even out."""
 
-    def __init__(self, strength: float, start: complex) -> None:
+    def __init__(self, strength: float) -> None:
         self._lag = strength**1.5 * _LONGEST_LAG / 2
-        self._middle = self._ink = start
+        self._pen = self._middle = self._ink = np.empty(0)
 
-    def follow(self, pen: complex, seconds: float) -> complex:
+    def follow(self, pen: Sequence[float], seconds: float) -> list[float]:
+        self._pen = np.array(pen)
+        if not (self._lag and self._ink.size):
+            self._middle = self._ink = self._pen
+            return self._ink.tolist()
         # Timestamps repeat, and stand still while a mouse rests.
-        pull = 1 - math.exp(-min(max(seconds, 0.003), 0.016) / self._lag) if self._lag else 1
-        self._middle += (pen - self._middle) * pull
-        self._ink += (self._middle - self._ink) * pull
-        return self._ink if self._lag else pen
+        pull = 1 - math.exp(-min(max(seconds, 0.003), 0.016) / self._lag)
+        self._middle = self._middle + (self._pen - self._middle) * pull
+        self._ink = self._ink + (self._middle - self._ink) * pull
+        return self._ink.tolist()
 
-    def catch_up(self, pen: complex) -> list[complex]:
+    def catch_up(self) -> Iterator[list[float]]:
         """The rest of the way to where the pen lifted."""
-        points = []
-        while self._lag and abs(pen - self._ink) > 0.5:
-            points.append(self.follow(pen, 0.016))
-        return points
+        while math.dist(self._pen[:2], self._ink[:2]) > 0.5:
+            yield self.follow(self._pen.tolist(), 0.012)
 
 
 class BrushTool(Tool):
@@ -80,11 +85,9 @@ class BrushTool(Tool):
         self._start_clock(document, pointer)
         self._pressure = 0.0
         if pointer.shift and layer.strokes:
-            x, y = layer.strokes[-1].points[-1].tolist()
-            self._pressure = _MOUSE_PRESSURE
-            self._add(complex(x, y), pointer)
+            self._add((*layer.strokes[-1].points[-1].tolist(), _MOUSE_PRESSURE), pointer)
             pointer = pointer._replace(pen=False)
-        self._stabiliser = Stabiliser(self._kit.in_hand[kind].stabiliser, complex(pointer.x, pointer.y))
+        self._stabiliser = Stabiliser(self._kit.in_hand[kind].stabiliser)
         self.move(pointer)
 
     def move(self, pointer: Pointer) -> None:
@@ -98,12 +101,12 @@ class BrushTool(Tool):
             self._pressure *= _DROPOUT_DECAY
         self._pen = pointer
         elapsed = pointer.time + self._clock_offset - self._time
-        self._add(self._stabiliser.follow(complex(pointer.x, pointer.y), elapsed), pointer)
+        self._add(self._stabiliser.follow((pointer.x, pointer.y, self._pressure), elapsed), pointer)
 
     def release(self, pointer: Pointer) -> None:
         if not self._painters:
             return
-        for point in self._stabiliser.catch_up(complex(self._pen.x, self._pen.y)):
+        for point in self._stabiliser.catch_up():
             self._add(point, self._pen)
         self.canvas.refresh(self._painters[0].catch_up())
         (painter, *wet), self._painters = self._painters, []
@@ -133,8 +136,9 @@ class BrushTool(Tool):
             self._clock_offset = last + 0.5 - pointer.time
         self._time = pointer.time + self._clock_offset
 
-    def _add(self, point: complex, pointer: Pointer) -> None:
+    def _add(self, point: Sequence[float], pointer: Pointer) -> None:
+        """`point` is x, y and pressure."""
         self._time = max(self._time, pointer.time + self._clock_offset)
-        sample = point.real, point.imag, self._pressure, pointer.tilt_x, pointer.tilt_y, self._time
+        sample = *point, pointer.tilt_x, pointer.tilt_y, self._time
         dirty = [painter.add(sample) for painter in self._painters]
         self.canvas.refresh(dirty[0])
