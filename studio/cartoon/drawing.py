@@ -1,6 +1,6 @@
 """The generator's pass over a photo, at a working size that does not depend on the photo's own."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import cv2
@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from PIL import Image
 
+from studio.cartoon.faces import Face, small_faces
 from studio.cartoon.fill import fill_shapes
 from studio.cartoon.network import STRIDE, WORKING_AREA, Style, make_grain
 from studio.cartoon.resize import plain_resize
@@ -15,6 +16,9 @@ from studio.cartoon.resize import plain_resize
 MOST_ENLARGEMENT = 2.0
 LONGEST_SIDE = 8192
 INK_STEPS = 16
+CLOSE_UP = 128  # the side at which a small face is drawn again
+
+Place = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,7 @@ class Drawing:
     photo: np.ndarray  # H x W x 3 uint8
     flat: np.ndarray  # H x W x 3 uint8
     ink_logits: np.ndarray  # H x W uint8: 128, plus INK_STEPS for each unit
+    close_ups: tuple[tuple[Place, "Drawing"], ...] = ()
 
 
 def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
@@ -33,47 +38,73 @@ def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
     return max(round(width * scale / shape_size), 1), max(round(height * scale / shape_size), 1)
 
 
-def draw(network: Style, pixels: np.ndarray, shape_size: float = 1.0) -> Drawing:
+def draw(style: Style, pixels: np.ndarray, shape_size: float = 1.0) -> Drawing:
     """`pixels` is H x W x 3 or H x W x 4 uint8."""
-    width, height = size = working_size(pixels.shape[1], pixels.shape[0], shape_size * network.shape_size)
-    solid = None
-    if pixels.shape[2] == 4 and pixels[..., 3].min() < 255:
-        photo, solid = _reduce_cutout(pixels, size)
-    else:
-        photo = np.ascontiguousarray(plain_resize(pixels, size)[..., :3])
-    opened, closed = _exposure(photo)
-    lit = cv2.LUT(photo, opened)
+    height, width = pixels.shape[:2]
+    photo, alpha = _reduce(pixels, working_size(width, height, shape_size * style.shape_size))
+    exposure = _exposure(photo)
+    whole = _generate(style, photo, alpha, exposure)
+
+    close_ups, zoom = [], width / photo.shape[1]
+    boxes = [_frame(face, zoom, width, height) for face in small_faces(photo)]
+    if boxes := [box for box in boxes if CLOSE_UP / MOST_ENLARGEMENT <= box[2] <= CLOSE_UP * zoom / 1.25]:
+        crops = [_reduce(pixels[y : y + side, x : x + side], (CLOSE_UP, CLOSE_UP)) for x, y, side in boxes]
+        photos, alphas = (np.vstack(parts) for parts in zip(*crops, strict=True))
+        strip = _generate(style, photos, alphas, exposure)
+        parts = (np.split(each, len(boxes)) for each in (strip.photo, strip.flat, strip.ink_logits))
+        for (x, y, side), *arrays in zip(boxes, *parts, strict=True):
+            place = x / width, y / height, (x + side) / width, (y + side) / height
+            close_ups.append((place, Drawing(*arrays)))
+    return replace(whole, close_ups=tuple(close_ups))
+
+
+def _frame(face: Face, zoom: float, width: int, height: int) -> tuple[int, int, int]:
+    """The corner and side of a square around a face, in the photo's own pixels."""
+    side = min(max(round(1.8 * face.width * zoom), round(CLOSE_UP / MOST_ENLARGEMENT)), width, height)
+    x, y = (
+        round(np.clip(at * zoom - side / 2, 0, n - side)) for at, n in ((face.x, width), (face.y, height))
+    )
+    return x, y, side
+
+
+def _generate(style: Style, photo: np.ndarray, alpha: np.ndarray, exposure: np.ndarray) -> Drawing:
+    height, width = alpha.shape
+    lit = cv2.LUT(photo, exposure[0])
     padded = cv2.copyMakeBorder(lit, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
-    device = next(network.parameters()).device
+    device = next(style.parameters()).device
     with torch.inference_mode():
         values = torch.from_numpy(padded).to(device)[None].permute(0, 3, 1, 2) / 255
-        colour, logits = network(values, _grain(*padded.shape[:2]).to(device))
+        colour, logits = style(values, _grain(*padded.shape[:2]).to(device))
         colour = colour[0].permute(1, 2, 0).mul(255).add_(0.5).clamp_(0, 255).byte()
     flat = np.ascontiguousarray(colour.cpu().numpy()[:height, :width])
-    ink_logits = np.ascontiguousarray(logits.cpu().numpy()[0, 0, :height, :width])
-    if solid is not None:
-        _outline(ink_logits, solid)
-    flat = cv2.LUT(fill_shapes(flat, ink_logits, lit) if network.fills else flat, closed)
-    return Drawing(photo, flat, (ink_logits.clip(-6, 6) * INK_STEPS + 128.5).astype(np.uint8))
+    ink_logits = logits.cpu().numpy()[0, 0, :height, :width].clip(-6, 6)
+    if alpha.min() < 255:
+        _outline(ink_logits, alpha)
+    flat = cv2.LUT(fill_shapes(flat, ink_logits, lit) if style.fills else flat, exposure[1])
+    return Drawing(photo, flat, (ink_logits * INK_STEPS + 128.5).astype(np.uint8))
 
 
-def _exposure(photo: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+def _exposure(photo: np.ndarray) -> np.ndarray:
     """A tone curve and its inverse. It spreads the commonest tones, so dim or pale subjects get lines too."""
     levels, sample = np.arange(256), photo[::6, ::6].ravel()
     density = cv2.GaussianBlur(np.bincount(sample, minlength=256) * 256 / len(sample), (0, 0), 10).ravel()
     shadows = np.interp(levels - np.percentile(sample, 1), (-15, 0, 20, 80), (0.6, 1.7, 1.7, 1))
     gain = np.sqrt(density).clip(0.6, 1.25) * shadows
     curve = np.interp(gain.cumsum(), (gain[0], gain.sum()), (0, 255))
-    return curve.round().astype(np.uint8), np.interp(levels, curve, levels).round().astype(np.uint8)
+    return np.round([curve, np.interp(levels, curve, levels)]).astype(np.uint8)
 
 
-@lru_cache(maxsize=2)
+@lru_cache(maxsize=4)
 def _grain(height: int, width: int) -> torch.Tensor:
     return torch.from_numpy(make_grain(np.random.default_rng(0), height, width))[None, None]
 
 
-def _reduce_cutout(pixels: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
+def _reduce(pixels: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """Colours and alpha. What is hidden takes the nearest visible colour, so it cannot tint the edge."""
+    if pixels.shape[2] == 3 or pixels[..., 3].min() == 255:
+        return cv2.cvtColor(plain_resize(pixels, size), cv2.COLOR_RGBA2RGB), np.full(
+            size[::-1], 255, np.uint8
+        )
     small = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC, reducing_gap=2))
     alpha = small[..., 3]
     hidden = alpha < min(alpha.max(), 24)

@@ -14,6 +14,8 @@ from studio.runtime.progress import Progress
 
 # From the generator's belief in a line to coverage: a suspected line is left out, a likely one is solid.
 CONFIDENCE = (0.1, 0.3, 0.82), (0, 0.3, 1)
+# A close-up's share of each pixel: whole in the middle, nothing at the rim.
+VIGNETTE = np.interp(np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]), (0.62, 0.9), (1, 0)).astype(np.float32)
 INK_SHADES = to_bytes(ink_colour(np.arange(256) / 255))
 
 
@@ -38,18 +40,31 @@ def _with_alpha(colour: np.ndarray, pixels: np.ndarray) -> np.ndarray:
 def _flat_and_ink(
     drawing: Drawing, pixels: np.ndarray, look: Look, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
-    flat = drawing.flat
-    if look.sharpness:
-        following = guided_filter(drawing.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
-        flat = cv2.addWeighted(to_bytes(following), look.sharpness, flat, 1 - look.sharpness, 0)
-    size = pixels.shape[1], pixels.shape[0]
-    flat = crisp_resize(flat, size, progress)
-    ink = crisp_resize(drawing.ink_logits, size, progress, _coverage(look.ink))
+    flat, ink = _at_size(drawing, (pixels.shape[1], pixels.shape[0]), look, progress)
     if look.strength < 1:
         cv2.addWeighted(
             flat, look.strength, cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), 1 - look.strength, 0, flat
         )
         ink = cv2.convertScaleAbs(ink, alpha=look.strength)
+    return flat, ink
+
+
+def _at_size(
+    drawing: Drawing, size: tuple[int, int], look: Look, progress: Progress
+) -> tuple[np.ndarray, np.ndarray]:
+    flat = drawing.flat
+    if look.sharpness:
+        following = guided_filter(drawing.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
+        flat = cv2.addWeighted(to_bytes(following), look.sharpness, flat, 1 - look.sharpness, 0)
+    flat = crisp_resize(flat, size, progress)
+    ink = crisp_resize(drawing.ink_logits, size, progress, _coverage(look.ink))
+    for place, close_up in reversed(drawing.close_ups):
+        left, top, right, bottom = (round(share * side) for share, side in zip(place, 2 * size, strict=True))
+        if right > left and bottom > top:
+            box, extent = np.s_[top:bottom, left:right], (right - left, bottom - top)
+            weight = cv2.resize(VIGNETTE, extent)
+            for whole, part in zip((flat, ink), _at_size(close_up, extent, look, progress), strict=True):
+                whole[box] = cv2.blendLinear(part, whole[box], weight, 1 - weight)
     return flat, ink
 
 

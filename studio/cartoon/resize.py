@@ -24,7 +24,7 @@ def crisp_resize(
 ) -> np.ndarray:
     """Enlarges in steps of two at most, and after each makes the borders as steep as they were before it.
 
-    `curve` is a lookup table. It comes after the first step, as a steep one hides where in a pixel an edge lies.
+    `curve` is a lookup table. It follows the first step, as a steep one hides an edge's exact place.
     """
 
     def curved(values: np.ndarray) -> np.ndarray:

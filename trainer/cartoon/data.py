@@ -1,6 +1,8 @@
 """Art and photos: finding them, checking them, and keeping pieces of them on the device."""
 
+import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib.resources import files
 from pathlib import Path
 
 import numpy as np
@@ -9,49 +11,58 @@ from PIL import Image
 from torch import Tensor
 
 from studio.cartoon.network import WORKING_AREA, make_grain
-from studio.commands.options import terminal_progress
+from studio.commands.options import say, terminal_progress
 from studio.errors import InkdeskError
-from studio.files.pictures import PICTURE_SUFFIXES, on_white, open_image
+from studio.files.pictures import on_white, open_image
+from studio.library.scan import pictures_under
+from studio.library.store import Store
+from studio.paths import data_folder
 from trainer.cartoon.targets import STYLES
 from trainer.task import refuse
 
 TILE = 320
 SMALLEST_SIDE = 128
-MOST_PICTURES = 1000  # of art, and of photos; larger folders are sampled evenly
+SAMPLE_PHOTOS = (
+    "astronaut.png",
+    "camera.png",
+    "chelsea.png",
+    "coffee.png",
+    "motorcycle_left.png",
+    "rocket.jpg",
+)
 GRAIN_RANGE = 8  # grain is stored as a byte that spans this many deviations
 
 
-def find_pictures(folder: Path) -> list[Path]:
-    """At any depth, hidden files and folders aside."""
-    return sorted(
-        path
-        for path in folder.rglob("*")
-        if path.suffix.lower() in PICTURE_SUFFIXES
-        and path.is_file()
-        and not any(part.startswith(".") for part in path.relative_to(folder).parts)
-    )
-
-
-def find_data(folder: Path, photos: str) -> tuple[list[Path], list[Path]]:
-    """The art, which is all of `folder` but its photos, and the photos."""
+def read_data(folder: Path, photos: str, most: int) -> tuple[list[Image.Image], list[Image.Image]]:
+    """The art, which is all of `folder` but its photos, and the photos; `most` of each, spread evenly."""
     source = Path(photos).expanduser() if photos else folder / "photos"
-    inputs = find_pictures(source)
-    if photos and not inputs:
+    photo_files = pictures_under(source)
+    if photos and not photo_files:
         raise InkdeskError(f"No photos in {source}")
-    apart = {path.resolve() for path in inputs + find_pictures(folder / "photos")}
-    art = [path for path in find_pictures(folder) if path.resolve() not in apart]
-    if not art:
+    apart = {path.resolve() for path in photo_files + pictures_under(folder / "photos")}
+    art_files = [path for path in pictures_under(folder) if path.resolve() not in apart]
+    if not art_files:
         raise InkdeskError(f"No art in {folder}: put the pictures whose style is to be learned there")
-    return art, inputs
-
-
-def spread(paths: list[Path], most: int) -> list[Path]:
-    return [paths[i] for i in np.linspace(0, len(paths) - 1, min(most, len(paths))).astype(int)]
-
-
-def read_all(*groups: list[Path]) -> list[list[Image.Image]]:
-    """Each group's pictures at the generator's working size or less. Names every file that won't do."""
     problems: list[str] = []
+    art, inputs = _read(art_files, most, problems), _read(photo_files, most, problems)
+    refuse(sorted(problems))
+    return art, inputs or _other_photos(most, apart | {path.resolve() for path in art_files})
+
+
+def _other_photos(most: int, taken: set[Path]) -> list[Image.Image]:
+    """The user did not choose these for training, so those that won't do are passed over."""
+    library = data_folder() / "library.sqlite"
+    known = [Path(os.fsdecode(path)) for path, _ in Store(library).present()] if library.exists() else []
+    found = _read([path for path in known if path not in taken], most, [])
+    if len(found) >= len(SAMPLE_PHOTOS):
+        say(f"Practising on {len(found)} photos from your library")
+        return found
+    say("Practising on a few sample photos. For a better style, put your own in a folder named photos.")
+    return _read([Path(str(files("skimage.data") / name)) for name in SAMPLE_PHOTOS], most, [])
+
+
+def _read(paths: list[Path], most: int, problems: list[str]) -> list[Image.Image]:
+    """At the generator's working size or less. Each file that won't do is added to `problems`."""
 
     def read(path: Path) -> Image.Image | None:
         try:
@@ -61,13 +72,19 @@ def read_all(*groups: list[Path]) -> list[list[Image.Image]]:
             return None
         if min(image.size) < SMALLEST_SIDE:
             problems.append(f"{path}: under {SMALLEST_SIDE} pixels on a side")
+            return None
         scale = min((WORKING_AREA / (image.width * image.height)) ** 0.5, 1)
         return image.resize([max(round(side * scale), 1) for side in image.size], Image.Resampling.LANCZOS)
 
+    count = min(max(most, 2), len(paths))
     with ThreadPoolExecutor(4) as pool:
-        pictures = [[image for image in pool.map(read, group) if image] for group in groups]
-    refuse(sorted(problems))
-    return pictures
+        return list(filter(None, pool.map(read, [paths[i * len(paths) // count] for i in range(count)])))
+
+
+def even_share(tiles: Tensor) -> float:
+    """The share of pixels that have the colour of the pixel two further on."""
+    pixels = tiles[:64, ::2, ::2, :3].short()
+    return float((pixels.diff(dim=2).abs().amax(3) <= 1).float().mean())
 
 
 def cut_tiles(pictures: list[Image.Image], count: int, vary: bool = False) -> Tensor:

@@ -67,12 +67,6 @@ def feature_distance(ours: Tensor, theirs: Tensor) -> Tensor:
     return (ours - theirs).abs().float().mean() / (theirs.detach().float().mean() + 1e-3)
 
 
-def feature_statistics(stages: list[Tensor]) -> list[Tensor]:
-    """Each stage's channel means and deviations over a whole batch."""
-    pairs = [torch.var_mean(stage.float(), (0, 2, 3)) for stage in stages]
-    return [torch.cat([mean, (variance + 1e-4).sqrt()]) for variance, mean in pairs]
-
-
 def target_losses(
     flat: Tensor, ink_logits: Tensor, wanted_flat: Tensor, wanted_ink: Tensor
 ) -> dict[str, Tensor]:

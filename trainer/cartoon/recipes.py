@@ -24,8 +24,10 @@ class Recipe:
     structure: float = 0.1
     content: float = 0.6
     variation: float = 0.1
-    statistics: float = 0.0  # VGG feature statistics against the art's: a style in minutes, not hours
-    colour: float = 0.0  # broad colour against the photo's
+    # Finetuning only.
+    patches: float = 2.0  # the weight of matching the art's VGG patches
+    colour: float = 4.0  # the weight of keeping broad colour
+    palette: float = 0.7  # from 0, the photo's colours, to 1, the art's
 
 
 RECIPES = {
@@ -47,6 +49,6 @@ RECIPES = {
         variation=1.0,
     ),
     "finetune": Recipe(
-        tiles=160, batch=4, crop=128, joint_from=0, joint_rate=3e-4, content=0.3, statistics=1.0, colour=2.0
+        tiles=160, batch=4, crop=128, joint_from=0, joint_rate=3e-4, content=0.3, segmented_side=64
     ),
 }

@@ -7,6 +7,7 @@ Sizes are in pixels at the generator's working size.
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from typing import Any
 
 import cv2
 import numpy as np
@@ -62,6 +63,7 @@ def painted(photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
 
 
 STYLES = {"comic": comic, "painted": painted}
+FINISHES: dict[str, dict[str, Any]] = {"comic": {"fills": True}, "painted": {"shape_size": 1.3}}
 
 
 def flat_regions(pictures: Tensor, **options: float) -> Tensor:

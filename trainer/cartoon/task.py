@@ -1,61 +1,87 @@
 """Training a cartoon style: pretraining on composed targets, then Wang and Yu's joint training."""
 
+from copy import deepcopy
+from functools import cached_property
+from typing import Any
+
 import numpy as np
 import torch
+from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional
 
-from studio.cartoon.network import SHARPNESS_EPS, STRIDE, build_generator
+from studio.cartoon import render
+from studio.cartoon.drawing import draw
+from studio.cartoon.look import Look, find_style
+from studio.cartoon.network import SHARPNESS_EPS, STRIDE, Style, build_generator
 from studio.errors import InkdeskError
-from studio.runtime.networks import read_network
-from studio.runtime.weights import read_config, shipped
-from trainer.cartoon import data, losses
+from studio.runtime.networks import for_inference, read_network
+from studio.runtime.progress import Progress
+from studio.runtime.weights import read_config
+from trainer.cartoon import data, losses, metrics
+from trainer.cartoon.imitation import Anchor, ArtPatches
 from trainer.cartoon.recipes import RECIPES
-from trainer.cartoon.targets import STYLES, flat_regions
+from trainer.cartoon.targets import FINISHES, STYLES, flat_regions
 from trainer.task import Batch, Setup, Task, hold_out
 from trainer.vgg import Vgg16
 
-CPU_TARGETS = 48  # composing one takes a core half a second
+CPU_TARGETS = 96  # without a GPU, each takes half a second to compose
+HELD_PHOTOS = 8  # each is drawn whole at every measurement
+FLAT_ART = 0.6  # art with this share of even pixels gives a style that fills its shapes
 
 
 class CartoonTask(Task):
     name = "cartoon"
     score = "distance"
     lower_is_better = True
+    network: Style
+    changed: Tensor  # whether a step was taken
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
         self.recipe = recipe = setup.choose(RECIPES)
-        if recipe.style not in STYLES:
-            raise InkdeskError(f"No style named {recipe.style!r}; choose from {', '.join(STYLES)}")
+        self.composed = setup.mode == "train" and not recipe.paper
+        if self.composed and recipe.style not in STYLES:
+            raise InkdeskError(f"No targets named {recipe.style!r}; choose from {', '.join(STYLES)}")
         if recipe.crop % STRIDE or not 32 <= recipe.crop <= data.TILE:
             raise InkdeskError(f"crop must be a multiple of {STRIDE} from 32 to {data.TILE}")
         if setup.weights or setup.mode != "train":
-            start = setup.weights or shipped(f"cartoon-{recipe.style}")
+            start = setup.weights or find_style(recipe.style)
             self.network = read_network(self.name, build_generator, start)
-            self.config = read_config(start, self.name)
+            self._config = read_config(start, self.name)
         else:
-            self.config = {"paper": recipe.paper}
-            self.network = build_generator(**self.config)
-        self.composed = setup.mode == "train" and not recipe.paper
+            self._config = {"paper": recipe.paper} | (FINISHES[recipe.style] if self.composed else {})
+            self.network = build_generator(**self._config)
+        self.register_buffer("changed", torch.tensor(False))
 
-        art_files, photo_files = data.find_data(setup.folder, recipe.photos)
-        art, photos = data.read_all(
-            *(data.spread(each, data.MOST_PICTURES) for each in (art_files, photo_files))
-        )
-        art, self.held_art = hold_out(art)
-        photos, self.held_photos = hold_out(photos)
-        count = min(recipe.tiles, 3 * len(photos))
-        self.art = data.cut_tiles(art, min(recipe.tiles, 4 * len(art))).to(setup.device)
-        self.tiles = data.cut_tiles(photos, count, vary=True).to(setup.device)
-        self.held_tiles = data.cut_tiles(self.held_photos, min(len(self.held_photos), count // 16 + 2)).to(
-            setup.device
-        )
+        self.held_art, self.held_photos = data.read_data(setup.folder, recipe.photos, recipe.tiles)
+        if setup.mode != "evaluate":
+            art, self.held_art = hold_out(self.held_art)
+            photos, self.held_photos = hold_out(self.held_photos, 24 if self.composed else HELD_PHOTOS)
+            self._prepare(art, photos)
+
+    def _prepare(self, art: list[Image.Image], photos: list[Image.Image]) -> None:
+        recipe, device = self.recipe, self.setup.device
+        count = min(recipe.tiles, CPU_TARGETS) if self.composed and device.type == "cpu" else recipe.tiles
+        self.art = data.cut_tiles(art, min(recipe.tiles, max(4 * len(art), 64))).to(device)
+        self.tiles = data.cut_tiles(photos, min(count, 32 * len(photos)), vary=True).to(device)
         if self.composed:
-            self.tiles = data.with_targets(self.tiles, recipe.style)
-            self.held_tiles = data.with_targets(self.held_tiles, recipe.style)
+            held = data.cut_tiles(self.held_photos, min(len(self.held_photos), count // 16 + 2)).to(device)
+            self.tiles, self.held_tiles = (
+                data.with_targets(each, recipe.style) for each in (self.tiles, held)
+            )
+        self.art_is_flat = data.even_share(self.art) > FLAT_ART
+        if self.setup.mode == "finetune":
+            colours = (tiles[:, ::16, ::16, :3].flatten(0, 2) / 255 for tiles in (self.tiles, self.art))
+            self.anchor = Anchor(self.network, *colours, recipe.palette)
         self.vgg = Vgg16(recipe.vgg_stages).requires_grad_(False)
         self.surface_judge, self.texture_judge = losses.Discriminator(3), losses.Discriminator(1)
+
+    @property
+    def config(self) -> dict[str, Any]:  # type: ignore[override]
+        """Filling would wipe out a learned texture, so a finetuned style fills only if its art is flat."""
+        follows_art = self.setup.mode == "finetune" and bool(self.changed)
+        return self._config | ({"fills": self.art_is_flat} if follows_art else {})
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         judges = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
@@ -80,6 +106,7 @@ class CartoonTask(Task):
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         joint, photos = fraction >= self.recipe.joint_from, batch["photo"]
+        self.changed.fill_(True)
         # Joint batches can be tiny, so batch norm keeps the statistics of pretraining.
         self.network.train(not joint)
         noise = torch.randn_like(photos) * 0.03 * torch.rand_like(photos[:, :1, :1, :1]) ** 4
@@ -96,43 +123,71 @@ class CartoonTask(Task):
         if recipe.paper:
             drawn = flat = losses.guided(photos, drawn, 1, SHARPNESS_EPS)
         shift = 2 * torch.rand(3, device=drawn.device) - 1
-        surface, surface_judge = self.surface_judge.losses(
-            losses.surface(art, recipe.ignore_cast), losses.surface(drawn, recipe.ignore_cast)
-        )
-        texture, texture_judge = self.texture_judge.losses(
-            losses.texture(art, shift), losses.texture(drawn, shift)
-        )
+        surfaces = (losses.surface(each, recipe.ignore_cast) for each in (art, drawn))
+        surface, surface_judge = self.surface_judge.losses(*surfaces)
+        texture, texture_judge = self.texture_judge.losses(*(losses.texture(x, shift) for x in (art, drawn)))
         features = self.vgg(drawn)
-        content = self.vgg(losses.inked(batch["flat"], batch["ink"]) if self.composed else photos)
+        reference = self._reference(batch)
         few = np.s_[: recipe.segmented, :, : recipe.segmented_side, : recipe.segmented_side]
         regions = self.vgg(losses.inked(flat_regions(flat[few]), ink[few].detach()))
         terms = {
             "surface": recipe.surface * surface,
             "texture": recipe.texture * texture,
             "structure": recipe.structure * losses.feature_distance(self.vgg(drawn[few])[-1], regions[-1]),
-            "content": recipe.content * losses.feature_distance(features[-1], content[-1]),
+            "content": recipe.content * losses.feature_distance(features[-1], self.vgg(reference)[-1]),
             "variation": recipe.variation * losses.total_variation(flat),
             "discriminators": surface_judge + texture_judge,
         }
+        if self.setup.mode == "finetune":
+            terms["patches"] = recipe.patches * self._art_patches.distance(features)
+            terms["colour"] = recipe.colour * functional.avg_pool2d(drawn - reference, 16).abs().mean()
         return terms
 
-    def _draw_held(self) -> tuple[Batch, Tensor]:
-        held = data.unpack(self.held_tiles)
-        flat, ink_logits = self.network(held["photo"], held["grain"])
-        return held, losses.inked(flat, ink_logits.sigmoid())
+    def _reference(self, batch: Batch) -> Tensor:
+        """What the content loss holds a drawing to."""
+        if self.setup.mode == "finetune":
+            return self.anchor(batch["photo"], batch["grain"])
+        return losses.inked(batch["flat"], batch["ink"]) if self.composed else batch["photo"]
+
+    @cached_property
+    def _art_patches(self) -> ArtPatches:
+        return ArtPatches(self.vgg, data.unpack(self.art[:48, 64:-64, 64:-64])["photo"])
 
     def measure(self) -> dict[str, float]:
-        held, drawn = self._draw_held()
-        wanted = losses.inked(held["flat"], held["ink"])
+        """`distance` is to the composed targets in VGG features, or else to the art in DINOv2's."""
+        if self.composed:
+            held = data.unpack(self.held_tiles)
+            flat, ink_logits = self.network(held["photo"], held["grain"])
+            drawn, wanted = losses.inked(flat, ink_logits.sigmoid()), losses.inked(held["flat"], held["ink"])
+            return {
+                "distance": float(losses.feature_distance(self.vgg(drawn)[-1], self.vgg(wanted)[-1])),
+                "pixel_error": float(255 * (drawn - wanted).abs().mean()),
+            }
+        embed, art, photos = self._references
+        ours = embed(self._draw(self.held_photos))
         return {
-            "distance": float(losses.feature_distance(self.vgg(drawn)[-1], self.vgg(wanted)[-1])),
-            "pixel_error": float(255 * (drawn - wanted).abs().mean()),
+            "distance": metrics.centre_distance(ours, art),
+            "frechet_to_art": metrics.frechet_distance(ours, art),
+            "frechet_to_photos": metrics.frechet_distance(ours, photos),
         }
 
+    @cached_property
+    def _references(self) -> tuple[metrics.Embedder, Tensor, Tensor]:
+        embed = metrics.Embedder(self.setup.device)
+        art, photos = (embed(list(map(np.asarray, each))) for each in (self.held_art, self.held_photos))
+        return embed, art, photos
+
+    def _draw(self, photos: list[Image.Image]) -> list[np.ndarray]:
+        """As the application will."""
+        network = for_inference(deepcopy(self.network), self.setup.device)
+        network.fills = self.config.get("fills", False)
+        arrays = map(np.asarray, photos)
+        return [render.cartoon(draw(network, pixels), pixels, Look(), Progress()) for pixels in arrays]
+
     def preview(self) -> np.ndarray:
-        held, drawn = self._draw_held()
-        sheet = torch.cat([torch.cat(list(row[:4]), 2) for row in (held["photo"], drawn)], 1)
-        return (sheet.clamp(0, 1) * 255).byte().permute(1, 2, 0).cpu().numpy()
+        photos = self.held_photos[:3]
+        rows = photos, map(Image.fromarray, self._draw(photos))
+        return np.vstack([np.hstack([np.asarray(ImageOps.fit(x, (320, 320))) for x in row]) for row in rows])
 
 
 TASK = CartoonTask
