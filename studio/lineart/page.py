@@ -1,6 +1,7 @@
 """Taking the paper out of a picture: its colour, its lighting, and the desk around it."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -10,6 +11,7 @@ from studio.runtime.tiling import Region
 THUMBNAIL = 256
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 MOST_GAIN = 5.0
+DARKEST_GROUND = 45
 
 
 def on_paper(pixels: np.ndarray) -> np.ndarray:
@@ -94,20 +96,34 @@ def _bare_paper(small: np.ndarray) -> np.ndarray | None:
     if count > 1:
         rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
         at_rim = np.isin(regions, rim[rim > 0])
+        if bright.min() > 230:  # a scan has no shadows, and its lid shows along much of the rim
+            at_rim &= (np.bincount(rim, minlength=count) > len(rim) / 3)[regions] | (level > 0.35)
         paper[(level < 0.5) & ~at_rim] = bright - 1  # solid black; at the rim it may be a shadow
         paper[at_rim & ((level < 0.25) | (off_colour & (level < 0.8)))] = 0  # the desk
     # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
     return cv2.erode(paper, np.ones((3, 3), np.uint8))
 
 
-def contrast_gain(darkness: np.ndarray) -> float:
-    """The factor that makes the firmer lines nearly black."""
-    counts = cv2.calcHist([np.ascontiguousarray(darkness)], [0], None, [256], [0, 256]).ravel()
-    darker = np.cumsum(counts[::-1])[::-1]
-    ground = np.count_nonzero(darker > darker[0] / 2)
-    marked = darker[min(ground + 20, 255)]
-    if marked < 8:
-        return 1.0
-    top = np.count_nonzero(darker > marked / 50)
-    firm = np.count_nonzero(darker > darker[min((ground + top) // 2, 255)] / 5)
-    return float(np.clip(235 / max(firm, 1), 1, MOST_GAIN))
+class Levels(NamedTuple):
+    """Makes the paper's usual tone white, and the firmer lines nearly black."""
+
+    ground: float
+    gain: float
+
+    @classmethod
+    def of(cls, darkness: np.ndarray) -> "Levels":
+        counts = cv2.calcHist([np.ascontiguousarray(darkness)], [0], None, [256], [0, 256]).ravel()
+        darker = np.cumsum(counts[::-1])[::-1]  # pixels at each level or above
+
+        def level_of(count: float) -> int:
+            return int(np.count_nonzero(darker > count)) - 1
+
+        ground = min(level_of(0.65 * darker[0]), DARKEST_GROUND)
+        if darker[ground + 20] < 8:
+            return cls(ground, 1.0)
+        top = level_of(darker[ground + 20] / 50)
+        firm = level_of(darker[(ground + top) // 2] / 5)
+        return cls(ground, float(np.clip(235 / (firm - ground), 1, MOST_GAIN)))
+
+    def applied(self, marks: np.ndarray) -> np.ndarray:
+        return cv2.addWeighted(marks, self.gain, marks, 0, -self.gain * self.ground)

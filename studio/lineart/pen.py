@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from studio.lineart.ridges import Graph
+from studio.lineart.graph import Graph, values_at
 
 CHUNK = 200_000  # pixel visits at a time, to stay in the processor's cache
 
@@ -37,14 +37,11 @@ def rough_weight(graph: Graph, darkness: np.ndarray) -> np.ndarray:
     neighbour[graph.edges[:, 1]], neighbour[graph.edges[:, 0]] = graph.edges.T
     along = graph.points[neighbour] - graph.points
     across = along[:, ::-1] * (1, -1) / (np.linalg.norm(along, axis=1, keepdims=True) + 1e-6)
-    weight = graph.sample(darkness).astype(np.float32)
-    for side in (-1, 1):
-        falling = graph.sample(darkness)  # stops at the first gap, so that the next line does not count
-        for step in range(1, 6):
-            falling = np.minimum(
-                falling, Graph(graph.points + side * step * across, graph.edges).sample(darkness)
-            )
-            weight += falling
+    steps = np.arange(7, dtype=np.float32)[:, None, None, None] * np.float32([[[-1]], [[1]]])
+    # Outwards on both sides, up to the first gap, and less the shading that lies beyond.
+    falling = np.minimum.accumulate(values_at(darkness, graph.points + steps * across)).astype(np.float32)
+    shade = np.minimum(falling[-1], falling[0] / 2) * (falling[-1] < 200)
+    weight = (falling - shade).sum((0, 1)) - (falling[0] - shade).mean(0)
     for _ in range(30):
         weight = (weight + adjacency @ weight / degrees) / 2
     return weight / 255

@@ -6,11 +6,14 @@ import torch
 from torch import nn
 
 from studio.lineart.network import BREADTH, CENTRE, PLANES
-from studio.lineart.page import Page, contrast_gain, resized
+from studio.lineart.page import Levels, Page, resized
 from studio.runtime.networks import feed
 
-FINEST, BROADEST = 2.6, 5.0  # the breadths of a rough line, in pixels, that the network inks best
+FINEST, BROADEST = 2.6, 6.3  # the breadths of a rough line, in pixels, that the network inks best
 USUAL_SIDE = 1400  # a larger picture is reduced until its lines are at their finest
+CLOSEST = 16  # mean spacing of lines
+LARGEST_ENLARGED = 1100
+RIDGE_MASS = 1.8  # the sum of the chances across a line
 PROBE = 96
 
 
@@ -26,12 +29,14 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
     scale = min(1.5 * usual, 1)
     places = _inked_places(page, int(np.clip(rgb.shape[0] * rgb.shape[1] * scale**2 / PROBE**2 / 8, 4, 20)))
     for _ in range(3):
-        seen = _breadth(network, rgb, page, places, scale)
+        seen = _measure(network, rgb, page, places, scale)
         if seen is None:
             return usual
-        probed, breadth = scale, seen / scale
-        scale = min(float(np.clip(usual, FINEST / breadth, BROADEST / breadth)), 1)
-        if 0.5 < scale / probed < 1.5:
+        probed, (breadth, spacing) = scale, np.divide(seen, scale)
+        # Detail needs room between its lines, and is enlarged for it if the picture is small.
+        roomy = min(CLOSEST / spacing, max(min(LARGEST_ENLARGED / max(rgb.shape), 2), 1))
+        scale = float(min(max(usual, min(FINEST / breadth, 1), roomy), BROADEST / breadth))
+        if 0.5 < min(scale, 1) / probed < 1.5:
             break
     return scale
 
@@ -46,9 +51,10 @@ def _inked_places(page: Page, count: int) -> np.ndarray:
     return (np.stack(np.unravel_index(index, darkness.shape), 1) + 0.5) * page.shape[:2] / darkness.shape
 
 
-def _breadth(
+def _measure(
     network: nn.Module, rgb: np.ndarray, page: Page, places: np.ndarray, scale: float
-) -> float | None:
+) -> tuple[float, float] | None:
+    """The lines' breadth and their mean spacing, in pixels at `scale`."""
     side = np.minimum(round(PROBE / scale), rgb.shape[:2])
     height, width = (side * scale).round().astype(int).clip(1, PROBE)
     planes = np.zeros((len(places), PROBE, PROBE, PLANES), np.uint8)
@@ -57,9 +63,11 @@ def _breadth(
     ):
         region = slice(top, top + side[0]), slice(left, left + side[1])
         crop[:height, :width, :2] = page.marks(resized(rgb[region], width, height), region)
-    planes = cv2.convertScaleAbs(
-        planes.reshape(-1, PROBE, PLANES), alpha=contrast_gain(planes[..., 0].reshape(-1, PROBE))
-    )
-    fields = run_network(network, planes.reshape(-1, PROBE, PROBE, PLANES)).float()
-    on_lines = fields[:, BREADTH][fields[:, CENTRE] > -1]
-    return float(2 ** on_lines.mean()) if len(on_lines) > 20 else None
+    strip = planes.reshape(-1, PROBE, PLANES)
+    fields = run_network(network, Levels.of(strip[..., 0]).applied(strip).reshape(planes.shape))
+    centre, breadth = fields[:, CENTRE].float().sigmoid(), fields[:, BREADTH].float()
+    on_lines = centre > 0.25
+    if on_lines.sum() < 20:
+        return None
+    length = float(centre[on_lines].sum()) / RIDGE_MASS
+    return float(2 ** breadth[on_lines].mean()), len(places) * height * width / length

@@ -9,10 +9,12 @@ from torch import nn
 
 from studio.imaging.regions import bounding_region
 from studio.lineart import pen
+from studio.lineart.blacks import solid_blacks
+from studio.lineart.graph import Graph
 from studio.lineart.network import BREADTH, DARKNESS, PLANES, REACH, STRIDE
 from studio.lineart.order import TimedStroke, order_planes
-from studio.lineart.page import Page, contrast_gain, resized
-from studio.lineart.ridges import Graph, centre_lines
+from studio.lineart.page import Levels, Page, resized
+from studio.lineart.ridges import centre_lines
 from studio.lineart.scale import choose_scale, run_network
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import Region, Tile, run_tiled, tile_around
@@ -65,13 +67,13 @@ class Sheet:
     ) -> None:
         """Read a whole rough. `keep`, H x W uint8, marks where even faint lines are wanted."""
         self.network, self.shape, self.page = network, rgb.shape[:2], Page.of(rgb)
-        self.sure = 0.3 + 0.3 * strength
+        self.sure = 0.18 + 0.36 * strength
         scale = choose_scale(network, rgb, self.page) * 2 ** (1.6 * (0.5 - strength))
         self.scale = max(round(scale * BLOCK), 1) / BLOCK
         size = [-(-int(np.ceil(side * self.scale)) // STRIDE) * STRIDE for side in self.shape]
         self.planes = np.zeros((*size, PLANES), np.uint8)
         self.fields = np.zeros((BREADTH, *size), np.uint8)  # the chances of a centre line and of solid black
-        self.gain: float | None = None
+        self.levels: Levels | None = None
         self.weight: float | None = None  # of the rough's usual line, in working pixels
         if inked := self.read(whole(self.shape), rgb, strokes, keep):
             self._infer(aligned(inked, STRIDE, self.planes.shape, NEARBY), 0, progress)
@@ -97,14 +99,12 @@ class Sheet:
             ]
 
         marks = self.page.marks(working(rgb), region)
-        self.gain = self.gain or contrast_gain(marks[..., DARKNESS])
+        self.levels = self.levels or Levels.of(marks[..., DARKNESS])
         planes = self.planes[target]
         before = cv2.extractChannel(planes, DARKNESS)
         corner = np.array([columns.start, rows.start]) + 0.5
         moved = (stroke._replace(points=stroke.points * self.scale - corner) for stroke in strokes)
-        planes[:] = cv2.merge(
-            [cv2.convertScaleAbs(marks, alpha=self.gain), order_planes(planes.shape, moved)]
-        )
+        planes[:] = cv2.merge([self.levels.applied(marks), order_planes(planes.shape, moved)])
         if keep is not None:
             kept = working(keep) > 127
             planes[kept] = (planes[kept] * np.array([KEEP_GAIN, 0, 0, 0])).clip(0, 255)
@@ -149,10 +149,10 @@ class Sheet:
         )
 
         ink = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
-        if solid.max() > 127:
+        if (blacks := solid_blacks(solid, darkness)) is not None:
             place = np.column_stack([np.eye(2) / self.scale, shift])
-            cv2.warpAffine(solid, place, ink.shape[::-1], ink, cv2.INTER_LINEAR)
-            cv2.addWeighted(ink, steep := 1 + 2 / self.scale, ink, 0, 128 * (1 - steep), ink)
+            cv2.warpAffine(blacks, place, ink.shape[::-1], ink, cv2.INTER_LINEAR)
+            cv2.addWeighted(ink, steep := 2.5 / min(self.scale, 1), ink, 0, 128 * (1 - steep), ink)
         if len(graph.edges):
             pen.draw(
                 ink, Graph(graph.points / self.scale + shift, graph.edges), self._widths(nib, graph, darkness)
@@ -166,5 +166,5 @@ class Sheet:
             self.weight = self.weight or max(float(np.percentile(weights, 30)), 0.5)
             if nib.follows_rough:
                 relative = (weights / self.weight).clip(0.55, 2.2) ** 0.9
-        usual = nib.boldness * (nib.width or max(self.weight / self.scale, 1.8))
+        usual = nib.boldness * (nib.width or max(self.weight / self.scale, 1.6))
         return np.maximum(usual * relative, min(usual, 1.5))  # a bucket fill leaks through anything thinner

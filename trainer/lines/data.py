@@ -8,16 +8,17 @@ from torch import nn
 
 from studio.errors import InkdeskError
 from studio.lineart.network import PLANES
-from studio.lineart.page import Page, contrast_gain
+from studio.lineart.page import Levels, Page
 from studio.lineart.sheet import whole
 from studio.workflows.batch import pictures_in
-from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack
+from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure
 from trainer.lines.pairs import Croppable, Pair, find_pairs, read_rgb
 from trainer.lines.synthesis import Example, synthesise
 from trainer.task import hold_out
 
 OVERDRAWN_SHARE = 1.7  # a pack of real over-drawing is sampled this much more often than another
+SYNTHETIC_TRIES = 3  # roughs made of each clean drawing that is measured
 PAGE = 384  # side of the synthetic pages that are measured
 
 
@@ -27,10 +28,14 @@ def synthetic_pair(drawing: Drawing, seed: int) -> Pair:
     return Pair(drawing.name, rough, example.truth.max(2) > 110)
 
 
+def _without_roughs(pairs: list[Pair]) -> list[Drawing]:
+    return [traced(pair.name, pair.clean) for pair in pairs if pair.rough is None]
+
+
 def _unpaired_planes(path: Path) -> np.ndarray:
     rgb = read_rgb(path)
     marks = Page.of(rgb).marks(rgb, whole(rgb.shape))
-    marks = cv2.convertScaleAbs(marks, alpha=contrast_gain(marks[..., 0]))
+    marks = Levels.of(marks[..., 0]).applied(marks)
     return np.pad(marks, ((0, 0), (0, 0), (0, PLANES - 2)))
 
 
@@ -52,12 +57,15 @@ class LinesData:
             pairs, held_out = hold_out(pairs, most=8) if pairs else ([], [])
         self.held_out = [pair for pair in held_out if pair.rough is not None]
         self.pairs = [Croppable(network, pair.rough, pair.clean) for pair in pairs if pair.rough is not None]
-
-        rng = np.random.default_rng(1)
-        unseen = [figure(rng, "figure") for _ in range(12)] if self.packs and not evaluating else []
+        unseen = _without_roughs(held_out) * SYNTHETIC_TRIES
+        if not evaluating:
+            rng = np.random.default_rng(1)
+            unseen += [figure(rng, "figure") for _ in range(12 if self.packs else 0)]
+            # Figures keep a few of the user's files from making the network forget everything else.
+            self.packs = self.packs or [[figure(rng, "figure") for _ in range(24)]]
+            if own := _without_roughs(pairs):
+                self.packs += [own] * 3
         self.held_out += [synthetic_pair(drawing, seed) for seed, drawing in enumerate(unseen)]
-        if not self.packs and not evaluating:  # so that a few files do not make it forget everything else
-            self.packs = [[figure(rng, "figure") for _ in range(24)]]
         self.pack_shares = np.array([OVERDRAWN_SHARE if pack[0].rough else 1.0 for pack in self.packs])
         unpaired = folder / "unpaired"
         self.unpaired = (

@@ -8,10 +8,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import cKDTree
 
 from studio.files.atomic import write_atomically
+from studio.lineart.vector.centreline import trace_centre_lines
 from studio.lineart.vector.chains import ragged
+from studio.runtime.progress import Progress
 
 Curves = list[np.ndarray]  # each N x 2: x, y
 PACK_SUFFIX = ".ndjson.gz"
@@ -89,6 +92,20 @@ def fitted(name: str, curves: Curves, solids: Curves | None = None) -> Drawing:
     everything = np.concatenate(curves)
     low, scale = everything.min(0), (SIDE - 1) / max(np.ptp(everything, axis=0).max(), 1e-6)
     return Drawing(name, *([(curve - low) * scale for curve in part] for part in (curves, solids or [])))
+
+
+def traced(name: str, ink: np.ndarray) -> Drawing:
+    """A drawing from a clean picture, H x W bool."""
+    t = np.linspace(0, 1, 9)[:, None]
+    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
+
+    def sampled(controls: np.ndarray) -> np.ndarray:
+        points = (sliding_window_view(controls, 4)[::3] @ weights.T).ravel()
+        return np.stack([points.real, points.imag], 1)
+
+    vectors = trace_centre_lines(ink * np.uint8(255), Progress())
+    solids = [sampled(ring) for fill in vectors.fills for ring in fill]
+    return fitted(name, [sampled(curve) for curve, _ in vectors.strokes] + solids, solids)
 
 
 def _narrow_gap(curves: Curves) -> float:

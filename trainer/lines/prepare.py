@@ -74,7 +74,7 @@ def main(data: Path, openmoji: Path, out: Path) -> None:
             shutil.copyfile(picture, out / "held-out" / picture.name)
 
     rng = np.random.default_rng(0)
-    traced = [
+    by_hand = [
         fitted(path.stem, read_svg(path)[0]) for path in sorted((data / "jostc" / "clean").glob("*.svg"))
     ]
     figures = [figure(rng, f"figure-{n}") for n in range(FIGURES)]
@@ -84,11 +84,11 @@ def main(data: Path, openmoji: Path, out: Path) -> None:
         crowd(
             rng,
             f"crowd-{n}",
-            [pack[rng.integers(len(pack))] for pack in [traced, figures, *[emojis] * 4] * 6],
+            [pack[rng.integers(len(pack))] for pack in [by_hand, figures, *[emojis] * 4] * 6],
         )
         for n in range(CROWDS)
     ]
-    for name, pack in {"traced": traced, "figures": figures, "openmoji": emojis, "crowds": crowds}.items():
+    for name, pack in {"traced": by_hand, "figures": figures, "openmoji": emojis, "crowds": crowds}.items():
         write_pack(out / f"{name}{PACK_SUFFIX}", pack)
 
     shutil.copytree(

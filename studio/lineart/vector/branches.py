@@ -7,8 +7,7 @@ import numpy as np
 from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
-from studio.lineart.ridges import Graph
-from studio.lineart.ridges import _pixel_graph as pixel_graph
+from studio.lineart.graph import Graph
 from studio.lineart.vector.chains import Chains, cover_at
 
 FREE = -1
@@ -23,7 +22,7 @@ class Branches:
 
 def find_branches(skeleton: np.ndarray, depth: np.ndarray, ink: np.ndarray) -> Branches:
     """`depth` is each pixel's distance from the paper."""
-    graph = pixel_graph(skeleton)
+    graph = Graph.of_skeleton(skeleton)
     chains, junctions, pixels = _walked(graph)
     radii = graph.sample(depth)[pixels]
     spur = _spurs(chains, junctions, radii)[chains.owner] & (graph.degrees()[pixels] <= 2)

@@ -1,0 +1,61 @@
+"""Undoing the beads and ladders that thinning makes of a lumpy ridge."""
+
+import cv2
+import numpy as np
+
+from studio.lineart.graph import Graph, values_at
+
+PINHOLE = 1.2  # no loop of this inner radius is meant
+FIRM = 0.72  # a line this likely is never given up, except around a pinhole
+ROOM = 5.0  # the inner radius grows by this for each unit that a side falls short of FIRM
+_AROUND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)], np.float32)
+
+
+def unknotted(graph: Graph, chance: np.ndarray) -> Graph:
+    """Open each narrow loop at its weakest side. The weaker the side, the wider the loop may be.
+
+    Only loops are opened, so nothing that was connected comes apart.
+    """
+    paper = np.ones(chance.shape, np.uint8)
+    x, y = np.rint(graph.points).astype(int).T
+    paper[y, x] = 0
+    count, faces = cv2.connectedComponents(paper, connectivity=4)
+    inner_radii = np.zeros(count, np.float32)
+    np.maximum.at(inner_radii, faces.ravel(), cv2.distanceTransform(paper, cv2.DIST_L2, 3).ravel())
+    radii = inner_radii.tolist()
+
+    plain = graph.degrees() <= 2
+    side = graph.pieces(plain)
+    lengths, values = np.bincount(side), graph.sample(chance)
+    lowest = np.ones(len(lengths), np.float32)
+    np.minimum.at(lowest, side, values)
+    strengths = (np.bincount(side, values) / lengths + lowest) / 2
+
+    # The two faces beside each side, seen from its middle: near a junction there are more.
+    beside = values_at(faces, graph.points[:, None] + _AROUND)
+    high, low = beside.max(1), np.where(beside > 0, beside, count).min(1)
+    clear = (
+        plain & (high > low) & ((beside == high[:, None]) | (beside == low[:, None]) | (beside == 0)).all(1)
+    )
+    sides, first = np.unique(side[clear], return_index=True)
+    order = np.argsort(strengths[sides])
+    sides, at = sides[order], np.flatnonzero(clear)[first[order]]
+    allowed = PINHOLE + ROOM * (FIRM - strengths[sides]).clip(0)
+
+    parents = list(range(count))
+
+    def root(face: int) -> int:
+        while parents[face] != face:
+            parents[face] = parents[parents[face]]
+            face = parents[face]
+        return face
+
+    opened = np.zeros(len(lengths), bool)
+    for number, a, b, limit in zip(
+        *(each.tolist() for each in (sides, low[at], high[at], allowed)), strict=True
+    ):
+        a, b = root(a), root(b)
+        if a != b and min(radii[a], radii[b]) <= limit:
+            parents[a], opened[number] = b, True
+            radii[b] = max(radii[a], radii[b]) + min(radii[a], radii[b]) / 3
+    return graph.only(~opened[side])
