@@ -8,6 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -120,28 +121,36 @@ def finish(window: Window, action: Callable[[], object]) -> tuple[float, float]:
 def replay(window: Window, recording: np.ndarray) -> float:
     """Plays the pen in real time across the whole canvas; the 99th percentile of event to painted frame.
 
-    An event that has to wait for the one before it is charged for the wait.
+    Each sample is timed from the moment it was due, so a backlog counts in full. As in a real event
+    queue, all that are due are delivered before the next frame.
     """
     pen, layer = Pen(window.canvas), window.desk.document.active
-    scale, delays, painted = window.desk.document.width / 820, [], []
-    link = window.canvas.painted.connect(lambda: painted.append(time.perf_counter()))
+    scale, waiting = window.desk.document.width / 820, deque(recording.tolist())
+    unpainted: list[float] = []
+    delays: list[float] = []
+
+    def painted() -> None:
+        delays.extend(time.perf_counter() - due for due in unpainted)
+        unpainted.clear()
+
+    window.canvas.painted.connect(painted)
     began, down = time.perf_counter(), False
-    for seconds, x, y, pressure in recording.tolist():
-        while (early := began + seconds - time.perf_counter()) > 0:
-            QApplication.processEvents()
-            time.sleep(min(early, 0.0005))
-        pen.milliseconds = round(seconds * 1000)
-        if pressure:
-            (pen.move if down else pen.press)(x * scale, y * scale, pressure)
-        else:
-            (pen.release if down else pen.hover)(x * scale, y * scale)
-        painted.clear()
+    while waiting:
+        now = time.perf_counter() - began
+        while waiting and waiting[0][0] <= now:
+            seconds, x, y, pressure = waiting.popleft()
+            pen.milliseconds = round(seconds * 1000)
+            if pressure:
+                (pen.move if down else pen.press)(x * scale, y * scale, pressure)
+                unpainted.append(began + seconds)
+            else:
+                (pen.release if down else pen.hover)(x * scale, y * scale)
+            down = pressure > 0
         QApplication.processEvents()
-        if pressure:
-            delays.append(painted[0] - began - seconds)
-        down = pressure > 0
+        if waiting:
+            time.sleep(min(max(began + waiting[0][0] - time.perf_counter(), 0), 0.004))
     window.canvas.input.finish()
-    window.canvas.painted.disconnect(link)
+    window.canvas.painted.disconnect(painted)
     kept = sum(len(stroke.samples) for stroke in window.desk.document.active.strokes[len(layer.strokes) :])
     if kept != len(delays):
         raise AssertionError(f"{len(delays)} samples were sent and {kept} were kept")

@@ -32,6 +32,7 @@ class Projection(QObject):
         self.pen_down = False
         self._levels: list[QImage] = []
         self._stale: list[tuple[int, int]] = []
+        self._under_pen = Rect()
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._catch_up)
 
@@ -55,13 +56,16 @@ class Projection(QObject):
             self._catch_up()
 
     def refresh(self, rect: Rect) -> None:
-        """For tiles that changed in place, under the pen."""
-        if self.document and (rect := rect & self.document.rect):
-            self._render(rect)
+        """For tiles that changed in place, under the pen. Samples that share a frame share the work."""
+        if self.document and rect:
+            self._under_pen |= rect
             self.updated.emit(rect)
 
     def paint(self, painter: QPainter, visible: QRectF, zoom: float) -> None:
         """`painter` is in canvas pixels."""
+        if self.document and (rect := self._under_pen & self.document.rect):
+            self._render(rect)
+        self._under_pen = Rect()
         level = min(max(math.floor(-math.log2(zoom)), 0), len(self._levels) - 1)
         image, step = self._levels[level], 1 << level
         source = QRectF(visible.topLeft() / step, visible.size() / step).toAlignedRect()
