@@ -6,10 +6,10 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
+from studio.lineart.lighting import bare_paper
 from studio.runtime.tiling import Region
 
 THUMBNAIL = 256
-WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 MOST_GAIN = 5.0
 DARKEST_GROUND = 45
 
@@ -49,7 +49,7 @@ class Page:
         is_negative = bool(
             middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
         )
-        return cls(rgb.shape, small, is_negative, _bare_paper(255 - small if is_negative else small))
+        return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
 
     def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
         """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""
@@ -57,7 +57,7 @@ class Page:
             rgb = cv2.bitwise_not(rgb)
         if self.paper is not None:
             paper = self._paper_under(region, rgb.shape)
-            rgb = cv2.divide(cv2.max(rgb, 1), cv2.max(paper, 1), scale=255)
+            rgb = cv2.divide(np.maximum(rgb, 1), np.maximum(paper, 1), scale=255)
         red, green, blue = cv2.split(rgb)
         lightest, darkest = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
         darkness = cv2.addWeighted(lightest, -0.5, darkest, -0.5, 255)
@@ -79,29 +79,6 @@ class Page:
 def _is_thin(small: np.ndarray, ground: float) -> bool:
     """Whether the light parts are lines, and not a sheet of paper on a dark desk."""
     return bool(cv2.erode(small[..., 1], np.ones((9, 9), np.uint8)).max() < ground + 60)
-
-
-def _bare_paper(small: np.ndarray) -> np.ndarray | None:
-    closed = cv2.morphologyEx(small, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK, WIDEST_MARK), np.uint8))
-    paper = resized(closed, *(-(-side // 2) for side in closed.shape[1::-1]))
-    colours, adding = paper + np.float32(1), np.ones(3, np.float32)
-    light = colours @ adding
-    if np.mean(light >= 3 * 254) > 0.6:
-        return None
-    bright = colours[light >= np.percentile(light[::2, ::2], 70)].mean(0)
-    level = light / bright.sum()
-    off_colour = np.abs(colours / light[..., None] - bright / bright.sum()) @ adding > 0.16
-
-    count, regions = cv2.connectedComponents(((level < 0.5) | off_colour).astype(np.uint8))
-    if count > 1:
-        rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
-        at_rim = np.isin(regions, rim[rim > 0])
-        if bright.min() > 230:  # a scan has no shadows, and its lid shows along much of the rim
-            at_rim &= (np.bincount(rim, minlength=count) > len(rim) / 3)[regions] | (level > 0.35)
-        paper[(level < 0.5) & ~at_rim] = bright - 1  # solid black; at the rim it may be a shadow
-        paper[at_rim & ((level < 0.25) | (off_colour & (level < 0.8)))] = 0  # the desk
-    # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
-    return cv2.erode(paper, np.ones((3, 3), np.uint8))
 
 
 class Levels(NamedTuple):

@@ -23,8 +23,10 @@ PAGE = 384  # side of the synthetic pages that are measured
 
 
 def synthetic_pair(drawing: Drawing, seed: int) -> Pair:
-    example = synthesise(np.random.default_rng([seed, 1]), drawing, PAGE, timed=False)
-    rough = cv2.cvtColor(255 - example.planes[..., 0], cv2.COLOR_GRAY2RGB)
+    rng = np.random.default_rng([seed, 1])
+    while not (example := synthesise(rng, drawing, PAGE, timed=False)).truth.any():
+        pass
+    rough = (255 - example.planes[..., :2] @ [[1, 1, 1], [0.5, 0, -0.5]]).clip(0, 255).astype(np.uint8)
     return Pair(drawing.name, rough, example.truth.max(2) > 110)
 
 

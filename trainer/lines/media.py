@@ -114,6 +114,14 @@ def ruling(rng: np.random.Generator, size: int) -> np.ndarray:
     )
 
 
+def across(rng: np.random.Generator, size: int) -> np.ndarray:
+    """Each pixel's signed distance from a random, nearly straight line."""
+    y, x = np.ogrid[:size, :size]
+    angle = rng.uniform(0, 7)
+    side = (x - rng.uniform(0, size)) * np.cos(angle) + (y - rng.uniform(0, size)) * np.sin(angle)
+    return side.astype("f4") + noise(rng, size, 40) * rng.uniform(0, 3)
+
+
 def blemishes(rng: np.random.Generator, size: int) -> np.ndarray:
     """Darkness left after a page is flattened: fibre, smudges, a crease or shadow's edge, and dust."""
     marks = noise(rng, size, rng.uniform(0.3, 2)) * log_uniform(rng, 0.003, 0.045)
@@ -123,12 +131,7 @@ def blemishes(rng: np.random.Generator, size: int) -> np.ndarray:
         + log_uniform(rng, 0.005, 0.1)
     )
     if rng.random() < 0.25:
-        y, x = np.ogrid[:size, :size]
-        angle = rng.uniform(0, 7)
-        side = (
-            (x - rng.uniform(0, size)) * np.cos(angle) + (y - rng.uniform(0, size)) * np.sin(angle)
-        ).astype("f4")
-        side += noise(rng, size, 40) * rng.uniform(0, 3)
+        side = across(rng, size)
         fall = np.where(side > 0, log_uniform(rng, 2, 40), log_uniform(rng, 0.5, 3))
         marks += np.exp(-np.abs(side) / fall) * rng.uniform(0.05, 0.28)
     if rng.random() < 0.4:

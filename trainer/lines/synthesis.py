@@ -11,7 +11,7 @@ from trainer.lines.drawings import Bundle, Drawing
 from trainer.lines.hand import Hand, Strokes, construction, hatching, log_uniform, overdraw, retraced
 
 MARGIN = 24  # strokes are made this far outside the crop, so that its edge is no special place
-TIMED_SHARE = 0.3
+TIMED_SHARE, EDGE_SHARE, MARGIN_SHARE = 0.3, 0.25, 0.06
 
 
 class Example(NamedTuple):
@@ -70,7 +70,15 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int, timed: boo
     if not drawing.solids and rng.random() < 0.12:
         black = _blackened_regions(rng, centre)
 
+    is_margin = not timed and rng.random() < MARGIN_SHARE
     darkness, colour, everything = _render(rng, strokes, centre, black, width, timed)
+    if is_margin:  # far from the drawing, ruling is the darkest thing in sight and still no line
+        rules = media.ruling(rng, size) * rng.uniform(0.1, 0.6)
+        darkness = media.photographed(rng, 1 - (1 - rules) * (1 - media.blemishes(rng, size)))
+        colour, centre, black = rules * rng.uniform(0, 1.2) * rng.integers(2), centre * 0, black * 0
+    if not timed and rng.random() < EDGE_SHARE:  # the sheet ends here, and the desk has been blanked
+        sheet = (media.across(rng, size) > -size / 5).astype("f4")
+        darkness, colour, centre, black = (plane * sheet for plane in (darkness, colour, centre, black))
     planes = np.zeros((size, size, 4), np.uint8)
     planes[..., :2] = to_bytes(darkness, colour)
     if timed:
@@ -106,7 +114,7 @@ def _render(
     timed: bool,
 ) -> tuple[np.ndarray, np.ndarray, Strokes]:
     """Darkness and colourfulness of the page, and all the strokes on it."""
-    size, is_pen = len(centre), rng.random() < 0.33
+    size, is_pen = len(centre), rng.random() < 0.42
     is_bare = rng.random() < (0.65 if is_pen else 0.15)  # nothing on the page but the lines
     swell = rng.uniform(0.3, 1) * (rng.random() < 0.55)
     if is_pen:
@@ -152,7 +160,7 @@ def _render(
         if rng.random() < 0.3 and not timed:  # rubbed graphite, and the ghost of an erased attempt
             ghost = np.roll(ink, rng.integers(-14, 15, 2), (0, 1)) * media.noise(rng, size, 30).clip(0, 1)
             lay(media.blur(ink, rng.uniform(2, 5)) + media.blur(ghost, rng.uniform(0.7, 2)), (0.05, 0.3), 0)
-        if rng.random() < 0.2 and not timed:
+        if rng.random() < 0.25 and not timed:
             lay(media.ruling(rng, size), (0.15, 0.7), 0.5)
         if rng.random() < 0.3:  # backgrounds are drawn more lightly, and are still wanted
             depth = 1 - media.noise(rng, size, 45).clip(0, 1) * rng.uniform(0.2, 0.65)

@@ -1,0 +1,114 @@
+"""Ink for a drawing that is still being drawn."""
+
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from studio.document import Document, Rect, Stroke, Tiles, changed_rect, flatten
+from studio.document.order import order_layers, visible_strokes
+from studio.document.strokes import PRESSURE
+from studio.lineart import marks
+from studio.lineart.order import TimedStroke
+from studio.lineart.page import on_paper
+from studio.lineart.sheet import BLOCK, Nib, Sheet, aligned
+from studio.runtime.progress import Progress
+from studio.runtime.tiling import Region
+from studio.workflows.lines import Colour, coloured, network
+
+PALE = 215  # a stroke lighter than this in every channel covers mistakes; it is no line
+
+
+def _rect(region: Region) -> Rect:
+    return Rect.around(region[1].start, region[0].start, region[1].stop, region[0].stop)
+
+
+def _timed(stroke: Stroke, layer: int) -> tuple[Rect, TimedStroke]:
+    timed = TimedStroke(stroke.points, layer, float(stroke.samples[:, PRESSURE].mean()))
+    return Rect.around_points(stroke.points).grown(2), timed
+
+
+def _is_line(stroke: Stroke) -> bool:
+    return stroke.brush.kind != "eraser" and min(stroke.brush.color) < PALE
+
+
+def timed_strokes(rough: Document) -> list[tuple[Rect, TimedStroke]]:
+    """The strokes that can be seen, oldest first, each with its bounds."""
+    strokes = list(filter(_is_line, visible_strokes(rough)))
+    first, second, _ = map(len, order_layers([stroke.points for stroke in strokes]))
+    return [_timed(stroke, 1 + (n >= first) + (n >= second)) for n, stroke in enumerate(strokes)]
+
+
+def _appended(old: Document, new: Document) -> list[Stroke] | None:
+    """The lines drawn since `old`; None if strokes changed in any other way."""
+    before, after = (
+        {layer.id: layer.strokes for layer in each.walk(visible_only=True)} for each in (old, new)
+    )
+    added: list[Stroke] = []
+    for key, strokes in after.items():
+        count = len(before.get(key, ()))
+        if len(strokes) < count or (count and strokes[count - 1] is not before[key][-1]):
+            return None
+        added += strokes[count:]
+    return added if before.keys() == after.keys() and all(map(_is_line, added)) else None
+
+
+class LiveInk:
+    """`rough` is a document with only the layers to be cleaned; its selection and marks are honoured."""
+
+    def __init__(
+        self,
+        rough: Document,
+        strength: float,
+        weights: Path | None,
+        nib: Nib,
+        colour: Colour,
+        progress: Progress,
+    ) -> None:
+        self.rough, self.strength, self.weights, self.nib, self.colour = rough, strength, weights, nib, colour
+        self._strokes = timed_strokes(rough)
+        rgb, strokes, keep = self._inputs(rough.rect)
+        progress.check()
+        self._sheet = Sheet(network(weights), rgb, strength, strokes, keep, progress)
+        self.is_exact = True  # False once parts were redone, with the scale and order of an earlier state
+        self.tiles = Tiles()
+        self._draw(rough.rect)
+
+    def can_follow(self, rough: Document, strength: float, weights: Path | None) -> bool:
+        """Whether `follow` will do, or the whole rough must be measured again."""
+        same = (strength, weights, rough.rect) == (self.strength, self.weights, self.rough.rect)
+        changed = changed_rect(self.rough, rough)
+        is_small = changed.width * changed.height < rough.width * rough.height / 2
+        return same and is_small and self._sheet.weight is not None
+
+    def follow(self, rough: Document, nib: Nib, colour: Colour) -> None:
+        """Redo the ink around what changed."""
+        old, self.rough = self.rough, rough
+        redraw = marks.difference(marks.of(old), marks.of(rough))
+        if changed := (changed_rect(old, rough) | redraw) & rough.rect:
+            added = _appended(old, rough)
+            self._strokes = (
+                timed_strokes(rough) if added is None else self._strokes + [_timed(s, 3) for s in added]
+            )
+            region = aligned(changed.slices, BLOCK, self._sheet.shape)
+            if altered := self._sheet.read(region, *self._inputs(_rect(region))):
+                redraw |= _rect(self._sheet.refresh(altered))
+            self.is_exact = False
+        if (nib, colour) != (self.nib, self.colour) or rough.selection is not old.selection:
+            self.nib, self.colour, redraw = nib, colour, rough.rect
+        if redraw := redraw & rough.rect:
+            self._draw(redraw)
+
+    def _inputs(self, rect: Rect) -> tuple[np.ndarray, list[TimedStroke], np.ndarray | None]:
+        pixels = flatten(self.rough, rect)
+        strokes = [stroke for bounds, stroke in self._strokes if bounds & rect]
+        given = marks.of(self.rough)
+        return on_paper(pixels), strokes, marks.painted(given, rect) if len(given) else None
+
+    def _draw(self, rect: Rect) -> None:
+        ink = self._sheet.ink(self.nib, rect.slices)
+        if len(given := marks.of(self.rough)):
+            ink[marks.painted(given, rect) == marks.DROP] = 0
+        if self.rough.selection:
+            ink = cv2.multiply(ink, self.rough.selection.read(rect), scale=1 / 255)
+        self.tiles = self.tiles.written(coloured(ink, self.colour), rect.x, rect.y)

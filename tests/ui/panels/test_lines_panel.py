@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+
+import studio
+from studio.document import Document, Rect, Selection, flatten
+from tests.sketches import agreement, clean, outline, passes, rough
+
+SIDE = 384
+PAGE = Rect(0, 0, SIDE, SIDE)
+
+
+@pytest.fixture
+def panel(window, pen, settle, qtbot):
+    """The Lines panel, previewing a rough that was drawn with the pen on a larger canvas."""
+    window.filing.start(Document.blank(1100, 800))
+    for points in passes():
+        pen.stroke(points[::2].tolist())
+    panel = window.panel("lines")
+    qtbot.mouseClick(panel.clean_button, Qt.MouseButton.LeftButton)
+    settle()
+    return panel
+
+
+def shown(panel, rect=PAGE):
+    return panel.preview.tiles("ink").read(rect)
+
+
+def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers, tmp_path, new_window):
+    sketch = window.desk.document.active
+    assert len(sketch.strokes) == len(passes())
+    qtbot.mouseClick(panel.apply_button, Qt.MouseButton.LeftButton)
+    settle()
+    inked = window.desk.document
+    assert agreement(inked.active.tiles.read(PAGE), clean()) > 0.93
+    assert inked.find(sketch.id) == replace(sketch, visible=False)
+
+    answers.path = tmp_path / "drawing.ora"
+    window.commands["save"].trigger()
+    settle()
+    other = new_window()
+    other.filing.open(answers.path)
+    settle(other)
+    assert other.desk.document.layers[1].strokes == sketch.strokes
+    assert np.array_equal(flatten(other.desk.document), flatten(inked))
+
+    window.desk.undo()
+    assert window.desk.document.layers[1:] == (sketch,)
+
+
+def test_live_ink_redoes_only_the_new_stroke_and_matches_a_full_run(window, panel, pen, settle, qtbot):
+    before, canvas = panel.preview.tiles("ink"), window.desk.document.rect
+    pen.stroke((outline(1)[:100:2] + (600, 300)).tolist())
+    settle()
+    live = panel.preview.tiles("ink")
+    assert live.differing(before)
+    assert all(column > 2 for column, _ in live.differing(before))
+    qtbot.waitUntil(lambda: panel.preview.tiles("ink") is not live, timeout=30_000)
+    assert agreement(live.read(canvas), shown(panel, canvas)) > 0.98
+
+    window.desk.undo()
+    settle()
+    assert not shown(panel, Rect(500, 0, 600, 800))[..., 3].any()
+
+
+def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, settle, qtbot):
+    window.filing.start(Document.blank(SIDE, SIDE))
+    axis, middle = [(SIDE / 2, y) for y in range(20, SIDE - 20, 8)], Rect(180, 130, 24, 120)
+    pen.stroke(axis, pressure=0.15)
+    for points in passes():
+        pen.stroke(points[::2].tolist())
+    panel = window.panel("lines")
+    panel.trigger()
+    settle()
+    assert not shown(panel, middle)[..., 3].any()
+    qtbot.mouseClick(panel.marker.buttons["keep"], Qt.MouseButton.LeftButton)
+    pen.stroke(axis)
+    settle()
+    assert shown(panel, middle)[..., 3].max(1).min() > 127
+
+
+def test_drop_removes_ink_until_it_is_undone(window, panel, pen, settle, qtbot):
+    spot = Rect.around_points(outline()[:1]).grown(6)
+    qtbot.mouseClick(panel.marker.buttons["drop"], Qt.MouseButton.LeftButton)
+    pen.stroke(outline()[:2].tolist())
+    settle()
+    assert not shown(panel, spot)[..., 3].any()
+    window.desk.undo()
+    settle()
+    assert shown(panel, spot)[..., 3].any()
+
+
+def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, settle):
+    window.desk.amend(replace(window.desk.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE))))
+    panel.apply()
+    settle()
+    _, sketch, ink = window.desk.document.layers
+    assert sketch.visible
+    assert 150 < ink.tiles.bounds.right <= 190
+
+
+def test_width_follows_its_slider(panel, settle):
+    before = shown(panel)[..., 3].sum()
+    panel.line_width.setValue(200)
+    settle()
+    assert shown(panel)[..., 3].sum() == pytest.approx(2 * before, rel=0.1)
+
+
+def test_a_scan_gives_what_the_api_gives_and_exports_as_svg(window, settle, answers, tmp_path):
+    Image.fromarray(rough()).save(tmp_path / "scan.png")
+    window.filing.open(tmp_path / "scan.png")
+    settle()
+    panel = window.panel("lines")
+    panel.trigger()
+    settle()
+    assert np.array_equal(shown(panel), studio.clean(rough()))
+    answers.path = tmp_path / "lines.svg"
+    panel.export_button.click()
+    settle()
+    assert "<path" in answers.path.read_text()
