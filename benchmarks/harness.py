@@ -1,6 +1,5 @@
 """Clocks for the benchmarks. Each benchmark module has `run(data: Path) -> Iterator[Result]`."""
 
-import os
 import statistics
 import subprocess
 import sys
@@ -40,7 +39,7 @@ print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
 
 def command(name: str, *arguments: str | Path) -> Result:
     """Time and peak memory of one whole `inkdesk` command. Needs Linux or macOS."""
-    line = [sys.executable, "-S", "-c", _MEASURE, sys.executable, "-m", "studio", *map(os.fspath, arguments)]
+    line = [sys.executable, "-S", "-c", _MEASURE, sys.executable, "-m", "studio", *map(str, arguments)]
     began = time.perf_counter()
     peak = int(subprocess.run(line, check=True, capture_output=True).stdout)
     seconds = time.perf_counter() - began

@@ -1,6 +1,7 @@
 """The `inkdesk` command: the window, or one assistant on files."""
 
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
@@ -10,12 +11,15 @@ from studio.commands.cartoon import cartoon
 from studio.commands.clean import clean
 from studio.commands.matte import matte
 from studio.commands.options import new_app, run_app
+from studio.commands.search import index, search
 from studio.commands.shortcut import shortcut
 
-COMMANDS = {
+COMMANDS: dict[str, Callable[..., None]] = {
     "clean": clean,
     "matte": matte,
     "cartoon": cartoon,
+    "index": index,
+    "search": search,
     "shortcut": shortcut,
 }
 

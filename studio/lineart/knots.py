@@ -8,10 +8,11 @@ from studio.lineart.graph import Graph, values_at
 PINHOLE = 1.2  # no loop of this inner radius is meant
 FIRM = 0.72  # a line this likely is never given up, except around a pinhole
 ROOM = 5.0  # the inner radius grows by this for each unit that a side falls short of FIRM
+SHADED_ROOM = 25.0  # and by this much more in shading
 _AROUND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)], np.float32)
 
 
-def unknotted(graph: Graph, chance: np.ndarray) -> Graph:
+def unknotted(graph: Graph, chance: np.ndarray, shade: np.ndarray) -> Graph:
     """Open each narrow loop at its weakest side. The weaker the side, the wider the loop may be.
 
     Only loops are opened, so nothing that was connected comes apart.
@@ -40,7 +41,8 @@ def unknotted(graph: Graph, chance: np.ndarray) -> Graph:
     sides, first = np.unique(side[clear], return_index=True)
     order = np.argsort(strengths[sides])
     sides, at = sides[order], np.flatnonzero(clear)[first[order]]
-    allowed = PINHOLE + ROOM * (FIRM - strengths[sides]).clip(0)
+    room = ROOM + SHADED_ROOM * np.minimum(graph.sample(shade)[at] / 60, 1)
+    allowed = PINHOLE + room * (FIRM - strengths[sides]).clip(0)
 
     parents = list(range(count))
 

@@ -5,7 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
+from PIL import Image
 
+from studio.files.srgb import on_white
 from studio.lineart.lighting import bare_paper
 from studio.runtime.tiling import Region
 
@@ -20,10 +22,18 @@ def on_paper(pixels: np.ndarray) -> np.ndarray:
         return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
     if pixels.shape[2] == 3:
         return pixels
-    alpha = cv2.cvtColor(cv2.extractChannel(pixels, 3), cv2.COLOR_GRAY2RGB)
-    marks = cv2.multiply(cv2.bitwise_not(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)), alpha, scale=1 / 255)
-    is_white_ink = marks.max() < 16 and np.count_nonzero(alpha) < alpha.size / 2
-    return cv2.bitwise_not(alpha if is_white_ink else marks)
+    rgb, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(pixels, 3)
+    marked = alpha > 0
+    if np.count_nonzero(marked) > alpha.size / 8:
+        return np.asarray(on_white(Image.fromarray(pixels)))
+    # Lines on a clear layer: few pixels need any arithmetic.
+    at = np.flatnonzero(marked)
+    depth, cover = 255 - rgb.reshape(-1, 3)[at], alpha.reshape(-1, 1)[at] / np.float32(255)
+    rgb[:] = 255
+    rgb.reshape(-1, 3)[at] = 255.5 - cover * (
+        depth if depth.max(initial=0) > 16 else 255
+    )  # white ink counts too
+    return rgb
 
 
 def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:

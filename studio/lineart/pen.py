@@ -37,7 +37,7 @@ def rough_weight(graph: Graph, darkness: np.ndarray) -> np.ndarray:
     neighbour[graph.edges[:, 1]], neighbour[graph.edges[:, 0]] = graph.edges.T
     along = graph.points[neighbour] - graph.points
     across = along[:, ::-1] * (1, -1) / (np.linalg.norm(along, axis=1, keepdims=True) + 1e-6)
-    steps = np.arange(7, dtype=np.float32)[:, None, None, None] * np.float32([[[-1]], [[1]]])
+    steps = np.arange(7, dtype=np.float32)[:, None, None, None] * np.array([[[-1]], [[1]]], np.float32)
     # Outwards on both sides, up to the first gap, and less the shading that lies beyond.
     falling = np.minimum.accumulate(values_at(darkness, graph.points + steps * across)).astype(np.float32)
     shade = np.minimum(falling[-1], falling[0] / 2) * (falling[-1] < 200)

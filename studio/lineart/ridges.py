@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy import sparse
 from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
@@ -14,6 +15,7 @@ VALLEY = 0.92  # a pixel this far below its surroundings parts two lines
 SPUR = 3  # pixels
 SPECK = 5  # pixels of sure line
 BRIDGE = 11  # pixels
+BROADEST_LINE = 11  # pixels
 SMOOTHING = 10  # rounds
 
 
@@ -29,10 +31,12 @@ def centre_lines(chance: np.ndarray, darkness: np.ndarray, sure: float) -> Graph
         return graph
     crest = cv2.dilate(chance, np.ones((3, 3), np.uint8))
     certainty = np.maximum(crest, 1.5 * around)
-    graph = _bridged(_without_spurs(graph), cv2.dilate(darkness, np.ones((3, 3), np.uint8)))
+    # Shading is full of things that look a little like lines, so there a line needs more proof.
+    shade = cv2.morphologyEx(darkness, cv2.MORPH_OPEN, np.ones((BROADEST_LINE,) * 2, np.uint8))
+    graph = _bridged(_without_spurs(graph), cv2.dilate(darkness - shade, np.ones((3, 3), np.uint8)))
+    graph = unknotted(graph, np.maximum(chance, 1.2 * around), shade)
     for _ in range(2):
-        graph = unknotted(graph, np.maximum(chance, 1.2 * around))
-        graph = graph.without_loose(graph.sample(certainty) < sure)
+        graph = graph.without_loose(graph.sample(certainty) < sure + graph.sample(shade).clip(0, 70) / 255)
     graph = _without_spurs(graph)
     piece = graph.pieces(np.ones(len(graph.points), bool))
     weight = np.bincount(piece, graph.sample(certainty).clip(0, 1) ** 2)
@@ -79,8 +83,12 @@ def _smoothed(graph: Graph, chance: np.ndarray) -> Graph:
     offsets = np.mgrid[-1:2, -1:2].reshape(2, 9).T.astype(np.float32)
     weights = values_at(chance, graph.points[:, None] + offsets) + 0.02
     points = graph.points + 1.25 * (weights @ offsets) / weights.sum(1, keepdims=True)
-    degrees = graph.degrees()[:, None]
-    adjacency, free = graph.adjacency(), (degrees > 1).astype(np.float32)
-    for step in [0.5, 0.5] + [0.6, -0.55, 0.3] * SMOOTHING:  # the backward steps keep small loops their size
-        points += step * free * (adjacency @ points / degrees.clip(1) - points)
+    degrees, adjacency = graph.degrees().astype(np.float32), graph.adjacency()
+    mean = (sparse.diags_array(1 / degrees.clip(1)) @ adjacency).tocsr()
+    free = np.repeat(degrees[:, None] > 1, 2, 1).astype(np.float32)
+    doubt = mean @ (mean @ (1.6 * (0.7 - weights.max(1))).clip(0, 0.6))[:, None]
+    # An unsure line wanders, and is pulled taut. The backward steps keep small, sure loops their size.
+    rounds = [0.6 * free, -0.55 * free, (0.3 + doubt) * free, doubt * free, doubt * free]
+    for step in [0.5 * free] * 2 + rounds * SMOOTHING:
+        points += step * (mean @ points - points)
     return Graph(points, graph.edges)

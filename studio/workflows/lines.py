@@ -29,7 +29,8 @@ def network(weights: str | Path | None = None, device: str | None = None) -> nn.
 
 def coloured(ink: np.ndarray, colour: Colour) -> np.ndarray:
     """Ink coverage as RGBA."""
-    return cv2.merge([*(np.full_like(ink, channel) for channel in colour), ink])
+    pixels = np.full(ink.shape, np.array([*colour, 0], np.uint8).view(np.uint32)[0])
+    return cv2.insertChannel(ink, pixels.view(np.uint8).reshape(*ink.shape, 4), 3)
 
 
 def clean(

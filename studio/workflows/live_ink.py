@@ -100,8 +100,12 @@ class LiveInk:
             self._draw(redraw)
 
     def _inputs(self, rect: Rect) -> tuple[np.ndarray, list[TimedStroke], np.ndarray | None]:
-        pixels = flatten(self.rough, rect)
-        strokes = [stroke for bounds, stroke in self._strokes if bounds & rect]
+        pixels, right, bottom = flatten(self.rough, rect), rect.right, rect.bottom
+        strokes = [
+            stroke
+            for (x, y, width, height), stroke in self._strokes
+            if x < right and y < bottom and x + width > rect.x and y + height > rect.y
+        ]
         given = marks.of(self.rough)
         return on_paper(pixels), strokes, marks.painted(given, rect) if len(given) else None
 

@@ -22,12 +22,12 @@ SYNTHETIC_TRIES = 3  # roughs made of each clean drawing that is measured
 PAGE = 384  # side of the synthetic pages that are measured
 
 
-def synthetic_pair(drawing: Drawing, seed: int) -> Pair:
+def synthetic_pair(drawing: Drawing, seed: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng([seed, 1])
     while not (example := synthesise(rng, drawing, PAGE, timed=False)).truth.any():
         pass
     rough = (255 - example.planes[..., :2] @ [[1, 1, 1], [0.5, 0, -0.5]]).clip(0, 255).astype(np.uint8)
-    return Pair(drawing.name, rough, example.truth.max(2) > 110)
+    return rough, example.truth.max(2) > 110
 
 
 def _without_roughs(pairs: list[Pair]) -> list[Drawing]:
@@ -57,7 +57,7 @@ class LinesData:
             held_out = find_pairs(folder / "held-out")
         else:
             pairs, held_out = hold_out(pairs, most=8) if pairs else ([], [])
-        self.held_out = [pair for pair in held_out if pair.rough is not None]
+        self.held_out = [(pair.rough, pair.clean) for pair in held_out if pair.rough is not None]
         self.pairs = [Croppable(network, pair.rough, pair.clean) for pair in pairs if pair.rough is not None]
         unseen = _without_roughs(held_out) * SYNTHETIC_TRIES
         if not evaluating:

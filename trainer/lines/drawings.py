@@ -91,7 +91,8 @@ def fitted(name: str, curves: Curves, solids: Curves | None = None) -> Drawing:
     """A drawing from curves in any unit."""
     everything = np.concatenate(curves)
     low, scale = everything.min(0), (SIDE - 1) / max(np.ptp(everything, axis=0).max(), 1e-6)
-    return Drawing(name, *([(curve - low) * scale for curve in part] for part in (curves, solids or [])))
+    curves, solids = ([(curve - low) * scale for curve in part] for part in (curves, solids or []))
+    return Drawing(name, curves, solids)
 
 
 def traced(name: str, ink: np.ndarray) -> Drawing:

@@ -92,11 +92,11 @@ def _head(rng: np.random.Generator) -> list[Shape]:
         return [_lock(rng, *ends, rng.uniform(20, 70), dark) for ends in zip(roots, tips, strict=True)]
 
     return [
-        *hair(rng.integers(8, 26), 440, 600, 1000),
+        *hair(int(rng.integers(8, 26)), 440, 600, 1000),
         Shape([bezier((512 + k * 70, 700), (512 + k * 50, 930), (512 + k * 300, 980)) for k in (-1, 1)]),
         Shape([*jaw, nose, *lips[: rng.integers(1, 3)]], np.concatenate([jaw[0], jaw[1][::-1]])),
         *_eyes(rng),
-        *hair(rng.integers(5, 14), 270, 330, 520),
+        *hair(int(rng.integers(5, 14)), 270, 330, 520),
     ]
 
 

@@ -145,6 +145,7 @@ def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
 def construction(rng: np.random.Generator, size: int) -> Strokes:
     """Axes, boxes and ovals that block a figure in: early, light and long."""
     curves, t = [], np.linspace(0, 1, 48)
+    shape: np.ndarray
     for _ in range(rng.integers(1, 7)):
         centre, turn = rng.uniform(0, size, 2) @ (1, 1j), np.exp(1j * rng.uniform(0, 7))
         if rng.random() < 0.5:

@@ -103,7 +103,7 @@ def find_pairs(folder: Path) -> list[Pair]:
             elif rough is None and has_roughs and "clean" in files:
                 problems.append(f"{clean}: unpaired; there is no rough of that name")
             elif rough or not has_roughs:
-                pairs.append(_checked(clean, rough and read_rgb(rough), read_rgb(clean)))
+                pairs.append(_checked(clean, read_rgb(rough) if rough else None, read_rgb(clean)))
         except InkdeskError as error:
             problems.append(str(error))
     refuse(problems)

@@ -128,16 +128,16 @@ class LinesTask(Task):
 
     def measure(self) -> dict[str, float]:
         network = self._for_cleaning()
-        results = [(Sheet(network, pair.rough).ink(Nib()) > 127, pair.clean) for pair in self.data.held_out]
+        results = [(Sheet(network, rough).ink(Nib()) > 127, clean) for rough, clean in self.data.held_out]
         return {
             "matched_f1": metrics.f1([metrics.matched(*each) for each in results]),
             "window_f1": metrics.f1([metrics.window(*each) for each in results]),
         }
 
     def preview(self) -> np.ndarray:
-        pair = self.data.held_out[0]
-        ink = Sheet(self._for_cleaning(), pair.rough).ink(Nib())
-        row = np.hstack([pair.rough.min(2), 255 - ink, ~pair.clean * np.uint8(255)])
+        rough, clean = self.data.held_out[0]
+        ink = Sheet(self._for_cleaning(), rough).ink(Nib())
+        row = np.hstack([rough.min(2), 255 - ink, ~clean * np.uint8(255)])
         shrink = min(PREVIEW / max(ink.shape), 1)
         return cv2.resize(row, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
 

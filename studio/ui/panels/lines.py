@@ -171,6 +171,8 @@ class LinesPanel(Panel):
         rough = self._rough()
 
         def deliver(tiles: Tiles) -> None:
+            if not self._previewing:
+                return
             if tiles:
                 then(rough, tiles)
             else:
@@ -182,7 +184,7 @@ class LinesPanel(Panel):
             work = self._work(rough, None)
             self._exports.submit(
                 lambda progress: work(progress)[1],
-                lambda tiles: self._previewing and deliver(tiles),
+                deliver,
                 "Inking",
             )
 
