@@ -16,7 +16,6 @@ _SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "@eaDir", "__MAC
 class Scan:
     files: dict[str, Stamp] = field(default_factory=dict)
     unreadable: dict[str, str] = field(default_factory=dict)  # files, folders and dead links, with the cause
-    bare: set[str] = field(default_factory=set)  # folders with nothing in them, as an unused mount point is
 
 
 def scan(roots: list[str], check: Callable[[], None] = lambda: None) -> Scan:
@@ -36,8 +35,6 @@ def scan(roots: list[str], check: Callable[[], None] = lambda: None) -> Scan:
         except OSError as error:
             found.unreadable[folder] = str(error.strerror)
             continue
-        if not entries:
-            found.bare.add(folder)
         for entry in entries:
             try:
                 if _is_hidden(entry):

@@ -1,7 +1,5 @@
 """The three ways in which Yu et al. make one vector of a picture's three layer features."""
 
-from collections.abc import Callable
-
 import torch
 from torch import Tensor
 from torch.nn import functional as F
@@ -13,18 +11,20 @@ LAYER_WEIGHTS = (0.4101, 0.4582, 0.5298)  # each layer's own mAP in the paper
 PCA_WIDTH, PCA_SAMPLE = 128, 4000
 
 
-def fusion_for(name: str, photos: Tensor) -> Callable[[Tensor], Tensor]:
-    """A function from N x 3 x D to N unit vectors. The weighted fusion takes its PCA from `photos`."""
-    if name == "concatenation":
-        return lambda layers: F.normalize(layers.flatten(1).float())
-    if name == "mean":
-        return lambda layers: F.normalize(layers.float().mean(1))
-    if name != "weighted":
-        raise InkdeskError(f"No fusion named {name!r}; choose from {', '.join(FUSIONS)}")
-
-    def weighted(layers: Tensor) -> Tensor:
-        return F.normalize(torch.tensor(LAYER_WEIGHTS) @ layers.float())
-
-    sample = weighted(photos[:: len(photos) // PCA_SAMPLE + 1])
-    axes = torch.linalg.eigh(sample.T @ sample).eigenvectors[:, -PCA_WIDTH:]
-    return lambda layers: F.normalize(weighted(layers) @ axes)
+def likeness(queries: Tensor, photos: Tensor, fusion: str = "concatenation") -> Tensor:
+    """Q x N cosines between Q x 3 x D layer features and those of N photos, each of which has unit length."""
+    if fusion == "concatenation":  # the photos are not copied, since there may be 100,000
+        flat = F.normalize(queries.flatten(1).float()).to(photos.dtype)
+        return F.linear(flat, photos.flatten(1)).float() / photos.shape[1] ** 0.5
+    if fusion not in FUSIONS:
+        raise InkdeskError(f"No fusion named {fusion!r}; choose from {', '.join(FUSIONS)}")
+    weights = torch.tensor(LAYER_WEIGHTS) if fusion == "weighted" else torch.ones(3)
+    drawn, seen = (
+        torch.cat([F.normalize(weights @ part.float()) for part in each.split(PCA_SAMPLE)])
+        for each in (queries, photos)
+    )
+    if fusion == "weighted":
+        sample = seen[:: len(seen) // PCA_SAMPLE + 1]
+        axes = torch.linalg.eigh(sample.T @ sample).eigenvectors[:, -PCA_WIDTH:]
+        drawn, seen = F.normalize(drawn @ axes), F.normalize(seen @ axes)
+    return drawn @ seen.T

@@ -1,7 +1,11 @@
-"""The model that Search downloads. Importing this loads no torch."""
+"""What the rest of Inkdesk needs to know of Search's models. Importing this loads no torch."""
 
 from studio.runtime.hub import HubModel
 
 SIGLIP = HubModel(
     "SigLIP 2", "google/siglip2-base-patch16-224", 1535, ("model.safetensors", "tokenizer.json")
 )
+MEANING_TABLES = "search-meaning"  # the name of the shipped file
+DEFAULT_BALANCE = 0.7
+# Raise one when the code makes other vectors from the same weights: libraries then re-index.
+SHAPE_VERSION = MEANING_VERSION = 1

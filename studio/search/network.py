@@ -4,7 +4,8 @@ A feature has two parts. `pose` is a 4 x 4 grid that says how the lines run. `su
 show, as a blend of word vectors; for a photo, an ImageNet classifier on its pixels supplies that part.
 """
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor, nn
@@ -14,13 +15,16 @@ from studio.runtime.blocks import ConvBlock
 from studio.runtime.networks import feed
 from studio.search.edges import edge_layers, soft_edges
 from studio.search.mobilenet import DEEP, FINE, MIDDLE, MobileNet
+from studio.search.packing import unpacked
 from studio.search.sketch import MARGIN
 
 PHOTO_SIDE = 224
 POSE_CHANNELS, POSE_GRID = 16, 4
 SUBJECT_WIDTH, CODE_WIDTH = 160, 192
 IMAGENET_CLASSES = 1000
-POSE_WEIGHT = 0.5
+POSE_WEIGHT = 0.3  # beside the subject, in a layer's whole feature
+LAYER_GAINS = (0.3, 0.8, 1.0)  # a sketch's first strokes say the least
+GUESS_SHARES = (0.1, 0.25, 0.65)
 BOX_DEVIATIONS = 1.9  # half a subject's box, in standard deviations of its mask
 
 
@@ -92,6 +96,7 @@ class CompactEncoder(nn.Module):
     """One trunk reads all layers, each of which has its own head."""
 
     side = 128  # of a layer
+    widths = POSE_CHANNELS * POSE_GRID**2, SUBJECT_WIDTH
 
     def __init__(self, subjects: list[str]) -> None:
         super().__init__()
@@ -106,8 +111,13 @@ class CompactEncoder(nn.Module):
         self.subject_words = nn.Parameter(torch.randn(len(subjects), SUBJECT_WIDTH) / SUBJECT_WIDTH**0.5)
         self.imagenet_words = nn.Parameter(torch.randn(IMAGENET_CLASSES, SUBJECT_WIDTH) / SUBJECT_WIDTH**0.5)
 
+    def load_state_dict(
+        self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
+    ) -> Any:
+        return super().load_state_dict(unpacked(state_dict), strict, assign)
+
     def read(self, ink: Tensor, layer: Tensor) -> tuple[Tensor, Tensor]:
-        """Pose maps and subject logits of N x H x W layers in 0..1; `layer` says which of the three each is."""
+        """Pose maps and subject logits of N x H x W ink in 0..1; `layer` numbers each from 0 to 2."""
         _, middle, deep = self.trunk(feed(self, 2 - 4 * ink[:, None]))
         maps = self.pose_heads(self.neck(middle, deep)).unflatten(1, (3, -1))
         logits = self.classify(self.code(deep.mean((2, 3))) * self.layer_gains[layer])
@@ -116,7 +126,15 @@ class CompactEncoder(nn.Module):
     def sketches(self, layers: Tensor) -> Features:
         """Of N x 3 x side x side ink in 0..1."""
         maps, logits = self._read_all(layers)
-        return Features(pose_grid(maps), blend(logits, self.subject_words), logits)
+        gains = logits.new_tensor(LAYER_GAINS)[:, None]
+        # An unsure guess averages many words into a short vector, and so counts for less.
+        return Features(
+            gains * pose_grid(maps), gains * (logits.softmax(2) @ self.subject_words.float()), logits
+        )
+
+    def guess(self, logits: Tensor) -> Tensor:
+        """Log probabilities of the subjects, from those of a sketch's three layers."""
+        return (logits.new_tensor(GUESS_SHARES) @ logits.log_softmax(2)).log_softmax(1)
 
     def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
         """Of N x 3 x 224 x 224 pictures in 0..1, which were `aspect` times as wide as high."""
@@ -125,7 +143,7 @@ class CompactEncoder(nn.Module):
         close = self.close_up(crop(rgb, boxes, aspect, self.side))
         maps, logits = self._read_all(close.layers)
         classes = self.colour.head(0.7 * deep.mean((2, 3)) + 0.3 * close.pooled).float()
-        subject = F.normalize(blend(classes, self.imagenet_words))
+        subject = F.normalize((0.7 * classes).softmax(1) @ self.imagenet_words.float())
         return Features(pose_grid(maps + close.pose), subject[:, None].expand(-1, 3, -1), logits)
 
     def close_up(self, framed: Tensor, trust: Tensor | float = 1.0) -> CloseUp:
@@ -149,6 +167,7 @@ class PaperEncoder(nn.Module):
     """Yu et al.: a VGG for each layer, with 512 values from FC7. The three share a frozen FC6."""
 
     side = 224
+    widths = 512, 512
 
     def __init__(self) -> None:
         super().__init__()
@@ -179,11 +198,6 @@ Encoder = CompactEncoder | PaperEncoder
 def build_encoder(subjects: list[str] | None = None) -> Encoder:
     """The compact encoder, which names the subjects it learnt; without any, the paper's."""
     return PaperEncoder() if subjects is None else CompactEncoder(subjects)
-
-
-def blend(logits: Tensor, words: Tensor) -> Tensor:
-    """Word vectors weighted by probability. An unsure guess gives a short vector, and so counts for less."""
-    return (logits.log_softmax(-1) * 0.7).exp() @ words.float()
 
 
 def box_around(mask: Tensor) -> Tensor:

@@ -19,11 +19,12 @@ SIDE, GRID, WIDTH, HEADS, DEPTH, TEXT_TOKENS = 224, 14, 768, 12, 12, 64
 # Tokens left after each block, of 196. Merging in the first blocks costs far more accuracy than later.
 ALL_TOKENS = (GRID**2,) * DEPTH
 PHOTO_TOKENS = (196, 196, 196, 196, 160, 130, 110, 96, 84, 72, 64, 56)
+POSE_BLOCK = 7  # later blocks forget where things are, and earlier ones what they are
 
 
 class Tower:
-    def __init__(self, folder: Path, prefix: str, device: torch.device, dtype: torch.dtype | None) -> None:
-        self.file, self.device, self.dtype = folder / "model.safetensors", device, dtype or fast_dtype(device)
+    def __init__(self, folder: Path, prefix: str, device: torch.device) -> None:
+        self.file, self.device, self.dtype = folder / "model.safetensors", device, fast_dtype(device)
         with safe_open(self.file, "pt") as file:
             names = [
                 name for name in file.offset_keys() if name.startswith(prefix) and "token_emb" not in name
@@ -57,38 +58,35 @@ class Tower:
 
 
 class PictureTower(Tower):
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> None:
-        super().__init__(folder, "vision_model.", device, dtype)
+    def __init__(self, folder: Path, device: torch.device) -> None:
+        super().__init__(folder, "vision_model.", device)
 
     @torch.inference_mode()
-    def __call__(self, pixels: np.ndarray, keep: Sequence[int], taps=()) -> Tensor:
-        """N x 224 x 224 x 3 uint8 to N x 768 unit vectors."""
+    def __call__(self, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
+        """Of N x 224 x 224 x 3 uint8: N x 768 unit vectors, and N x 14 x 14 x 768 patch features."""
         values = (torch.tensor(pixels, device=self.device) / 127.5 - 1).to(self.dtype)
         patches = values.view(-1, GRID, 16, GRID, 16, 3).permute(0, 1, 3, 5, 2, 4).reshape(-1, GRID**2, WIDTH)
         kernel, offset = (self.weights[f"embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
-        tokens = (
-            F.linear(patches, kernel.flatten(1), offset)
-            + self.weights["embeddings.position_embedding.weight"]
-        )
+        places = self.weights["embeddings.position_embedding.weight"]
+        tokens = F.linear(patches, kernel.flatten(1), offset) + places
         sizes = torch.ones(*tokens.shape[:2], 1, device=self.device)
         home = torch.arange(GRID**2, device=self.device).expand(len(tokens), -1)  # each patch's token
-        out = []
         for block, count in enumerate(keep):
             tokens, keys = self.attend(block, tokens, self._bias(sizes))
             if count < tokens.shape[1]:
                 tokens, sizes, moved = _merge(tokens, sizes, keys.mean(1), count)
                 home = moved.gather(1, home)
             tokens = self.feed_forward(block, tokens)
-            if block in taps:
-                out.append((tokens, home))
-        embedding, attention = self._pool(self.norm("post_layernorm", tokens), sizes)
-        return embedding, (attention / sizes[..., 0]).gather(1, home), out
+            if block == POSE_BLOCK:
+                patches = F.layer_norm(tokens, [WIDTH]).gather(1, home[..., None].expand(-1, -1, WIDTH))
+        vectors = self._pool(self.norm("post_layernorm", tokens), sizes)
+        return vectors, patches.unflatten(1, (GRID, GRID)).float().cpu()
 
     def _bias(self, sizes: Tensor) -> Tensor:
         """A merged token draws as much attention as its patches would have."""
         return sizes.log().mT[:, None].to(self.dtype)
 
-    def _pool(self, tokens: Tensor, sizes: Tensor) -> tuple[Tensor, Tensor]:
+    def _pool(self, tokens: Tensor, sizes: Tensor) -> Tensor:
         kernels, offsets = (
             self.weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias")
         )
@@ -101,14 +99,14 @@ class PictureTower(Tower):
         attention = (query @ key.mT / key.shape[-1] ** 0.5 + self._bias(sizes)).softmax(-1)
         pooled = self.linear("head.attention.out_proj", (attention @ value).flatten(1))
         pooled = pooled + self.mlp("head.mlp", self.norm("head.layernorm", pooled))
-        return F.normalize(pooled.float()).cpu(), attention.float().mean((1, 2))
+        return F.normalize(pooled.float()).cpu()
 
 
 class TextTower(Tower):
-    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype | None = None) -> None:
+    def __init__(self, folder: Path, device: torch.device) -> None:
         from tokenizers import Tokenizer
 
-        super().__init__(folder, "text_model.", device, dtype)
+        super().__init__(folder, "text_model.", device)
         self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         self.tokenizer.enable_truncation(TEXT_TOKENS)
 

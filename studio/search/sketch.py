@@ -8,8 +8,9 @@ import numpy as np
 
 from studio.document.order import order_layers
 
+SIDE = 224
 MARGIN = 0.08
-LINE_WIDTH = 3 / 224  # of the side
+LINE_WIDTH = 3 / SIDE  # of the side
 
 
 @dataclass(frozen=True)
@@ -17,9 +18,9 @@ class Sketch:
     """Strokes of N x 2 points (x, y) in drawing order, at any scale and place."""
 
     strokes: Sequence[np.ndarray]
-    ink: np.ndarray | None = None  # of the picture they were traced from, with its shading
+    ink: np.ndarray | None = None  # 224 x 224, of the picture they were traced from, with its shading
 
-    def layers(self, side: int = 224, width: float = LINE_WIDTH) -> np.ndarray:
+    def layers(self, side: int = SIDE, width: float = LINE_WIDTH) -> np.ndarray:
         """3 x side x side uint8 ink, white on black, all framed as the whole drawing is."""
         return np.stack([self.draw(strokes, side, width) for strokes in order_layers(self.strokes)])
 
@@ -33,14 +34,9 @@ class Sketch:
         cv2.polylines(canvas, lines, False, 255, max(round(2 * side * width) - 1, 1), cv2.LINE_AA, 4)
         return cv2.resize(canvas, (side, side), interpolation=cv2.INTER_AREA)
 
-    def picture(self, side: int = 224) -> np.ndarray:
-        """The whole drawing as side x side x 3 uint8, dark on white."""
-        if self.ink is None:
-            ink = self.draw(self.strokes, side)
-        else:
-            scale, shift = self._framing(2 * side)
-            placed = cv2.warpAffine(self.ink, np.c_[np.eye(2) * scale, shift], (2 * side, 2 * side))
-            ink = cv2.resize(placed, (side, side), interpolation=cv2.INTER_AREA)
+    def picture(self) -> np.ndarray:
+        """The whole drawing as 224 x 224 x 3 uint8, dark on white."""
+        ink = self.draw(self.strokes, SIDE) if self.ink is None else self.ink
         return (255 - ink)[..., None].repeat(3, 2)
 
     def _framing(self, side: int) -> tuple[float, np.ndarray]:

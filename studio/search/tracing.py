@@ -6,14 +6,14 @@ from scipy.ndimage import binary_fill_holes
 from skimage.filters import apply_hysteresis_threshold
 from skimage.morphology import skeletonize
 
-from studio.search.sketch import Sketch
+from studio.search.sketch import MARGIN, SIDE, Sketch
 
 WORK_SIDE = 1024
 TRACE_SIDE = 320
 FAINTEST = 16  # grey levels between ink and paper
 SPECK = 0.004  # of all the ink; smaller marks don't widen the frame
 INK_LEVEL = 0.3
-SMALLEST_SHARP = 120  # the ink of a smaller drawing blurs when enlarged, so it is redrawn
+MOST_ZOOM = 1.15
 
 
 def shrink(pixels: np.ndarray, side: int) -> np.ndarray:
@@ -51,8 +51,14 @@ def trace(pixels: np.ndarray) -> Sketch | None:
     outer = 0.15 + np.exp(-_depth_inside(skeleton) / 6)
     paths.sort(key=lambda path: -outer[path[:, 1], path[:, 0]].sum())
     strokes = [cv2.approxPolyDP(path, 0.8, True)[:, 0].astype(float) for path in paths]
-    own_ink = (255 * _framed(ink)).astype(np.uint8) if max(ink.shape) >= SMALLEST_SHARP else None
-    return Sketch([np.vstack([each, each[:1]]) for each in strokes], own_ink)
+    return Sketch([np.vstack([each, each[:1]]) for each in strokes], _squared(ink))
+
+
+def _squared(ink: np.ndarray) -> np.ndarray:
+    """A small drawing keeps wide margins, since its lines would blur if it filled the square."""
+    ink = _scaled(ink, round(min(SIDE * (1 - 2 * MARGIN), MOST_ZOOM * max(ink.shape))))
+    gaps = [((SIDE - length) // 2, (SIDE - length + 1) // 2) for length in ink.shape]
+    return np.pad((255 * ink).astype(np.uint8), gaps)
 
 
 def _lines(ink: np.ndarray) -> np.ndarray:

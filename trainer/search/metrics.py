@@ -5,8 +5,9 @@ from collections.abc import Sequence
 import numpy as np
 import torch
 from torch import Tensor
+from torch.nn import functional as F
 
-from studio.search.fusion import FUSIONS, fusion_for
+from studio.search.fusion import FUSIONS, likeness
 from studio.search.network import Features
 from trainer.search.data import Drawing, Photo
 
@@ -32,8 +33,7 @@ def shape_scores(
 ) -> Tensor:
     """The plain likeness of fused layer features, without the library's re-ranking."""
     drawn, seen = (each.joined()[:, layers] for each in (sketches, photos))
-    fuse = fusion_for(fusion, seen)
-    return fuse(drawn) @ fuse(seen).T
+    return likeness(drawn, F.normalize(seen, dim=2), fusion)
 
 
 def retrieval_report(

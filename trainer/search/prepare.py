@@ -1,4 +1,4 @@
-"""Gathers the shipped model's training folder: `python -m trainer.search.prepare --help`. Needs rsvg-convert."""
+"""Gathers the shipped model's training folder; weights/search.md has the command. Needs rsvg-convert."""
 
 import gzip
 import io

@@ -12,6 +12,7 @@ from torch.nn import functional as F
 from studio.search.network import SUBJECT_WIDTH, CompactEncoder
 
 WORDS_FILE = "words.safetensors"
+NEARNESS = 20  # how strictly an ImageNet class is tied to its nearest subjects
 
 
 @dataclass(frozen=True)
@@ -33,7 +34,8 @@ class Words:
             F.normalize(each - each.mean(0)) for each in (self.subject_vectors, self.imagenet_vectors)
         )
         axes = torch.linalg.svd(torch.cat([subjects, imagenet]), full_matrices=False).Vh[:SUBJECT_WIDTH].T
-        network.imagenet_words.copy_(F.normalize(imagenet @ axes))
+        nearest = F.normalize((NEARNESS * imagenet @ subjects.T).softmax(1) @ subjects)
+        network.imagenet_words.copy_(F.normalize((imagenet + nearest) @ axes))
         rows = dict(zip(self.subjects, F.normalize(subjects @ axes), strict=True))
         for row, subject in zip(network.subject_words, network.subjects, strict=True):
             row.copy_(rows.get(subject, row))

@@ -1,0 +1,31 @@
+"""Small versions of the user's photos, for the encoders and for the results grid."""
+
+import hashlib
+import io
+from pathlib import Path
+
+import numpy as np
+from PIL import Image
+
+from studio.files.pictures import on_white, open_image, reading
+
+THUMBNAIL_SIDE = 192
+
+
+def small_photo(path: str | Path, side: int) -> np.ndarray:
+    """RGB on white, its short side reduced to between `side` and twice that."""
+    image = on_white(open_image(path, at_least=side))
+    return np.asarray(image.reduce(max(min(image.size) // side, 1)))
+
+
+def thumbnail_of(photo: np.ndarray) -> bytes:
+    """A JPEG of about 6 kB."""
+    image, file = Image.fromarray(photo), io.BytesIO()
+    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
+    image.save(file, "JPEG", quality=72)
+    return file.getvalue()
+
+
+def digest_of(path: str | Path) -> bytes:
+    with reading(path) as file:
+        return hashlib.file_digest(file, "sha256").digest()[:16]  # type: ignore[arg-type]

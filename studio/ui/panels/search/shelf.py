@@ -1,0 +1,145 @@
+"""The panel's footer: what the library holds, and keeping it indexed."""
+
+from __future__ import annotations
+
+import time
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
+
+from studio.runtime.progress import Progress
+from studio.search.models import SIGLIP
+from studio.ui.jobs import Policy
+from studio.ui.panel import Panel
+from studio.ui.panels.search.dialogs import FolderList
+from studio.ui.widgets.basics import button, icon_button, label, row
+from studio.ui.widgets.models import ModelChooser
+
+if TYPE_CHECKING:
+    from studio.workflows.search import Library
+
+REFRESH_SECONDS = 5.0  # between new results while indexing
+
+
+@dataclass(frozen=True)
+class Contents:
+    folders: list[str]
+    photos: int
+    skipped: dict[str, str]
+    has_siglip: bool
+
+
+class Shelf(QWidget):
+    changed = Signal()  # a search may now give other results
+
+    def __init__(self, panel: Panel) -> None:
+        super().__init__()
+        self._panel = panel
+        self.library: Library | None = None
+        self.contents = Contents([], 0, {}, True)
+        self._indexing = panel.lane(Policy.BACKGROUND)
+        self._errands = panel.lane(Policy.QUEUE)
+        self._unfinished, self._refreshed = False, 0.0
+        self.models = ModelChooser("search", {"Standard": None})
+        self.dialog = FolderList(self, self.add_folder, self.remove_folder, self.models)
+        self.summary = label(role="hint", wrap=False)
+        self.pause_button = icon_button("pause", "Pause indexing", self._indexing.cancel)
+        self.scan_button = icon_button(
+            "refresh", "Resume indexing, or look for new and changed photos", self.index
+        )
+        self.meaning_button = button(
+            f"Search by meaning too ({SIGLIP.megabytes / 1000:.1f} GB)…",
+            self.offer_meaning,
+            "download",
+            "SigLIP 2 finds the right subject far more often, and understands words.",
+        )
+        folders = icon_button("folder-multiple-image", "Folders, skipped files and model", self.dialog.show)
+        add = icon_button("folder-plus-outline", "Add a folder of photos", self.add_folder)
+        layout = QVBoxLayout(self)
+        layout.setContentsMargins(0, 0, 0, 0)
+        layout.addWidget(self.meaning_button)
+        layout.addWidget(
+            row(self.summary, None, self.pause_button, self.scan_button, add, folders, spacing=2)
+        )
+        self.models.chosen.connect(self.open)
+        self._indexing.busy_changed.connect(self._on_busy)
+        self._indexing.progressed.connect(self._on_progress)
+        self._show(self.contents)
+
+    def open(self) -> None:
+        """Opens the user's library with the chosen model, and brings it up to date."""
+        weights = self.models.path
+
+        def work(_: Progress) -> Library:
+            from studio.workflows.search import Library
+
+            return Library(weights=weights)
+
+        def done(library: Library) -> None:
+            self.library = library
+            self._refresh()
+            self.index()
+
+        self._errands.submit(work, done)
+
+    def add_folder(self) -> None:
+        library = self.library
+        if library is None or not (
+            folder := QFileDialog.getExistingDirectory(self, "Add a folder of photos")
+        ):
+            return
+        first = not self.contents.folders
+
+        def added(_: object) -> None:
+            self.index()
+            if first and not self.contents.has_siglip:
+                self.offer_meaning()
+
+        self._errands.submit(lambda _: library.add([folder]), added)
+
+    def remove_folder(self, folder: str) -> None:
+        if (library := self.library) is not None:
+            # On the indexing lane, so that a run under way can't put its photos back.
+            self._indexing.submit(lambda _: library.remove(folder), lambda _: self.index())
+
+    def offer_meaning(self) -> None:
+        self._panel.need([SIGLIP], self.index)
+
+    def index(self) -> None:
+        if (library := self.library) is not None:
+            self._unfinished = True
+            self._indexing.submit(
+                lambda progress: library.index(shape_only=SIGLIP.folder() is None, progress=progress),
+                lambda _: setattr(self, "_unfinished", False),
+            )
+
+    def _on_busy(self, busy: bool) -> None:
+        self._refreshed = time.monotonic()
+        self._refresh()
+
+    def _on_progress(self, fraction: float, message: str) -> None:
+        if fraction and time.monotonic() - self._refreshed > REFRESH_SECONDS:
+            self._on_busy(True)
+
+    def _refresh(self) -> None:
+        if (library := self.library) is not None:
+            self._errands.submit(
+                lambda _: Contents(
+                    library.folders, library.count, library.skipped, SIGLIP.folder() is not None
+                ),
+                self._show,
+            )
+
+    def _show(self, contents: Contents) -> None:
+        self.contents, busy = contents, self._indexing.busy
+        notes = [f"{contents.photos:,} photo{'s' * (contents.photos != 1)}"]
+        notes += ["paused"] if self._unfinished and not busy else []
+        notes += [f"{len(contents.skipped):,} skipped"] if contents.skipped and len(notes) < 2 else []
+        self.summary.setText(", ".join(notes))
+        self.pause_button.setVisible(busy)
+        self.scan_button.setVisible(not busy and bool(contents.folders))
+        self.meaning_button.setVisible(bool(contents.folders) and not contents.has_siglip)
+        self.dialog.show_library(contents.folders, contents.skipped)
+        self.changed.emit()

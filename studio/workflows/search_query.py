@@ -1,0 +1,90 @@
+"""What the user searches by: strokes, a picture of a drawing, a photo, or the open drawing."""
+
+import os
+from collections.abc import Sequence
+
+import numpy as np
+from PIL import Image
+
+from studio.document import Document, Layer, Rect, flatten_layers
+from studio.document.arrange import paper
+from studio.document.blend import masked
+from studio.document.order import visible_strokes
+from studio.errors import InkdeskError
+from studio.files.pictures import on_white, open_image
+from studio.search.sketch import Sketch
+from studio.search.tracing import WORK_SIDE, is_drawing, shrink, trace
+from studio.workflows.arrays import as_rgba
+
+Strokes = Sequence[np.ndarray | Sequence[Sequence[float]]]
+Source = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Strokes
+FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
+
+
+def as_query(source: Source) -> Sketch | np.ndarray | None:
+    """A sketch, or a photo's RGB pixels; None if there is nothing to see."""
+    if isinstance(source, Sketch):
+        return source
+    if isinstance(source, str | os.PathLike):
+        source = open_image(source, at_least=WORK_SIDE)
+    if not isinstance(source, Image.Image | np.ndarray):
+        return _sketch_of(source)
+    rgba = as_rgba(source)
+    shown = rgba[rgba[..., 3] > 0] if rgba[..., 3].min() == 0 else None
+    if shown is not None and len(shown) and shown[:, :3].min() > 200:  # white lines on transparent
+        rgba = np.dstack([255 - rgba[..., :3], rgba[..., 3]])
+    pixels = shrink(np.asarray(on_white(Image.fromarray(rgba))), WORK_SIDE)
+    return trace(pixels) if is_drawing(pixels) else pixels
+
+
+def _sketch_of(strokes: Strokes) -> Sketch | None:
+    try:
+        paths = [np.asarray(stroke, float)[:, :2] for stroke in strokes if len(stroke)]
+    except (TypeError, ValueError, IndexError):
+        paths = [np.empty((1, 0))]
+    if any(path.ndim != 2 or path.shape[1] != 2 or not np.isfinite(path).all() for path in paths):
+        raise InkdeskError("Search by a file, a Pillow image, an array of pixels, or a list of N x 2 strokes")
+    return Sketch(paths) if paths else None
+
+
+def document_query(document: Document) -> Sketch | np.ndarray | None:
+    """What is visible in the selection, or else on the canvas; by its strokes, where they are all of it."""
+    selection, strokes = document.selection, visible_strokes(document)
+    if selection:
+        strokes = [piece for stroke in strokes for piece in stroke.pieces(selection.contains(stroke.points))]
+    sketch = _sketch_of([stroke.points for stroke in strokes])
+    sheet = paper(document)
+
+    def counts(layer: Layer) -> bool:
+        return layer is not sheet and (
+            layer.opacity >= FAINT or bool(layer.strokes) or bool(selection and not sketch)
+        )
+
+    if not any(counts(layer) and _holds_a_picture(layer) for layer in document.walk(visible_only=True)):
+        return sketch
+    rect = document.rect & selection.rect if selection else document.rect
+    if not rect:
+        return sketch
+    pixels = flatten_layers([layer for layer in document.layers if counts(layer)], rect)
+    found = as_query(masked(pixels, selection.read(rect)) if selection else pixels)
+    # Strokes over a photo are a drawing made from it, and the drawing is what is meant.
+    return found if isinstance(found, Sketch) else sketch or found
+
+
+def _holds_a_picture(layer: Layer) -> bool:
+    """Whether it has pixels that its strokes don't account for."""
+    if layer.children is not None or not layer.tiles.bounds:
+        return False
+    if not layer.strokes:
+        return True
+    points = np.concatenate([stroke.points for stroke in layer.strokes])
+    reach = round(2 * max(stroke.brush.size for stroke in layer.strokes)) + 4
+    drawn = Rect(*points.min(0).astype(int).tolist(), *(np.ptp(points, axis=0).astype(int) + 1).tolist())
+    return layer.tiles.bounds & drawn.grown(reach) != layer.tiles.bounds
+
+
+def views_of(query: Sketch | np.ndarray | None, side: int) -> list[np.ndarray]:
+    """To show the user: a sketch's three layers, or the photo."""
+    if isinstance(query, Sketch):
+        return list(255 - query.layers(side, 1.6 / side))
+    return [] if query is None else [shrink(query, side)]
