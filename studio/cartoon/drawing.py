@@ -10,13 +10,14 @@ from PIL import Image
 
 from studio.cartoon.faces import Face, small_faces
 from studio.cartoon.fill import fill_shapes
+from studio.cartoon.look import RANGES
 from studio.cartoon.network import STRIDE, WORKING_AREA, Style, make_grain
 from studio.cartoon.resize import plain_resize
 
 MOST_ENLARGEMENT = 2.0
 LONGEST_SIDE = 8192
 INK_STEPS = 16
-CLOSE_UP = 128  # the side at which a small face is drawn again
+CLOSE_UP = 112  # the side at which a small face is drawn again
 
 Place = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
 
@@ -38,10 +39,24 @@ def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
     return max(round(width * scale / shape_size), 1), max(round(height * scale / shape_size), 1)
 
 
-def draw(style: Style, pixels: np.ndarray, shape_size: float = 1.0) -> Drawing:
-    """`pixels` is H x W x 3 or H x W x 4 uint8."""
+def condense(pixels: np.ndarray) -> np.ndarray:
+    """As much of a photo as the finest shape size can use."""
+    size = working_size(pixels.shape[1], pixels.shape[0], RANGES["shape_size"][0])
+    if size[0] >= pixels.shape[1] or size[1] >= pixels.shape[0]:
+        return pixels
+    photo, alpha = _reduce(pixels, size)
+    return photo if alpha.min() == 255 else np.dstack([photo, alpha])
+
+
+def draw(
+    style: Style, pixels: np.ndarray, shape_size: float = 1.0, condensed: np.ndarray | None = None
+) -> Drawing:
+    """`pixels` is H x W x 3 or H x W x 4 uint8. To draw it often, also pass `condense(pixels)`."""
     height, width = pixels.shape[:2]
-    photo, alpha = _reduce(pixels, working_size(width, height, shape_size * style.shape_size))
+    photo, alpha = _reduce(
+        condense(pixels) if condensed is None else condensed,
+        working_size(width, height, shape_size * style.shape_size),
+    )
     exposure = _exposure(photo)
     whole = _generate(style, photo, alpha, exposure)
 
@@ -60,7 +75,7 @@ def draw(style: Style, pixels: np.ndarray, shape_size: float = 1.0) -> Drawing:
 
 def _frame(face: Face, zoom: float, width: int, height: int) -> tuple[int, int, int]:
     """The corner and side of a square around a face, in the photo's own pixels."""
-    side = min(max(round(1.8 * face.width * zoom), round(CLOSE_UP / MOST_ENLARGEMENT)), width, height)
+    side = min(max(round(1.65 * face.width * zoom), round(CLOSE_UP / MOST_ENLARGEMENT)), width, height)
     x, y = (
         round(np.clip(at * zoom - side / 2, 0, n - side)) for at, n in ((face.x, width), (face.y, height))
     )
@@ -73,10 +88,10 @@ def _generate(style: Style, photo: np.ndarray, alpha: np.ndarray, exposure: np.n
     padded = cv2.copyMakeBorder(lit, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
     device = next(style.parameters()).device
     with torch.inference_mode():
-        values = torch.from_numpy(padded).to(device)[None].permute(0, 3, 1, 2) / 255
+        values = torch.from_numpy(np.stack(cv2.split(padded))).to(device)[None] / 255
         colour, logits = style(values, _grain(*padded.shape[:2]).to(device))
-        colour = colour[0].permute(1, 2, 0).mul(255).add_(0.5).clamp_(0, 255).byte()
-    flat = np.ascontiguousarray(colour.cpu().numpy()[:height, :width])
+        colour = colour[0, :, :height, :width].mul(255).add_(0.5).clamp_(0, 255).byte()
+    flat = cv2.merge(list(colour.cpu().numpy()))
     ink_logits = logits.cpu().numpy()[0, 0, :height, :width].clip(-6, 6)
     if alpha.min() < 255:
         _outline(ink_logits, alpha)

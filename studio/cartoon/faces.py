@@ -8,8 +8,8 @@ import numpy as np
 
 STEP = 3  # the search runs at a third of the size
 WIDTHS = 7, 9, 13, 17  # of a face, at that size
-LIKELY = 0.24
-MOST_FACES = 16
+POSSIBLE, LIKELY = 0.24, 0.4
+FEW, MOST_FACES = 5, 24  # each costs time, so beyond a few only the likely ones count
 
 
 class Face(NamedTuple):
@@ -41,9 +41,11 @@ def small_faces(photo: np.ndarray) -> list[Face]:
         featured = np.minimum(cv2.blur(marks, (size - 2, size - 2)) / 0.04, 1)
         scores.append((inside - 0.85 * around) * inside * featured)
     best = np.max(scores, 0)
-    peaks = np.argwhere((best > LIKELY) & (best == cv2.dilate(best, np.ones((9, 9)))))
+    peaks = np.argwhere((best > POSSIBLE) & (best == cv2.dilate(best, np.ones((9, 9)))))
     faces: list[Face] = []
     for y, x in sorted(peaks, key=lambda peak: -best[tuple(peak)])[: 3 * MOST_FACES]:
+        if len(faces) >= FEW and best[y, x] < LIKELY:
+            break
         size = WIDTHS[np.argmax([score[y, x] for score in scores])]
         face = Face((x + 0.5) * STEP, (y + 0.5) * STEP, size * STEP)
         if all(math.dist(face[:2], other[:2]) > 0.6 * other.width for other in faces):

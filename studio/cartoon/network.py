@@ -37,6 +37,15 @@ def _double(features: Tensor) -> Tensor:
         return functional.interpolate(features, scale_factor=2, mode="bilinear")
 
 
+def _soft_half(pictures: Tensor) -> Tensor:
+    """The mean of each 4 x 4 window, two pixels apart; on a CPU, far quicker than `avg_pool2d`."""
+    sums = functional.pad(pictures, (1, 1, 1, 1), mode="replicate")
+    sums = sums[..., ::2, :] + sums[..., 1::2, :]
+    sums = sums[..., ::2] + sums[..., 1::2]
+    sums = sums[..., 1:, :] + sums[..., :-1, :]
+    return (sums[..., 1:] + sums[..., :-1]) / 16
+
+
 class Style(nn.Module):
     """A generator, with what its style needs around the pass."""
 
@@ -64,16 +73,21 @@ class Generator(Style):
         nn.init.zeros_(self.head.bias)  # type: ignore[arg-type]
 
     def forward(self, photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
-        base = _double(functional.avg_pool2d(photos, 4, 2, 1, count_include_pad=False))
+        base = _double(_soft_half(photos))
         detail = photos - base
-        stem = self.stem(feed(self, torch.cat([4 * photos - 2, 12 * detail, grain], 1)))
-        features, skips = self.top(stem), []
+        precision = next(self.parameters()).dtype
+        inputs = [
+            each.to(precision).permute(0, 2, 3, 1) for each in (photos.mul(4).sub_(2), 12 * detail, grain)
+        ]
+        planes = [plane for each in inputs for plane in each.unbind(3)]
+        features, skips = self.top(self.stem(torch.stack(planes, 3).permute(0, 3, 1, 2))), []
         for down in self.down:
             skips.append(features)
             features = down(features)
         for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):  # type: ignore[call-overload]
             features = up(_double(narrow(features)).add_(skips.pop()))
-        change, keep, ink = functional.pixel_shuffle(self.head(features), 2).float().split([3, 1, 1], 1)
+        outputs = functional.pixel_shuffle(self.head(features), 2).split([3, 1, 1], 1)
+        change, keep, ink = (each.to(photos.dtype, memory_format=torch.contiguous_format) for each in outputs)
         return torch.addcmul(base, keep, detail).add_(change, alpha=0.1), 2 * ink - 3
 
 

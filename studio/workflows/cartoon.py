@@ -1,6 +1,6 @@
 """Cartoon from end to end: a picture in, the drawn picture or its layers out."""
 
-from functools import lru_cache
+from functools import lru_cache, partial
 from pathlib import Path
 
 import cv2
@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from studio.cartoon import render, representations
-from studio.cartoon.drawing import Drawing, draw
+from studio.cartoon.drawing import Drawing, condense, draw
 from studio.cartoon.look import Look, find_style
 from studio.cartoon.network import Style, build_generator
 from studio.cartoon.resize import plain_resize
@@ -56,10 +56,10 @@ class Sitting:
         if scale < 1:
             size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
             self.small = np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=2))
-        self._draw = lru_cache(4)(lambda generator, shape_size: draw(generator, pixels, shape_size))
+        self._draw = lru_cache(4)(partial(draw, pixels=pixels, condensed=condense(pixels)))
 
     def drawing(self, weights: Path | None, look: Look) -> Drawing:
-        return self._draw(network(weights=weights), look.shape_size)
+        return self._draw(network(weights=weights), shape_size=look.shape_size)
 
     def preview(self, weights: Path | None, look: Look, view: str, progress: Progress) -> np.ndarray:
         """At the size of `small`. `view` is cartoon, or the name of one of its three representations."""

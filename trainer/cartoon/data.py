@@ -16,7 +16,7 @@ from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 from studio.library.scan import pictures_under
 from studio.library.store import Store
-from studio.paths import data_folder
+from studio.workflows.search import default_library
 from trainer.cartoon.targets import STYLES
 from trainer.task import refuse
 
@@ -51,7 +51,7 @@ def read_data(folder: Path, photos: str, most: int) -> tuple[list[Image.Image], 
 
 def _other_photos(most: int, taken: set[Path]) -> list[Image.Image]:
     """The user did not choose these for training, so those that won't do are passed over."""
-    library = data_folder() / "library.sqlite"
+    library = default_library()
     known = [Path(os.fsdecode(path)) for path, _ in Store(library).present()] if library.exists() else []
     found = _read([path for path in known if path not in taken], most, [])
     if len(found) >= len(SAMPLE_PHOTOS):
@@ -79,12 +79,6 @@ def _read(paths: list[Path], most: int, problems: list[str]) -> list[Image.Image
     count = min(max(most, 2), len(paths))
     with ThreadPoolExecutor(4) as pool:
         return list(filter(None, pool.map(read, [paths[i * len(paths) // count] for i in range(count)])))
-
-
-def even_share(tiles: Tensor) -> float:
-    """The share of pixels that have the colour of the pixel two further on."""
-    pixels = tiles[:64, ::2, ::2, :3].short()
-    return float((pixels.diff(dim=2).abs().amax(3) <= 1).float().mean())
 
 
 def cut_tiles(pictures: list[Image.Image], count: int, vary: bool = False) -> Tensor:

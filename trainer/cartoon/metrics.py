@@ -1,6 +1,7 @@
 """How near drawn photos are to art. The paper's FID uses Inception; these use DINOv2's features."""
 
-import cv2
+from collections.abc import Iterable
+
 import numpy as np
 import torch
 from torch import Tensor
@@ -12,22 +13,27 @@ from trainer.vgg import DEVIATION, MEAN
 
 
 class Embedder:
+    """No `nn.Module`, so that DINOv2 stays out of checkpoints."""
+
     def __init__(self, device: torch.device) -> None:
         from transformers import Dinov2Model
         from transformers.utils import logging
 
         logging.disable_progress_bar()
-        self._model = Dinov2Model.from_pretrained(DINO.fetch(terminal_progress())).to(device).eval()
+        self._model = Dinov2Model.from_pretrained(DINO.fetch(terminal_progress())).to(device)
+        self._model.eval().requires_grad_(False)
 
-    @torch.no_grad()
-    def __call__(self, pictures: list[np.ndarray]) -> Tensor:
-        """A unit vector for each RGB picture."""
-        vectors = []
-        for picture in pictures:
-            small = cv2.resize(picture, (224, 224), interpolation=cv2.INTER_AREA)
-            values = torch.from_numpy((small / 255 - MEAN) / DEVIATION).float().permute(2, 0, 1)
-            vectors.append(self._model(values[None].to(self._model.device)).pooler_output.cpu())
-        return functional.normalize(torch.cat(vectors))
+    def __call__(self, pictures: Tensor, side: int) -> Tensor:
+        """A unit vector for each of N x 3 x H x W pictures in 0..1, seen at `side` pixels."""
+        small = functional.interpolate(
+            pictures.to(self._model.device), (side, side), mode="bilinear", antialias=True
+        )
+        mean, deviation = (small.new_tensor(each).view(3, 1, 1) for each in (MEAN, DEVIATION))
+        return functional.normalize(self._model((small - mean) / deviation).pooler_output.float())
+
+    def whole(self, pictures: Iterable[np.ndarray]) -> Tensor:
+        """The vectors of H x W x 3 uint8 pictures."""
+        return torch.cat([self(torch.tensor(each)[None].permute(0, 3, 1, 2) / 255, 224) for each in pictures])
 
 
 def centre_distance(a: Tensor, b: Tensor) -> float:

@@ -25,7 +25,8 @@ class Recipe:
     content: float = 0.6
     variation: float = 0.1
     # Finetuning only.
-    patches: float = 2.0  # the weight of matching the art's VGG patches
+    patches: float = 1.5  # the weight of matching the art's VGG patches
+    impression: float = 3.0  # the weight of nearing the art's mean DINOv2 vector
     colour: float = 4.0  # the weight of keeping broad colour
     palette: float = 0.7  # from 0, the photo's colours, to 1, the art's
 
@@ -48,7 +49,5 @@ RECIPES = {
         content=2.0,
         variation=1.0,
     ),
-    "finetune": Recipe(
-        tiles=160, batch=4, crop=128, joint_from=0, joint_rate=3e-4, content=0.3, segmented_side=64
-    ),
+    "finetune": Recipe(tiles=160, batch=2, joint_from=0, joint_rate=4e-4, content=0.2),
 }

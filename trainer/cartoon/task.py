@@ -2,7 +2,6 @@
 
 from copy import deepcopy
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import torch
@@ -27,7 +26,6 @@ from trainer.vgg import Vgg16
 
 CPU_TARGETS = 96  # without a GPU, each takes half a second to compose
 HELD_PHOTOS = 8  # each is drawn whole at every measurement
-FLAT_ART = 0.6  # art with this share of even pixels gives a style that fills its shapes
 
 
 class CartoonTask(Task):
@@ -35,7 +33,6 @@ class CartoonTask(Task):
     score = "distance"
     lower_is_better = True
     network: Style
-    changed: Tensor  # whether a step was taken
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -48,11 +45,10 @@ class CartoonTask(Task):
         if setup.weights or setup.mode != "train":
             start = setup.weights or find_style(recipe.style)
             self.network = read_network(self.name, build_generator, start)
-            self._config = read_config(start, self.name)
+            self.config = read_config(start, self.name)
         else:
-            self._config = {"paper": recipe.paper} | (FINISHES[recipe.style] if self.composed else {})
-            self.network = build_generator(**self._config)
-        self.register_buffer("changed", torch.tensor(False))
+            self.config = {"paper": recipe.paper} | (FINISHES[recipe.style] if self.composed else {})
+            self.network = build_generator(**self.config)
 
         self.held_art, self.held_photos = data.read_data(setup.folder, recipe.photos, recipe.tiles)
         if setup.mode != "evaluate":
@@ -70,18 +66,11 @@ class CartoonTask(Task):
             self.tiles, self.held_tiles = (
                 data.with_targets(each, recipe.style) for each in (self.tiles, held)
             )
-        self.art_is_flat = data.even_share(self.art) > FLAT_ART
         if self.setup.mode == "finetune":
             colours = (tiles[:, ::16, ::16, :3].flatten(0, 2) / 255 for tiles in (self.tiles, self.art))
             self.anchor = Anchor(self.network, *colours, recipe.palette)
         self.vgg = Vgg16(recipe.vgg_stages).requires_grad_(False)
         self.surface_judge, self.texture_judge = losses.Discriminator(3), losses.Discriminator(1)
-
-    @property
-    def config(self) -> dict[str, Any]:  # type: ignore[override]
-        """Filling would wipe out a learned texture, so a finetuned style fills only if its art is flat."""
-        follows_art = self.setup.mode == "finetune" and bool(self.changed)
-        return self._config | ({"fills": self.art_is_flat} if follows_art else {})
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         judges = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
@@ -106,7 +95,6 @@ class CartoonTask(Task):
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         joint, photos = fraction >= self.recipe.joint_from, batch["photo"]
-        self.changed.fill_(True)
         # Joint batches can be tiny, so batch norm keeps the statistics of pretraining.
         self.network.train(not joint)
         noise = torch.randn_like(photos) * 0.03 * torch.rand_like(photos[:, :1, :1, :1]) ** 4
@@ -140,6 +128,9 @@ class CartoonTask(Task):
         }
         if self.setup.mode == "finetune":
             terms["patches"] = recipe.patches * self._art_patches.distance(features)
+            terms["impression"] = (
+                recipe.impression * (1 - self._embed(drawn, recipe.crop // 28 * 14) @ self._art_centre).mean()
+            )
             terms["colour"] = recipe.colour * functional.avg_pool2d(drawn - reference, 16).abs().mean()
         return terms
 
@@ -148,6 +139,11 @@ class CartoonTask(Task):
         if self.setup.mode == "finetune":
             return self.anchor(batch["photo"], batch["grain"])
         return losses.inked(batch["flat"], batch["ink"]) if self.composed else batch["photo"]
+
+    @cached_property
+    def _art_centre(self) -> Tensor:
+        vectors = [self._embed(data.unpack(tiles)["photo"], 154) for tiles in self.art[:64].split(8)]
+        return functional.normalize(torch.cat(vectors).mean(0), dim=0)
 
     @cached_property
     def _art_patches(self) -> ArtPatches:
@@ -163,8 +159,8 @@ class CartoonTask(Task):
                 "distance": float(losses.feature_distance(self.vgg(drawn)[-1], self.vgg(wanted)[-1])),
                 "pixel_error": float(255 * (drawn - wanted).abs().mean()),
             }
-        embed, art, photos = self._references
-        ours = embed(self._draw(self.held_photos))
+        art, photos = self._held_vectors
+        ours = self._embed.whole(self._draw(self.held_photos))
         return {
             "distance": metrics.centre_distance(ours, art),
             "frechet_to_art": metrics.frechet_distance(ours, art),
@@ -172,15 +168,16 @@ class CartoonTask(Task):
         }
 
     @cached_property
-    def _references(self) -> tuple[metrics.Embedder, Tensor, Tensor]:
-        embed = metrics.Embedder(self.setup.device)
-        art, photos = (embed(list(map(np.asarray, each))) for each in (self.held_art, self.held_photos))
-        return embed, art, photos
+    def _embed(self) -> metrics.Embedder:
+        return metrics.Embedder(self.setup.device)
+
+    @cached_property
+    def _held_vectors(self) -> list[Tensor]:
+        return [self._embed.whole(map(np.asarray, each)) for each in (self.held_art, self.held_photos)]
 
     def _draw(self, photos: list[Image.Image]) -> list[np.ndarray]:
         """As the application will."""
         network = for_inference(deepcopy(self.network), self.setup.device)
-        network.fills = self.config.get("fills", False)
         arrays = map(np.asarray, photos)
         return [render.cartoon(draw(network, pixels), pixels, Look(), Progress()) for pixels in arrays]
 

@@ -1,0 +1,133 @@
+import json
+
+import cv2
+import numpy as np
+import pytest
+import torch
+from PIL import Image
+from skimage import data as samples
+
+import studio
+from studio.cartoon import representations
+from studio.cartoon.network import PaperGenerator
+from studio.errors import InkdeskError
+from studio.matting.models import DINO
+from studio.runtime.weights import finetuned_folder
+from trainer import loop
+from trainer.cartoon import data, losses, metrics, targets
+from trainer.cartoon.task import CartoonTask
+from trainer.task import Setup
+from trainer.vgg import VGG16
+
+SMALL = {"tiles": 4, "batch": 2, "crop": 64}
+JOINT = {"surface", "texture", "structure", "content", "variation", "discriminators"}
+
+
+@pytest.fixture
+def pretrained(monkeypatch):
+    monkeypatch.setattr(loop, "MEASUREMENTS", 1)
+    try:
+        VGG16.fetch(), DINO.fetch()
+    except InkdeskError as error:
+        pytest.skip(str(error))
+
+
+@pytest.fixture
+def folder(tmp_path):
+    """Art in grey washes, with photos."""
+    root = tmp_path / "wash"
+    (root / "photos").mkdir(parents=True)
+    for name in "astronaut", "chelsea", "coffee":
+        photo = cv2.resize(getattr(samples, name)(), (160, 128), interpolation=cv2.INTER_AREA)
+        Image.fromarray(photo).save(root / "photos" / f"{name}.jpg")
+        Image.fromarray(representations.structure(photo)).convert("L").save(root / f"{name}.png")
+    return root
+
+
+def task(mode, folder, recipe="default", **settings):
+    torch.manual_seed(0)
+    return CartoonTask(Setup(mode, folder, torch.device("cpu"), recipe, settings=SMALL | settings))
+
+
+def total(trained, fraction):
+    with torch.no_grad():
+        return trained.train()(trained.sample(np.random.default_rng(0)), fraction)
+
+
+def as_batch(pixels):
+    return torch.tensor(pixels)[None].permute(0, 3, 1, 2) / 255
+
+
+def test_the_paper_generator_has_the_published_size():
+    assert round(sum(each.numel() for each in PaperGenerator().parameters()), -4) == 1_470_000
+
+
+@pytest.mark.parametrize("recipe", ["default", "paper"])
+def test_a_recipe_learns_and_its_weights_draw(pretrained, folder, tmp_path, recipe):
+    trained = task("train", folder, recipe, rate=5e-4, tiles=2)
+    before = sum(total(trained, 0).values())
+    assert loop.Run(trained, loop.Plan(tmp_path / "new.safetensors", 1, steps=14)).train()
+    assert sum(total(trained, 0).values()) < before
+    assert total(trained, 0.99).keys() >= JOINT
+    last = tmp_path / "new.run" / "last.safetensors"
+    assert studio.cartoonize(samples.coffee()[:45, :71], weights=last).shape == (45, 71, 3)
+
+
+def test_a_folder_of_art_becomes_a_named_style_in_its_palette(pretrained, folder):
+    output = finetuned_folder("cartoon") / "wash.safetensors"
+    assert loop.Run(task("finetune", folder, palette=1, colour=12), loop.Plan(output, 1, steps=24)).train()
+    log = [json.loads(line) for line in (output.with_suffix(".run") / "log.jsonl").read_text().splitlines()]
+    assert "before" in log[-1]["summary"]
+    (output.with_suffix(".run") / "last.safetensors").replace(output)
+    comic, wash = (studio.cartoonize(samples.astronaut()[::3, ::3], style) for style in ("comic", "wash"))
+    assert np.ptp(wash, axis=2).mean() < 0.85 * np.ptp(comic, axis=2).mean()
+
+
+def test_evaluate_reports_the_distances(pretrained, folder):
+    assert loop.measure(task("evaluate", folder)).keys() == {
+        "distance",
+        "frechet_to_art",
+        "frechet_to_photos",
+    }
+
+
+def test_every_bad_file_is_named_before_training(folder):
+    (folder / "torn.png").write_bytes(b"\x89PNG")
+    Image.new("RGB", (300, 20)).save(folder / "photos" / "sliver.png")
+    with pytest.raises(InkdeskError, match=r"(?s)sliver\.png.*torn\.png"):
+        task("finetune", folder)
+    with pytest.raises(InkdeskError, match="No art"):
+        task("finetune", folder / "photos", photos=str(folder / "photos"))
+
+
+def test_art_alone_is_enough(folder):
+    (folder / "photos").rename(folder / ".photos")
+    art, photos = data.read_data(folder, "", 100)
+    assert (len(art), len(photos)) == (3, len(data.SAMPLE_PHOTOS))
+
+
+def test_comic_targets_flatten_texture_and_ink_outlines():
+    photo = cv2.circle(np.full((96, 96, 3), (70, 120, 200), np.uint8), (48, 48), 28, (230, 240, 235), -1)
+    noisy = (photo + np.random.default_rng(0).normal(0, 5, photo.shape)).clip(0, 255).astype(np.uint8)
+    flat, ink = targets.comic(as_batch(noisy), torch.zeros(1, 1, 96, 96))
+    assert flat[..., 36:60, 36:60].std((2, 3)).max() < 1 / 255
+    assert ink[0, 0, 48, 16:24].max() > 0.8
+    assert ink[..., 30:66, 30:66].max() == 0
+
+
+def test_training_sees_the_representations_that_the_panel_shows():
+    photo, shift = samples.astronaut()[::8, ::8].copy(), (0.5, -1.0, 0.2)
+    surface = losses.surface(as_batch(photo), ignore_cast=False) - as_batch(representations.surface(photo))
+    texture = losses.texture(as_batch(photo), torch.tensor(shift)) - as_batch(
+        representations.texture(photo, shift)
+    )
+    assert max(surface[..., 10:-10, 10:-10].abs().max(), texture.abs().max()) < 1 / 255
+
+
+def test_frechet_distance_of_moved_and_scaled_sets():
+    vectors = torch.randn(6, 20, generator=torch.Generator().manual_seed(0))
+    vectors -= vectors.mean(0)
+    assert metrics.frechet_distance(vectors, vectors + 2) == pytest.approx(80, rel=1e-4)
+    assert metrics.frechet_distance(vectors, 2 * vectors) == pytest.approx(
+        float(vectors.var(0).sum()), rel=1e-4
+    )
