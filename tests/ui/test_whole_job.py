@@ -1,0 +1,81 @@
+"""A day's work through all four assistants, offline, with no file passed by hand between them."""
+
+import itertools
+
+import numpy as np
+import pytest
+from PySide6.QtWidgets import QMenu
+
+from studio.document import flatten
+from studio.files.drawings import open_drawing
+from studio.ui.catalogue import ASSISTANTS
+from tests.matting.scenes import go_offline
+from tests.search.pictures import CAT, photo_folder
+
+
+def send(menu_holder, target):
+    actions = itertools.chain.from_iterable(menu.actions() for menu in menu_holder.findChildren(QMenu))
+    next(action for action in actions if action.data() == target).trigger()
+
+
+@pytest.fixture(autouse=True)
+def offline(monkeypatch):
+    go_offline(monkeypatch)
+
+
+def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, settle, answers, tmp_path):
+    desk = window.desk
+    for stroke in CAT:
+        pen.stroke(stroke * 2 + (500, 300))
+
+    search, answers.path = window.panel("search"), photo_folder(tmp_path / "photos")
+    settle()
+    search.add_button.click()
+    settle()
+    assert search.results.paths[0].stem == "cat"
+    search.grid.setCurrentIndex(search.results.index(0))
+    send(search.result_menu(), "cutout")
+    settle()
+
+    cutout = window.assistants.front
+    size = np.array(window.canvas.shown.rect[2:])
+    pen.stroke(size * [(0.45, 0.4), (0.55, 0.6)])
+    pen.eraser = True
+    pen.stroke(size * [(0.03, 0.97), (0.03, 0.03), (0.97, 0.03), (0.97, 0.97)])
+    pen.eraser = False
+    settle()
+    send(cutout, "cartoon")
+    settle()
+    send(window.assistants.front, "under")
+    settle()
+
+    paper, cartoon, sketch = desk.document.layers
+    alpha = cartoon.tiles.read(cartoon.tiles.bounds)[..., 3]
+    assert alpha.max() == 255 and alpha.min() == 0
+    assert desk.document.active is sketch and not window.canvas.staged
+    for stroke in CAT:
+        pen.stroke(stroke * 2 + (504, 303))
+    assert len(desk.document.active.strokes) == 2 * len(CAT)
+
+    window.commands["clean"].trigger()
+    settle()
+    window.panel("lines").apply_button.click()
+    settle()
+    answers.path, answers.choice = tmp_path / "cat.psd", "Export"
+    window.commands["export_layers"].trigger()
+    settle()
+    exported = open_drawing(answers.path).document
+    expected = [(paper.name, True), (cartoon.name, True), ("Sketch", False), ("Ink", True)]
+    assert [(layer.name, layer.visible) for layer in exported.layers] == expected
+    assert np.array_equal(flatten(exported), flatten(desk.document))
+
+
+@pytest.mark.parametrize("assistant", ASSISTANTS, ids=lambda assistant: assistant.key)
+def test_every_assistant_takes_a_layer(window, pen, settle, assistant):
+    for stroke in CAT:
+        pen.stroke(stroke)
+    send(window.menuBar(), assistant.key)
+    settle()
+    assert window.assistants.tabs.current == assistant.key
+    assert not window.assistants.front.status.error.text()
+    assert not window.easel.toast.isVisible()
