@@ -34,15 +34,9 @@ def clean(
     device: Device = None,
 ) -> None:
     """Turn rough sketches into ink lines on a transparent ground."""
-    from PIL import ImageColor
-
     from studio.files.pictures import open_image
     from studio.workflows import batch
 
-    try:
-        red, green, blue, *_ = ImageColor.getrgb(colour)
-    except ValueError as error:
-        raise InkdeskError(f"{colour!r} is not a colour; give a name or #rrggbb") from error
     wanted = kind or (Format.SVG if outline else None)
     pairs = batch.plan(inputs, output, f".{wanted or Format.PNG}")
     if wanted and pairs[0][1].suffix.lower() != f".{wanted}":
@@ -50,10 +44,10 @@ def clean(
 
     from studio.workflows import lines
 
+    rgb = lines.as_colour(colour)
     lines.network(weights, device)  # bad weights are one error, not one for each file
 
     def convert(source: Path, target: Path) -> None:
-        rgb = red, green, blue
         ink = lines.clean(
             open_image(source),
             strength,

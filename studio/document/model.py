@@ -35,6 +35,7 @@ class Layer:
     blend: str = "normal"
     alpha_lock: bool = False
     clipped: bool = False  # shows only on the nearest layer below that is not clipped
+    marks: tuple[Stroke, ...] = ()  # where Lines should keep or drop; they move with the pixels
     id: int = field(default_factory=new_id, compare=False)  # follows edits; is not saved
 
     @classmethod

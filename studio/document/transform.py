@@ -10,14 +10,13 @@ from studio.document.blend import Color, inked, masked, over
 from studio.document.geometry import Rect
 from studio.document.model import WHITE, Document, Layer
 from studio.document.selection import Selection
-from studio.document.strokes import Stroke
 from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
 from studio.document.warp import Matrix, check_size, warped
 
 
 def _warped(layer: Layer, matrix: Matrix) -> Layer:
-    strokes = tuple(stroke.transformed(matrix) for stroke in layer.strokes)
-    return replace(layer, tiles=warped(layer.tiles, matrix), strokes=strokes)
+    strokes, marks = (tuple(it.transformed(matrix) for it in part) for part in (layer.strokes, layer.marks))
+    return replace(layer, tiles=warped(layer.tiles, matrix), strokes=strokes, marks=marks)
 
 
 def _each(layer: Layer, change: Callable[[Layer], Layer]) -> Layer:
@@ -29,16 +28,17 @@ def _each(layer: Layer, change: Callable[[Layer], Layer]) -> Layer:
 def _part(layer: Layer, selection: Selection | None, inside: bool) -> Layer:
     """The selected part of a layer, or the rest. No selection selects everything."""
     if selection is None:
-        return layer if inside else replace(layer, tiles=Tiles(), strokes=())
+        return layer if inside else replace(layer, tiles=Tiles(), strokes=(), marks=())
     tiles = layer.tiles.cropped(selection.rect) if inside else layer.tiles
     cut = {}
     for key in tiles.grid.keys() & tile_keys(selection.rect):
         mask, tile = selection.read(tile_rect(key)), tiles.grid[key]
         cut[key] = masked(tile, mask if inside else 255 - mask)
-    strokes: list[Stroke] = []
-    for stroke in layer.strokes:
-        strokes += stroke.pieces(selection.contains(stroke.points) == inside)
-    return replace(layer, tiles=tiles.with_tiles(cut), strokes=tuple(strokes))
+    strokes, marks = (
+        tuple(piece for it in part for piece in it.pieces(selection.contains(it.points) == inside))
+        for part in (layer.strokes, layer.marks)
+    )
+    return replace(layer, tiles=tiles.with_tiles(cut), strokes=strokes, marks=marks)
 
 
 def lifted(document: Document) -> tuple[Document, Layer]:
@@ -60,7 +60,9 @@ def transformed(document: Document, matrix: Matrix) -> Document:
         under = rest.tiles.grid
         laid = {key: over(under.get(key), tile) for key, tile in moved.tiles.grid.items()}
         strokes = sorted(rest.strokes + moved.strokes, key=lambda stroke: stroke.start)
-        return replace(leaf, tiles=rest.tiles.with_tiles(laid), strokes=tuple(strokes))
+        return replace(
+            leaf, tiles=rest.tiles.with_tiles(laid), strokes=tuple(strokes), marks=rest.marks + moved.marks
+        )
 
     document = document.spliced(layer.id, lambda _: [_each(layer, change)])
     if selection is None:

@@ -5,6 +5,7 @@ import numpy as np
 
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 TOO_DARK = 20
+BLACK = 0.22  # of the paper's brightness; a wide area above this is toned or shadowed paper
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -14,7 +15,8 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     paper = cv2.resize(closed, [-(-side // 2) for side in closed.shape[1::-1]], interpolation=cv2.INTER_AREA)
     colours, adding = paper + np.float32(1), np.ones(3, np.float32)
     light = colours @ adding
-    if np.mean(light >= 3 * 254) > 0.6:
+    is_white, is_black = light >= 3 * 254, light < 3 * 255 * BLACK
+    if is_white.mean() > 0.6 and np.mean(~is_white & ~is_black & (light < 3 * 235)) < 0.02:
         return None
     bright = colours[light >= np.percentile(light[::2, ::2], 70)].mean(0)
     if bright.max() < TOO_DARK:
@@ -26,8 +28,9 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     if count > 1:
         share = _rim_shares(regions, count)[regions] * (regions > 0)
         # A scan has no deep shadows, and its lid shows along much of the rim.
-        outside = share > np.where((bright.min() > 230) & (level < 0.35), 1 / 3, 0)
-        paper[(level < 0.5) & ~outside] = bright - 1  # solid black
+        outside = share > (1 / 3 if bright.min() > 230 else 0)
+        outside &= regions != regions[len(regions) // 2, regions.shape[1] // 2]
+        paper[(level < BLACK) & ~outside] = bright - 1  # solid black
         paper[outside & ((level < 0.25) | (off_colour & (level < 0.8)))] = 0  # the desk
     if (sheet := _whole_sheet(light)) is not None:
         paper[sheet == 0] = 0

@@ -1,43 +1,49 @@
-"""The user's keep and drop marks: N x 5 float32, a row for each segment: x, y, x, y, diameter.
+"""The user's keep and drop marks: strokes that lie on a layer, move with it, and paint nothing."""
 
-A negative diameter drops. Later marks cover earlier ones.
-"""
+from dataclasses import replace
 
 import numpy as np
 
-from studio.document import Document, Rect
+from studio.document import Brush, Document, Rect, Stroke
 
-ATTACHMENT = "lines/marks"
 KEEP, DROP = 255, 1
+REDRAWN_MARGIN = 14  # pixels around a stroke in which it lifts an older mark
 
 
-def of(document: Document) -> np.ndarray:
-    return np.asarray(document.attachments.get(ATTACHMENT, np.zeros((0, 5), np.float32)))
+def with_mark(document: Document, layer_id: int, points: np.ndarray, diameter: float, kind: str) -> Document:
+    """`kind` is "keep" or "drop"."""
+    samples = np.column_stack([points, np.tile((1, 0, 0, document.clock), (len(points), 1))])
+    mark = Stroke(Brush(kind, diameter), samples)
+    return document.spliced(layer_id, lambda layer: [replace(layer, marks=(*layer.marks, mark))])
 
 
-def with_mark(marks: np.ndarray, points: np.ndarray, diameter: float, keep: bool) -> np.ndarray:
-    ends = np.vstack([points, points[-1:]])
-    sizes = np.full(len(points), diameter if keep else -diameter)
-    return np.vstack([marks, np.column_stack([ends[:-1], ends[1:], sizes])]).astype(np.float32)
+def of(document: Document) -> list[Stroke]:
+    return [mark for layer in document.walk(visible_only=True) for mark in layer.marks]
 
 
-def difference(old: np.ndarray, new: np.ndarray) -> Rect:
+def difference(old: Document, new: Document) -> Rect:
     """Around the marks that one has and the other lacks."""
-    shared = min(len(old), len(new))
-    shared = shared if np.array_equal(old[:shared], new[:shared]) else 0
-    changed = np.vstack([old[shared:], new[shared:]])
-    if not len(changed):
-        return Rect()
-    return Rect.around_points(changed[:, :4].reshape(-1, 2)).grown(int(np.abs(changed[:, 4]).max() / 2) + 2)
+    before, after = ({id(mark): mark for mark in of(each)} for each in (old, new))
+    rect = Rect()
+    for key in before.keys() ^ after.keys():
+        mark = before.get(key) or after[key]
+        rect |= Rect.around_points(mark.points).grown(int(mark.brush.size / 2) + 2)
+    return rect
 
 
-def painted(marks: np.ndarray, rect: Rect) -> np.ndarray:
-    """H x W uint8: KEEP, DROP or 0."""
+def painted(document: Document, rect: Rect) -> np.ndarray | None:
+    """H x W uint8 of KEEP, DROP or 0, if there are marks. A line drawn over a mark is judged afresh."""
     import cv2  # the panel imports this module while the window starts
 
+    if not (marks := of(document)):
+        return None
+    first = min(mark.start for mark in marks)
+    strokes = (stroke for layer in document.walk(visible_only=True) for stroke in layer.strokes)
+    redrawn = [stroke for stroke in strokes if stroke.start > first and stroke.brush.kind != "eraser"]
     plane = np.zeros((rect.height, rect.width), np.uint8)
-    for x0, y0, x1, y1, diameter in (
-        (marks.round() - (rect.x, rect.y, rect.x, rect.y, 0)).astype(int).tolist()
-    ):
-        cv2.line(plane, (x0, y0), (x1, y1), KEEP if diameter > 0 else DROP, max(abs(diameter), 1))
+    for stroke in sorted(redrawn + marks, key=lambda stroke: stroke.start):
+        value = {"keep": KEEP, "drop": DROP}.get(stroke.brush.kind, 0)
+        track = np.vstack([stroke.points, stroke.points[-1:]]).round().astype(np.int32) - rect[:2]
+        width = round(stroke.brush.size + (0 if value else REDRAWN_MARGIN))
+        cv2.polylines(plane, [track.astype(np.int32)], False, value, max(width, 1))
     return plane

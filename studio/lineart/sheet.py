@@ -149,7 +149,7 @@ class Sheet:
         )
 
         ink = np.zeros((rows.stop - rows.start, columns.stop - columns.start), np.uint8)
-        if (blacks := solid_blacks(solid, darkness)) is not None:
+        if (blacks := solid_blacks(solid, centre, darkness)) is not None:
             place = np.column_stack([np.eye(2) / self.scale, shift])
             cv2.warpAffine(blacks, place, ink.shape[::-1], ink, cv2.INTER_LINEAR)
             cv2.addWeighted(ink, steep := 2.5 / min(self.scale, 1), ink, 0, 128 * (1 - steep), ink)
@@ -159,6 +159,11 @@ class Sheet:
             )
         return ink
 
+    @property
+    def usual_width(self) -> float | None:
+        """The line width, in picture pixels, that suits this rough. Known once a line has been inked."""
+        return self.weight and max(self.weight / self.scale, 1.6)
+
     def _widths(self, nib: Nib, graph: Graph, darkness: np.ndarray) -> np.ndarray:
         relative = np.ones(len(graph.points))
         if self.weight is None or nib.follows_rough:
@@ -166,5 +171,5 @@ class Sheet:
             self.weight = self.weight or max(float(np.percentile(weights, 30)), 0.5)
             if nib.follows_rough:
                 relative = (weights / self.weight).clip(0.55, 2.2) ** 0.9
-        usual = nib.boldness * (nib.width or max(self.weight / self.scale, 1.6))
+        usual = nib.boldness * (nib.width or self.usual_width or 0)
         return np.maximum(usual * relative, min(usual, 1.5))  # a bucket fill leaks through anything thinner

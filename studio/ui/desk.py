@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from studio.document import Document, History, Layer, Rect, changed_rect
 from studio.document.arrange import is_blank, with_pictures
+from studio.runtime.progress import Progress
 from studio.ui.jobs import Jobs, Policy
 from studio.ui.picture import Picture, Source, load
 from studio.ui.settings import Settings
@@ -39,6 +41,7 @@ class Desk(QObject):
         self.jobs = Jobs(self)
         self.history = History(Document.blank(*NEW_SIZE))
         self.edits = self.jobs.lane(Policy.QUEUE)
+        self.exporting = self.jobs.lane(Policy.QUEUE)  # the window waits for these before it closes
         self.edits.failed.connect(self.warn)
 
     @property
@@ -134,6 +137,9 @@ class Desk(QObject):
             return with_pictures(document, [(p.name, p.pixels, p.at) for p in loaded], below, group)
 
         self.edit(label, work)
+
+    def export(self, path: Path, write: Callable[[Progress], object]) -> None:
+        self.exporting.submit(write, lambda _: self.say(f"Exported {path.name}"), f"Exporting {path.name}")
 
     def send(self, target: str, picture: Picture) -> None:
         """To an assistant by its key, or to "layer", "under", "reference", "clipboard" or "file"."""

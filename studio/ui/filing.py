@@ -13,7 +13,6 @@ from studio.document import Document
 from studio.document.arrange import on_paper, paper
 from studio.errors import InkdeskError
 from studio.paths import RESOURCES
-from studio.runtime.progress import Progress
 from studio.ui import dialogs
 from studio.ui.desk import Desk
 from studio.ui.jobs import Policy
@@ -68,7 +67,7 @@ class Filing(QObject):
         self._stamp: float | None = None  # the time of `path` when it was last ours
         self.reading = desk.jobs.lane(Policy.QUEUE)
         self.writing = desk.jobs.lane(Policy.QUEUE)
-        self.exporting = desk.jobs.lane(Policy.QUEUE)
+        self.exporting = desk.exporting
         self.reading.failed.connect(desk.warn)
         for lane in (self.writing, self.exporting):
             lane.failed.connect(self._report_failure)
@@ -188,7 +187,7 @@ class Filing(QObject):
             document = self._desk.document
             if transparent and (sheet := paper(document)):
                 document = document.with_layer(sheet.id, visible=False)
-            self._export(path, lambda _: _write(document, path))
+            self._desk.export(path, lambda _: _write(document, path))
 
     def export_layers(self) -> None:
         from studio.files.drawings import export_losses
@@ -199,7 +198,7 @@ class Filing(QObject):
             if not losses or basics.ask(
                 self._window, "A PSD file can't hold everything.", _listed(losses), "Export"
             ):
-                self._export(path, lambda _: _write(document, path))
+                self._desk.export(path, lambda _: _write(document, path))
 
     def export_replay(self) -> None:
         from studio.files.animation import ANIMATIONS, save_replay
@@ -208,13 +207,13 @@ class Filing(QObject):
         if not any(layer.strokes for layer in document.walk()):
             raise InkdeskError("There is nothing to replay: no stroke was drawn in this drawing.")
         if path := self._choose("Export replay", ANIMATIONS, f"{self.name} replay"):
-            self._export(path, lambda progress: save_replay(document, path, progress))
+            self._desk.export(path, lambda progress: save_replay(document, path, progress))
 
     def save_picture(self, picture: Picture) -> None:
         from studio.files.pictures import save_image
 
         if path := self._choose("Save picture", _FLAT_KINDS, picture.name):
-            self._export(path, lambda _: save_image(picture.image, path))
+            self._desk.export(path, lambda _: save_image(picture.image, path))
 
     def _choose(self, title: str, kinds: Mapping[str, str], stem: str = "") -> Path | None:
         stem = stem or self.name
@@ -248,11 +247,6 @@ class Filing(QObject):
                 then()
 
         self.writing.submit(lambda _: _write(document, path), done, f"Saving {path.name}")
-
-    def _export(self, path: Path, work: Callable[[Progress], None]) -> None:
-        self.exporting.submit(
-            work, lambda _: self._desk.say(f"Exported {path.name}"), f"Exporting {path.name}"
-        )
 
     def _report_failure(self, message: str) -> None:
         """In a box, since a missed message here would cost work."""

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageColor
 from torch import nn
 
 from studio.errors import InkdeskError
@@ -27,6 +27,14 @@ def network(weights: str | Path | None = None, device: str | None = None) -> nn.
     return load_network("lines", build, Path(weights or shipped("lines")), device)
 
 
+def as_colour(colour: Colour | str) -> Colour:
+    try:
+        red, green, blue, *_ = ImageColor.getrgb(colour) if isinstance(colour, str) else bytes(list(colour))
+    except (TypeError, ValueError) as error:
+        raise InkdeskError(f"{colour!r} is not a colour; give a name or #rrggbb") from error
+    return red, green, blue
+
+
 def coloured(ink: np.ndarray, colour: Colour) -> np.ndarray:
     """Ink coverage as RGBA."""
     pixels = np.full(ink.shape, np.array([*colour, 0], np.uint8).view(np.uint32)[0])
@@ -39,7 +47,7 @@ def clean(
     *,
     width: float | None = None,
     follow_rough: bool = False,
-    colour: Colour = BLACK,
+    colour: Colour | str = BLACK,
     weights: str | Path | None = None,
     device: str | None = None,
     progress: Progress | None = None,
@@ -54,7 +62,7 @@ def clean(
     if width is not None and not 0 < width <= WIDEST:
         raise InkdeskError(f"Line width must be above 0 and at most {WIDEST} pixels, not {width}")
     sheet = Sheet(network(weights, device), on_paper(as_pixels(image)), strength, progress=progress)
-    return like(image, coloured(sheet.ink(Nib(width, follow_rough)), colour))
+    return like(image, coloured(sheet.ink(Nib(width, follow_rough)), as_colour(colour)))
 
 
 def save_lines(
@@ -66,4 +74,5 @@ def save_lines(
     from studio.workflows.tracing import trace_ink
 
     ink = np.asarray(lines.getchannel("A"))
-    write_atomically(path, trace_ink(ink, outline=outline, colour=colour, progress=progress or Progress()))
+    svg = trace_ink(ink, outline, colour, progress or Progress(), dpi=lines.info.get("dpi"))
+    write_atomically(path, svg)

@@ -1,5 +1,6 @@
 """Ink for a drawing that is still being drawn."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -74,17 +75,21 @@ class LiveInk:
         self.tiles = Tiles()
         self._draw(rough.rect)
 
+    @property
+    def usual_width(self) -> float | None:
+        return self._sheet.usual_width
+
     def can_follow(self, rough: Document, strength: float, weights: Path | None) -> bool:
         """Whether `follow` will do, or the whole rough must be measured again."""
         same = (strength, weights, rough.rect) == (self.strength, self.weights, self.rough.rect)
         changed = changed_rect(self.rough, rough)
         is_small = changed.width * changed.height < rough.width * rough.height / 2
-        return same and is_small and self._sheet.weight is not None
+        return same and is_small and self.usual_width is not None
 
     def follow(self, rough: Document, nib: Nib, colour: Colour) -> None:
         """Redo the ink around what changed."""
         old, self.rough = self.rough, rough
-        redraw = marks.difference(marks.of(old), marks.of(rough))
+        redraw = marks.difference(old, rough)
         if changed := (changed_rect(old, rough) | redraw) & rough.rect:
             added = _appended(old, rough)
             self._strokes = (
@@ -94,10 +99,16 @@ class LiveInk:
             if altered := self._sheet.read(region, *self._inputs(_rect(region))):
                 redraw |= _rect(self._sheet.refresh(altered))
             self.is_exact = False
-        if (nib, colour) != (self.nib, self.colour) or rough.selection is not old.selection:
+        if (
+            self._look(nib, colour) != self._look(self.nib, self.colour)
+            or rough.selection is not old.selection
+        ):
             self.nib, self.colour, redraw = nib, colour, rough.rect
         if redraw := redraw & rough.rect:
             self._draw(redraw)
+
+    def _look(self, nib: Nib, colour: Colour) -> object:
+        return replace(nib, width=nib.width or self.usual_width), colour
 
     def _inputs(self, rect: Rect) -> tuple[np.ndarray, list[TimedStroke], np.ndarray | None]:
         pixels, right, bottom = flatten(self.rough, rect), rect.right, rect.bottom
@@ -106,13 +117,12 @@ class LiveInk:
             for (x, y, width, height), stroke in self._strokes
             if x < right and y < bottom and x + width > rect.x and y + height > rect.y
         ]
-        given = marks.of(self.rough)
-        return on_paper(pixels), strokes, marks.painted(given, rect) if len(given) else None
+        return on_paper(pixels), strokes, marks.painted(self.rough, rect)
 
     def _draw(self, rect: Rect) -> None:
         ink = self._sheet.ink(self.nib, rect.slices)
-        if len(given := marks.of(self.rough)):
-            ink[marks.painted(given, rect) == marks.DROP] = 0
+        if (marked := marks.painted(self.rough, rect)) is not None:
+            ink[marked == marks.DROP] = 0
         if self.rough.selection:
             ink = cv2.multiply(ink, self.rough.selection.read(rect), scale=1 / 255)
         self.tiles = self.tiles.written(coloured(ink, self.colour), rect.x, rect.y)

@@ -50,7 +50,14 @@ def on_a_desk(page):
     return photo
 
 
+def on_a_flatbed(page):
+    scan = np.full((SIDE, SIDE, 3), 255, np.uint8)
+    scan[20:-20, 20:] = page[20:-20, 20:, None] * (0.6, 0.45, 0.3)
+    return scan
+
+
 FORMS = {
+    "kraft on a flatbed": on_a_flatbed,
     "black on clear": lambda page: np.dstack([np.zeros((SIDE, SIDE, 3), np.uint8), 255 - page]),
     "white on clear": lambda page: np.dstack([np.full((SIDE, SIDE, 3), 255, np.uint8), 255 - page]),
     "16-bit": lambda page: Image.fromarray(page.astype(np.uint16) * 257),
@@ -80,12 +87,14 @@ def test_bare_paper_gives_no_ink(grey):
     assert not studio.clean(paper)[..., 3].any()
 
 
-def test_a_pupil_stays_black_and_shading_goes():
+def test_a_pupil_and_a_freckle_stay_and_shading_goes():
     page = rough()
     cv2.circle(page, (160, 170), 11, 40, -1, cv2.LINE_AA)
+    cv2.circle(page, (220, 150), 2, 30, -1, cv2.LINE_AA)
     hatching = drawn([np.array([(x, 240.0), (x + 25, 200)]) for x in range(170, 230, 4)], grey=215, width=1)
     ink = studio.clean(np.minimum(page, hatching))[..., 3]
     assert ink[165:175, 155:165].min() == 255
+    assert ink[150, 220] > 200
     assert not ink[205:235, 185:235].any()
 
 

@@ -138,6 +138,8 @@ class _Reader:
             layer = replace(layer, **{key: exact[key] for key in _EXACT_FIELDS if key in exact})
             if source := element.get(ours("strokes")):
                 layer = replace(layer, strokes=unpack_strokes(self._archive.gunzipped(source)))
+            if source := element.get(ours("marks")):
+                layer = replace(layer, marks=unpack_strokes(self._archive.gunzipped(source)))
         return layer
 
     def _masked(self, layers: list[Layer], mask: Layer, cuts_out: bool) -> list[Layer]:

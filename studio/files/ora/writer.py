@@ -1,5 +1,6 @@
 """A drawing as an OpenRaster file that other programs show alike and Inkdesk reads back exactly."""
 
+import gzip
 import json
 import os
 import re
@@ -16,7 +17,7 @@ from studio.errors import InkdeskError
 from studio.files.atomic import atomic_write
 from studio.files.decoding import check_layer_sizes
 from studio.files.ora import entries
-from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours
+from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours, pack_strokes
 from studio.files.png import THREADS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
@@ -115,6 +116,9 @@ class _Writer:
         if layer.strokes:
             strokes = entries.strokes_gz(layer, self._pool)
             element.set(ours("strokes"), self._store("inkdesk/strokes{}.gz", strokes))
+        if layer.marks:
+            marks = gzip.compress(pack_strokes(layer.marks), mtime=0)
+            element.set(ours("marks"), self._store("inkdesk/marks{}.gz", marks))
 
     def _store(self, pattern: str, content: bytes) -> str:
         name = pattern.format(next(self._numbers))

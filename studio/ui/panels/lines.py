@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -12,7 +14,8 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog
 
 from studio.document import Document, Layer, Tiles, changed_rect
-from studio.document.arrange import paper
+from studio.document.arrange import is_blank, paper
+from studio.errors import InkdeskError
 from studio.lineart import marks
 from studio.runtime.progress import Progress
 from studio.ui import dialogs
@@ -33,6 +36,7 @@ if TYPE_CHECKING:
 GHOST = 0.15  # the rough's opacity under the preview
 SETTLE_MS = 1500  # after this much rest, the whole rough is measured again
 MARK_COLOURS = {"keep": QColor(40, 180, 90, 90), "drop": QColor(230, 60, 60, 90)}
+MOSTLY_OPAQUE = 230
 EXPORTS = {".svg": "SVG", ".png": "PNG"}
 
 
@@ -40,9 +44,11 @@ class LinesPanel(Panel):
     def __init__(self, desk: Desk, canvas: Canvas) -> None:
         super().__init__(desk, canvas)
         self._live: LiveInk | None = None  # only `job` changes it, once it is here
+        self._widths: dict[int, float | None] = {}  # by rough, so that ink keeps its width as that grows
+        self._chosen_source = "layer"
         self._colour = (0, 0, 0)
         self._marker_size = 30.0
-        self._settling, self._exports = desk.jobs.lane(), self.lane(Policy.QUEUE)
+        self._settling, self._finishing = desk.jobs.lane(), self.lane(Policy.QUEUE)
         self._rest = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._rest.timeout.connect(lambda: self._request(self._settling, exact=True))
         self._build()
@@ -58,7 +64,7 @@ class LinesPanel(Panel):
                 ("all", "All visible", "", "Clean all that shows"),
             ]
         )
-        self.source.set_current("layer")
+        self.source.chosen.connect(partial(setattr, self, "_chosen_source"))
         self.strength = Slider(
             "Strength", 0, 100, 50, "%", "Low is faithful; high merges more strokes into one"
         )
@@ -80,13 +86,15 @@ class LinesPanel(Panel):
         )
         self.apply_button = button("Apply as layer", self.apply, "check", "Your rough is kept", primary=True)
         self.stop_button = button("Close", lambda: self._set_previewing(False), tip="Back to the rough")
-        self.export_button = button("Export…", self.export, "export", "Save the lines as SVG or PNG")
+        self.export_button = button(
+            "Export…", self.export, "export", "Save the preview, or else the active layer, as SVG or PNG"
+        )
         self.hint = label(role="hint")
 
         colour = icon_button("palette-outline", "Ink colour", self._choose_colour)
         forget = icon_button("backspace-outline", "Remove all marks", self._clear_marks)
         self._corrections = row(self.marker, forget)
-        self._result = row(self.export_button, send_button(self.desk, self._fetch, skip="lines"))
+        results = row(self.export_button, send_button(self.desk, self._fetch, skip="lines"))
         for widget in (
             self.hint,
             self.source,
@@ -100,7 +108,7 @@ class LinesPanel(Panel):
         ):
             self.body.addWidget(widget)
         self.body.addStretch()
-        for widget in (self._result, row(self.clean_button, self.apply_button, self.stop_button)):
+        for widget in (results, row(self.clean_button, self.apply_button, self.stop_button)):
             self.footer.addWidget(widget)
 
         for signal in (
@@ -115,7 +123,7 @@ class LinesPanel(Panel):
         self.compare.toggled.connect(lambda on: self.preview.set_divider(0.5 if on else None))
 
     def trigger(self) -> None:
-        if not any(layer.tiles for layer in self._rough().walk()):
+        if not any(layer.tiles for layer in self._rough().walk()) and not is_blank(self.desk.document):
             self.source.set_current("all")
         self._set_previewing(True)
         self._refresh()
@@ -130,63 +138,60 @@ class LinesPanel(Panel):
 
     def apply(self) -> None:
         def add(rough: Document, tiles: Tiles) -> None:
-            if changed_rect(rough, self._rough()):  # a stroke came in meanwhile
-                return self.apply()
-            self._set_previewing(False)
-            document = self.desk.document.with_attachment(marks.ATTACHMENT, None)
-            for layer in () if rough.selection else rough.layers:
-                document = document.with_layer(layer.id, visible=False)
-            above = document.layers[-1].id if self.source.current == "all" else None
-            self.desk.commit("Clean", document.with_added(Layer("Ink", tiles), at=above))
-
-        self._finished(add)
-
-    def export(self) -> None:
-        path = dialogs.choose_target(self, self.desk.settings, "Export lines", "Lines", EXPORTS)
-        colour, outline = self._colour, self.outline.isChecked()
-
-        def write(picture: Picture, progress: Progress) -> None:
-            from studio.workflows.lines import save_lines
-
-            assert path
-            save_lines(picture.image, path, colour, outline, progress)
-
-        if path:
-            self._fetch(
-                lambda picture: self._exports.submit(
-                    lambda progress: write(picture, progress),
-                    lambda _: self.desk.say(f"Saved {path.name}"),
-                    "Exporting",
-                )
-            )
-
-    def _fetch(self, deliver: Callable[[Picture], object]) -> None:
-        self._finished(
-            lambda rough, tiles: deliver(Picture("Ink", tiles.read(rough.rect), (0, 0), rough.dpi))
-        )
-
-    def _finished(self, then: Callable[[Document, Tiles], object]) -> None:
-        """Calls `then` with the rough and the ink of a full run, which later strokes do not displace."""
-        live = None if self.job.busy else self._live
-        rough = self._rough()
-
-        def deliver(tiles: Tiles) -> None:
             if not self._previewing:
                 return
-            if tiles:
-                then(rough, tiles)
-            else:
-                self.status.show_error("No lines were found here. Choose the layer that holds the rough.")
+            if changed_rect(rough, self._rough()):  # a stroke came in meanwhile
+                return self.apply()
+            document = self.desk.document
+            above = document.layers[-1].id if self.source.current == "all" else None
+            inked = document.with_added(Layer("Ink", tiles), at=above)
+            if rough.selection:  # the rest of the rough is still to be done
+                inked = replace(inked, active_id=document.active.id)
+            for layer in () if rough.selection else rough.layers:
+                inked = inked.with_layer(layer.id, visible=False)
+            self._set_previewing(False)
+            self.desk.commit("Clean", inked)
 
-        if live and live.is_exact:
-            deliver(live.tiles)
-        else:
-            work = self._work(rough, None)
-            self._exports.submit(
-                lambda progress: work(progress)[1],
-                deliver,
-                "Inking",
-            )
+        rough, ink = self._rough(), self._final_ink()
+        self._finishing.submit(ink, lambda tiles: add(rough, tiles), "Inking")
+
+    def export(self) -> None:
+        """The preview or, with none, the active layer as it is: ink that was applied and touched up."""
+        name = f"{self.desk.document.active.name} lines"
+        path = dialogs.choose_target(self, self.desk.settings, "Export lines", name, EXPORTS)
+        colour, outline, picture = self._colour, self.outline.isChecked(), self._final_picture()
+
+        def write(path: Path, progress: Progress) -> None:
+            from studio.workflows.lines import save_lines
+
+            lines = picture(progress)
+            if lines.pixels[..., 3].mean() > MOSTLY_OPAQUE:
+                raise InkdeskError("This layer is a picture, not lines on a clear ground. Press Clean first.")
+            save_lines(lines.image, path, colour, outline, progress)
+
+        if path:
+            self.desk.export(path, partial(write, path))
+
+    def _fetch(self, deliver: Callable[[Picture], object]) -> None:
+        self._finishing.submit(self._final_picture(), deliver, "Inking")
+
+    def _final_picture(self) -> Callable[[Progress], Picture]:
+        document, ink = self.desk.document, self._final_ink()
+        return lambda progress: Picture("Ink", ink(progress).read(document.rect), (0, 0), document.dpi)
+
+    def _final_ink(self) -> Callable[[Progress], Tiles]:
+        """A job that gives the ink of a full run on the drawing as it is now."""
+        live, work = self._live, self._work(self._rough(), None)
+        ready = live.tiles if live and live.is_exact and not self.job.busy else None
+        if not self._previewing:
+            ready = self.desk.document.active.tiles
+
+        def ink(progress: Progress) -> Tiles:
+            if not (tiles := work(progress)[1] if ready is None else ready):
+                raise InkdeskError("No lines were found here. Choose the layer that holds them.")
+            return tiles
+
+        return ink
 
     def _rough(self) -> Document:
         """The drawing with only the layers to clean. A faded rough counts in full."""
@@ -198,12 +203,13 @@ class LinesPanel(Panel):
     def _work(self, rough: Document, live: LiveInk | None) -> Callable[[Progress], tuple[LiveInk, Tiles]]:
         strength, weights, colour = self.strength.value() / 100, self.model.path, self._colour
         boldness, follows = self.line_width.value() / 100, self.follow_rough.isChecked()
+        width = self._widths.get(rough.layers[0].id)
 
         def work(progress: Progress) -> tuple[LiveInk, Tiles]:
             from studio.lineart.sheet import Nib
             from studio.workflows.live_ink import LiveInk
 
-            nib = Nib(follows_rough=follows, boldness=boldness)
+            nib = Nib(width, follows, boldness)
             if live and live.can_follow(rough, strength, weights):
                 live.follow(rough, nib, colour)
                 return live, live.tiles
@@ -217,6 +223,8 @@ class LinesPanel(Panel):
 
         def show(result: tuple[LiveInk, Tiles]) -> None:
             self._live, tiles = result
+            key = rough.layers[0].id
+            self._widths[key] = self._widths.get(key) or self._live.usual_width
             self.preview.show("ink", tiles)
             self.preview.stand_for(rough.layers, GHOST)
             if not self._live.is_exact:
@@ -235,7 +243,7 @@ class LinesPanel(Panel):
         self.clean_button.setVisible(not on)
         for widget in (self.apply_button, self.stop_button):
             widget.setVisible(on)
-        for control in (self._corrections, self._result, self.compare):
+        for control in (self._corrections, self.compare):
             control.setEnabled(on)
         self.hint.setText(
             "Keep drawing: the ink follows your pen. A selection limits it."
@@ -248,25 +256,32 @@ class LinesPanel(Panel):
         self._refresh()
         self.job.cancel()
         self._live = None
+        self._widths.clear()
+        self.source.set_current(self._chosen_source)
+        self.marker.set_current(None)
         self.use_tool(None)
         self.preview.clear()
 
     def _take_marker(self, kind: str) -> None:
         def mark(points: np.ndarray, pointer: Pointer) -> None:
-            document = self.desk.document
-            keep = (kind == "keep") != (pointer.secondary or pointer.eraser)
-            marked = marks.with_mark(marks.of(document), points, self._marker_size, keep)
-            self.desk.commit("Keep" if keep else "Drop", document.with_attachment(marks.ATTACHMENT, marked))
+            meant = "keep" if (kind == "keep") != (pointer.secondary or pointer.eraser) else "drop"
+            layers = [layer.id for layer in self._rough().walk(visible_only=True) if layer.tiles]
+            if layers:
+                document = self.desk.document
+                on = document.active.id if document.active.id in layers else layers[-1]
+                self.desk.commit(
+                    meant.capitalize(), marks.with_mark(document, on, points, self._marker_size, meant)
+                )
 
         self.use_tool(
-            MarkTool(
-                mark, MARK_COLOURS[kind], self._marker_size, lambda size: setattr(self, "_marker_size", size)
-            )
+            MarkTool(mark, MARK_COLOURS[kind], self._marker_size, partial(setattr, self, "_marker_size"))
         )
 
     def _clear_marks(self) -> None:
-        if len(marks.of(self.desk.document)):
-            self.desk.commit("Remove marks", self.desk.document.with_attachment(marks.ATTACHMENT, None))
+        document = self.desk.document
+        for layer in self._rough().walk():
+            document = document.with_layer(layer.id, marks=()) if layer.marks else document
+        self.desk.commit("Remove marks", document)
 
     def _choose_colour(self) -> None:
         chosen = QColorDialog.getColor(QColor(*self._colour), self, "Ink colour")

@@ -7,6 +7,8 @@ from PySide6.QtCore import Qt
 
 import studio
 from studio.document import Document, Rect, Selection, flatten
+from studio.document.transform import reframed
+from studio.files.drawings import open_drawing, save_drawing
 from tests.sketches import agreement, clean, outline, passes, rough
 
 SIDE = 384
@@ -99,6 +101,7 @@ def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, 
     settle()
     _, sketch, ink = window.desk.document.layers
     assert sketch.visible
+    assert window.desk.document.active is sketch
     assert 150 < ink.tiles.bounds.right <= 190
 
 
@@ -118,6 +121,41 @@ def test_a_scan_gives_what_the_api_gives_and_exports_as_svg(window, settle, answ
     settle()
     assert np.array_equal(shown(panel), studio.clean(rough()))
     answers.path = tmp_path / "lines.svg"
+    panel.export_button.click()
+    settle()
+    assert "<path" in answers.path.read_text()
+
+
+def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
+    window, panel, pen, settle, tmp_path
+):
+    spot = Rect.around_points(outline()[4:5]).grown(5)
+    panel.marker.buttons["drop"].click()
+    pen.stroke(outline()[:9].tolist())
+    window.desk.commit("Crop", reframed(window.desk.document, Rect(20, 30, 600, 500)))
+    settle()
+    assert not shown(panel, spot.moved(-20, -30))[..., 3].any()
+    save_drawing(window.desk.document, tmp_path / "marked.ora")
+    assert open_drawing(tmp_path / "marked.ora").document.active.marks == window.desk.document.active.marks
+
+    window.toolbox.choose("pencil")
+    pen.stroke((outline()[:9] - (20, 30)).tolist())
+    settle()
+    assert shown(panel, spot.moved(-20, -30))[..., 3].any()
+
+
+def test_an_export_outlives_the_preview_and_applied_ink_can_be_exported(panel, settle, answers, tmp_path):
+    answers.path = tmp_path / "preview.png"
+    panel.strength.setValue(60)
+    panel.export_button.click()
+    panel.stop_button.click()
+    settle()
+    assert agreement(studio.open_image(answers.path).crop((0, 0, SIDE, SIDE)), clean()) > 0.93
+
+    panel.trigger()
+    panel.apply()
+    settle()
+    answers.path = tmp_path / "applied.svg"
     panel.export_button.click()
     settle()
     assert "<path" in answers.path.read_text()
