@@ -12,11 +12,20 @@ def svg_text(
     strokes: Sequence[tuple[np.ndarray, float]],
     fills: Sequence[Iterable[np.ndarray]],
     colour: tuple[int, int, int],
+    dpi: tuple[float, float] | None = None,
 ) -> str:
-    """Each stroke (curve, width) and each fill (closed curves, even-odd) becomes a path of its own."""
+    """Each stroke (curve, width) and each fill (closed curves, even-odd) becomes a path of its own.
+
+    Coordinates are pixels. With `dpi`, across and down, the page has its print size in millimetres.
+    """
     width, height = size
     paint = "#" + bytes(int(part) for part in colour).hex()
-    extent = f'width="{width}" height="{height}" viewBox="0 0 {width} {height}"'
+    across, down = (
+        (f"{25.4 * side / dots:.7g}mm" for side, dots in zip(size, dpi, strict=True)) if dpi else size
+    )
+    extent = f'width="{across}" height="{down}" viewBox="0 0 {width} {height}"'
+    if dpi and dpi[0] != dpi[1]:
+        extent += ' preserveAspectRatio="none"'
     lines = [f'<svg xmlns="http://www.w3.org/2000/svg" {extent}>']
     if fills:
         lines.append(f'<g id="fills" fill="{paint}" fill-rule="evenodd">')

@@ -4,6 +4,7 @@ import numpy as np
 from PIL import Image
 
 from studio.files.pictures import on_white
+from studio.files.srgb import dpi_of, to_srgb8
 from studio.files.svg import svg_text
 from studio.lineart.vector.centreline import trace_centre_lines
 from studio.lineart.vector.outline import trace_outlines
@@ -17,9 +18,13 @@ def trace(lines: Image.Image | np.ndarray, outline: bool = False) -> str:
     """SVG text of clean line art: dark lines on white, or lines of any colour on a clear background.
 
     Lines become editable Bézier strokes and solid blacks become fills. With `outline`, all ink becomes
-    filled shapes, as Potrace traces them.
+    filled shapes, as Potrace traces them. An image that states its DPI keeps its print size.
     """
-    return trace_ink(_ink_of(as_pixels(lines)), outline)
+    dpi = None
+    if isinstance(lines, Image.Image):
+        lines = to_srgb8(lines)  # turning it upright may swap the two resolutions
+        dpi = dpi_of(lines)
+    return trace_ink(_ink_of(as_pixels(lines)), outline, dpi=dpi)
 
 
 def trace_ink(
@@ -27,14 +32,15 @@ def trace_ink(
     outline: bool = False,
     colour: tuple[int, int, int] = (0, 0, 0),
     progress: Progress | None = None,
+    dpi: tuple[float, float] | None = None,
 ) -> str:
     """`trace` for H x W uint8 coverage, in which 255 is solid ink."""
     ink, progress = np.ascontiguousarray(ink), progress or Progress()
     size = ink.shape[1], ink.shape[0]
     if outline:
         curves = trace_outlines(ink, progress)
-        return svg_text(size, [], [curves] if curves else [], colour)
-    return svg_text(size, *trace_centre_lines(ink, progress), colour)
+        return svg_text(size, [], [curves] if curves else [], colour, dpi)
+    return svg_text(size, *trace_centre_lines(ink, progress), colour, dpi)
 
 
 def _ink_of(pixels: np.ndarray) -> np.ndarray:

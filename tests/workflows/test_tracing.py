@@ -19,6 +19,7 @@ from studio.lineart.vector.centreline import trace_centre_lines
 from studio.lineart.vector.outline import trace_outlines
 from studio.lineart.vector.potrace_worker import as_curve
 from studio.runtime.progress import Progress
+from studio.workflows.lines import save_lines
 from studio.workflows.tracing import trace_ink
 from trainer.lines.metrics import f1, matched
 
@@ -108,6 +109,45 @@ def test_a_large_picture_gives_the_same_strokes():
     svg = trace_ink(ink)
     assert (svg.count("<path"), node_count(svg)) == (2, 4)
     assert overlap(rendered(svg), ink) > 0.93
+
+
+def strays(ink, pixels):
+    """The share of the ink that the vectors miss, or overrun, by more than `pixels`."""
+    a, b = ink > 127, rendered(trace_ink(ink)) > 127
+    return sum((ndimage.distance_transform_edt(~x)[y] > pixels).sum() for x, y in [(a, b), (b, a)]) / a.sum()
+
+
+@pytest.mark.parametrize(("width", "size"), [(2.5, 240), (3.5, 240), (6, 240), (3.5, 960)])
+def test_bold_lines_keep_their_shape_where_they_run_together(width, size):
+    ring = "M{0} {1}a{2} {3} 0 0 1 {4} 0a{2} {3} 0 0 1 -{4} 0"
+    ovals = [(32, 45, 12, 22), (36, 54, 8, 12), (66, 48, 12, 20), (68, 57, 8, 11), (54, 98, 6, 6)]
+    face = "".join(ring.format(x, y, a, b, 2 * a) for x, y, a, b in ovals) + (
+        "M44 78C46 64 20 62 22 82S50 108 60 106S100 100 98 80S72 66 76 80M5 112C40 112 80 110 115 92"
+        "M70 16Q90 10 94 28M70 16Q93 6 94 28"
+    )
+    assert strays(drawn(face, width, size=size), size / 160) < 0.003
+
+
+@pytest.mark.parametrize("width", [5, 7, 12])
+def test_a_scan_inked_boldly_keeps_its_shape(shared, width):
+    lines = studio.clean(studio.open_image(shared / "lines/pencil-scans/kitten.png"), width=width)
+    assert strays(np.asarray(lines)[..., 3], 1.5) < 0.003
+
+
+@pytest.mark.parametrize("outline", [False, True])
+def test_the_svg_keeps_the_print_size(outline, tmp_path):
+    def page(svg):
+        root = ElementTree.fromstring(svg)
+        return [root.get(name) for name in ("width", "height", "viewBox", "preserveAspectRatio")]
+
+    image = Image.fromarray(255 - scribble(1)[:60]).convert("RGBA")
+    assert page(studio.trace(image, outline)) == ["120", "60", "0 0 120 60", None]
+    image.info["dpi"] = 300, 300
+    save_lines(image, tmp_path / "a.svg", (0, 0, 0), outline)
+    for svg in studio.trace(image, outline), (tmp_path / "a.svg").read_text():
+        assert page(svg) == ["10.16mm", "5.08mm", "0 0 120 60", None]
+    image.info["dpi"] = 300, 150
+    assert page(studio.trace(image, outline)) == ["10.16mm", "10.16mm", "0 0 120 60", "none"]
 
 
 @given(st.integers(0, 10_000))

@@ -11,12 +11,13 @@ from studio.lineart.vector.branches import find_branches
 from studio.lineart.vector.fitting import Spans, differ, fit
 from studio.lineart.vector.junctions import join
 from studio.lineart.vector.solids import crest_of, depth_of, edges_of, find_solids
+from studio.lineart.vector.touchups import touched_up
 from studio.runtime.progress import Progress
 
 _FAINT = 64
 _MARGIN = 1 + 1j
 _SPECK = 2  # pixels, as in Potrace
-_WORKING_WIDTH = 3  # a picture is reduced for as long as its thin lines stay this wide
+_WORKING_WIDTH = 8  # a picture is reduced for as long as its thin lines stay this wide
 _WIDEST_LINE = 0.02  # of the picture's longer side
 
 
@@ -67,10 +68,9 @@ def _inked(ink: np.ndarray) -> np.ndarray:
 def _fills(solids: np.ndarray, ink: np.ndarray) -> list[list[np.ndarray]]:
     edges, solid = edges_of(solids, ink)
     spans = fit(edges, np.zeros(len(edges.points)), ink)
-    bounds = np.searchsorted(spans.chain, np.arange(len(solid) + 1))
     fills: dict[int, list[np.ndarray]] = {}
-    for number, (first, stop) in zip(solid.tolist(), pairwise(bounds), strict=True):
-        fills.setdefault(number, []).append(spans.curve(first, stop))
+    for number, curve in zip(solid.tolist(), spans.curves(), strict=True):
+        fills.setdefault(number, []).append(curve)
     return list(fills.values())
 
 
@@ -89,7 +89,7 @@ def _strokes(
     progress.report(0.6, "Joining the lines")
     strokes, widths = join(find_branches(skeleton, depth, ink), ink)
     progress.report(0.8, "Fitting curves")
-    return _by_width(fit(strokes, widths, ink))
+    return touched_up(_by_width(fit(strokes, widths, ink)), mask, solids, depth, ink)
 
 
 def _by_width(spans: Spans) -> list[tuple[np.ndarray, float]]:

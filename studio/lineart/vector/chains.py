@@ -43,7 +43,7 @@ class Chains:
         wanted[outside] = self.beside(outside, np.broadcast_to(steps, wanted.shape)[outside])
         return wanted
 
-    def beside(self, at: np.ndarray, steps: np.ndarray) -> np.ndarray:
+    def beside(self, at: np.ndarray, steps: int | np.ndarray) -> np.ndarray:
         """`ahead` for the points `at` alone."""
         owner = self.owner[at]
         wanted, size = self.position[at] + steps, self.sizes[owner]
@@ -68,8 +68,11 @@ class Chains:
 
     def median(self, values: np.ndarray) -> np.ndarray:
         """For each chain, the median of its points' values."""
+        return self.quantile(values, 0.5)
+
+    def quantile(self, values: np.ndarray, share: float) -> np.ndarray:
         order = np.argsort(self.owner * (np.ptp(values) + 1.0) + values)
-        return values[order[self.first + (self.sizes - 1) // 2]]
+        return values[order[self.first + ((self.sizes - 1) * share).astype(int)]]
 
     def opened(self, starts: np.ndarray | int = 0) -> tuple["Chains", np.ndarray]:
         """With each closed chain cut at its position `starts`, which is then also its last point.
@@ -111,6 +114,13 @@ def turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a.real * b.real + a.imag * b.imag
+
+
+def pen_fits(ink: np.ndarray, paths: np.ndarray, widths: np.ndarray) -> np.ndarray:
+    """Whether pens of these widths stay in the ink along N paths of M points that start on a line."""
+    rim = 1j * unit(np.gradient(paths, axis=1)) * (0.45 * widths[:, None] - 0.7).clip(0)
+    cover = cover_at(ink, np.stack([paths + rim, paths - rim]))
+    return cover.min((0, 2)) >= 0.5 * cover_at(ink, paths[:, 0])
 
 
 def cover_at(ink: np.ndarray, points: np.ndarray) -> np.ndarray:

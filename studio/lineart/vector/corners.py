@@ -26,8 +26,6 @@ def with_corners(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> tuple[C
     strength[at] = near[at] + 1e-9 * chains.position[at]
     rivals = chains.beside(at, np.rint(np.linspace(-1, 1, 17)[:, None] * reach[at]).astype(int))
     at = at[strength[at] >= strength[rivals].max(0)]
-    corners = np.zeros(len(points), bool)
-    corners[at] = True
 
     # A line's corner lies deep in the ink; a fill's, whose width is 0, on its edge.
     depth = np.where(widths[at] > 0, 0.9 * cover_at(ink, points[at]), 0)
@@ -42,6 +40,14 @@ def with_corners(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> tuple[C
     sound = (
         (np.abs(way) < np.where(widths[at] > 0, 1.5, 0.75) * sight) & (turn(into, out) > CORNER) & inked[0]
     )
+    # A bold line's tight curve looks like a corner too, but has no ink for the pen at the tip.
+    pen = chains.median(widths)[chains.owner[at]]
+    outward = unit(into - out)
+    rim = outward * np.exp(1j * np.array([-0.7, 0, 0.7]))[:, None] * (0.5 * pen - 0.8).clip(0)
+    rounded = cover_at(ink, tips + shares[..., None] * rim).min((0, 1)) < 0.5 * depth
+    sound &= ~rounded
+    corners = np.zeros(len(points), bool)
+    corners[at[~rounded]] = True
 
     corner, offset = ragged(np.where(sound, 2 * sight - 1, 0))
     offset -= sight[corner] - 1

@@ -4,14 +4,16 @@ Least squares with Newton reparametrisation, after Schneider (Graphics Gems, 199
 with free handles, by splitting and then merging; only then are the handles at each node lined up.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
-from studio.lineart.vector.chains import Chains, dot, ragged, unit
+from studio.lineart.vector.chains import Chains, cover_at, dot, ragged, unit
 from studio.lineart.vector.corners import with_corners
 
+FINE = 3.5  # pixels: lines thinner than this cannot stray from their ink by enough to see
 _SMOOTHING = 6
 _SAMPLES = (8, 16, 32, 64, 128, 512, 2048)  # a span is fitted at the first count that is half its points
 _ALIGNED_SLACK = 1.5  # lining handles up may raise the error by this factor
@@ -28,10 +30,16 @@ class Spans:
     def curve(self, first: int, stop: int) -> np.ndarray:
         return np.concatenate([self.controls[first, :1], self.controls[first:stop, 1:].ravel()])
 
+    def curves(self) -> list[np.ndarray]:
+        """One for each chain."""
+        starts = np.flatnonzero(np.diff(self.chain, prepend=-1)).tolist()
+        return [self.curve(first, stop) for first, stop in pairwise([*starts, len(self.chain)])]
+
 
 def fit(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Spans:
     """`widths` has the line's width at each point, which sets the size of what counts as detail."""
     chains, widths = chains.resampled(widths)
+    chains = _pressed_in(chains, widths, ink)
     chains, corners = with_corners(chains, widths, ink)
     chains = chains.smoothed(_SMOOTHING, corners)
     first_corner = np.minimum.reduceat(np.where(corners, chains.position, len(corners)), chains.first)
@@ -57,6 +65,26 @@ def fit(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Spans:
             break
         nodes[worst[poor]] = True
     return Spans(controls, line.owner[starts], _span_widths(line, widths, starts, stops))
+
+
+def _pressed_in(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Chains:
+    """Moves a bold pen over where it sticks out of the ink on one side, as on a short cut past a fork."""
+    pen = np.minimum(widths, chains.median(widths)[chains.owner])
+    at = np.flatnonzero(pen >= FINE)
+    for _ in range(2 if len(at) else 0):
+        across = 1j * unit(chains.points[chains.beside(at, 4)] - chains.points[chains.beside(at, -4)])
+        rims = cover_at(ink, chains.points[at] + np.array([[0.5], [-0.5]]) * (pen[at] - 1) * across)
+        astray = np.abs(rims[0] - rims[1]) > 0.3
+        at, across = at[astray], across[astray]
+        steps = (np.arange(6)[:, None] + 0.5) / 12 * pen[at]
+        left, right = (
+            np.minimum.accumulate(cover_at(ink, chains.points[at] + side * steps * across)).sum(0)
+            for side in (1, -1)
+        )
+        points = chains.points.copy()
+        points[at] += (left - right) * pen[at] / 12 * across
+        chains = replace(chains, points=points)
+    return chains
 
 
 def _spans(line: Chains, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

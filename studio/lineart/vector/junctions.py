@@ -1,7 +1,8 @@
 """Joins branches into the strokes that a pen would have drawn.
 
 Near a junction the skeleton bends towards the other lines. That part of each branch is cut off. Ends
-that continue one another are then bridged, and the others are carried on straight until they land.
+that continue one another are then bridged, and the others are carried on straight until they land,
+as long as the pen stays in the ink.
 """
 
 from dataclasses import dataclass
@@ -10,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from studio.lineart.vector.branches import FREE, Branches
-from studio.lineart.vector.chains import Chains, cover_at, dot, ragged, turn, unit
+from studio.lineart.vector.chains import Chains, cover_at, dot, pen_fits, ragged, turn, unit
 
 BEND = 60  # degrees that a stroke may turn as it passes through a junction
 _BULGE = 1.25  # a stretch this much wider than its line is two lines merging
@@ -42,16 +43,22 @@ def join(branches: Branches, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     landings = _landings(ends, partner, ink)
     tails, left, right = _sharp_tips(ends, links)
     partner[left], partner[right], partner[tails] = right, left, _ALONE
-    bridges[left] = bridges[right] = landings[tails ^ 1, None]
+    apex = tails ^ 1  # the tail is wider than the pen, so its own cap may stop short
+    short = dot(ends.tip - landings, ends.heading)[apex] > 0.5
+    bridges[left] = bridges[right] = np.where(short, ends.tip[apex], landings[apex])[:, None]
     links[tails // 2] = True
+    # An end whose straight way would leave the ink is on a curve, and keeps to the skeleton.
+    chains = branches.chains
+    ways = np.linspace(ends.point, landings, 7, axis=1)
+    curved = (partner == _ALONE) & (ends.junction != FREE) & ~pen_fits(ink, ways[:, :-1], ends.width)
+    index = np.where(curved, np.c_[chains.first, chains.last].ravel(), ends.index).tolist()
 
     # Pieces are listed as runs of indices into one table of all points.
-    chains = branches.chains
     table = np.r_[chains.points, landings, bridges.ravel()]
     table_widths = np.r_[branches.widths, ends.width, np.repeat(ends.width, 7)]
     landing_at, bridge_at = len(chains.points), len(chains.points) + len(landings)
     runs: list[tuple[int, int]] = []
-    index, stroke_starts, closed = ends.index.tolist(), [], []
+    stroke_starts, closed = [], []
     for entries, ring in _routes(partner.tolist(), links.tolist()):
         ring_alone = bool(chains.closed[entries[0] // 2])
         stroke_starts.append(len(runs))
@@ -155,9 +162,9 @@ def _partners(ends: _Ends, among: np.ndarray, ink: np.ndarray) -> np.ndarray:
     bend = turn(ends.heading[a], chord) + turn(chord, -ends.heading[b])
     cost = bend + 40 * np.abs(np.log((ends.width[a] + 0.5) / (ends.width[b] + 0.5)))
     a, b, cost = a[cost < BEND], b[cost < BEND], cost[cost < BEND]
-    inked = cover_at(ink, _bridges(ends, a, b, 7)).min(1) > 0.7 * np.minimum(
-        *cover_at(ink, ends.point[[a, b]])
-    )
+    bridges = _bridges(ends, a, b, 7)
+    inked = cover_at(ink, bridges).min(1) > 0.7 * np.minimum(*cover_at(ink, ends.point[[a, b]]))
+    inked &= pen_fits(ink, bridges, np.minimum(ends.width[a], ends.width[b]))
     partner = [_ALONE] * len(ends.index)
     for one, other in np.c_[a, b][inked][np.argsort(cost[inked])].tolist():
         if partner[one] == partner[other] == _ALONE:
@@ -223,7 +230,9 @@ def _carried_on(ends: _Ends, ink: np.ndarray) -> np.ndarray:
     for rim in (0.5, 0.3j * ~free, -0.3j * ~free):
         fits &= cover_at(ink, ends.point + (distances + rim * ends.width) * ends.heading) >= half_inked
     gone = np.logical_and.accumulate(fits).sum(0) * reach / 16
-    return np.where(gone >= to_tip - 0.5, ends.point + gone * ends.heading, ends.tip)
+    return np.where(
+        gone >= to_tip - 0.5 - 0.4 * ends.width * free, ends.point + gone * ends.heading, ends.tip
+    )
 
 
 def _routes(partner: list[int], skipped: list[bool]) -> list[tuple[list[int], bool]]:
