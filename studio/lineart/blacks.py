@@ -16,7 +16,7 @@ def solid_blacks(chance: np.ndarray, line_chance: np.ndarray, darkness: np.ndarr
     """A soft uint8 mask, if there are any."""
     tone = cv2.GaussianBlur(darkness, (5, 5), 0.8)
     dark = (tone > DARK).view(np.uint8)
-    mask = _dots(dark, cv2.dilate(cv2.max(chance, line_chance), None))
+    mask = _dots(dark, tone, cv2.dilate(cv2.max(chance, line_chance), None))
     if chance.max() > SURE:
         chance = cv2.GaussianBlur(chance, (5, 5), 1)
         thick = cv2.morphologyEx(dark, cv2.MORPH_OPEN, DISC) & cv2.dilate(
@@ -53,10 +53,12 @@ def _all_or_nothing(mask: np.ndarray, line_chance: np.ndarray, tone: np.ndarray)
     black, white = (
         cv2.dilate(part.view(np.uint8)[labels], DISC) for part in (voting & (filled > 0.5), voting)
     )
-    return np.where(cv2.dilate(white, DISC), black, mask)
+    return np.where(
+        cv2.dilate(white, DISC), cv2.morphologyEx(black, cv2.MORPH_CLOSE, DISC, iterations=2), mask
+    )
 
 
-def _dots(dark: np.ndarray, noticed: np.ndarray) -> np.ndarray:
+def _dots(dark: np.ndarray, tone: np.ndarray, noticed: np.ndarray) -> np.ndarray:
     """Firm, round marks that stand alone: eyes, freckles, full stops. They are too short to be lines."""
     _, labels, boxes, centres = cv2.connectedComponentsWithStats(dark)
     _, _, width, height, area = boxes.T
@@ -64,7 +66,8 @@ def _dots(dark: np.ndarray, noticed: np.ndarray) -> np.ndarray:
     dots = np.zeros_like(dark)
     for label in np.flatnonzero(is_round[1:]) + 1:
         x, y = centres[label].round().astype(int)
-        if noticed[y, x] > 25:
-            box = Rect(*boxes[label, :4]).slices
-            dots[box] |= labels[box] == label
+        box = Rect(*boxes[label, :4])
+        ground = np.percentile(tone[(box.grown(4) & Rect(0, 0, *dark.shape[::-1])).slices], 40)
+        if noticed[y, x] > 25 and ground < 30:  # in shading, it is only a darker spot
+            dots[box.slices] |= labels[box.slices] == label
     return dots
