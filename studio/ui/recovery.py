@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from studio.files.autosave import Autosave
 
 AUTOSAVE_MS = 3000  # after a change; later changes do not put it off
+_NAME = "desk/name"  # an attachment of autosaves only: a drawing with no file yet has a name too
 
 
 def _abandoned(_: object) -> list[Autosave]:
@@ -32,21 +33,24 @@ class Recovery(QObject):
         self._lane = desk.jobs.lane(Policy.QUEUE)
         self._store: Autosave | None = None
         self._stored: Document | None = None
-        self._warned = False
+        self._failing = False
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._timer.timeout.connect(self.autosave)
         filing.changed.connect(self._on_change)
 
     def autosave(self) -> None:
         document, path = self._desk.document, self._filing.path
-        if not self._filing.modified or document is self._stored:
+        if not self._filing.modified or (document is self._stored and not self._failing):
             return
         if self._lane.busy:
             self._timer.start(AUTOSAVE_MS // 10)
             return
-        self._stored = document
+        self._stored, named = (
+            document,
+            document.with_attachment(_NAME, self._filing.name.encode(errors="replace")),
+        )
         self._lane.submit(
-            lambda _: self._own_store().save(document, path), self._on_saved, failed=self._on_failed
+            lambda _: self._own_store().save(named, path), self._on_saved, failed=self._on_failed
         )
 
     def offer(self, asked_for: bool = False) -> None:
@@ -86,28 +90,31 @@ class Recovery(QObject):
             self._lane.submit(lambda _: self._own_store().discard())
 
     def _on_saved(self, _: None) -> None:
-        self._warned = False
+        self._failing = False
 
     def _on_failed(self, message: str) -> None:
-        if not self._warned:
+        if not self._failing:
             self._desk.warn(f"Autosave is not working, so save your drawing yourself. {message}")
-        self._warned = True
+        self._failing = True
+        self._timer.start(AUTOSAVE_MS)
 
     def _ask_about(self, store: Autosave) -> bool:
         original, saved_at = store.original, store.saved_at
-        name = original.stem if original else "Untitled"
+        question = f"Recover “{original.stem}”?" if original else "Recover an unsaved drawing?"
         detail = f"Inkdesk ended before it was saved. This copy is from {saved_at:%d %B, %H:%M}."
-        choice = basics.ask(self._window, f"Recover “{name}”?", detail, "Recover", "Delete", cancel="Not now")
+        choice = basics.ask(self._window, question, detail, "Recover", "Delete", cancel="Not now")
         if choice == "Delete":
             store.discard()
         if choice != "Recover":
             store.close()
             return False
 
-        def take(document: Document) -> None:
+        def take(named: Document) -> None:
+            name = bytes(named.attachments.get(_NAME, b"Untitled")).decode()
+            document = named.with_attachment(_NAME, None)
             self._filing.start(document, name, original, saved_at.timestamp())
             self._stored = document
-            self._lane.submit(lambda _: self._adopt(store, document))
+            self._lane.submit(lambda _: self._adopt(store, named), failed=self._on_failed)
 
         def read(_: object) -> Document:
             try:

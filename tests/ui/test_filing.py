@@ -220,3 +220,23 @@ def test_save_waits_for_an_edit_that_is_under_way(window, do, tmp_path):
     window.commands["flood"].trigger()
     do("save", tmp_path / "a.ora")
     assert open_drawing(tmp_path / "a.ora").document.active.tiles and not window.filing.modified
+
+
+def test_autosave_tries_again_once_there_is_room_and_keeps_the_name(
+    window, pen, settle, qtbot, home, monkeypatch, new_window, answers
+):
+    def fail(_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr("studio.ui.recovery.AUTOSAVE_MS", 20)
+    window.filing.start(window.desk.document, "Scan 猫")
+    with monkeypatch.context() as full:
+        full.setattr(os, "fsync", fail)
+        pen.stroke(LINE)
+        qtbot.waitUntil(lambda: "Autosave is not working" in window.easel.toast.text(), timeout=20_000)
+    qtbot.waitUntil(lambda: any(home.glob("autosave/*/drawing.ora")), timeout=20_000)
+    shutil.copytree(next(home.glob("autosave/*/drawing.ora")).parent, home / "autosave" / "left-behind")
+    second, answers.choice = new_window(), "Recover"
+    second.recovery.offer()
+    settle(second)
+    assert (second.filing.name, second.desk.document) == ("Scan 猫", window.desk.document)
