@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.lineart.vector.chains import Chains, cover_at, ragged, turn, unit
+from studio.lineart.vector.chains import Chains, cover_at, pen_fits, ragged, turn, unit
 
 CORNER = 32  # degrees
 _HAIRPIN = 100  # past this, the two sides run together for longer and are sighted from farther back
@@ -45,7 +45,8 @@ def with_corners(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> tuple[C
     outward = unit(into - out)
     rim = outward * np.exp(1j * np.array([-0.7, 0, 0.7]))[:, None] * (0.5 * pen - 0.8).clip(0)
     rounded = cover_at(ink, tips + shares[..., None] * rim).min((0, 1)) < 0.5 * depth
-    sound &= ~rounded
+    for side in back, on:
+        sound &= ~rounded & pen_fits(ink, np.linspace(side, tips, 6, axis=1), pen)
     corners = np.zeros(len(points), bool)
     corners[at[~rounded]] = True
 

@@ -39,7 +39,7 @@ class Spans:
 def fit(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Spans:
     """`widths` has the line's width at each point, which sets the size of what counts as detail."""
     chains, widths = chains.resampled(widths)
-    chains = _pressed_in(chains, widths, ink)
+    chains = _drawn_back(_pressed_in(chains, widths, ink), widths, ink)
     chains, corners = with_corners(chains, widths, ink)
     chains = chains.smoothed(_SMOOTHING, corners)
     first_corner = np.minimum.reduceat(np.where(corners, chains.position, len(corners)), chains.first)
@@ -74,7 +74,7 @@ def _pressed_in(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Chains:
     for _ in range(2 if len(at) else 0):
         across = 1j * unit(chains.points[chains.beside(at, 4)] - chains.points[chains.beside(at, -4)])
         rims = cover_at(ink, chains.points[at] + np.array([[0.5], [-0.5]]) * (pen[at] - 1) * across)
-        astray = np.abs(rims[0] - rims[1]) > 0.3
+        astray = np.abs(rims[0] - rims[1]) > 0.15
         at, across = at[astray], across[astray]
         steps = (np.arange(6)[:, None] + 0.5) / 12 * pen[at]
         left, right = (
@@ -85,6 +85,21 @@ def _pressed_in(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Chains:
         points[at] += (left - right) * pen[at] / 12 * across
         chains = replace(chains, points=points)
     return chains
+
+
+def _drawn_back(chains: Chains, widths: np.ndarray, ink: np.ndarray) -> Chains:
+    """Shortens a bold line whose round cap would poke out of the far side of the line that it ends on."""
+    pen = chains.median(widths)
+    bold = (pen >= FINE) & ~chains.closed & (chains.sizes > pen + 4)
+    tips, inward = np.r_[chains.first[bold], chains.last[bold]], np.repeat([1, -1], bold.sum())
+    radius = np.tile(pen[bold], 2) / 2
+    outward = unit(chains.points[tips] - chains.points[tips + 3 * inward])
+    cover = cover_at(ink, chains.points[tips] + (np.arange(6)[:, None] + 0.5) / 6 * radius * outward)
+    excess = (radius * (1 - cover.mean(0) / cover[0].clip(0.5)) - 0.3).clip(0, 0.5 * radius)
+    end, step = ragged(radius.astype(int) + 1)
+    points = chains.points.copy()
+    points[tips[end] + step * inward[end]] -= (excess * outward)[end] * (1 - step / radius[end])
+    return replace(chains, points=points)
 
 
 def _spans(line: Chains, nodes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
