@@ -61,10 +61,10 @@ def score(folder: Path) -> str:
     for path in pictures_in(folder):
         if ".clean." not in path.name:
             lines = studio.clean(studio.open_image(path))
-            svg = studio.trace(lines)
+            svg = studio.trace(np.asarray(lines))
             scores.append(matched(rendered(svg) > 127, np.asarray(lines)[..., 3] > 127))
             nodes += node_count(svg)
-            outline_nodes += node_count(studio.trace(lines, outline=True))
+            outline_nodes += node_count(studio.trace(np.asarray(lines), outline=True))
     worst = min(f1([pair]) for pair in scores)
     return f"| {folder.name} | {len(scores)} | {f1(scores):.3f} | {worst:.3f} | {nodes / outline_nodes:.0%} |"
 
