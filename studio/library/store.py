@@ -59,10 +59,14 @@ class Encoded(NamedTuple):
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
+        if path.is_dir():
+            raise InkdeskError(f"{path} is a folder. A library is a file; photo folders are indexed into it.")
         path.parent.mkdir(parents=True, exist_ok=True)
-        with FileLock(f"{path}.lock"), self._open() as db:
-            if not db.execute("SELECT count(*) FROM sqlite_master").fetchone()[0]:
-                db.executescript(_SCHEMA)
+        with self._open() as db:
+            if _is_empty(db):
+                with FileLock(f"{path}.lock"):  # SQLite does not queue those who change its journal mode
+                    if _is_empty(db):
+                        db.executescript(_SCHEMA)
             if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
                 raise InkdeskError(f"{path} is not an Inkdesk library")
             if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
@@ -151,6 +155,15 @@ class Store:
     def encoded(self, model: str) -> set[bytes]:
         return {digest for (digest,) in self._rows("SELECT digest FROM vectors WHERE model = ?", model)}
 
+    def lacks(self, model: str) -> bool:
+        """Whether some photo has no vector from this model."""
+        encoded = "SELECT 1 FROM vectors WHERE model = ? AND digest = photos.digest"
+        return bool(
+            self._rows(
+                f"SELECT 1 FROM photos WHERE missing_since IS NULL AND NOT EXISTS ({encoded}) LIMIT 1", model
+            )
+        )
+
     def vectors(self, model: str, after: int = 0) -> Iterator[list[tuple[int, bytes, bytes]]]:
         """Batches of id, digest and data, in the order in which they were saved."""
         with self._open() as db:
@@ -201,6 +214,10 @@ class Store:
 def inside(folders: Iterable[str]) -> tuple[str, ...]:
     """Prefixes for `str.startswith`."""
     return tuple(folder.rstrip(os.sep) + os.sep for folder in folders)
+
+
+def _is_empty(db: sqlite3.Connection) -> bool:
+    return not db.execute("SELECT name FROM sqlite_master").fetchall()
 
 
 def _keys(paths: Iterable[str]) -> list[tuple[bytes]]:

@@ -18,7 +18,8 @@ from studio.search.models import DEFAULT_BALANCE
 SHORTLIST, NEIGHBOURS = 400, 20
 GUESS_SHARE = 0.1  # of the shape encoder's subject, beside SigLIP's
 GUESS_ALONE = 0.7  # its scale for a photo that SigLIP has not seen
-POSE_SCALE, LAYOUT_SCALE = 0.35, 1.0
+POSE_SCALE, LAYOUT_SCALE = 0.25, 2.0
+POSE_ALONE = 0.5  # its scale without a layout
 TEXT_SCALE = 1.2
 
 
@@ -53,7 +54,8 @@ def rank(
     if query.pose is None or query.subject is None:
         scores, order = text.sort(descending=True, stable=True)
         return order, scores
-    pose = POSE_SCALE * likeness(query.pose[None], gallery.pose, fusion)[0, gallery.shape_rows]
+    pose_scale = POSE_ALONE if query.meaning is None else POSE_SCALE
+    pose = pose_scale * likeness(query.pose[None], gallery.pose, fusion)[0, gallery.shape_rows]
     guess = likeness(query.subject[None], gallery.subject, fusion)[0, gallery.shape_rows]
     seen = (gallery.meaning_rows > 0) & (query.meaning is not None)
     scores = balance * _subject(_cosines(gallery, query.meaning), guess, seen) + (1 - balance) * pose + text

@@ -30,16 +30,19 @@ class Tower:
                 name for name in file.offset_keys() if name.startswith(prefix) and "token_emb" not in name
             ]
             self.weights = {
-                name.removeprefix(prefix): file.get_tensor(name).to(device, self.dtype) for name in names
+                # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
+                name.removeprefix(prefix): file.get_tensor(name).to(
+                    device, torch.float32 if "norm" in name or "embeddings" in name else self.dtype
+                )
+                for name in names
             }
 
     def linear(self, name: str, values: Tensor) -> Tensor:
         return F.linear(values, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
 
     def norm(self, name: str, values: Tensor) -> Tensor:
-        return F.layer_norm(
-            values, [WIDTH], self.weights[f"{name}.weight"], self.weights[f"{name}.bias"], 1e-6
-        )
+        gain, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        return F.layer_norm(values.float(), [WIDTH], gain, offset, 1e-6).to(self.dtype)
 
     def mlp(self, name: str, values: Tensor) -> Tensor:
         return self.linear(f"{name}.fc2", F.gelu(self.linear(f"{name}.fc1", values), approximate="tanh"))
@@ -64,7 +67,7 @@ class PictureTower(Tower):
     @torch.inference_mode()
     def __call__(self, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
         """Of N x 224 x 224 x 3 uint8: N x 768 unit vectors, and N x 14 x 14 x 768 patch features."""
-        values = (torch.tensor(pixels, device=self.device) / 127.5 - 1).to(self.dtype)
+        values = torch.tensor(pixels, device=self.device) / 127.5 - 1
         patches = values.view(-1, GRID, 16, GRID, 16, 3).permute(0, 1, 3, 5, 2, 4).reshape(-1, GRID**2, WIDTH)
         kernel, offset = (self.weights[f"embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
         places = self.weights["embeddings.position_embedding.weight"]
@@ -118,9 +121,7 @@ class TextTower(Tower):
         with safe_open(self.file, "pt") as file:
             table = file.get_slice("text_model.embeddings.token_embedding.weight")
             rows = torch.cat([table[row : row + 1] for row in used.tolist()])
-        tokens = (
-            rows[places].to(self.device, self.dtype) + self.weights["embeddings.position_embedding.weight"]
-        )
+        tokens = rows[places].to(self.device) + self.weights["embeddings.position_embedding.weight"]
         for block in range(DEPTH):
             tokens = self.feed_forward(block, self.attend(block, tokens)[0])
         return F.normalize(self.linear("head", self.norm("final_layer_norm", tokens[:, -1])).float()).cpu()
@@ -141,4 +142,4 @@ def _merge(tokens: Tensor, sizes: Tensor, keys: Tensor, count: int) -> tuple[Ten
     moved[:, ::2] = torch.where(rank < count - odd, odd + rank, partner)
     shares = F.one_hot(moved, count).mT * sizes.mT
     sizes = shares.sum(2, keepdim=True)
-    return (shares / sizes).to(tokens.dtype) @ tokens, sizes, moved
+    return (shares / sizes) @ tokens, sizes, moved

@@ -14,6 +14,13 @@ LINE_WIDTH = 3 / SIDE  # of the side
 
 
 @dataclass(frozen=True)
+class Photo:
+    """A query that is matched as it is, not as a drawing."""
+
+    pixels: np.ndarray  # H x W x 3
+
+
+@dataclass(frozen=True)
 class Sketch:
     """Strokes of N x 2 points (x, y) in drawing order, at any scale and place."""
 

@@ -25,11 +25,13 @@ def is_drawing(pixels: np.ndarray) -> bool:
     """Whether an H x W x 3 picture is mostly bare, even paper with lines on it, as no photo is."""
     grey = _dark_on_light(shrink(pixels, 512))
     paper = _paper(grey, 15)
-    bare = (paper - grey < FAINTEST) & (paper > 0.7 * np.percentile(paper, 90))
-    solid = paper < 0.7 * np.percentile(paper, 90)
-    uneven = cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, _disc(5)) > 10
-    lines = ~bare & ~solid
-    return bool(bare.mean() > 0.6 and (solid | uneven).mean() < min(0.2, 2 * lines.mean() + 0.002))
+    lightest = np.percentile(paper, 90)
+    solid = paper < 0.7 * lightest
+    lines = ((paper - grey >= FAINTEST) & ~solid).mean()
+    blotted = (solid | (cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, _disc(5)) > 10)).mean()
+    # On pure white, which is a scan or a digital drawing, much more shading is believable.
+    most_lines, most_blotted = (0.65, 0.3) if lightest > 250 else (0.2, 0.12)
+    return bool(lines < most_lines and blotted < min(most_blotted, 2 * lines + 0.002))
 
 
 def trace(pixels: np.ndarray) -> Sketch | None:

@@ -48,7 +48,7 @@ class Library:
         self._store = Store(Path(path or default_library()).expanduser().absolute())
         self._lock = threading.RLock()
         self._loaded: Engine | None = None
-        self._warm = False
+        self._warm = self._followed = False
 
     @property
     def folders(self) -> list[str]:
@@ -142,10 +142,14 @@ class Library:
             self._warm = True
 
     def _follow_models(self, progress: Progress | None) -> None:
+        """Once: encode the photos that only other models have seen."""
+        if self._followed:
+            return
         used = self._store.models()
         meaning = any(name.startswith("meaning") for name in used) and SIGLIP.folder() is not None
-        if used and (self._shape_model not in used or (meaning and self._meaning_model not in used)):
+        if self._store.lacks(self._shape_model) or (meaning and self._meaning_model not in used):
             self.index(shape_only=not meaning, progress=progress)
+        self._followed = True
 
     def _load_meaning(self, progress: Progress) -> Encode:
         try:

@@ -19,7 +19,7 @@ from studio.search.models import SIGLIP
 from studio.search.network import CompactEncoder, build_encoder
 from studio.search.ranking import Gallery, Query
 from studio.search.siglip import WIDTH
-from studio.search.sketch import Sketch
+from studio.search.sketch import Photo, Sketch
 
 LAYOUT_BYTES = layout.CELLS**2 * layout.DEPTH
 
@@ -75,7 +75,7 @@ class Engine:
             self._layouts,
         ), self._paths
 
-    def query(self, picture: Sketch | np.ndarray | None, words: str, gallery: Gallery) -> Query:
+    def query(self, picture: Sketch | Photo | None, words: str, gallery: Gallery) -> Query:
         with_meaning = bool(gallery.meaning_rows.any()) and (
             "meaning" in vars(self) or SIGLIP.folder() is not None
         )
@@ -92,9 +92,9 @@ class Engine:
             if with_meaning:
                 meaning, views = self.meaning.sketch(picture.picture(), self._guesses(shape.logits))
         else:
-            shape = photo_features(self.network, [picture])
+            shape = photo_features(self.network, [picture.pixels])
             if with_meaning:
-                (meaning,), views = self.meaning.photos([picture])
+                (meaning,), views = self.meaning.photos([picture.pixels])
         return Query(shape.pose[0], shape.subject[0], meaning, views, text)
 
     def _guesses(self, logits: Tensor | None) -> dict[str, float]:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
@@ -12,18 +13,19 @@ from studio.document.blend import masked
 from studio.document.order import visible_strokes
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
-from studio.search.sketch import Sketch
+from studio.library.thumbnails import small_photo
+from studio.search.sketch import SIDE, Photo, Sketch
 from studio.search.tracing import WORK_SIDE, is_drawing, shrink, trace
 from studio.workflows.arrays import as_rgba
 
 Strokes = Sequence[np.ndarray | Sequence[Sequence[float]]]
-Source = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Strokes
+Source = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Photo | Strokes
 FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
 
 
-def as_query(source: Source) -> Sketch | np.ndarray | None:
-    """A sketch, or a photo's RGB pixels; None if there is nothing to see."""
-    if isinstance(source, Sketch):
+def as_query(source: Source) -> Sketch | Photo | None:
+    """A picture is a sketch or a photo by its looks. None if there is nothing to see."""
+    if isinstance(source, Sketch | Photo):
         return source
     if isinstance(source, str | os.PathLike):
         source = open_image(source, at_least=WORK_SIDE)
@@ -34,7 +36,11 @@ def as_query(source: Source) -> Sketch | np.ndarray | None:
     if shown is not None and len(shown) and shown[:, :3].min() > 200:  # white lines on transparent
         rgba = np.dstack([255 - rgba[..., :3], rgba[..., 3]])
     pixels = shrink(np.asarray(on_white(Image.fromarray(rgba))), WORK_SIDE)
-    return trace(pixels) if is_drawing(pixels) else pixels
+    return trace(pixels) if is_drawing(pixels) else Photo(pixels)
+
+
+def photo_query(path: Path) -> Photo:
+    return Photo(small_photo(path, SIDE))
 
 
 def _sketch_of(strokes: Strokes) -> Sketch | None:
@@ -47,7 +53,7 @@ def _sketch_of(strokes: Strokes) -> Sketch | None:
     return Sketch(paths) if paths else None
 
 
-def document_query(document: Document) -> Sketch | np.ndarray | None:
+def document_query(document: Document) -> Sketch | Photo | None:
     """What is visible in the selection, or else on the canvas; by its strokes, where they are all of it."""
     selection, strokes = document.selection, visible_strokes(document)
     if selection:
@@ -83,8 +89,8 @@ def _holds_a_picture(layer: Layer) -> bool:
     return layer.tiles.bounds & drawn.grown(reach) != layer.tiles.bounds
 
 
-def views_of(query: Sketch | np.ndarray | None, side: int) -> list[np.ndarray]:
+def views_of(query: Sketch | Photo | None, side: int) -> list[np.ndarray]:
     """To show the user: a sketch's three layers, or the photo."""
     if isinstance(query, Sketch):
         return list(255 - query.layers(side, 1.6 / side))
-    return [] if query is None else [shrink(query, side)]
+    return [] if query is None else [shrink(query.pixels, side)]

@@ -135,19 +135,22 @@ def test_a_paused_run_is_searchable_and_resumes(tmp_path):
 
 
 def test_another_process_may_search_and_finish_a_killed_run(tmp_path):
-    folder, library = noise_folder(tmp_path / "noise", 120), studio.Library()
+    folder, library = noise_folder(tmp_path / "noise", 48), studio.Library()
     with subprocess.Popen([sys.executable, "-m", "studio", "index", folder, "--shape-only"]) as process:
         while not library.count and process.poll() is None:
             time.sleep(0.01)
         process.kill()
     done = len(names(library))
     assert done > 0
-    assert library.index(shape_only=True).encoded == 120 - done
+    assert library.index(shape_only=True).encoded == 48 - done
 
 
-def test_a_new_model_indexes_again_by_itself(library, monkeypatch):
-    monkeypatch.setattr("studio.workflows.search.SHAPE_VERSION", 999)
-    assert len(names(studio.Library())) == len(PHOTOS)
+def test_a_new_model_indexes_again_by_itself(library, photos, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("studio.workflows.search.SHAPE_VERSION", 999)
+        assert len(names(studio.Library())) == len(PHOTOS)
+        studio.Library().index(noise_folder(photos / "new", 1), shape_only=True)
+    assert "0.png" in names(studio.Library())
 
 
 def test_other_files_are_refused_and_left_alone(tmp_path):

@@ -10,21 +10,20 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import torch
 import typer
 
 from studio.commands.options import terminal_progress
 from studio.document.order import order_layers
 from studio.search.ranking import Query, rank
-from studio.search.sketch import Sketch
+from studio.search.sketch import Photo, Sketch
 from studio.workflows.search import Library
 from studio.workflows.search_query import as_query
 from trainer.search.data import read_doodles
 from trainer.search.metrics import drawn_first, mean_average_precision, same_subject
 from trainer.search.prepare import KEPT_FOR_MEASURING
 
-Case = tuple[str, Sketch | np.ndarray | None, Path | None]  # subject, query, and the photo that was drawn
+Case = tuple[str, Sketch | Photo | None, Path | None]  # subject, query, and the photo that was drawn
 
 
 def sketchy(folder: Path) -> Iterator[Case]:

@@ -37,7 +37,7 @@ class SearchPanel(Panel):
     def __init__(self, desk: Desk, canvas: Canvas) -> None:
         super().__init__(desk, canvas)
         self._source: Source | None = None  # a picture to search by, instead of the drawing
-        self._opened = False
+        self._opened = self._is_photo = False
         self._reading = self.lane()
         self.shelf = Shelf(self)
         self.results = Results(desk.jobs.lane(Policy.QUEUE), self._thumbnail)
@@ -70,7 +70,7 @@ class SearchPanel(Panel):
         self.footer.addWidget(self.shelf)
         self._actions: list[tuple[str, Callable[[], object], str]] = [
             ("Use as reference", lambda: self._with_chosen(self.add_reference), "layers-plus"),
-            ("More like this", lambda: self._with_chosen(self.search_by), "image-search-outline"),
+            ("More like this", lambda: self._with_chosen(self.more_like), "image-search-outline"),
             ("Show in folder", lambda: self._with_chosen(_show_in_folder), "folder-open-outline"),
         ]
         buttons: list[QWidget] = [button(*action) for action in self._actions]
@@ -107,14 +107,18 @@ class SearchPanel(Panel):
         if path := dialogs.choose_picture(self, self.desk.settings):
             self.search_by(path)
 
-    def search_by(self, source: Source | None) -> None:
-        self._source = source
+    def more_like(self, path: Path) -> None:
+        self.search_by(path, is_photo=True)
+
+    def search_by(self, source: Source | None, is_photo: bool = False) -> None:
+        self._source, self._is_photo = source, is_photo
         self.grid.scrollToTop()
         self.search()
 
     def search(self) -> None:
         library, source, document = self.shelf.library, self._source, self.desk.document
         words, balance = self.words.text().strip(), self.balance.value() / 100
+        is_photo = self._is_photo
         if library is None or not self.in_front:
             return
         if not self.shelf.contents.photos:
@@ -123,10 +127,12 @@ class SearchPanel(Panel):
             return
 
         def work(progress: Progress) -> tuple[list[Path], list[np.ndarray]]:
-            from studio.workflows.search_query import as_query, document_query, views_of
+            from studio.workflows.search_query import as_query, document_query, photo_query, views_of
 
             if source is None:
                 query = document_query(document)
+            elif is_photo and isinstance(source, Path):
+                query = photo_query(source)
             else:
                 query = as_query(source if isinstance(source, Path) else load(source).pixels)
             if query is None and not words:
@@ -208,7 +214,8 @@ class SearchPanel(Panel):
             view.show_image(QImage() if pixels is None else thumbnail(pixels, 2 * LAYER_SIDE))
         contents = self.shelf.contents
         self.hint.setText(
-            "Draw something, and photos of it appear here.\n\nDrag one onto the canvas to draw over it."
+            "Draw something, and photos of it appear here.\n\n"
+            "Drag one onto the canvas to draw over it, or double-click it for a closer look."
             if contents.photos
             else "No photos have been found in your folders yet."
             if contents.folders

@@ -65,6 +65,7 @@ class Shelf(QWidget):
         )
         self.models.chosen.connect(self.open)
         self._indexing.busy_changed.connect(self._on_busy)
+        self._indexing.failed.connect(panel.desk.warn)  # the panel's own line is cleared by the next search
         self._indexing.progressed.connect(self._on_progress)
         self._show(self.contents)
 
@@ -85,10 +86,12 @@ class Shelf(QWidget):
         self._errands.submit(work, done)
 
     def add_folder(self) -> None:
-        library = self.library
-        if library is None or not (
-            folder := QFileDialog.getExistingDirectory(self, "Add a folder of photos")
-        ):
+        if folder := QFileDialog.getExistingDirectory(self, "Add a folder of photos"):
+            self._errands.when_idle(lambda: self._add(folder))  # the library may still be opening
+
+    def _add(self, folder: str) -> None:
+        if (library := self.library) is None:
+            self.open()  # it failed to open: this shows why
             return
         first = not self.contents.folders
 
