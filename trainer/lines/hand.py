@@ -40,7 +40,7 @@ class Hand:
     @classmethod
     def random(cls, rng: np.random.Generator, spread: float) -> "Hand":
         passes = log_uniform(rng, 1.2, 5.5) if spread else 0
-        return cls(passes, spread, log_uniform(rng, 25, 600), rng.uniform(0, 0.5), rng.random() < 0.3)
+        return cls(passes, spread, log_uniform(rng, 22, 320), rng.uniform(0, 0.5), rng.random() < 0.3)
 
 
 def pressed(rng: np.random.Generator, strokes: Bundle, level: np.ndarray, unevenness: float) -> np.ndarray:
@@ -88,7 +88,7 @@ def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
     lines = _split_at_corners(lines)
     first, count = lines.spans()
     passes = np.maximum(hand.passes * np.exp(rng.normal(0, 0.4, len(first))), 1).round().astype(int)
-    passes[rng.random(len(first)) < rng.uniform(0, 0.75)] = (
+    passes[rng.random(len(first)) < rng.uniform(0, 0.35)] = (
         1  # details get one stroke, however rough the rest
     )
     passes[count < 10] = np.minimum(passes[count < 10], 2)
@@ -116,9 +116,6 @@ def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
     )[:, None]
 
     spread = hand.spread * np.exp(rng.normal(0, 0.3, len(first))) * np.minimum(count / 40, 1) ** 0.7
-    # A long line may be tried again well away from the first attempt.
-    spread *= np.where((rng.random(len(first)) < 0.3) & (count > 120), rng.uniform(1.2, 2.4, len(first)), 1)
-    spread = np.where(passes == 1, spread / 4, np.minimum(spread, 6))
     level = np.exp(rng.normal(0, hand.unevenness, n)).clip(0.4, 1.5)
     level *= np.exp(-np.abs(rng.normal(0, hand.unevenness * 1.3, len(first)))).clip(0.3)[line]
     looseness, time = np.ones(n), _sweep(rng, lines.points[first])[line]

@@ -114,7 +114,7 @@ def _render(
     timed: bool,
 ) -> tuple[np.ndarray, np.ndarray, Strokes]:
     """Darkness and colourfulness of the page, and all the strokes on it."""
-    size, is_pen = len(centre), rng.random() < 0.42
+    size, is_pen = len(centre), rng.random() < 0.33
     is_bare = rng.random() < (0.65 if is_pen else 0.15)  # nothing on the page but the lines
     swell = rng.uniform(0.3, 1) * (rng.random() < 0.55)
     if is_pen:
