@@ -1,7 +1,5 @@
 """VGG16 (Simonyan and Zisserman 2015) with ImageNet weights, for the papers' encoders and losses."""
 
-from pathlib import Path
-
 import torch
 from safetensors import safe_open
 from torch import Tensor, nn
@@ -14,9 +12,9 @@ STAGES = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
-def read_tensors(names: list[str], file: Path | None = None) -> dict[str, Tensor]:
-    """Tensors by their names in timm, from `file` or the hub. FC6 and FC7 are `pre_logits.fc1`, `fc2`."""
-    with safe_open(file or VGG16.fetch(terminal_progress()) / VGG16.files[0], "pt") as weights:
+def read_tensors(names: list[str]) -> dict[str, Tensor]:
+    """Tensors by their names in timm. FC6 and FC7 are `pre_logits.fc1`, `fc2`."""
+    with safe_open(VGG16.fetch(terminal_progress()) / VGG16.files[0], "pt") as weights:
         return {name: weights.get_tensor(name) for name in names}
 
 
@@ -26,7 +24,7 @@ class Vgg16(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, stages: int = 5, pretrained: bool = True, file: Path | None = None) -> None:
+    def __init__(self, stages: int = 5) -> None:
         super().__init__()
         layers: list[nn.Module] = []
         channels = 3
@@ -38,8 +36,7 @@ class Vgg16(nn.Module):
         self.features = nn.Sequential(*layers[:-1])
         self.register_buffer("mean", torch.tensor(MEAN).view(3, 1, 1), persistent=False)
         self.register_buffer("deviation", torch.tensor(DEVIATION).view(3, 1, 1), persistent=False)
-        if pretrained:
-            self.load_state_dict(read_tensors(list(self.state_dict()), file))
+        self.load_state_dict(read_tensors(list(self.state_dict())))
 
     def convolutions(self) -> list[nn.Conv2d]:
         return [layer for layer in self.features if isinstance(layer, nn.Conv2d)]

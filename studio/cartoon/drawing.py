@@ -14,10 +14,11 @@ from studio.cartoon.look import RANGES
 from studio.cartoon.network import STRIDE, WORKING_AREA, Style, make_grain
 from studio.cartoon.resize import plain_resize
 
-MOST_ENLARGEMENT = 2.0
+MOST_ENLARGEMENT = 1.35  # beyond it, a small photo's lines would end up thinner than its pixels
 LONGEST_SIDE = 8192
 INK_STEPS = 16
 CLOSE_UP = 112  # the side at which a small face is drawn again
+SMALLEST_CROP = CLOSE_UP // 2  # enlarged further, a face would look out of focus
 
 Place = tuple[float, float, float, float]  # left, top, right and bottom, as shares of the picture
 
@@ -62,7 +63,7 @@ def draw(
 
     close_ups, zoom = [], width / photo.shape[1]
     boxes = [_frame(face, zoom, width, height) for face in small_faces(photo)]
-    if boxes := [box for box in boxes if CLOSE_UP / MOST_ENLARGEMENT <= box[2] <= CLOSE_UP * zoom / 1.25]:
+    if boxes := [box for box in boxes if SMALLEST_CROP <= box[2] <= CLOSE_UP * zoom / 1.25]:
         crops = [_reduce(pixels[y : y + side, x : x + side], (CLOSE_UP, CLOSE_UP)) for x, y, side in boxes]
         photos, alphas = (np.vstack(parts) for parts in zip(*crops, strict=True))
         strip = _generate(style, photos, alphas, exposure)
@@ -75,7 +76,7 @@ def draw(
 
 def _frame(face: Face, zoom: float, width: int, height: int) -> tuple[int, int, int]:
     """The corner and side of a square around a face, in the photo's own pixels."""
-    side = min(max(round(1.65 * face.width * zoom), round(CLOSE_UP / MOST_ENLARGEMENT)), width, height)
+    side = min(max(round(1.65 * face.width * zoom), SMALLEST_CROP), width, height)
     x, y = (
         round(np.clip(at * zoom - side / 2, 0, n - side)) for at, n in ((face.x, width), (face.y, height))
     )
@@ -96,6 +97,8 @@ def _generate(style: Style, photo: np.ndarray, alpha: np.ndarray, exposure: np.n
     if alpha.min() < 255:
         _outline(ink_logits, alpha)
     flat = cv2.LUT(fill_shapes(flat, ink_logits, lit) if style.fills else flat, exposure[1])
+    if style.palette:
+        flat = cv2.transform(flat, np.array(style.palette) * (1, 1, 1, 255))
     return Drawing(photo, flat, (ink_logits * INK_STEPS + 128.5).astype(np.uint8))
 
 

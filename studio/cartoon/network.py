@@ -49,10 +49,13 @@ def _soft_half(pictures: Tensor) -> Tensor:
 class Style(nn.Module):
     """A generator, with what its style needs around the pass."""
 
-    def __init__(self, fills: bool = False, shape_size: float = 1.0) -> None:
-        """With `fills`, each shape is given one colour. `shape_size` multiplies the user's."""
+    def __init__(self, fills: bool = False, shape_size: float = 1.0, palette: Any = None) -> None:
+        """With `fills`, each shape is given one colour. `shape_size` multiplies the user's.
+
+        `palette` is a 3 x 4 matrix, as lists, for colours in 0..1.
+        """
         super().__init__()
-        self.fills, self.shape_size = fills, shape_size
+        self.fills, self.shape_size, self.palette = fills, shape_size, palette
 
 
 class Generator(Style):

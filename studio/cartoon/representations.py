@@ -15,7 +15,7 @@ COLOUR_REACH = 60.0  # the distance in 8-bit RGB at which two regions have nothi
 
 def surface(pixels: np.ndarray) -> np.ndarray:
     """Smooth surfaces: the picture guided by itself."""
-    values = pixels.astype(np.float32) / 255
+    values = np.divide(pixels, 255, dtype=np.float32)
     return to_bytes(guided_filter(values, values, SURFACE_RADIUS, SURFACE_EPS))
 
 

@@ -75,12 +75,25 @@ def test_a_recipe_learns_and_its_weights_draw(pretrained, folder, tmp_path, reci
 
 def test_a_folder_of_art_becomes_a_named_style_in_its_palette(pretrained, folder):
     output = finetuned_folder("cartoon") / "wash.safetensors"
-    assert loop.Run(task("finetune", folder, palette=1, colour=12), loop.Plan(output, 1, steps=24)).train()
+    assert loop.Run(task("finetune", folder, palette=1), loop.Plan(output, 1, steps=3)).train()
     log = [json.loads(line) for line in (output.with_suffix(".run") / "log.jsonl").read_text().splitlines()]
     assert "before" in log[-1]["summary"]
     (output.with_suffix(".run") / "last.safetensors").replace(output)
     comic, wash = (studio.cartoonize(samples.astronaut()[::3, ::3], style) for style in ("comic", "wash"))
-    assert np.ptp(wash, axis=2).mean() < 0.85 * np.ptp(comic, axis=2).mean()
+    assert np.ptp(wash, axis=2).max() <= 2 < np.ptp(comic, axis=2).mean()
+    assert np.corrcoef(wash[..., 1].ravel(), comic[..., 1].ravel())[0, 1] > 0.8
+
+
+def test_a_resumed_finetune_ends_as_an_unbroken_one(pretrained, folder, tmp_path):
+    def run(name, stop_after=None):
+        running = loop.Run(task("finetune", folder, shape_size=1), loop.Plan(tmp_path / name, 1, steps=3))
+        running.task.register_forward_hook(
+            lambda *_: setattr(running, "interrupted", running.state.step == stop_after)
+        )
+        return running.train(), running.task.network.state_dict()
+
+    assert not run("broken.safetensors", stop_after=0)[0]
+    torch.testing.assert_close(run("broken.safetensors"), run("whole.safetensors"), rtol=0, atol=0)
 
 
 def test_evaluate_reports_the_distances(pretrained, folder):

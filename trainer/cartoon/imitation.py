@@ -1,39 +1,27 @@
 """What lets a finetune pick up an artist's manner in minutes, where the discriminators would need hours."""
 
-from copy import deepcopy
-
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from studio.cartoon.network import Style
-from trainer.cartoon.losses import inked
-
 PATCHES = 4096  # of the art, for each VGG stage
+LIGHTNESS_TAKEN = 0.3  # how light a set of pictures is says more about its subjects than its style
 MOST_GAIN = 1.25  # on any direction of colour: more would turn noise into blotches
 
 
-class Anchor(nn.Module):
-    """The starting style's drawing, in the art's palette. Held to the photo, a style fades back into it."""
+def fit_palette(photos: Tensor, art: Tensor, amount: float) -> list[list[float]]:
+    """The 3 x 4 colour matrix that gives the photos' tiles, by `amount`, the mean and spread of the art's."""
+    ours, theirs = (tiles[:, ::16, ::16, :3].flatten(0, 2).cpu().double().T / 255 for tiles in (photos, art))
+    gains, axes = torch.linalg.eig(theirs.cov() @ (ours.cov() + 1e-5 * torch.eye(3)).inverse())
+    matrix = (axes * gains.real.clamp(0, MOST_GAIN**2).sqrt() @ axes.inverse()).real
+    centre = theirs.mean(1) - (1 - LIGHTNESS_TAKEN) * (theirs.mean() - ours.mean())
+    whole = torch.cat([matrix, (centre - matrix @ ours.mean(1))[:, None]], 1)
+    return torch.eye(3, 4).double().lerp(whole, amount).round(decimals=4).tolist()
 
-    matrix: Tensor
-    offset: Tensor
 
-    def __init__(self, start: Style, photos: Tensor, art: Tensor, palette: float) -> None:
-        """`photos` and `art` are N x 3 colours in 0..1; `palette` is how far one moves to the other."""
-        super().__init__()
-        self.start = deepcopy(start).requires_grad_(False)
-        identity = torch.eye(3, device=art.device)
-        gains, axes = torch.linalg.eig(art.T.cov() @ (photos.T.cov() + 1e-5 * identity).inverse())
-        matrix = (axes @ gains.real.clamp(0, MOST_GAIN**2).sqrt().diag().to(axes) @ axes.inverse()).real
-        self.register_buffer("matrix", identity.lerp(matrix, palette))
-        self.register_buffer("offset", palette * (art.mean(0) - matrix @ photos.mean(0)))
-
-    @torch.no_grad()
-    def forward(self, photos: Tensor, grain: Tensor) -> Tensor:
-        flat, ink_logits = self.start.eval()(photos, grain)
-        recoloured = torch.einsum("ij,njhw->nihw", self.matrix, flat) + self.offset.view(3, 1, 1)
-        return inked(recoloured.clamp(0, 1), ink_logits.sigmoid())
+def recoloured(flat: Tensor, palette: list[list[float]]) -> Tensor:
+    matrix = flat.new_tensor(palette)[..., None, None]
+    return (matrix[:, :3] * flat[:, None]).sum(2) + matrix[:, 3]
 
 
 class ArtPatches:

@@ -28,7 +28,8 @@ class Recipe:
     patches: float = 1.5  # the weight of matching the art's VGG patches
     impression: float = 3.0  # the weight of nearing the art's mean DINOv2 vector
     colour: float = 4.0  # the weight of keeping broad colour
-    palette: float = 0.7  # from 0, the photo's colours, to 1, the art's
+    palette: float = 0.8  # from 0, the photo's colours, to 1, the art's
+    shape_size: float = 0  # 0 takes the one that brings the drawings nearest to the art
 
 
 RECIPES = {
@@ -49,5 +50,5 @@ RECIPES = {
         content=2.0,
         variation=1.0,
     ),
-    "finetune": Recipe(tiles=160, batch=2, joint_from=0, joint_rate=4e-4, content=0.2),
+    "finetune": Recipe(tiles=160, batch=2, joint_from=0, joint_rate=2.5e-4, content=0.2),
 }

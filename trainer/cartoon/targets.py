@@ -63,7 +63,7 @@ def painted(photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
 
 
 STYLES = {"comic": comic, "painted": painted}
-FINISHES: dict[str, dict[str, Any]] = {"comic": {"fills": True}, "painted": {"shape_size": 1.3}}
+FINISHES: dict[str, dict[str, Any]] = {"comic": {"fills": True}, "painted": {"shape_size": 1.6}}
 
 
 def flat_regions(pictures: Tensor, **options: float) -> Tensor:

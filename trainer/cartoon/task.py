@@ -2,6 +2,7 @@
 
 from copy import deepcopy
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 import torch
@@ -18,13 +19,14 @@ from studio.runtime.networks import for_inference, read_network
 from studio.runtime.progress import Progress
 from studio.runtime.weights import read_config
 from trainer.cartoon import data, losses, metrics
-from trainer.cartoon.imitation import Anchor, ArtPatches
+from trainer.cartoon.imitation import ArtPatches, fit_palette, recoloured
 from trainer.cartoon.recipes import RECIPES
 from trainer.cartoon.targets import FINISHES, STYLES, flat_regions
 from trainer.task import Batch, Setup, Task, hold_out
 from trainer.vgg import Vgg16
 
 CPU_TARGETS = 96  # without a GPU, each takes half a second to compose
+SHAPE_SIZES = 1.0, 1.2, 1.4
 HELD_PHOTOS = 8  # each is drawn whole at every measurement
 
 
@@ -33,6 +35,7 @@ class CartoonTask(Task):
     score = "distance"
     lower_is_better = True
     network: Style
+    begun: Tensor  # whether a step has been taken
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -45,10 +48,12 @@ class CartoonTask(Task):
         if setup.weights or setup.mode != "train":
             start = setup.weights or find_style(recipe.style)
             self.network = read_network(self.name, build_generator, start)
-            self.config = read_config(start, self.name)
+            self._config = read_config(start, self.name)
         else:
-            self.config = {"paper": recipe.paper} | (FINISHES[recipe.style] if self.composed else {})
-            self.network = build_generator(**self.config)
+            self._config = {"paper": recipe.paper} | (FINISHES[recipe.style] if self.composed else {})
+            self.network = build_generator(**self._config)
+        self._fitted: dict[str, Any] = {}
+        self.register_buffer("begun", torch.tensor(False))
 
         self.held_art, self.held_photos = data.read_data(setup.folder, recipe.photos, recipe.tiles)
         if setup.mode != "evaluate":
@@ -67,10 +72,27 @@ class CartoonTask(Task):
                 data.with_targets(each, recipe.style) for each in (self.tiles, held)
             )
         if self.setup.mode == "finetune":
-            colours = (tiles[:, ::16, ::16, :3].flatten(0, 2) / 255 for tiles in (self.tiles, self.art))
-            self.anchor = Anchor(self.network, *colours, recipe.palette)
+            self.start = deepcopy(self.network).requires_grad_(False)
+            self._fitted = {"palette": fit_palette(self.tiles, self.art, recipe.palette)}
+            self._fitted["shape_size"] = recipe.shape_size or self._fit_shape_size(art, photos)
         self.vgg = Vgg16(recipe.vgg_stages).requires_grad_(False)
         self.surface_judge, self.texture_judge = losses.Discriminator(3), losses.Discriminator(1)
+
+    @torch.no_grad()
+    def _fit_shape_size(self, art: list[Image.Image], photos: list[Image.Image]) -> float:
+        """No gradient reaches the working size, so a few are tried."""
+        wanted = self._embed.whole(map(np.asarray, art[:: len(art) // 24 + 1]))
+
+        def distance(shape_size: float) -> float:
+            drawn = self._draw(photos[:HELD_PHOTOS], self._config | self._fitted | {"shape_size": shape_size})
+            return metrics.centre_distance(self._embed.whole(drawn), wanted)
+
+        return min(SHAPE_SIZES, key=distance)
+
+    @property
+    def config(self) -> dict[str, Any]:  # type: ignore[override]
+        """What was fitted to the art counts from the first step, so that "before" is the starting style."""
+        return self._config | self._fitted if self.begun else self._config
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         judges = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
@@ -95,6 +117,7 @@ class CartoonTask(Task):
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         joint, photos = fraction >= self.recipe.joint_from, batch["photo"]
+        self.begun.fill_(True)
         # Joint batches can be tiny, so batch norm keeps the statistics of pretraining.
         self.network.train(not joint)
         noise = torch.randn_like(photos) * 0.03 * torch.rand_like(photos[:, :1, :1, :1]) ** 4
@@ -107,6 +130,8 @@ class CartoonTask(Task):
 
     def _joint_losses(self, batch: Batch, flat: Tensor, ink: Tensor) -> dict[str, Tensor]:
         recipe, photos, art = self.recipe, batch["photo"], data.unpack(batch["art"])["photo"]
+        if self._fitted:
+            flat = recoloured(flat, self._fitted["palette"])
         drawn = losses.inked(flat, ink)
         if recipe.paper:
             drawn = flat = losses.guided(photos, drawn, 1, SHARPNESS_EPS)
@@ -135,9 +160,10 @@ class CartoonTask(Task):
         return terms
 
     def _reference(self, batch: Batch) -> Tensor:
-        """What the content loss holds a drawing to."""
+        """What the content loss holds a drawing to. Held to the photo, a finetune fades back into it."""
         if self.setup.mode == "finetune":
-            return self.anchor(batch["photo"], batch["grain"])
+            flat, ink_logits = self.start.eval()(batch["photo"], batch["grain"])
+            return losses.inked(recoloured(flat, self._fitted["palette"]), ink_logits.sigmoid())
         return losses.inked(batch["flat"], batch["ink"]) if self.composed else batch["photo"]
 
     @cached_property
@@ -160,7 +186,7 @@ class CartoonTask(Task):
                 "pixel_error": float(255 * (drawn - wanted).abs().mean()),
             }
         art, photos = self._held_vectors
-        ours = self._embed.whole(self._draw(self.held_photos))
+        ours = self._embed.whole(self._draw(self.held_photos, self.config))
         return {
             "distance": metrics.centre_distance(ours, art),
             "frechet_to_art": metrics.frechet_distance(ours, art),
@@ -175,15 +201,17 @@ class CartoonTask(Task):
     def _held_vectors(self) -> list[Tensor]:
         return [self._embed.whole(map(np.asarray, each)) for each in (self.held_art, self.held_photos)]
 
-    def _draw(self, photos: list[Image.Image]) -> list[np.ndarray]:
+    def _draw(self, photos: list[Image.Image], config: dict[str, Any]) -> list[np.ndarray]:
         """As the application will."""
-        network = for_inference(deepcopy(self.network), self.setup.device)
+        network = build_generator(**config)
+        network.load_state_dict(self.network.state_dict())
+        for_inference(network, self.setup.device)
         arrays = map(np.asarray, photos)
         return [render.cartoon(draw(network, pixels), pixels, Look(), Progress()) for pixels in arrays]
 
     def preview(self) -> np.ndarray:
         photos = self.held_photos[:3]
-        rows = photos, map(Image.fromarray, self._draw(photos))
+        rows = photos, map(Image.fromarray, self._draw(photos, self.config))
         return np.vstack([np.hstack([np.asarray(ImageOps.fit(x, (320, 320))) for x in row]) for row in rows])
 
 
