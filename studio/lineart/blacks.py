@@ -25,7 +25,7 @@ def solid_blacks(chance: np.ndarray, line_chance: np.ndarray, darkness: np.ndarr
         mask |= cv2.dilate(_likely(thick, chance, THICK_ENOUGH), None) & dark
         mask |= _likely(((chance > 70) & (tone > 60)).view(np.uint8), chance, SURE)
         mask = _all_or_nothing(mask, line_chance, tone)
-    return cv2.GaussianBlur(mask * 255, (5, 5), 0.8) if mask.any() else None
+    return cv2.GaussianBlur(mask * 255, (7, 7), 1.1) if mask.any() else None
 
 
 def _likely(shapes: np.ndarray, chance: np.ndarray, least: float) -> np.ndarray:

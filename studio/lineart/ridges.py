@@ -10,8 +10,8 @@ from studio.lineart.graph import Graph, values_at
 from studio.lineart.knots import unknotted
 
 UNSURE = 0.3  # a ridge this low is smoothed in full
-FAINT = 0.06  # below this there is no line, even between two sure pieces
-VALLEY = 0.92  # a pixel this far below its surroundings parts two lines
+FAINT = 0.045  # below this there is no line, even between two sure pieces
+VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
 SPUR = 3  # pixels
 SPECK = 5  # pixels of sure line
 BRIDGE = 11  # pixels
@@ -33,7 +33,10 @@ def centre_lines(chance: np.ndarray, darkness: np.ndarray, sure: float) -> Graph
     certainty = np.maximum(crest, 1.5 * around)
     # Shading is full of things that look a little like lines, so there a line needs more proof.
     shade = cv2.morphologyEx(darkness, cv2.MORPH_OPEN, np.ones((BROADEST_LINE,) * 2, np.uint8))
-    graph = _bridged(_without_spurs(graph), cv2.dilate(darkness - shade, np.ones((3, 3), np.uint8)))
+    graph = _bridged(
+        _without_spurs(graph),
+        cv2.dilate(darkness - shade, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))),
+    )
     graph = unknotted(graph, np.maximum(chance, 1.2 * around), shade)
     for _ in range(2):
         graph = graph.without_loose(graph.sample(certainty) < sure + graph.sample(shade).clip(0, 70) / 255)
