@@ -10,7 +10,8 @@ from studio.matting.trimap import UNKNOWN, banded, resized, unknown_depth
 from studio.runtime.progress import Progress
 
 REACH = 72  # the network sees well this far from a known pixel
-MARGIN = 8  # pixels of a half-size matte that stay unknown around its soft parts
+FAMILIAR = 2_300_000  # pixels: in larger photos, hair and edges are broader than the network has seen them
+MARGIN = 4  # pixels of a half-size matte that stay unknown around its soft parts
 NEARLY = 5  # alpha this close to 0 or 255 counts as pure
 
 
@@ -19,10 +20,10 @@ def estimate_alpha(
 ) -> np.ndarray:
     """H x W uint8 alpha for `picture` (H x W x 3) that agrees with the known pixels of a clean `trimap`.
 
-    Wide unknown regions, as in large photos or between scribbles, are first narrowed by a matte at half size.
+    In a large photo, or between scribbles, a matte at half size first narrows the unknown region.
     """
     height, width = trimap.shape
-    if min(height, width) > REACH and unknown_depth(trimap) > REACH:
+    if min(height, width) > REACH and (trimap.size > FAMILIAR or unknown_depth(trimap) > REACH):
         half = (width + 1) // 2, (height + 1) // 2
         small = cv2.resize(picture, half, interpolation=cv2.INTER_AREA)
         coarse = estimate_alpha(network, small, resized(trimap, half), progress)

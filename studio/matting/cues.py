@@ -15,7 +15,7 @@ PIXELS, FOREGROUND, BACKGROUND = slice(0, 12), slice(12, 16), slice(16, 20)
 
 @torch.no_grad()
 def gather_cues(image: Tensor, trimap: Tensor) -> Tensor:
-    """Half-size planes (B, 32, H/2, W/2) for `image` (B, 3, H, W; 0..1) and `trimap` (B, 1, H, W; 0, 0.5 or 1).
+    """Planes (B, 32, H/2, W/2) for `image` (B, 3, H, W; 0..1) and `trimap` (B, 1, H, W; 0, 0.5 or 1).
 
     The first twenty are the pixels and the trimap, losslessly: each 2 x 2 block becomes four channels.
     """
@@ -39,13 +39,11 @@ def gather_cues(image: Tensor, trimap: Tensor) -> Tensor:
             solved,
             likelihoods,
         ]
-        return torch.cat([plane.contiguous() for plane in planes], 1).contiguous(
-            memory_format=torch.channels_last
-        )
+        return torch.cat([plane.contiguous() for plane in planes], 1)
 
 
 def project(colour: Tensor, fore: Tensor, behind: Tensor, prior: Tensor, doubt: float) -> Tensor:
-    """Least-squares alpha of `colour` between two colours (axis 1), falling back on `prior` as they coincide."""
+    """Least-squares alpha of `colour` between two colours (axis 1), or `prior` where they coincide."""
     span = fore - behind
     along = ((colour - behind) * span).sum(1, keepdim=True)
     return (along + doubt * prior) / (span.square().sum(1, keepdim=True) + doubt)

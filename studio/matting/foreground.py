@@ -11,13 +11,13 @@ from studio.matting.spread import spread
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import tile_around, tiles
 
-TILE, HALO = 1536, 96
+TILE, HALO = 1536, 64
 
 
 def cut(picture: np.ndarray, alpha: np.ndarray, progress: Progress | None = None) -> np.ndarray:
     """Straight-alpha RGBA from `picture` (H x W x 3 or 4) and `alpha` (H x W), all uint8.
 
-    Opaque pixels keep their colour exactly. Clear ones become black, so the file does not hide the background.
+    Opaque pixels keep their colour exactly. Clear ones become black, so no background hides in the file.
     """
     result = picture.copy() if picture.shape[2] == 4 else cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA)
     result[..., 3] = alpha

@@ -1,4 +1,4 @@
-"""Edits to a trimap. Each returns a new one."""
+"""Edits to a trimap. None changes the one it is given."""
 
 import cv2
 import numpy as np
@@ -14,9 +14,11 @@ def stroked(trimap: np.ndarray, points: np.ndarray, diameter: float, value: int)
     return cv2.polylines(trimap.copy(), [path], False, value, max(round(diameter), 1))
 
 
-def filled(trimap: np.ndarray, x: int, y: int, value: int) -> np.ndarray:
+def filled(trimap: np.ndarray, x: float, y: float, value: int) -> np.ndarray:
     """With the evenly marked region around a pixel changed to `value`."""
-    return cv2.floodFill(trimap.copy(), None, (x, y), value)[1]
+    if not (0 <= y < trimap.shape[0] and 0 <= x < trimap.shape[1]):
+        return trimap
+    return cv2.floodFill(trimap.copy(), None, (int(x), int(y)), value)[1]
 
 
 def with_thing(trimap: np.ndarray, thing: np.ndarray) -> np.ndarray:

@@ -56,7 +56,7 @@ class _Up(nn.Module):
 class MatteNet(nn.Module):
     """Cues in, alpha out. Nothing runs at full size: the last layer describes each 2 x 2 block of pixels.
 
-    A first guess at quarter size tells which unknown pixels are pure. Their colours are then spread again, which
+    A first guess at quarter size tells which unknown pixels are pure. Spreading their colours again
     gives the last layers a far better foreground and background than the trimap alone could.
     """
 
@@ -84,10 +84,10 @@ class MatteNet(nn.Module):
 
     def forward(self, planes: Tensor) -> list[Tensor]:
         """Alpha (B, 1, H, W) and the first guess (half that size), neither clamped to 0..1."""
-        centred = ((planes - 0.45) / 0.225).to(self.head.weight.dtype)
+        centred = _interleaved(planes.sub(0.45).mul_(1 / 0.225), self.head.weight.dtype)
         detail = self.detail(centred).relu_()
         pixels = F.pad(centred[:, cues.PIXELS], (2, 1, 2, 1)).contiguous(memory_format=torch.channels_last)
-        stem = F.max_pool2d(self.stem(pixels), 3, 2, 1).relu_()
+        stem = _pooled(self.stem(pixels)).relu_()
         x4 = self.layer1(stem + self.inject(detail))
         x8 = self.layer2(x4)
         x16 = self.layer3(x8)
@@ -95,7 +95,7 @@ class MatteNet(nn.Module):
         rough = F.pixel_shuffle(self.rough(x).float() * HEAD_GAIN, 2) + 0.5
 
         evidence, projected, contrast = _second_look(planes, rough.detach())
-        x = self.up2(x, torch.cat([detail, evidence.to(detail.dtype)], 1))
+        x = self.up2(x, torch.cat([detail, _interleaved(evidence, detail.dtype)], 1))
         outputs = self.head(self.finish(x)).contiguous().float() * HEAD_GAIN
         offset, slope, trust = outputs.split([4, 3, 1], 1)
         blocks = offset + (0.5 + trust) * (projected - 0.5) + (slope[:, :, None] * contrast).sum(1) + 0.5
@@ -110,12 +110,27 @@ def build(paper: bool = False, norm: bool = True, deform: bool = True) -> Networ
     return PaperNet() if paper else MatteNet(norm, deform)
 
 
+def _interleaved(planes: Tensor, dtype: torch.dtype) -> Tensor:
+    return planes.to(dtype, memory_format=torch.channels_last)
+
+
+def _pooled(x: Tensor) -> Tensor:
+    """ResNet's 3 x 3 max pooling. Without a backward pass, slices are faster than torch's own."""
+    if x.requires_grad:
+        return F.max_pool2d(x, 3, 2, 1)
+    for _ in range(2):
+        best = torch.maximum(x[:, :, ::2], x[:, :, 1::2])
+        best[:, :, 1:].clamp_min_(x[:, :, 1:-1:2])
+        x = best.mT
+    return x
+
+
 @torch.no_grad()
 def _second_look(planes: Tensor, rough: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-    """Sixteen planes of evidence; each pixel's alpha by the compositing equation; its contrast with its block."""
+    """Planes of evidence; each pixel's alpha by the compositing equation; its contrast with its block."""
     with torch.autocast(planes.device.type, enabled=False):
-        pixels = planes[:, cues.PIXELS].contiguous().unflatten(1, (3, 4))
-        front, back = planes[:, cues.FOREGROUND].contiguous(), planes[:, cues.BACKGROUND].contiguous()
+        pixels = planes[:, cues.PIXELS].unflatten(1, (3, 4))
+        front, back = planes[:, cues.FOREGROUND], planes[:, cues.BACKGROUND]
         small = pixels.mean(2)
         rough = torch.maximum(rough, front.mean(1, keepdim=True)).minimum(1 - back.mean(1, keepdim=True))
         fore = spread(small, (rough * 8 - 7).clamp_min(0).square()).contiguous()
@@ -132,7 +147,7 @@ def _second_look(planes: Tensor, rough: Tensor) -> tuple[Tensor, Tensor, Tensor]
             [projected * 2 - 1, rough * 2 - 1, (mean - rough) * 4, torch.tanh(differences * 6)], 1
         )
         return (
-            evidence.contiguous(memory_format=torch.channels_last),
+            evidence,
             projected,
             (pixels - small[:, :, None]) * 4,
         )

@@ -2,27 +2,39 @@
 
 import cv2
 import numpy as np
+import torch
 
 from studio.matting.alpha import estimate_alpha
 from studio.matting.network import Network
+from studio.matting.spread import spread
 from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, depth, resized
 
 SURE = 1.5  # SAM's logit
 # Widths, as shares of the photo's long side.
 FIRST_INSIDE, FIRST_OUTSIDE = 0.012, 0.018
 NARROW, WIDE_INSIDE, WIDE_OUTSIDE = 0.006, 0.016, 0.04
+GAP_DEPTH, PINHOLE = 0.05, 0.012
+FAINT_CONTRAST, CLEAR_CONTRAST = 0.1, 0.25  # distances between RGB colours in 0..1
 SOFT = 20, 235  # alpha between these is a soft edge
 
 
 def trimap_around(network: Network, picture: np.ndarray, logits: np.ndarray, side: int = 768) -> np.ndarray:
-    """A trimap for `picture` from mask `logits` of any size. A trial matte, `side` pixels long, finds the hair."""
+    """A trimap for `picture` from mask `logits`. A trial matte, `side` pixels long, finds the hair."""
     height, width = picture.shape[:2]
     side = min(side, max(height, width))
     size = max(round(width * side / max(height, width)), 1), max(round(height * side / max(height, width)), 1)
     logits = cv2.resize(cv2.blur(logits.clip(-8, 8), (2, 2)), size)  # SAM dithers where it is in doubt
+    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
     front, back = _sides(logits)
+    deep, rim = depth(front), GAP_DEPTH * side
+    likeness, contrast = _colour_distances(small, deep > min(rim, 0.6 * deep.max()) / 2, back)
+    # SAM closes the gaps in loose hair and leaves: near the edge, the background's colour gives them away.
+    front &= ~((deep < rim) & (contrast > CLEAR_CONTRAST) & (likeness < contrast / 4))
     first = _trimap(front, back, FIRST_INSIDE * side, FIRST_OUTSIDE * side, side)
-    alpha = estimate_alpha(network, cv2.resize(picture, size, interpolation=cv2.INTER_AREA), first)
+    alpha = estimate_alpha(network, small, first)
+    # White on white, a soft matte means doubt, not hair: there SAM's outline is the better guess.
+    blind = np.maximum(contrast, likeness) < FAINT_CONTRAST
+    alpha[blind] = (logits[blind] > 0) * 255
 
     # Even a hard edge is soft for a pixel or two; the softness beyond that is hair.
     window = int(0.03 * side) | 1
@@ -30,17 +42,34 @@ def trimap_around(network: Network, picture: np.ndarray, logits: np.ndarray, sid
     hair = cv2.dilate(((soft - 2) / (0.008 * side)).clip(0, 1), np.ones((window, window), np.uint8))
     hair = cv2.blur(hair, (window, window))
     inside, outside = (side * (NARROW + hair * (wide - NARROW)) for wide in (WIDE_INSIDE, WIDE_OUTSIDE))
-    return resized(
-        _trimap(alpha > SOFT[1], (alpha < SOFT[0]) & ~front, inside, outside, side), (width, height)
-    )
+    trimap = _trimap(alpha > SOFT[1], (alpha < SOFT[0]) & ~front, inside, outside, side)
+    return resized(_without_specks(trimap, alpha), (width, height))
+
+
+def _without_specks(trimap: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    """An island of unknown in the subject stays only if the trial matte saw a hole there, not a glint."""
+    count, labels = cv2.connectedComponents((trimap != FOREGROUND).view(np.uint8))
+    is_hole = np.bincount(labels[alpha < 128], minlength=count) > (PINHOLE * max(trimap.shape)) ** 2
+    return np.where(is_hole[labels], trimap, np.uint8(FOREGROUND))
 
 
 def _sides(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Inside and outside. A hole that SAM is nowhere sure of, such as an eye, is inside."""
+    """Inside and outside. A hole that is tiny, or that SAM is not sure of, such as an eye, is inside."""
     back = logits < -SURE
     count, labels = cv2.connectedComponents((logits <= 0).view(np.uint8))
-    is_open = np.bincount(labels[back], minlength=count) > 0
-    return ~is_open[labels], back
+    is_open = np.bincount(labels[back], minlength=count) > (PINHOLE * max(logits.shape)) ** 2
+    return ~is_open[labels], back & is_open[labels]
+
+
+def _colour_distances(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> list[np.ndarray]:
+    """How far from the nearby background's colour each pixel is, and how far the nearby foreground is."""
+    colour = torch.from_numpy(picture[::2, ::2] / np.float32(255)).permute(2, 0, 1)[None]
+    fore, behind = (
+        spread(colour, torch.from_numpy(known[::2, ::2].astype(np.float32))[None, None])
+        for known in (front, back)
+    )
+    distances = ((planes - behind).square().sum(1)[0].sqrt().numpy() for planes in (colour, fore))
+    return [cv2.resize(plane, front.shape[::-1]) for plane in distances]
 
 
 def _trimap(

@@ -38,7 +38,7 @@ class PaperNet(nn.Module):
             switches.append(where)
         x = self.reduce(self.dense(x))
         for block in self.decoder:
-            x = block(F.max_unpool2d(x, switches.pop(), 2))
+            x = block(F.max_unpool2d(x, switches.pop(), (2, 2)))
         return [self.head(x).float().sigmoid()]
 
 

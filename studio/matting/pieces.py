@@ -6,9 +6,9 @@ from studio.imaging.regions import bounding_region
 from studio.runtime.tiling import Region, Tile, tile_around
 
 CELL = 16
-HALO = 32  # pixels of context around each piece
+HALO = 16  # pixels of context around each piece
 LARGEST = 900_000  # pixels in a piece: bounds the memory, and the wait when a job is cancelled
-OVERHEAD = 100_000  # one more run of the network costs as much as this many pixels
+OVERHEAD = 50_000  # one more run of the network costs as much as this many pixels
 CUTS = 8  # places tried along each side
 
 

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.numpy import load_file
-from scipy.special import expit
+from scipy.special import expit, logit
+from skimage.filters import threshold_otsu
 
 from studio.matting.segment import fast, normalised
 from studio.runtime.weights import shipped
@@ -13,6 +14,7 @@ from studio.runtime.weights import shipped
 PROBE = "matte-subject"
 PATCH, PATCHES = 14, 28  # the photo is scaled to about 28 x 28 patches
 ATTENTION_LAYERS = 6
+LIFT = 1.0  # centres the split on the logits that timid photos have
 
 
 @torch.inference_mode()
@@ -33,7 +35,10 @@ def patch_features(picture: np.ndarray, dino: Any) -> np.ndarray:
 
 
 def saliency(features: np.ndarray) -> np.ndarray:
-    """Each patch's chance of being subject. The likeliest part of any photo comes out above a half."""
+    """Each patch's chance of being subject."""
     probe = load_file(shipped(PROBE))
     logits = features @ probe["weight"] + probe["bias"]
-    return expit(logits + max(1 - np.quantile(logits, 0.99), 0)).astype(np.float32)
+    # The read-out is timid about kinds it has not met, such as buildings: there the photo's own split counts.
+    split = logit(threshold_otsu(expit(logits + LIFT))) - LIFT
+    timid = np.clip((3 - np.quantile(logits, 0.99)) / 1.5, 0, 1)
+    return expit(logits - 0.8 * timid * min(split, 0)).astype(np.float32)

@@ -28,7 +28,7 @@ def load(model: HubModel, kind: str, device: torch.device) -> Any:
 def normalised(picture: np.ndarray, size: tuple[int, int], device: torch.device) -> Tensor:
     """RGB pixels stretched to `size` (width, height), as ImageNet models expect them."""
     resized = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR), np.float32)
-    values = (resized / 255 - np.float32(MEAN[:3])) / np.float32(DEVIATION[:3])
+    values = (resized / 255 - np.array(MEAN[:3], np.float32)) / np.array(DEVIATION[:3], np.float32)
     return torch.from_numpy(values).to(device).permute(2, 0, 1)[None]
 
 

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 
 def spread(values: Tensor, weight: Tensor) -> Tensor:
-    """Fill `values` (B, C, H, W) where `weight` (B, 1, H, W; 0..1) is low from the nearest places where it is not.
+    """Fill `values` (B, C, H, W) where `weight` (B, 1, H, W; 0..1) is low from where it is high.
 
     Push-pull interpolation (Gortler et al. 1996), linear in the pixels. No weight anywhere gives zeros.
     """

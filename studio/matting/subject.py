@@ -40,7 +40,12 @@ def find_subject(segmenter: Segmenter, saliency: np.ndarray) -> np.ndarray:
         cv2.circle(untried.view(np.uint8), (point[0] * SIDE).astype(int), 12, 0, -1)
         candidates += zip(*segmenter.masks(point), strict=True)
         logits = _best_union(candidates, worth, least)
-    return _knitted(segmenter, logits) if logits.max() > 0 else logits
+    if logits.max() <= 0:
+        return logits
+    # SAM can be undecided about a whole face; well inside the salient area, doubt means subject.
+    return _knitted(segmenter, logits) + 2 * (cv2.erode(chance, np.ones((9, 9), np.uint8)) > 0.6).astype(
+        np.float32
+    )
 
 
 def _knitted(segmenter: Segmenter, logits: np.ndarray) -> np.ndarray:
@@ -59,15 +64,17 @@ def _without_crumbs(logits: np.ndarray) -> np.ndarray:
     return np.where((labels > 0) & (areas[labels] < CRUMB * areas.max()), np.float32(-8), logits)
 
 
-def thing_at(segmenter: Segmenter, point: np.ndarray, open_to_change: np.ndarray) -> np.ndarray:
+def thing_at(segmenter: Segmenter, point: np.ndarray, changeable: np.ndarray) -> np.ndarray:
     """Logits of the thing at `point` (x and y in 0..1).
 
-    SAM offers a whole, a part and a detail. `open_to_change` (256 x 256) is where the click can have an
-    effect; a mask that would undo nearly all of the present cut-out loses to a smaller one.
+    SAM offers a whole, a part and a detail, and people mostly mean the whole. `changeable`, a mask of any
+    size, is where the click can have an effect; a thing that takes nearly all of it loses to a smaller one.
     """
     masks, trust = segmenter.masks(point[None])
-    swallowed = ((masks > 0) & open_to_change).sum((1, 2)) / max(open_to_change.sum(), 1)
-    return _without_crumbs(masks[np.argmax(trust - (swallowed > 0.8) * 0.5)])
+    changeable = cv2.resize(changeable.view(np.uint8), (SIDE, SIDE), interpolation=cv2.INTER_NEAREST) > 0
+    areas = (masks > 0).sum((1, 2))
+    swallowed = ((masks > 0) & changeable).sum((1, 2)) / max(changeable.sum(), 1)
+    return _without_crumbs(masks[np.argmax(trust + 0.25 * areas / max(areas.max(), 1) - (swallowed > 0.8))])
 
 
 def thing_in(segmenter: Segmenter, box: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import numpy as np
 from studio.errors import InkdeskError
 
 BACKGROUND, UNKNOWN, FOREGROUND = 0, 128, 255
+SCRIBBLED = 0.7  # a trimap with more unknown than this is scribbles
 SHAPE_TOLERANCE = 0.02
 DARK, LIGHT = 40, 215  # the grey that stands for unknown lies between these
 
@@ -39,6 +40,30 @@ def resized(trimap: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     small = np.full(size[::-1], UNKNOWN, np.uint8)
     small[front & ~back], small[back & ~front] = FOREGROUND, BACKGROUND
     return small
+
+
+def is_scribbles(trimap: np.ndarray) -> bool:
+    return int(np.count_nonzero(trimap == UNKNOWN)) > SCRIBBLED * trimap.size
+
+
+def completed(trimap: np.ndarray) -> np.ndarray:
+    """Scribbles as they are meant: an area that only one kind of scribble surrounds is of that kind.
+
+    In a full trimap such an area marks a hole or a wisp, so one that is mostly known comes back as it is.
+    """
+    if not is_scribbles(trimap):
+        return trimap
+    unknown = cv2.inRange(trimap, UNKNOWN, UNKNOWN)
+    count, labels = cv2.connectedComponents(unknown, connectivity=4)
+    front, back = (
+        np.bincount(
+            labels[cv2.dilate(cv2.inRange(trimap, value, value), None) & unknown > 0], minlength=count
+        )
+        > 0
+        for value in (FOREGROUND, BACKGROUND)
+    )
+    meant = np.select([front & ~back, back & ~front], [FOREGROUND, BACKGROUND], UNKNOWN).astype(np.uint8)
+    return np.where(unknown, meant[labels], trimap)
 
 
 def read_trimap(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:

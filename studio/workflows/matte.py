@@ -51,7 +51,7 @@ def matte(
         marks = trimaps.read_trimap(as_pixels(trimap), pixels.shape)
     if fault := trimaps.fault(marks):
         raise InkdeskError(fault)
-    alpha = estimate_alpha(net, opaque(pixels), marks, progress)
+    alpha = estimate_alpha(net, opaque(pixels), trimaps.completed(marks), progress)
     return like(image, within_own_alpha(pixels, alpha) if mask else cut_out(pixels, alpha, progress))
 
 
@@ -82,9 +82,12 @@ def cut_out(pixels: np.ndarray, alpha: np.ndarray, progress: Progress | None = N
 
 
 def look_at(pixels: np.ndarray, device: str | None, progress: Progress) -> Segmenter:
+    picture = opaque(pixels)
+    if np.ptp(cv2.resize(picture, (64, 64), interpolation=cv2.INTER_AREA), (0, 1)).max() < 3:
+        raise InkdeskError(NO_SUBJECT)
     SAM.fetch(progress)
     progress.report(0, "Looking at the photo")
-    return Segmenter(opaque(pixels), load(SAM, "Sam2Model", pick_device(device)))
+    return Segmenter(picture, load(SAM, "Sam2Model", pick_device(device)))
 
 
 def find_trimap(
@@ -95,8 +98,6 @@ def find_trimap(
     DINO.fetch(progress)
     progress.report(0.6, "Finding the subject")
     picture = opaque(pixels)
-    if np.ptp(cv2.resize(picture, (64, 64), interpolation=cv2.INTER_AREA), (0, 1)).max() < 3:
-        raise InkdeskError(NO_SUBJECT)
     rough = saliency(patch_features(picture, load(DINO, "Dinov2Model", pick_device(device))))
     marks = trimap_around(net, picture, subject.find_subject(segmenter, rough))
     if trimaps.fault(marks):

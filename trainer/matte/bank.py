@@ -22,7 +22,6 @@ from trainer.task import Batch
 BACKGROUND_SIDE = 384
 MOST_TILES = 16  # of one example
 LARGEST_SIDE = 2048  # the product also finds the matte of larger photos at about this size first
-PAIRED_SHARE = 0.12  # of composites hold two foregrounds
 T = TypeVar("T")
 R = TypeVar("R")
 
@@ -107,10 +106,12 @@ def _window(pixels: np.ndarray, x: int, y: int, side: int, whole: bool) -> np.nd
 
 def on_device(pictures: Sequence[np.ndarray], device: torch.device) -> Tensor:
     """Equal uint8 pictures as N x C x H x W."""
-    stack = torch.empty((len(pictures), *pictures[0].shape), dtype=torch.uint8, device=device)
+    height, width, channels = pictures[0].shape
+    stack = torch.empty(len(pictures), channels, height, width, dtype=torch.uint8, device=device)
     for start in range(0, len(pictures), 32):
-        stack[start : start + 32] = torch.from_numpy(np.stack(pictures[start : start + 32]))
-    return stack.permute(0, 3, 1, 2)
+        part = torch.from_numpy(np.stack(pictures[start : start + 32]))
+        stack[start : start + 32] = part.to(device).permute(0, 3, 1, 2)
+    return stack
 
 
 class Bank:
@@ -141,23 +142,26 @@ class Bank:
             return _places(rng, centres + rng.normal(0, span / 4, (count, 2)), span, zoom)
 
         return {
-            "tile": self.pixels[first],
+            "tile": _rows(self.pixels, first),
             "place": on_edge(first),
             "whole": torch.from_numpy(self.whole[first]),
-            "other": self.pixels[second],
+            "other": _rows(self.pixels, second),
             "other_place": on_edge(second),
-            "paired": torch.from_numpy(rng.random(count) < PAIRED_SHARE),
-            "background": self.backgrounds[behind],
+            "background": _rows(self.backgrounds, behind),
             "background_place": _places(
                 rng, rng.uniform(-1, 1, (count, 2)), side / BACKGROUND_SIDE, (0.8, 2.6)
             ),
         }
 
 
+def _rows(stack: Tensor, indices: np.ndarray) -> Tensor:
+    return stack.index_select(0, torch.from_numpy(indices).to(stack.device))
+
+
 def _places(rng: np.random.Generator, centres: np.ndarray, span: float, zoom: tuple[float, float]) -> Tensor:
     """Affine maps from crops to tiles: scaled, mirrored, turned, and kept inside the tile where they fit."""
     count = len(centres)
-    reach = span / np.exp(rng.uniform(*np.log(zoom), (count, 1)))
+    reach = span / np.exp(rng.uniform(np.log(zoom[0]), np.log(zoom[1]), (count, 1)))
     angle = rng.uniform(-np.pi, np.pi, count) * rng.choice([0.1, 1], count)
     across = np.stack([np.cos(angle), np.sin(angle)], 1) * reach * rng.choice([-1, 1], (count, 1))
     down = np.stack([-np.sin(angle), np.cos(angle)], 1) * reach

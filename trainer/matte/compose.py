@@ -1,6 +1,7 @@
 """Training pictures, made on the training device: crops, composites, a camera's faults, and trimaps."""
 
 import math
+from collections.abc import Callable
 
 import torch
 from torch import Tensor
@@ -17,26 +18,50 @@ def compose(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
 
     Where `whole` is set, the tile is a real photo: it keeps its own background and its own edges.
     """
-    whole = batch["whole"].view(-1, 1, 1, 1)
-    made = ~whole
-    tile = batch["tile"] / 255
-    cover = torch.where(whole, 1.0, tile[:, 3:])
-    front = _crop(torch.cat([tile[:, :3] * cover, tile[:, 3:]], 1), batch["place"], side)
-    front = torch.where(made, _defocus(_recolour(front, variety)), front)
-    other = batch["other"] / 255
-    other = _crop(torch.cat([other[:, :3] * other[:, 3:], other[:, 3:]], 1), batch["other_place"], side)
-    other = _recolour(other, variety)
-    other = _blur(other, _between(other, 0.3, 0.8))
-    behind = _background(batch, front, other, side, variety)
-    front = front + other * (1 - front[:, 3:]) * (made & batch["paired"].view(-1, 1, 1, 1))
+    parts = []
+    for make, chosen in ((_photo, batch["whole"]), (_composite, ~batch["whole"])):
+        if len(rows := chosen.nonzero()[:, 0]):
+            parts.append(
+                make({name: value.index_select(0, rows) for name, value in batch.items()}, side, variety)
+            )
+    image, alpha = (torch.cat(planes) for planes in zip(*parts, strict=True))
+    return _camera(image, variety), alpha
+
+
+def _photo(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
+    crop = _crop(batch["tile"] / 255, batch["place"], side)
+    return _recolour(crop[:, :3], variety), crop[:, 3:]
+
+
+def _composite(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
+    def cut_out(tiles: Tensor, place: Tensor) -> Tensor:
+        premultiplied = tiles / 255
+        premultiplied[:, :3] *= premultiplied[:, 3:]
+        return _recolour(_crop(premultiplied, place, side), variety)
+
+    def other(rows: Tensor) -> Tensor:
+        planes = cut_out(batch["other"][rows], batch["other_place"][rows])
+        return _blur(planes, _between(planes, 0.3, 0.8))
+
+    front = _defocus(cut_out(batch["tile"], batch["place"]))
+    behind = _recolour(_crop(batch["background"] / 255, batch["background_place"], side), variety)
+    _sometimes(behind, 0.09, lambda planes, rows: _over(other(rows), planes))
+    behind = _set_back(behind, front)
+    _sometimes(front, 0.12, lambda planes, rows: _over(planes, other(rows)))
 
     alpha = front[:, 3:].clamp(0, 1)
-    colour = _light(front[:, :3] / alpha.clamp_min(1e-3), alpha, behind).clamp(1e-4, 1)
+    colour = front[:, :3] / alpha.clamp_min(1e-3)
+    _sometimes(colour, 0.6, lambda planes, rows: _light(planes, alpha[rows], behind[rows]))
+    colour, behind = colour.clamp(1e-4, 1), behind.clamp(1e-4, 1)
+
+    def as_light(_: Tensor, rows: Tensor) -> Tensor:
+        gamma = _between(alpha[rows], 1, 2.2)
+        return torch.lerp(behind[rows] ** gamma, colour[rows] ** gamma, alpha[rows]) ** (1 / gamma)
+
     # Cameras mix light, not sRGB values, but mattes drawn by hand assume the latter.
-    gamma = torch.where(_chance(alpha, 0.35), _between(alpha, 1, 2.2), 1.0)
-    mixed = torch.lerp(behind.clamp(1e-4, 1) ** gamma, colour**gamma, alpha) ** (1 / gamma)
-    image = torch.where(whole, _recolour(front[:, :3], variety), mixed)
-    return _camera(image, variety), alpha
+    image = torch.lerp(behind, colour, alpha)
+    _sometimes(image, 0.35, as_light)
+    return image, alpha
 
 
 @torch.no_grad()
@@ -68,6 +93,17 @@ def paper_trimaps(alpha: Tensor) -> Tensor:
         wide = F.max_pool2d(each, (1, 2 * reach + 1), 1, (0, reach))
         each.copy_(F.max_pool2d(wide, (2 * reach + 1, 1), 1, (reach, 0)))
     return 0.5 + 0.5 * (mixed[:, 1:] - mixed[:, :1])
+
+
+def _sometimes(planes: Tensor, probability: float, change: Callable[[Tensor, Tensor], Tensor]) -> None:
+    """In place, replace a random few pictures with `change(those pictures, their indices)`."""
+    rows = (torch.rand(len(planes)) < probability).nonzero()[:, 0].to(planes.device)
+    if len(rows):
+        planes[rows] = change(planes[rows], rows)
+
+
+def _over(top: Tensor, bottom: Tensor) -> Tensor:
+    return top[:, : bottom.shape[1]] + bottom * (1 - top[:, 3:])
 
 
 def _between(like: Tensor, low: float, high: float, channels: int = 1) -> Tensor:
@@ -105,14 +141,18 @@ def _blur(planes: Tensor, sigma: Tensor) -> Tensor:
 
 def _defocus(planes: Tensor) -> Tensor:
     """Sharp overall, but often with a part that leaves the plane of focus."""
-    sharp, soft = _blur(planes, _between(planes, 0.25, 0.75)), _blur(planes, _between(planes, 1, 2) ** 2)
-    return torch.lerp(
-        sharp, soft, (_noise(planes, 3) + _between(planes, -0.5, 0.7)).clamp(0, 1) * _chance(planes, 0.3)
-    )
+
+    def soften(sharp: Tensor, rows: Tensor) -> Tensor:
+        soft = _blur(planes[rows], _between(sharp, 1, 2) ** 2)
+        return torch.lerp(sharp, soft, (_noise(sharp, 3) + _between(sharp, -0.5, 0.7)).clamp(0, 1))
+
+    result = _blur(planes, _between(planes, 0.25, 0.75))
+    _sometimes(result, 0.3, soften)
+    return result
 
 
 def _recolour(planes: Tensor, variety: float) -> Tensor:
-    """Change hue, saturation and brightness of the first three channels; linear, so premultiplied colour will do."""
+    """Change the hue, saturation and brightness of the first three channels, premultiplied or not."""
     colour = planes[:, :3]
     grey = colour.mean(1, keepdim=True)
     chroma = colour - grey
@@ -125,10 +165,8 @@ def _recolour(planes: Tensor, variety: float) -> Tensor:
     return torch.cat([colour.clamp(0, 1), planes[:, 3:]], 1)
 
 
-def _background(batch: Batch, front: Tensor, other: Tensor, side: int, variety: float) -> Tensor:
-    behind = _recolour(_crop(batch["background"] / 255, batch["background_place"], side), variety)
-    cluttered = _chance(behind, 0.1) & ~batch["paired"].view(-1, 1, 1, 1)
-    behind = torch.where(cluttered, other[:, :3] + behind * (1 - other[:, 3:]), behind)
+def _set_back(behind: Tensor, front: Tensor) -> Tensor:
+    """Blur a background, vary its contrast, and often give it the subject's colour."""
     behind = _blur(
         behind, torch.where(_chance(behind, 0.5), _between(behind, 0.3, 1), _between(behind, 1, 2.4) ** 2)
     )
@@ -142,23 +180,25 @@ def _background(batch: Batch, front: Tensor, other: Tensor, side: int, variety: 
 def _light(colour: Tensor, alpha: Tensor, behind: Tensor) -> Tensor:
     """Real subjects are darker or brighter at the rim, and reflect some of their surroundings there."""
     blurred = _blur(torch.cat([alpha, behind], 1), _between(alpha, 1.2, 3) ** 2)
-    rim = ((1 - blurred[:, :1]) * 2).clamp(0, 1) * _chance(alpha, 0.6)
+    rim = ((1 - blurred[:, :1]) * 2).clamp(0, 1)
     colour = colour * torch.exp(rim * (_between(alpha, -0.4, 0.3) + 0.25 * _noise(alpha, 4)))
     return torch.lerp(colour, blurred[:, 1:], rim * _between(alpha, 0, 0.45) ** 2)
 
 
 def _camera(image: Tensor, variety: float) -> Tensor:
     """Exposure, white balance, sharpening, noise, compression and eight bits."""
-    image = image + (image - _blur(image, _between(image, 0.7, 1.5))) * _between(image, 0, 0.7) * _chance(
-        image, 0.2 * variety
-    )
+    _sometimes(image, 0.2 * variety, lambda planes, _: _sharpen(planes))
     image = image.clamp(1e-4, 1) ** torch.exp(_between(image, -0.25, 0.25) * variety)
     image = image * torch.exp((_between(image, -0.3, 0.25) + _between(image, -0.15, 0.15, 3)) * variety)
     grain = torch.lerp(torch.randn_like(image[:, :1]), torch.randn_like(image), _between(image, 0.2, 1))
     image = image + grain * _between(image, 0.03, 0.12) ** 2 * variety
-    image = torch.where(_chance(image, 0.04 * variety), image.mean(1, keepdim=True), image)
-    image = torch.where(_chance(image, 0.35 * variety), _compress(image), image)
+    _sometimes(image, 0.04 * variety, lambda planes, _: planes.mean(1, keepdim=True))
+    _sometimes(image, 0.35 * variety, lambda planes, _: _compress(planes))
     return (image.clamp(0, 1) * 255).round() / 255
+
+
+def _sharpen(image: Tensor) -> Tensor:
+    return image + (image - _blur(image, _between(image, 0.7, 1.5))) * _between(image, 0, 0.7)
 
 
 def _compress(image: Tensor) -> Tensor:

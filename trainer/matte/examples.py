@@ -34,12 +34,14 @@ class Example:
             matte = open_image(self.alpha)
             if matte.size != picture.size:
                 raise InkdeskError(
-                    f"{self.alpha} is {matte.width} x {matte.height}, but its photo is {picture.width} x {picture.height}"
+                    f"{self.alpha} is {matte.width} x {matte.height}, "
+                    f"but its photo is {picture.width} x {picture.height}"
                 )
             picture.putalpha(matte.getchannel("A") if matte.mode == "RGBA" else matte.convert("L"))
         elif picture.mode != "RGBA":
             raise InkdeskError(
-                f"{self.picture} has no transparency. Photos go in image/ with their mattes in alpha/, or in {BACKGROUNDS}/"
+                f"{self.picture} has no transparency. "
+                f"Photos go in image/ with their mattes in alpha/, or in {BACKGROUNDS}/"
             )
         pixels = np.asarray(picture)
         if np.ptp(pixels[..., 3]) < 16:
@@ -69,7 +71,7 @@ def find_examples(folder: Path) -> tuple[list[Example], list[str]]:
         if (
             inner.name not in (*PAIRED_FOLDERS, BACKGROUNDS)
             and inner.suffix != ".run"
-            and not inner.name.startswith(".")
+            and not inner.name.startswith((".", "trimap"))
         ):
             found, faults = find_examples(inner)
             examples, problems = examples + found, problems + faults

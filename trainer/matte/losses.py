@@ -29,7 +29,7 @@ def detail_loss(raw: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
 
 
 def pixel_weights(trimap: Tensor) -> Tensor:
-    """They add up to 1 over the unknown pixels; a picture with very many of them does not drown the others."""
+    """They add up to 1 over the unknown pixels; a picture full of them does not drown the others."""
     unknown = (trimap == 0.5).float()
     counts = unknown.sum((1, 2, 3), keepdim=True)
     weight = unknown / (counts + counts.mean() + 1)

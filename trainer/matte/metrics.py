@@ -24,7 +24,7 @@ def _slope(alpha: np.ndarray) -> np.ndarray:
     steps = np.arange(-4, 5)
     bell = np.exp(-(steps**2) / (2 * GRADIENT_SIGMA**2))
     kernel = np.outer(bell, -steps * bell)
-    kernel /= np.linalg.norm(kernel)
+    kernel = kernel / np.linalg.norm(kernel)
     return np.hypot(
         *(cv2.filter2D(alpha, -1, k, borderType=cv2.BORDER_REPLICATE) for k in (kernel, kernel.T))
     )

@@ -12,6 +12,7 @@ from numpy.random import Generator
 SIDE = 1024
 SUBPIXEL_BITS = 3
 MID_TONE = 128
+Count = int | np.integer
 
 
 def draw(kind: str, texture: np.ndarray, rng: Generator) -> np.ndarray:
@@ -69,7 +70,7 @@ def hair(canvas: np.ndarray, rng: Generator) -> None:
     lean, fall = rng.uniform(0.6, 2), rng.uniform(0, 2 * np.pi)
     for locks, per_lock, depth in [
         (rng.integers(60, 160), 22, 120),
-        (rng.integers(15, 70), rng.integers(8, 40), 40),
+        (rng.integers(15, 70), int(rng.integers(8, 40)), 40),
         (rng.integers(40, 450), 1, 30),
     ]:
         roots, outward = _roots(body, rng, locks, depth)
@@ -202,7 +203,7 @@ def _log_uniform(rng: Generator, low: float, high: float) -> float:
     return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
-def _noise(rng: Generator, cells: int, side: int) -> np.ndarray:
+def _noise(rng: Generator, cells: Count, side: int) -> np.ndarray:
     return cv2.resize(
         rng.standard_normal((cells, cells), np.float32), (side, side), interpolation=cv2.INTER_CUBIC
     )
@@ -245,7 +246,7 @@ def _over(canvas: np.ndarray, layer: np.ndarray) -> None:
     cv2.add(cv2.multiply(canvas, through, scale=1 / 255), layer, canvas)
 
 
-def _roots(body: np.ndarray, rng: Generator, count: int, depth: float) -> tuple[np.ndarray, np.ndarray]:
+def _roots(body: np.ndarray, rng: Generator, count: Count, depth: float) -> tuple[np.ndarray, np.ndarray]:
     """Points in the body, most within `depth` of its outline, and the outward angle at each."""
     inside = cv2.distanceTransform(np.ascontiguousarray(body[::4, ::4]), cv2.DIST_L2, 3)
     y, x = np.nonzero(inside)
@@ -305,7 +306,7 @@ def _rods(canvas: np.ndarray, tone: _Tones, rng: Generator) -> None:
         _lines(canvas, ends, tone(), int(_log_uniform(rng, 6, 70)))
 
 
-def _lines(canvas: np.ndarray, curves: np.ndarray, colour: tuple[float, ...], width: int) -> None:
+def _lines(canvas: np.ndarray, curves: np.ndarray, colour: tuple[float, ...], width: Count) -> None:
     smoothing = cv2.LINE_AA if width <= 1 else cv2.LINE_8
     cv2.polylines(canvas, _fixed(curves), False, colour, max(int(width), 1), smoothing, SUBPIXEL_BITS)
 
