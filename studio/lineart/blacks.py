@@ -67,7 +67,8 @@ def _dots(dark: np.ndarray, tone: np.ndarray, noticed: np.ndarray) -> np.ndarray
     for label in np.flatnonzero(is_round[1:]) + 1:
         x, y = centres[label].round().astype(int)
         box = Rect(*boxes[label, :4])
-        ground = np.percentile(tone[(box.grown(4) & Rect(0, 0, *dark.shape[::-1])).slices], 40)
-        if noticed[y, x] > 25 and ground < 30:  # in shading, it is only a darker spot
+        around = tone[(box.grown(3) & Rect(0, 0, *dark.shape[::-1])).slices]
+        rim = np.concatenate([around[0], around[-1], around[:, 0], around[:, -1]])
+        if noticed[y, x] > 25 and np.percentile(rim, 88) < 40:  # else a darker spot of shading or of a line
             dots[box.slices] |= labels[box.slices] == label
     return dots

@@ -50,6 +50,13 @@ class Graph:
         loose = (np.bincount(piece, degrees < 2) > 0) & (np.bincount(piece) <= longest)
         return self.only(~(members & loose[piece]))
 
+    def drawn(self, shape: tuple[int, ...]) -> np.ndarray:
+        """uint8, with 1 at each point."""
+        plane = np.zeros(shape, np.uint8)
+        x, y = np.rint(self.points).astype(int).T
+        plane[y, x] = 1
+        return plane
+
     def sample(self, plane: np.ndarray) -> np.ndarray:
         return values_at(plane, self.points)
 

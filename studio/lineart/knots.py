@@ -7,7 +7,7 @@ from studio.lineart.graph import Graph, values_at
 
 PINHOLE = 1.2  # no loop of this inner radius is meant
 FIRM = 0.72  # a line this likely is never given up, except around a pinhole
-ROOM = 5.0  # the inner radius grows by this for each unit that a side falls short of FIRM
+ROOM = 8.0  # the inner radius grows by this for each unit that a side falls short of FIRM
 SHADED_ROOM = 25.0  # and by this much more in shading
 _AROUND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)], np.float32)
 
@@ -17,9 +17,7 @@ def unknotted(graph: Graph, chance: np.ndarray, shade: np.ndarray) -> Graph:
 
     Only loops are opened, so nothing that was connected comes apart.
     """
-    paper = np.ones(chance.shape, np.uint8)
-    x, y = np.rint(graph.points).astype(int).T
-    paper[y, x] = 0
+    paper = 1 - graph.drawn(chance.shape)
     count, faces = cv2.connectedComponents(paper, connectivity=4)
     inner_radii = np.zeros(count, np.float32)
     np.maximum.at(inner_radii, faces.ravel(), cv2.distanceTransform(paper, cv2.DIST_L2, 3).ravel())

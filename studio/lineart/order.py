@@ -22,3 +22,14 @@ def order_planes(shape: tuple[int, ...], strokes: Iterable[TimedStroke]) -> np.n
         track = (points * 16).round().astype(np.int32)
         cv2.polylines(planes, [track], False, (85 * layer, round(255 * pressure)), TRACK_WIDTH, shift=4)
     return planes
+
+
+def fade_construction(planes: np.ndarray, firm: float) -> None:
+    """Lighten, in H x W x 4 `planes`, what was drawn before the last layer and well under `firm` pressure.
+
+    A pencil's darkness falls off slowly with pressure, so on its own it understates a light touch.
+    """
+    layer, pressure = cv2.split(cv2.dilate(np.ascontiguousarray(planes[..., 2:]), np.ones((3, 3), np.uint8)))
+    early = np.nonzero((layer > 0) & (layer < 255))
+    share = (pressure[early] / (255 * 0.85 * firm)).clip(0.45, 1) ** 2
+    planes[*early, :2] = planes[*early, :2] * share[:, None]

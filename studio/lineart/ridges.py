@@ -71,14 +71,11 @@ def _bridged(graph: Graph, darkness: np.ndarray) -> Graph:
     cost = np.where(inked & (ahead > 0.1) & (distance > 0), distance * (2 - ahead), np.inf)
     found = cost.min(1) < 1.15 * BRIDGE
     links = np.stack([ends, near[np.arange(len(ends)), cost.argmin(1)]], 1)[found]
-    links = np.unique(np.sort(links, axis=1), axis=0)
 
-    # Each bridge gets points of its own, so that edges stay short.
-    a, b = graph.points[links.T]
-    inner = np.concatenate([a + (b - a) * step / BRIDGE for step in range(1, BRIDGE)])
-    chain = [links[:, 0], *(len(graph.points) + np.arange(len(inner)).reshape(BRIDGE - 1, -1)), links[:, 1]]
-    edges = np.stack([np.concatenate(chain[:-1]), np.concatenate(chain[1:])], 1)
-    return Graph(np.concatenate([graph.points, inner]), np.concatenate([graph.edges, edges]))
+    # Drawn and thinned afresh, so that a bridge which touches or crosses a line is joined to it.
+    lines = graph.drawn(darkness.shape)
+    cv2.polylines(lines, graph.points[links].astype(np.int32), False, 1)
+    return Graph.of_skeleton(skeletonize(lines.view(bool)))
 
 
 def _smoothed(graph: Graph, chance: np.ndarray) -> Graph:

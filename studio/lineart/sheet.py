@@ -12,7 +12,7 @@ from studio.lineart import pen
 from studio.lineart.blacks import solid_blacks
 from studio.lineart.graph import Graph
 from studio.lineart.network import BREADTH, DARKNESS, PLANES, REACH, STRIDE
-from studio.lineart.order import TimedStroke, order_planes
+from studio.lineart.order import TimedStroke, fade_construction, order_planes
 from studio.lineart.page import Levels, Page, resized
 from studio.lineart.ridges import centre_lines
 from studio.lineart.scale import choose_scale, run_network
@@ -74,6 +74,7 @@ class Sheet:
         self.planes = np.zeros((*size, PLANES), np.uint8)
         self.fields = np.zeros((BREADTH, *size), np.uint8)  # the chances of a centre line and of solid black
         self.levels: Levels | None = None
+        self.firm = float(np.percentile([stroke.pressure for stroke in strokes] or [0], 75))
         self.weight: float | None = None  # of the rough's usual line, in working pixels
         if inked := self.read(whole(self.shape), rgb, strokes, keep):
             self._infer(aligned(inked, STRIDE, self.planes.shape, NEARBY), 0, progress)
@@ -108,6 +109,8 @@ class Sheet:
         if keep is not None:
             kept = working(keep) > 127
             planes[kept] = (planes[kept] * np.array([KEEP_GAIN, 0, 0, 0])).clip(0, 255)
+        if strokes and self.firm:
+            fade_construction(planes, self.firm)
         altered = bounding_region(cv2.absdiff(cv2.extractChannel(planes, DARKNESS), before) > BLANK)
         if altered is None:
             return None
