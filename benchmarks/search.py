@@ -42,10 +42,13 @@ def camera_sized(photo: Path) -> Image.Image:
 
 def plain_siglip() -> Callable[[Path], None]:
     import torch
-    from transformers import SiglipImageProcessorPil, SiglipVisionModel
+    from transformers import SiglipImageProcessorPil, SiglipVisionModel, logging
 
+    logging.set_verbosity_error()  # it would list every weight of the text tower as unused
+    logging.disable_progress_bar()
     model = SiglipVisionModel.from_pretrained(SIGLIP.repository, dtype=torch.float32).eval()
     processor = SiglipImageProcessorPil()
+    model(torch.zeros(1, 3, 224, 224))  # reads the weights in
 
     @torch.inference_mode()
     def embed(folder: Path) -> None:

@@ -28,4 +28,4 @@ def thumbnail_of(photo: np.ndarray) -> bytes:
 
 def digest_of(path: str | Path) -> bytes:
     with reading(path) as file:
-        return hashlib.file_digest(file, "sha256").digest()[:16]  # type: ignore[arg-type]
+        return hashlib.file_digest(file, "sha256").digest()[:16]  # type: ignore[call-overload]

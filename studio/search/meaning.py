@@ -71,7 +71,9 @@ class Meaning:
 @lru_cache(maxsize=16)
 def _text_vector(meaning: Meaning, words: str) -> Tensor:
     """Kept, because the same words go with every stroke."""
-    return F.normalize(meaning.text_tower([f"a photo of {words}."])[0] - meaning.tables["text_mean"], dim=0)
+    said, unsaid = meaning.text_tower([f"a photo of {words}.", "a photo of something."])
+    # Against the vocabulary's mean alone, an adjective would also favour plain photos over particular ones.
+    return F.normalize(said - (meaning.tables["text_mean"] + unsaid) / 2, dim=0)
 
 
 @lru_cache(maxsize=1)

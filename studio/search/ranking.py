@@ -20,7 +20,7 @@ GUESS_SHARE = 0.1  # of the shape encoder's subject, beside SigLIP's
 GUESS_ALONE = 0.7  # its scale for a photo that SigLIP has not seen
 POSE_SCALE, LAYOUT_SCALE = 0.25, 2.0
 POSE_ALONE = 0.5  # its scale without a layout
-TEXT_SCALE = 1.2
+TEXT_ANYWHERE, TEXT_ON_SUBJECT = 0.5, 2.5
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ def rank(
     query: Query, gallery: Gallery, balance: float = DEFAULT_BALANCE, fusion: str = "concatenation"
 ) -> tuple[Tensor, Tensor]:
     """Photo numbers, the best first, and their falling scores. `balance` is 0 for shape, 1 for subject."""
-    text = TEXT_SCALE * _cosines(gallery, query.text)
+    text = _cosines(gallery, query.text)
     if query.pose is None or query.subject is None:
         scores, order = text.sort(descending=True, stable=True)
         return order, scores
@@ -58,7 +58,11 @@ def rank(
     pose = pose_scale * likeness(query.pose[None], gallery.pose, fusion)[0, gallery.shape_rows]
     guess = likeness(query.subject[None], gallery.subject, fusion)[0, gallery.shape_rows]
     seen = (gallery.meaning_rows > 0) & (query.meaning is not None)
-    scores = balance * _subject(_cosines(gallery, query.meaning), guess, seen) + (1 - balance) * pose + text
+    subject = _subject(_cosines(gallery, query.meaning), guess, seen)
+    # Words mostly choose among photos of the subject, or a flower with "yellow" would find bananas.
+    on_subject = (2.5 * subject / subject.max().clamp(min=1e-3) - 1).clamp(0, 1)
+    text = text * (TEXT_ANYWHERE + TEXT_ON_SUBJECT * on_subject)
+    scores = balance * subject + (1 - balance) * pose + text
     scores, order = scores.sort(descending=True, stable=True)
 
     best = order[:SHORTLIST]

@@ -25,20 +25,28 @@ POSE_BLOCK = 7  # later blocks forget where things are, and earlier ones what th
 class Tower:
     def __init__(self, folder: Path, prefix: str, device: torch.device) -> None:
         self.file, self.device, self.dtype = folder / "model.safetensors", device, fast_dtype(device)
+        # In float32 torch would use MKL, which runs at half speed on AMD's processors.
+        self._through_onednn = (
+            device.type == "cpu" and self.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+        )
         with safe_open(self.file, "pt") as file:
             names = [
                 name for name in file.offset_keys() if name.startswith(prefix) and "token_emb" not in name
             ]
-            self.weights = {
-                # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
-                name.removeprefix(prefix): file.get_tensor(name).to(
-                    device, torch.float32 if "norm" in name or "embeddings" in name else self.dtype
-                )
-                for name in names
-            }
+        self.weights = {name.removeprefix(prefix): self._read(name) for name in names}
+
+    def _read(self, name: str) -> Tensor:
+        # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
+        dtype = torch.float32 if "norm" in name or "embeddings" in name else self.dtype
+        with safe_open(self.file, "pt") as file:  # opened anew, so that the pages read so far are let go
+            return file.get_tensor(name).to(self.device, dtype, copy=True)
 
     def linear(self, name: str, values: Tensor) -> Tensor:
-        return F.linear(values, self.weights[f"{name}.weight"], self.weights[f"{name}.bias"])
+        kernel, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        if self._through_onednn:
+            rows = F.linear(values.flatten(0, -2).to_mkldnn(), kernel, offset).to_dense()
+            return rows.unflatten(0, values.shape[:-1])
+        return F.linear(values, kernel, offset)
 
     def norm(self, name: str, values: Tensor) -> Tensor:
         gain, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]

@@ -105,7 +105,7 @@ def test_ranking_lists_every_photo_once_with_falling_scores(seed, count, balance
     assert (scores.diff() <= 1e-6).all()
 
 
-def test_the_towers_agree_with_transformers():
+def test_the_towers_agree_with_transformers(monkeypatch):
     folder, cpu = need_siglip(), torch.device("cpu")
     from transformers import SiglipConfig, SiglipModel
 
@@ -117,5 +117,8 @@ def test_the_towers_agree_with_transformers():
         ids = torch.tensor([texts.tokenizer.encode("a red cup.").ids])
         expected = model(ids, torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1)
     assert F.cosine_similarity(texts(["A red cup."]), expected.text_embeds) > 0.999
-    assert F.cosine_similarity(pictures(pixels, ALL_TOKENS)[0], expected.image_embeds).min() > 0.998
+    assert F.cosine_similarity(pictures(pixels, ALL_TOKENS)[0], expected.image_embeds).min() > 0.999
     assert F.cosine_similarity(pictures(pixels[:1], PHOTO_TOKENS)[0], expected.image_embeds[:1]) > 0.97
+    monkeypatch.setattr("studio.search.siglip.fast_dtype", lambda _: torch.float32)
+    exact = PictureTower(folder, cpu)(pixels[1:], ALL_TOKENS)[0]
+    assert F.cosine_similarity(exact, expected.image_embeds[1:]) > 0.9999

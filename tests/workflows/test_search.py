@@ -69,7 +69,7 @@ def test_words_choose_among_photos_of_the_subject(tmp_path):
     library = studio.Library()
     library.index(folder)
     assert best(library, CAT, text="black and white") == "grey cat"
-    assert best(library, CAT, text="orange, in colour") == "cat"
+    assert best(library, CAT, text="ginger") == "cat"
 
 
 def test_shape_tells_which_way_the_subject_faces(tmp_path):

@@ -72,7 +72,7 @@ class Sampler:
             scenes=[scene.pixels for scene, _ in made],
             masks=[scene.pixels[..., 0] if scene.mask is None else scene.mask for scene, _ in made],
             has_mask=[scene.mask is not None for scene, _ in made],
-            boxes=np.float32(boxes),
+            boxes=np.array(boxes, np.float32),
             scene_sketches=sketches,
             scene_labels=[label for _, label in made],
         )
@@ -93,7 +93,7 @@ class Sampler:
         return _tensors(
             pair_sketches=[sketch.layers(self.side) for sketch in sketches],
             pair_photos=photos,
-            pair_aspects=np.float32(aspects),
+            pair_aspects=np.array(aspects, np.float32),
             pair_labels=[self.labels[subject] for subject in subjects],
         )
 

@@ -66,7 +66,7 @@ def photo_scene(pixels: np.ndarray, rng: Rng) -> Scene:
     scene, window = part_of(pixels, rng, 0.6), np.zeros((SIDE, SIDE), np.uint8)
     centre, reach = rng.integers(80, SIDE - 80, 2), rng.integers(50, 110, 2)
     cv2.ellipse(window, centre.tolist(), reach.tolist(), 0, 0, 360, 255, -1)
-    strokes = _inner_lines(scene, window, rng, rng.integers(6, 20))
+    strokes = _inner_lines(scene, window, rng, int(rng.integers(6, 20)))
     return Scene(scene, None, strokes or _outline(window, rng))
 
 
@@ -84,7 +84,7 @@ def cut_out_scene(figure: np.ndarray, behind: np.ndarray, texture: np.ndarray | 
     placed = cv2.flip(placed, 1) if rng.random() < 0.5 else placed
     colours, alpha = np.ascontiguousarray(placed[..., :3]), np.ascontiguousarray(placed[..., 3])
     inside = cv2.erode(alpha, np.ones((11, 11), np.uint8))
-    strokes = _outline(alpha, rng) + _inner_lines(colours, inside, rng, rng.integers(0, 12))
+    strokes = _outline(alpha, rng) + _inner_lines(colours, inside, rng, int(rng.integers(0, 12)))
     if texture is not None:
         share = rng.uniform(0.2, 0.7)
         colours = cv2.addWeighted(colours, 1 - share, texture, share, 0)

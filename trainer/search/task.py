@@ -56,7 +56,7 @@ class SearchTask(Task):
         drawings, photos = read_folder(setup.folder)
         if recipe.pairs and setup.mode != "evaluate":
             require_pairs(drawings, photos)
-        subjects = sorted({each.subject for each in [*drawings, *photos]} - {""})
+        subjects = sorted(({each.subject for each in drawings} | {each.subject for each in photos}) - {""})
         self.network = self._build(subjects)
         if isinstance(self.network, CompactEncoder):
             subjects = self.network.subjects
@@ -64,10 +64,9 @@ class SearchTask(Task):
         else:
             self.config = {}
 
-        held_drawings, held_photos = (
-            split([each.subject for each in items], recipe.held_out, most) | (setup.mode == "evaluate")
-            for items, most in [(drawings, MOST_SKETCHES), (photos, MOST_PHOTOS)]
-        )
+        all_held = setup.mode == "evaluate"
+        held_drawings = split([each.subject for each in drawings], recipe.held_out, MOST_SKETCHES) | all_held
+        held_photos = split([each.subject for each in photos], recipe.held_out, MOST_PHOTOS) | all_held
         self.queries = [each for each, held in zip(drawings, held_drawings, strict=True) if held]
         self.gallery = [each for each, held in zip(photos, held_photos, strict=True) if held]
         if not {each.subject for each in self.queries} & {each.subject for each in self.gallery}:

@@ -81,7 +81,7 @@ class SearchPanel(Panel):
         self.shelf.changed.connect(self.search)
         self.balance.valueChanged.connect(self.search)
         self.words.returnPressed.connect(self._enter_words)
-        self.words.textChanged.connect(lambda text: text or self.search())
+        self.words.textChanged.connect(lambda text: None if text else self.search())
         self.grid.selectionModel().currentChanged.connect(self._on_chosen)
         self.grid.activated.connect(self.show_large)
         self.grid.customContextMenuRequested.connect(self._pop_up)
