@@ -30,6 +30,6 @@ def fade_construction(planes: np.ndarray, firm: float) -> None:
     A pencil's darkness falls off slowly with pressure, so on its own it understates a light touch.
     """
     layer, pressure = cv2.split(cv2.dilate(np.ascontiguousarray(planes[..., 2:]), np.ones((3, 3), np.uint8)))
-    early = np.nonzero((layer > 0) & (layer < 255))
+    early = (layer > 0) & (layer < 255)
     share = (pressure[early] / (255 * 0.85 * firm)).clip(0.45, 1) ** 2
-    planes[*early, :2] = planes[*early, :2] * share[:, None]
+    planes[early, :2] = planes[early, :2] * share[:, None]
