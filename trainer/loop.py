@@ -1,8 +1,10 @@
 """The one training loop: from scratch, resumed or finetuning, on one process or many."""
 
+import hashlib
 import signal
 import time
 from collections.abc import Iterator
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass
 from itertools import count
 from pathlib import Path
@@ -16,6 +18,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from studio.commands.options import say
 from studio.errors import InkdeskError
+from studio.library.scan import scan
 from studio.runtime.device import fast_dtype
 from trainer.run_folder import RunFolder
 from trainer.task import Batch, Task
@@ -67,6 +70,15 @@ def measure(task: Task) -> dict[str, float]:
         return {name: float(value) for name, value in task.eval().measure().items()}
 
 
+def _listing(folder: Path) -> str:
+    """A digest of the pictures' names and sizes, leaving out the sample pictures of runs."""
+    files = ((Path(path), size) for path, (size, _) in scan([str(folder)]).files.items())
+    rows = sorted(
+        (path.relative_to(folder).parts, size) for path, size in files if path.parent.suffix != ".run"
+    )
+    return hashlib.sha256(ascii(rows).encode()).hexdigest()
+
+
 class Run:
     def __init__(self, task: Task, plan: Plan) -> None:
         self.task, self.plan, self.device = task, plan, task.setup.device
@@ -75,12 +87,17 @@ class Run:
         self.optimisers = task.optimisers()
         self.rates = [[group["lr"] for group in each.param_groups] for each in self.optimisers]
         self.state = State()
+        self.pictures = _listing(task.setup.folder)
         self.fraction = 0.0
         self.interrupted = False
 
     def train(self) -> bool:
         """Train to the plan's end, or until stopped. Returns whether it reached the end."""
-        self._open()
+        with nullcontext() if self.rank else self.folder.claimed(self.task.name):
+            self._open()
+            return self._train()
+
+    def _train(self) -> bool:
         task, state = self.task, self.state
         model: torch.nn.Module = task
         if distributed.is_initialized():
@@ -99,8 +116,8 @@ class Run:
                     self._finish()
                     return True
                 if stop or state.seconds - saved > CHECKPOINT_SECONDS:
-                    saved = state.seconds
                     self._save()
+                    saved = time.monotonic() - began  # a large model can take longer than the interval
                 if stop:
                     return False
                 asked = time.monotonic()
@@ -150,14 +167,22 @@ class Run:
             "mode": setup.mode,
             "recipe": setup.recipe,
             "settings": setup.settings,
+            "weights": setup.weights and str(setup.weights.resolve()),
         }
 
     def _open(self) -> None:
         saved = self.folder.saved_state()
+        if saved and not saved["state"]["step"]:  # it has learnt nothing that could be lost
+            saved = None
         if saved and saved["identity"] != self._identity():
             raise InkdeskError(
                 f"{self.folder.path} holds an unfinished run with other data or settings. "
                 "Choose another output, or delete that folder."
+            )
+        if saved and saved["pictures"] != self.pictures:  # its scores and held-out files would not carry over
+            raise InkdeskError(
+                f"The pictures in {self.task.setup.folder} have changed since this run was stopped. "
+                f"Put them back to resume it, or start over by deleting {self.folder.path}."
             )
         if saved:
             self.folder.restore(self.task, self.optimisers)
@@ -165,14 +190,13 @@ class Run:
             say(f"Resuming at step {self.state.step}")
         self.task.train()
         if self.rank == 0:
-            self.folder.path.mkdir(parents=True, exist_ok=True)
             self.folder.stop_file.unlink(missing_ok=True)
             if not saved:
                 self.folder.log_file.unlink(missing_ok=True)
 
     def _save(self) -> None:
         if self.rank == 0:
-            state = {"identity": self._identity(), "state": asdict(self.state)}
+            state = {"identity": self._identity(), "pictures": self.pictures, "state": asdict(self.state)}
             self.folder.save_checkpoint(self.task, self.optimisers, state)
 
     def _keep_if_best(self) -> None:
@@ -188,6 +212,7 @@ class Run:
         score = metrics[task.score]
         if state.best is None:
             state.before = state.best = score
+            self._save()  # marks the run as unfinished, should it be killed before its next checkpoint
             if not self.plan.output.exists():  # an earlier result gives way only to an improvement
                 self.folder.save_weights(task)
         elif score < state.best if task.lower_is_better else score > state.best:
