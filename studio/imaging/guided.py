@@ -14,7 +14,7 @@ def guided_filter(guide: Floats, source: Floats, radius: int, eps: float) -> Flo
     each channel steers its own. Edges whose local variance is well under `eps` are smoothed away.
     """
 
-    def mean(values: Floats) -> Floats:
+    def mean(values: np.ndarray) -> Floats:
         return np.asarray(cv2.blur(values, (2 * radius + 1,) * 2), np.float32).reshape(values.shape)
 
     steering, values = np.atleast_3d(guide), np.atleast_3d(source)
