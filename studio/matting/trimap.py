@@ -8,7 +8,8 @@ from studio.errors import InkdeskError
 BACKGROUND, UNKNOWN, FOREGROUND = 0, 128, 255
 SCRIBBLED = 0.7  # a trimap with more unknown than this is scribbles
 SHAPE_TOLERANCE = 0.02
-DARK, LIGHT = 40, 215  # the grey that stands for unknown lies between these
+DARK, LIGHT = 40, 215  # the grey that stands for unknown usually lies between these
+MARGIN = 16  # and never this close to black or white
 
 
 def banded(front: np.ndarray, back: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
@@ -84,10 +85,20 @@ def read_trimap(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
             grey, (width, height), interpolation=cv2.INTER_LINEAR if rows < height else cv2.INTER_AREA
         )
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
+    return cv2.LUT(grey, _table(_unknown_level(counts)))
+
+
+def _unknown_level(counts: np.ndarray) -> int:
+    """The grey that stands for unknown, from a trimap's histogram."""
     middle = counts[DARK:LIGHT]
     # A soft two-colour mask has every grey a little, and none much.
-    level = DARK + int(middle.argmax()) if middle.max() > 4 * middle.mean() else UNKNOWN
-    return cv2.LUT(grey, _table(level))
+    if middle.max() > 4 * middle.mean():
+        return DARK + int(middle.argmax())
+    # Near black or white, as blue and yellow are, it must stand out and have both of those beside it.
+    level = MARGIN + int(counts[MARGIN:-MARGIN].argmax())
+    stands_out = counts[level] > 4 * counts[[level - MARGIN // 2, level + MARGIN // 2]].max()
+    rarest = np.bincount(_table(level), counts, 256)[[BACKGROUND, UNKNOWN, FOREGROUND]].min()
+    return level if stands_out and rarest > 0.005 * counts.sum() else UNKNOWN
 
 
 def _table(unknown: int) -> np.ndarray:

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image, ImageFilter
+from PIL import Image, ImageFilter, ImageOps
 from skimage import data
 
 import studio
@@ -29,6 +29,9 @@ SPOILT = {
     "soft edges": lambda trimap: trimap.filter(ImageFilter.GaussianBlur(2.5)),
     "jpeg": as_jpeg,
     "grey 150": lambda trimap: trimap.point(lambda value: 150 if value == 128 else value),
+    "grey 225": lambda trimap: trimap.point(lambda value: 225 if value == 128 else value),
+    "unknown in yellow": lambda trimap: ImageOps.colorize(trimap, "black", "white", "yellow", midpoint=128),
+    "unknown in blue": lambda trimap: ImageOps.colorize(trimap, "black", "white", "blue", midpoint=128),
     "rgba": lambda trimap: trimap.convert("RGBA"),
     "half size": lambda trimap: trimap.reduce(2),
     "unknown left unpainted": on_clear,
@@ -83,9 +86,11 @@ def test_a_one_sided_trimap_is_named(low, high, words):
         studio.matte(scene().picture, scene().trimap.clip(low, high))
 
 
-def test_a_trimap_without_unknown_is_the_matte():
-    hard = np.where(scene().alpha > 128, 255, 0).astype(np.uint8)
-    assert np.array_equal(studio.matte(scene().picture, hard, mask=True), hard)
+@pytest.mark.parametrize(("black", "white"), [(0, 255), (0, 230), (20, 255), (16, 235)])
+def test_a_trimap_without_unknown_is_the_matte(black, white):
+    inside = scene().alpha > 128
+    hard = np.where(inside, white, black).astype(np.uint8)
+    assert np.array_equal(studio.matte(scene().picture, hard, mask=True), inside * 255)
 
 
 def test_a_trimap_of_another_shape_is_refused():
