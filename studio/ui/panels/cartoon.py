@@ -13,8 +13,8 @@ from studio.document import Document, Tiles
 from studio.runtime.progress import Progress
 from studio.ui.canvas.widget import Canvas
 from studio.ui.desk import Desk
-from studio.ui.jobs import Policy
 from studio.ui.panel import Panel
+from studio.ui.panels.results import send_when_made, whereabouts
 from studio.ui.picture import Picture
 from studio.ui.widgets.basics import Segments, button, label, row
 from studio.ui.widgets.models import ModelChooser
@@ -24,6 +24,7 @@ from studio.ui.widgets.slider import Slider
 if TYPE_CHECKING:
     from studio.workflows.cartoon import Sitting
 
+FULL_SIZE = "Drawing at full size"
 SLIDERS = {
     "strength": ("Strength", "How much of the photo the cartoon replaces"),
     "shape_size": ("Shape size", "Larger shapes leave out more detail"),
@@ -43,7 +44,7 @@ class CartoonPanel(Panel):
         super().__init__(desk, canvas)
         self._sitting: Sitting | None = None
         self._stage: Document | None = None
-        self._results, self._warming = self.lane(Policy.QUEUE), desk.jobs.lane()
+        self._warming = desk.jobs.lane()
         self.source = PictureSource(desk, self.lane(), height=90)
         self.styles = ModelChooser("cartoon", {name.title(): path for name, path in STYLES.items()})
         self.styles.setAccessibleName("Style")
@@ -72,7 +73,7 @@ class CartoonPanel(Panel):
             signal.connect(lambda *_: self._refresh())
         self.source.picked.connect(self._begin)
         self.compare.toggled.connect(lambda on: self.preview.set_divider(0.5 if on else None))
-        self._results.busy_changed.connect(lambda *_: self._enable_actions())
+        desk.edits.busy_changed.connect(lambda *_: self._enable_actions())
         desk.opened.connect(self._forget)
         self._enable_actions()
 
@@ -105,13 +106,14 @@ class CartoonPanel(Panel):
             self.desk.place("Cartoon", pictures)
             self.preview.set_enabled(False)
 
-        self._finish(self.separate.isChecked(), place)
+        # As an edit, which saving, opening and quitting wait for, and which undo takes back.
+        self.desk.edits.submit(self._maker(self.separate.isChecked()), place, FULL_SIZE)
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
-        self._finish(False, lambda pictures: deliver(pictures[0]))
+        send_when_made(self.desk, self._maker(False), lambda pictures: deliver(pictures[0]), FULL_SIZE)
 
-    def _finish(self, separate: bool, deliver: Callable[[list[Picture]], object]) -> None:
-        """Calls `deliver` with the result at the photo's own size and place."""
+    def _maker(self, separate: bool) -> Callable[[Progress], list[Picture]]:
+        """A job that gives the result at the photo's own size and place."""
         photo, sitting, weights, look = self.source.picture, self._sitting, self.styles.path, self.look
         assert photo and sitting
 
@@ -120,9 +122,10 @@ class CartoonPanel(Panel):
                 made = dict(zip(("colour", "ink"), sitting.layers(weights, look, progress), strict=True))
             else:
                 made = {"cartoon": sitting.cartoon(weights, look, progress)}
-            return [replace(photo, name=f"{photo.name} {part}", pixels=made[part]) for part in made]
+            at, _ = whereabouts(self.desk.document, photo)
+            return [replace(photo, name=f"{photo.name} {part}", pixels=made[part], at=at) for part in made]
 
-        self._results.submit(work, deliver, "Drawing at full size")
+        return work
 
     def _begin(self, photo: Picture) -> None:
         self.job.cancel()
@@ -131,7 +134,6 @@ class CartoonPanel(Panel):
         self._refresh()
 
     def _forget(self) -> None:
-        self._results.cancel()
         self._sitting = self._stage = None
         self.source.show_picture(None)
         self._enable_actions()
@@ -159,4 +161,4 @@ class CartoonPanel(Panel):
         self.job.submit(work, show, "Drawing")
 
     def _enable_actions(self) -> None:
-        self._actions.setEnabled(self._sitting is not None and not self._results.busy)
+        self._actions.setEnabled(self._sitting is not None and not self.desk.edits.busy)

@@ -14,7 +14,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 from studio.document import Tiles
 from studio.matting.trimap import fault
 from studio.runtime.progress import Progress
-from studio.ui.jobs import Policy
 from studio.ui.panel import Panel
 from studio.ui.picture import Picture
 
@@ -25,6 +24,10 @@ REST_MS = 400
 GROUNDS = {"black": (0, 0, 0, 255), "white": (255, 255, 255, 255)}
 
 
+def _named(photo: Picture, pixels: np.ndarray) -> Picture:
+    return replace(photo, name=f"{photo.name} cut-out", pixels=pixels)
+
+
 class Follower(QObject):
     finished = Signal(object)  # the cut-out at full size, or None once that is out of date
 
@@ -32,7 +35,7 @@ class Follower(QObject):
         super().__init__(panel)
         self.frame: Frame | None = None
         self._panel, self._preview = panel, panel.preview
-        self._settling, self._fetching = panel.desk.jobs.lane(), panel.lane(Policy.QUEUE)
+        self._settling = panel.desk.jobs.lane()
         self._settling.failed.connect(panel.status.show_error)
         self._photo: Picture | None = None
         self._live: Callable[[], LiveCut] | None = None
@@ -44,7 +47,7 @@ class Follower(QObject):
     def start(self, photo: Picture | None) -> None:
         self._photo, self._live, self._result, self.frame = photo, None, None, None
         self._rest.stop()
-        for lane in (self._panel.job, self._settling, self._fetching):
+        for lane in (self._panel.job, self._settling):
             lane.cancel()
         self._preview.clear()
 
@@ -68,7 +71,7 @@ class Follower(QObject):
         live = self.live(trimap.shape)
         self._rest.stop()
         self._settling.cancel()
-        if not self._ready(trimap, weights):
+        if not self.ready(trimap, weights):
             self._result = None
             self.finished.emit(None)
 
@@ -95,30 +98,23 @@ class Follower(QObject):
 
         self._panel.job.submit(lambda _: live().follow(self.frame, trimap, weights, view == "alpha"), quick)
 
-    def finish(self, trimap: np.ndarray, weights: Path | None, deliver: Callable[[Picture], object]) -> None:
-        """Calls `deliver` with the full-size cut-out for this trimap, whatever is painted meanwhile."""
-        live = self.live(trimap.shape)
+    def maker(self, trimap: np.ndarray, weights: Path | None) -> Callable[[Progress], Picture]:
+        """A job that gives the full-size cut-out for this trimap, whatever happens meanwhile."""
+        assert self._photo
+        photo, ready = self._photo, self.ready(trimap, weights)
 
-        def work(progress: Progress) -> np.ndarray:
+        def work(progress: Progress) -> Picture:
             from studio.workflows.matte import matte
 
-            return matte(live().photo, trimap, weights=weights, progress=progress)
+            return ready or _named(photo, matte(photo.pixels, trimap, weights=weights, progress=progress))
 
-        if ready := self._ready(trimap, weights):
-            deliver(ready)
-        else:
-            self._fetching.submit(
-                work, lambda pixels: deliver(self._named(pixels)), "Cutting out at full size"
-            )
+        return work
 
-    def _ready(self, trimap: np.ndarray, weights: Path | None) -> Picture | None:
+    def ready(self, trimap: np.ndarray, weights: Path | None) -> Picture | None:
         frame, picture = self._result or (None, None)
         return picture if frame and frame.trimap is trimap and frame.weights == weights else None
 
-    def _named(self, pixels: np.ndarray) -> Picture:
-        assert self._photo
-        return replace(self._photo, name=f"{self._photo.name} cut-out", pixels=pixels)
-
     def _keep(self, result: tuple[Frame, np.ndarray]) -> None:
-        self._result = result[0], self._named(result[1])
+        assert self._photo
+        self._result = result[0], _named(self._photo, result[1])
         self.finished.emit(self._result[1])

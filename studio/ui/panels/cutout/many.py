@@ -1,5 +1,6 @@
 """Cutting out many dropped photos into a folder."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import Signal
@@ -7,6 +8,7 @@ from PySide6.QtGui import QDropEvent
 
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
+from studio.ui.desk import Desk
 from studio.ui.picture import sources
 from studio.ui.widgets.pictures import PictureSource
 
@@ -27,19 +29,36 @@ class PhotoSource(PictureSource):
             super().dropEvent(event)
 
 
-def cut_out_all(paths: list[Path], folder: Path, weights: Path | None, progress: Progress) -> str:
-    """Returns what to tell the user. No file that is in the folder already is replaced."""
-    from studio.workflows import batch
-    from studio.workflows.matte import matte_file
+def cut_out_all(desk: Desk, paths: list[Path], folder: Path, weights: Path | None) -> None:
+    """No file that is in the folder already is replaced.
 
-    pairs = batch.plan(paths, folder, keep=list(folder.iterdir()))
+    Each photo is an export of its own: the window waits for the batch, and other exports go between.
+    """
+    pairs: list[tuple[Path, Path]] = []
     failures: list[str] = []
-    batch.run(
-        pairs, lambda source, target: matte_file(source, target, weights=weights), failures.append, progress
-    )
-    summary = f"Saved {len(pairs) - len(failures)} of {len(pairs)} cut-outs in {folder}."
-    if failures:
-        raise InkdeskError(
-            "\n".join([summary, *failures[:MOST_NAMED], *["…"] * (len(failures) > MOST_NAMED)])
+
+    def work(index: int, progress: Progress) -> str | None:
+        from studio.workflows import batch
+        from studio.workflows.matte import matte_file
+
+        if not pairs:
+            pairs.extend(batch.plan(paths, folder, keep=list(folder.iterdir())))
+        progress.report(index / len(pairs), f"Cutting out {index + 1} of {len(pairs)}")
+        batch.run([pairs[index]], partial(matte_file, weights=weights), failures.append, Progress())
+        if index + 1 < len(pairs):
+            return None
+        summary = f"Saved {len(pairs) - len(failures)} of {len(pairs)} cut-outs in {folder}."
+        if failures:
+            raise InkdeskError(
+                "\n".join([summary, *failures[:MOST_NAMED], *["…"] * (len(failures) > MOST_NAMED)])
+            )
+        return summary
+
+    def start(index: int) -> None:
+        desk.exporting.submit(
+            partial(work, index),
+            lambda summary: desk.say(summary) if summary else start(index + 1),
+            "Cutting out",
         )
-    return summary
+
+    start(0)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, TypeVar
 
@@ -24,6 +25,7 @@ from studio.ui.panels.cutout import stored
 from studio.ui.panels.cutout.follower import Follower
 from studio.ui.panels.cutout.many import PhotoSource, cut_out_all
 from studio.ui.panels.cutout.tools import Corrections, Edit
+from studio.ui.panels.results import send_when_made, whereabouts
 from studio.ui.picture import Picture
 from studio.ui.tools.base import Tool
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row
@@ -41,6 +43,7 @@ VIEWS = [
     ("white", "White", "", "On white"),
     ("alpha", "Alpha", "", "The matte alone"),
 ]
+FULL_SIZE = "Cutting out at full size"
 NO_PHOTO = "Drop one photo to work on, or many to cut them all out."
 UNMARKED = "Scribble with Keep on the subject and with Drop on the background."
 NO_MODELS = "Finding and clicking things need a download that is not here. The brushes work without it."
@@ -50,12 +53,13 @@ class CutoutPanel(Panel):
     def __init__(self, desk: Desk, canvas: Canvas) -> None:
         super().__init__(desk, canvas)
         self._photo: Picture | None = None
-        self._layer: Layer | None = None  # that the photo was taken from
+        self._group: Layer | None = None  # that the photo was flattened from
         self._has_models: bool | None = None
-        self._finding, self._batches = self.lane(Policy.QUEUE), self.lane(Policy.QUEUE)
+        self._finding = self.lane(Policy.QUEUE)
         self.follower = Follower(self)
         self._build()
         desk.changed.connect(self._notice)
+        desk.edits.busy_changed.connect(lambda *_: self._advise())
         desk.opened.connect(lambda: self._show_photo(None))
         self._show_photo(stored.photo_of(desk.document))
         self._refresh()
@@ -121,10 +125,11 @@ class CutoutPanel(Panel):
         self._ask_models(lambda live, progress: live.subject(weights, progress), take, "Finding the subject")
 
     def apply(self) -> None:
-        source = self._layer
+        make, group = self._maker(), self._group
 
-        def add(picture: Picture) -> None:
-            if source and picture.at and self.desk.document.find(source.id):
+        def add(result: tuple[Picture, Layer | None]) -> None:
+            picture, source = result[0], result[1] or group
+            if source and picture.at and self.desk.document.find(source.id) == source:
                 layer = Layer.from_array(picture.name, picture.pixels, *picture.at)
                 self.desk.add_layers("Cut out", [layer], hide=[source.id])
             else:
@@ -133,14 +138,14 @@ class CutoutPanel(Panel):
             self.corrections.release()
             self.preview.set_enabled(False)
 
-        self._fetch(add)
+        # As an edit, which saving, opening and quitting wait for, and which undo takes back.
+        self.desk.edits.submit(make, add, FULL_SIZE)
 
     def _begin(self, photo: Picture) -> None:
         document, step = self.desk.document, f"cutout {id(photo.pixels)}"
         self.desk.commit("Cut out photo", stored.with_photo(document, photo), step)
-        # A whole layer gives way to its cut-out; one of which only a selection was taken stays.
-        is_layer = photo.at and photo.name == document.active.name and not document.selection
-        self._layer = document.active if is_layer else None
+        is_active = photo.at and photo.name == document.active.name and not document.selection
+        self._group = document.active if is_active and document.active.is_group else None
         self.overlay.setChecked(False)
         self.find_subject(step)
 
@@ -156,7 +161,7 @@ class CutoutPanel(Panel):
         self._refresh()
 
     def _show_photo(self, photo: Picture | None) -> None:
-        self._photo, self._layer = photo, None
+        self._photo, self._group = photo, None
         self._finding.cancel()
         self.follower.start(photo)
         self.source.show_picture(photo)
@@ -179,7 +184,7 @@ class CutoutPanel(Panel):
             not usable and not self._finding.busy
         )
         self.hint.setText(" ".join(hints) if self._photo else NO_PHOTO)
-        self._actions.setEnabled(usable)
+        self._actions.setEnabled(usable and not self.desk.edits.busy)
 
     def _offer(self, result: Picture | None) -> None:
         """The thumbnail can be dragged only while it is up to date."""
@@ -189,7 +194,23 @@ class CutoutPanel(Panel):
         self.result.setEnabled(result is not None)
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
-        self.follower.finish(stored.trimap_of(self.desk.document), self.model.path, deliver)
+        ready = self.follower.ready(stored.trimap_of(self.desk.document), self.model.path)
+        if ready and not ready.at:
+            deliver(ready)
+        else:
+            send_when_made(self.desk, self._maker(), lambda result: deliver(result[0]), FULL_SIZE)
+
+    def _maker(self) -> Callable[[Progress], tuple[Picture, Layer | None]]:
+        """A job that gives the cut-out in its place, and the whole layer that gives way to it."""
+        assert self._photo
+        photo, make = self._photo, self.follower.maker(stored.trimap_of(self.desk.document), self.model.path)
+
+        def work(progress: Progress) -> tuple[Picture, Layer | None]:
+            picture = make(progress)
+            at, layer = whereabouts(self.desk.document, photo)
+            return replace(picture, at=at), layer
+
+        return work
 
     def _take_tool(self, tool: Tool) -> None:
         self.use_tool(tool)
@@ -257,10 +278,6 @@ class CutoutPanel(Panel):
 
         def run() -> None:
             if folder := QFileDialog.getExistingDirectory(self, "Save the cut-outs in", str(paths[0].parent)):
-                self._batches.submit(
-                    lambda progress: cut_out_all(paths, Path(folder), weights, progress),
-                    self.desk.say,
-                    "Cutting out",
-                )
+                cut_out_all(self.desk, paths, Path(folder), weights)
 
         self.need([SAM, DINO], run, lambda: self.hint.setText(NO_MODELS))

@@ -1,0 +1,124 @@
+"""What Cut-out and Cartoon were asked for arrives, in its place, whatever the user does next."""
+
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtWidgets import QPushButton
+
+from studio.document import Document, Layer, Rect
+from studio.document.selection import Selection
+from studio.document.transform import reframed, turned
+from studio.files.drawings import open_drawing, save_drawing
+from studio.ui.panels.cutout import stored
+from studio.ui.panels.cutout.many import cut_out_all
+from studio.ui.picture import Picture
+from tests.matting.scenes import go_offline, scene
+
+both = pytest.mark.parametrize("key", ["cutout", "cartoon"])
+
+
+@pytest.fixture
+def take(window, settle, monkeypatch):
+    """Gives a panel the layer at 200, 100. The full-size result is not made yet."""
+    go_offline(monkeypatch)
+
+    def take(key, selection=None):
+        desk = window.desk
+        drawing = Document.blank(900, 700).with_added(Layer.from_array("fur", scene().picture, 200, 100))
+        window.filing.start(replace(drawing, selection=selection))
+        panel = window.panel(key)
+        panel.source.take_layer()
+        settle()
+        if key == "cutout":
+            desk.commit("Paint", desk.document.with_attachment(stored.TRIMAP, scene().trimap))
+        return panel
+
+    return take
+
+
+def send(panel, target):
+    [menu] = (button.menu() for button in panel.findChildren(QPushButton) if button.menu())
+    next(action for action in menu.actions() if action.data() == target).trigger()
+
+
+@both
+def test_quitting_waits_for_a_result_bound_for_a_file(window, take, answers, qtbot, tmp_path, key):
+    panel = take(key)
+    answers.path, answers.choice = tmp_path / "out.png", "Discard"
+    with qtbot.waitSignal(window.closed, timeout=60_000):
+        send(panel, "file")
+        window.close()
+    assert Image.open(answers.path).size == (512, 384)
+
+
+@both
+def test_saving_straight_after_apply_saves_the_result(window, take, answers, settle, tmp_path, key):
+    take(key).apply_button.click()
+    answers.path = tmp_path / "work.ora"
+    window.filing.save()
+    settle()
+    assert len(open_drawing(answers.path).document.layers) == 4
+
+
+@both
+def test_apply_lands_once_though_the_next_photo_comes_first(window, take, settle, key):
+    panel = take(key)
+    panel.apply_button.click()
+    panel.apply_button.click()
+    panel.receive(Picture("next", np.full((50, 50, 4), 200, np.uint8)))
+    settle()
+    [result] = window.desk.document.layers[3:]
+    assert result.name.startswith("fur ")
+
+
+@both
+def test_a_result_does_not_land_in_another_drawing(window, take, settle, key):
+    send(take(key), "layer")
+    window.desk.open(fresh := Document.blank(100, 100))
+    settle()
+    assert window.desk.document is fresh
+
+
+@both
+def test_the_result_follows_its_layer_through_a_crop(window, take, settle, key):
+    panel = take(key)
+    window.desk.commit("Crop", reframed(window.desk.document, Rect(150, 50, 500, 400)))
+    panel.apply_button.click()
+    settle()
+    *_, original, result = window.desk.document.layers
+    assert result.tiles.bounds == original.tiles.bounds == Rect(50, 50, 512, 384)
+
+
+def test_the_layer_gives_way_after_reopening(window, take, settle, tmp_path):
+    panel = take("cutout")
+    save_drawing(window.desk.document, tmp_path / "work.ora")
+    window.desk.open(open_drawing(tmp_path / "work.ora").document)
+    panel.apply_button.click()
+    settle()
+    assert [layer.visible for layer in window.desk.document.layers[2:]] == [False, True]
+
+
+@pytest.mark.parametrize("why", ["turned", "selected"])
+def test_a_layer_that_is_not_the_photo_stays_in_view(window, take, settle, why):
+    panel = take("cutout", Selection.of_rect(Rect(200, 100, 256, 192)) if why == "selected" else None)
+    if why == "turned":
+        window.desk.commit("Turn", turned(window.desk.document, True))
+    panel.apply_button.click()
+    settle()
+    assert [layer.visible for layer in window.desk.document.layers[2:]] == [True, True]
+
+
+def test_quitting_waits_for_a_batch_and_names_its_failures(window, answers, qtbot, monkeypatch, tmp_path):
+    monkeypatch.setattr("studio.workflows.matte.look_at", lambda *_: None)
+    monkeypatch.setattr("studio.workflows.matte.find_trimap", lambda *_: scene().trimap)
+    paths = [tmp_path / f"{name}.jpg" for name in "abc"]
+    for path in paths:
+        Image.fromarray(scene().picture).save(path)
+    paths[1].write_bytes(b"no")
+    with qtbot.waitSignal(window.closed, timeout=60_000):
+        cut_out_all(window.desk, paths, tmp_path, None)
+        window.close()
+    assert sorted(path.name for path in tmp_path.glob("*.png")) == ["a.png", "c.png"]
+    assert "Saved 2 of 3" in answers.asked[0] and "b.jpg" in answers.asked[0]
