@@ -13,6 +13,8 @@ from studio.document.order import visible_strokes
 from studio.document.tiles import Pixels, Tiles, tile_rect
 from studio.errors import InkdeskError
 
+FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
+
 
 def paper(document: Document) -> Layer | None:
     """The bottom layer, if it is a plain white sheet the size of the canvas."""
@@ -51,10 +53,22 @@ def unused_name(document: Document, stem: str) -> str:
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem} {n}") not in taken)
 
 
+def _clipping(document: Document) -> Sequence[Layer]:
+    """The active layer's base, and all that is clipped to that."""
+    siblings = document.siblings(document.active.id)
+    first = last = _index(siblings, document.active.id)
+    while first and siblings[first].clipped:
+        first -= 1
+    while last + 1 < len(siblings) and siblings[last + 1].clipped:
+        last += 1
+    return siblings[first : last + 1]
+
+
 def with_new_layer(document: Document) -> Document:
     layer, active = Layer(unused_name(document, "Layer")), document.active
     if active.children is None:
-        return document.with_added(layer)
+        # Among clipped layers it is clipped too, or those above would be clipped to it, and vanish.
+        return document.with_added(replace(layer, clipped=_clipping(document)[-1] is not active))
     return replace(document.with_layer(active.id, children=(*active.children, layer)), active_id=layer.id)
 
 
@@ -115,6 +129,9 @@ def nudged(document: Document, up: bool) -> Document:
 def grouped(document: Document) -> Document:
     layer = document.active
     group = Layer(unused_name(document, "Group"), children=(layer,), blend=PASS_THROUGH)
+    if layer.clipped:  # from inside a group it would reach neither its base nor what it blends with
+        inner = replace(layer, clipped=False, blend="normal")
+        group = replace(group, children=(inner,), clipped=True, blend=layer.blend)
     return replace(document.spliced(layer.id, lambda _: [group]), active_id=group.id)
 
 
@@ -122,8 +139,15 @@ def ungrouped(document: Document) -> Document:
     group = document.active
     if not group.children:
         return document
+    blend = "normal" if group.blend == PASS_THROUGH else group.blend
     children = [
-        replace(child, opacity=child.opacity * group.opacity, visible=child.visible and group.visible)
+        replace(
+            child,
+            opacity=child.opacity * group.opacity,
+            visible=child.visible and group.visible,
+            clipped=child.clipped or group.clipped,
+            blend=blend if child.blend == "normal" and not child.clipped else child.blend,
+        )
         for child in group.children
     ]
     return replace(document.spliced(group.id, lambda _: children), active_id=children[-1].id)
@@ -182,7 +206,7 @@ def with_pictures(
     ]
     if group:
         layers = [Layer(group, children=tuple(layers))]
-    sheet = paper(document)
-    below = below and document.active is not sheet  # nothing under the paper can be seen
-    added = document.with_added(*layers, below=below)
+    run = _clipping(document)  # a picture amid these would become the base of those above it
+    below = below and run[0] is not paper(document)  # nothing under the paper can be seen
+    added = document.with_added(*layers, below=below, at=run[0 if below else -1].id)
     return replace(added, active_id=document.active.id) if below else added

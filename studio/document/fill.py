@@ -3,14 +3,15 @@
 import cv2
 import numpy as np
 
-from studio.document.arrange import editable
+from studio.document.arrange import FAINT, editable
 from studio.document.blend import Color, inked, over, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
-from studio.document.model import Document
+from studio.document.model import Document, Layer
 from studio.document.tiles import Pixels
 
 _TUCK = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
+_SOLID = 60  # the mean alpha, over a layer's tiles, above which it is a picture and not lines
 
 
 def _flood(free: Pixels, seed: tuple[int, int]) -> tuple[Pixels, Rect]:
@@ -60,6 +61,20 @@ def _above_active(document: Document) -> Document:
     return document
 
 
+def _is_reference(layer: Layer) -> bool:
+    """A faded photo to draw over. Faded ink is mostly clear, or is multiplied."""
+    if layer.opacity >= FAINT or layer.strokes or layer.clipped or layer.blend != "normal" or not layer.tiles:
+        return False
+    return bool(np.mean([tile[::8, ::8, 3].mean() for tile in layer.tiles.grid.values()]) > _SOLID)
+
+
+def _without_references(document: Document) -> Document:
+    for layer in document.leaves():
+        if layer.id != document.active.id and _is_reference(layer):
+            document = document.with_layer(layer.id, visible=False)
+    return document
+
+
 def bucket_filled(
     document: Document, x: int, y: int, color: Color, tolerance: int = 48, gap: int = 6
 ) -> Document:
@@ -68,7 +83,8 @@ def bucket_filled(
     area = document.rect & selection.rect if selection else document.rect
     if not area & Rect(x, y, 1, 1):
         return document
-    look = flatten(document, area, on_white=True)
+    lines = _without_references(document)
+    look = flatten(lines, area, on_white=True)
     seed = x - area.x, y - area.y
     start = look[seed[1], seed[0]].astype(int)
     free = cv2.inRange(look, start - float(tolerance), start + float(tolerance))
@@ -79,7 +95,7 @@ def bucket_filled(
         region = _without_leaks(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
     disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _TUCK + 1, 2 * _TUCK + 1))
     rim = cv2.dilate(region, disc) & ~free
-    rect, above = bounds.moved(area.x, area.y), _above_active(document)
+    rect, above = bounds.moved(area.x, area.y), _above_active(lines)
 
     def paint(pixels: Pixels, part: Rect) -> None:
         inside = part.within(rect)

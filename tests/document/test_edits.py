@@ -83,3 +83,24 @@ def test_a_layer_steps_into_and_out_of_a_group(drawing):
 def test_a_locked_layer_is_left_alone(drawing, edit):
     with pytest.raises(InkdeskError, match="“Sketch” is locked"):
         edit(drawing.with_layer(drawing.active.id, locked=True))
+
+
+@pytest.fixture
+def shaded(drawing):
+    """Grey shading over the whole canvas, clipped to the lines."""
+    grey = Layer.from_array("Shade", np.full((200, 300, 3), 128, np.uint8), clipped=True, blend="multiply")
+    return drawing.with_added(grey)
+
+
+def test_a_new_layer_or_picture_does_not_take_over_a_clipping(shaded):
+    on_base = replace(shaded, active_id=shaded.layers[1].id)
+    assert np.array_equal(flatten(arrange.with_new_layer(on_base)), flatten(shaded))
+    corner = [("Photo", np.zeros((5, 5, 3), np.uint8), (0, 0))]
+    for added in arrange.with_pictures(shaded, corner, below=True), arrange.with_pictures(on_base, corner):
+        assert np.array_equal(flatten(added)[5:], flatten(shaded)[5:])
+
+
+def test_a_clipped_layer_looks_the_same_grouped_and_ungrouped(shaded):
+    grouped = arrange.grouped(shaded)
+    assert np.array_equal(flatten(grouped), flatten(shaded))
+    assert arrange.ungrouped(grouped) == shaded

@@ -41,3 +41,13 @@ def test_the_selection_bounds_it():
     document = replace(Document.blank(200, 200), selection=Selection.of_rect(box))
     assert bucket_filled(document, 60, 60, RED).active.tiles.bounds == box
     assert bucket_filled(document, 10, 10, RED) is document
+
+
+def test_a_faded_reference_does_not_stop_it_but_faded_ink_does(draw):
+    ink = draw(Document.blank(200, 200), [*GAPPED, GAPPED[0]])
+    ink = ink.with_layer(ink.active.id, strokes=(), opacity=0.4).with_added(Layer("Colour"), below=True)
+    noise = np.random.default_rng(0).integers(0, 128, (60, 200, 3), np.uint8)
+    traced = ink.with_added(Layer.from_array("Photo", noise, 0, 60, opacity=0.35), below=True)
+    filled = bucket_filled(replace(traced, active_id=ink.active.id), 100, 40, RED)
+    assert filled.active.tiles == bucket_filled(ink, 100, 40, RED).active.tiles
+    assert is_red(filled, 100, 150) and not is_red(filled, 5, 195)
