@@ -115,7 +115,8 @@ class Run:
                 if self.fraction >= 1:
                     self._finish()
                     return True
-                if stop or state.seconds - saved > CHECKPOINT_SECONDS:
+                # The first checkpoint marks the run as unfinished, should it be killed soon after.
+                if stop or state.step == 1 or state.seconds - saved > CHECKPOINT_SECONDS:
                     self._save()
                     saved = time.monotonic() - began  # a large model can take longer than the interval
                 if stop:
@@ -172,8 +173,6 @@ class Run:
 
     def _open(self) -> None:
         saved = self.folder.saved_state()
-        if saved and not saved["state"]["step"]:  # it has learnt nothing that could be lost
-            saved = None
         if saved and saved["identity"] != self._identity():
             raise InkdeskError(
                 f"{self.folder.path} holds an unfinished run with other data or settings. "
@@ -212,7 +211,6 @@ class Run:
         score = metrics[task.score]
         if state.best is None:
             state.before = state.best = score
-            self._save()  # marks the run as unfinished, should it be killed before its next checkpoint
             if not self.plan.output.exists():  # an earlier result gives way only to an improvement
                 self.folder.save_weights(task)
         elif score < state.best if task.lower_is_better else score > state.best:

@@ -6,11 +6,14 @@ A file named `stop` in the folder asks the run to save and end.
 """
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
+from filelock import FileLock, Timeout
 from PIL import Image
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
@@ -18,10 +21,11 @@ from safetensors.torch import save
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
 from studio.files.pictures import save_image
-from studio.runtime.weights import metadata
+from studio.runtime.weights import metadata, read_config
 from trainer.task import Task
 
 Optimisers = list[torch.optim.Optimizer]
+LOCK_SECONDS = 6  # the data workers of a killed run hold its lock for up to five more
 
 
 class RunFolder:
@@ -31,6 +35,24 @@ class RunFolder:
         self.checkpoint = self.path / "checkpoint.safetensors"
         self.log_file = self.path / "log.jsonl"
         self.stop_file = self.path / "stop"
+
+    @contextmanager
+    def claimed(self, task: str) -> Iterator[None]:
+        """For one run at a time, and only where the output would replace a model of the same kind."""
+        if self.output.exists():
+            try:
+                read_config(self.output, task)
+            except InkdeskError as error:
+                raise InkdeskError(
+                    f"{self.output} is no {task} model, so it is not replaced. Choose another name."
+                ) from error
+        self.path.mkdir(parents=True, exist_ok=True)
+        try:
+            held = FileLock(self.path / "lock").acquire(timeout=LOCK_SECONDS)
+        except Timeout as error:
+            raise InkdeskError(f"{self.output} is being trained already, by another run.") from error
+        with held:
+            yield
 
     def log(self, **entry: Any) -> None:
         with self.log_file.open("a", encoding="utf-8") as file:

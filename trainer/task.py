@@ -36,6 +36,9 @@ class Setup:
         values = vars(recipes[name])
         if unknown := self.settings.keys() - values.keys():
             raise InkdeskError(f"No recipe value {', '.join(unknown)}; choose from {', '.join(values)}")
+        for key, value in self.settings.items():
+            if type(values[key]) in (int, float) and not isinstance(value, int | float):
+                raise InkdeskError(f"The recipe value {key} must be a number, not {value!r}")
         return type(recipes[name])(**values | self.settings)
 
 

@@ -1,4 +1,5 @@
 import json
+import shutil
 import subprocess
 import sys
 
@@ -54,6 +55,45 @@ def test_an_unfinished_run_is_not_taken_over_by_another(folder, tmp_path):
     stop_after(start(folder, tmp_path / "a.safetensors"), 1)
     with pytest.raises(InkdeskError, match="unfinished run"):
         start(folder, tmp_path / "a.safetensors", batch=3).train()
+
+
+def test_a_run_is_not_resumed_on_other_pictures(folder, tmp_path):
+    data = shutil.copytree(folder, tmp_path / "data")
+    stop_after(start(data, data / "a.safetensors"), 1)
+    stop_after(start(data, data / "a.safetensors"), 2)  # its own sample picture is no change
+    for file in data.glob("0.*"):
+        file.unlink()
+    with pytest.raises(InkdeskError, match=r"pictures in .* have changed"):
+        start(data, data / "a.safetensors").train()
+
+
+def test_a_run_killed_early_can_be_resumed(folder, tmp_path):
+    run = start(folder, tmp_path / "a.safetensors")
+    run.task.register_forward_hook(lambda *_: sys.exit() if run.state.step else None)
+    with pytest.raises(SystemExit):
+        run.train()
+    assert run.folder.saved_state()["state"]["step"] == 1
+
+
+def test_two_runs_do_not_share_an_output(folder, tmp_path):
+    first, second = (start(folder, tmp_path / "a.safetensors", steps=1) for _ in range(2))
+    first.task.register_forward_hook(lambda *_: second.train())
+    with pytest.raises(InkdeskError, match="being trained already"):
+        first.train()
+
+
+@pytest.mark.parametrize("source", ["picture", "weights"])
+def test_a_file_of_another_kind_is_never_the_output(folder, tmp_path, source):
+    original = folder / "0.clean.png" if source == "picture" else shipped("matte")
+    output = shutil.copy(original, tmp_path / original.name)
+    with pytest.raises(InkdeskError, match="not replaced"):
+        start(folder, output).train()
+    assert output.read_bytes() == original.read_bytes()
+
+
+def test_a_setting_that_is_no_number_is_named(folder, tmp_path):
+    with pytest.raises(InkdeskError, match="batch must be a number"):
+        start(folder, tmp_path / "a.safetensors", batch="many")
 
 
 def test_a_run_that_does_harm_says_so_and_keeps_the_starting_model(folder, tmp_path):
