@@ -77,7 +77,8 @@ def update(store: Store, roots: list[str], passes: Sequence[Pass], progress: Pro
     finally:
         store.set_skipped(roots, skipped)
     store.tidy([root for root in roots if any(map(methodcaller("startswith", inside([root])), found.files))])
-    missing = sum(path not in found.files for path in stale)
+    here = {record.digest for record in records.values()}  # a photo that has moved is not missing
+    missing = sum(path not in found.files and known[path].digest not in here for path in stale)
     return IndexReport(len(records.keys() - skipped.keys()), len(changed), missing, skipped)
 
 

@@ -79,7 +79,10 @@ class Store:
                 db.execute("PRAGMA synchronous = NORMAL")
                 yield db
         except sqlite3.Error as error:
-            raise InkdeskError(f"Cannot use the library {self.path}: {error}") from error
+            message = f"Cannot use the library {self.path}: {error}"
+            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
+                message += ". Delete that file and add your folders again; it holds none of your photos."
+            raise InkdeskError(message) from error
 
     @contextmanager
     def _change(self) -> Iterator[sqlite3.Connection]:

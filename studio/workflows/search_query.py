@@ -8,7 +8,7 @@ import numpy as np
 from PIL import Image
 
 from studio.document import Document, Layer, Rect, flatten_layers
-from studio.document.arrange import paper
+from studio.document.arrange import FAINT, paper
 from studio.document.blend import masked
 from studio.document.order import visible_strokes
 from studio.errors import InkdeskError
@@ -20,7 +20,6 @@ from studio.workflows.arrays import as_rgba
 
 Strokes = Sequence[np.ndarray | Sequence[Sequence[float]]]
 Source = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Photo | Strokes
-FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
 
 
 def as_query(source: Source) -> Sketch | Photo | None:
@@ -71,7 +70,11 @@ def document_query(document: Document) -> Sketch | Photo | None:
     rect = document.rect & selection.rect if selection else document.rect
     if not rect:
         return sketch
-    pixels = flatten_layers([layer for layer in document.layers if counts(layer)], rect)
+    shown = document
+    for layer in document.leaves():
+        if not counts(layer):
+            shown = shown.with_layer(layer.id, visible=False)
+    pixels = flatten_layers([layer for layer in shown.layers if counts(layer)], rect)
     found = as_query(masked(pixels, selection.read(rect)) if selection else pixels)
     # Strokes over a photo are a drawing made from it, and the drawing is what is meant.
     return found if isinstance(found, Sketch) else sketch or found

@@ -54,7 +54,7 @@ def test_only_new_content_is_encoded(library, photos):
     (photos / "rocket.jpg").unlink()
     photo("cat").rotate(5).save(photos / "bricks.jpg")
     report = library.index(shape_only=True)
-    assert (report.photos, report.encoded, report.missing) == (6, 1, 2)
+    assert (report.photos, report.encoded, report.missing) == (6, 1, 1)
     assert names(library) == {
         "tom.jpg",
         "cup.jpg",
@@ -169,3 +169,9 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         with pytest.raises(InkdeskError, match=cause):
             studio.Library(file)
         assert file.read_bytes() == before
+
+
+def test_a_truncated_library_says_how_to_go_on(library, home):
+    os.truncate(home / "library.sqlite", 40_000)
+    with pytest.raises(InkdeskError, match="add your folders again"):
+        studio.Library().index(shape_only=True)

@@ -1,3 +1,6 @@
+import os
+import shutil
+import sys
 from dataclasses import replace
 
 import numpy as np
@@ -6,9 +9,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
-from studio.document import Document, Rect, Selection
+from studio.document import Document, Layer, Rect, Selection
 from studio.runtime.hub import HubModel
+from studio.runtime.weights import finetuned_folder, shipped
 from studio.ui.picture import Picture
+from studio.workflows.search_query import document_query, views_of
 from tests.search.pictures import CAT, CUP, PHOTOS, drawn, photo, photo_folder
 
 
@@ -34,6 +39,13 @@ def panel(empty, answers, settle, tmp_path):
 def draw(pen, strokes, shift=(100, 100)):
     for stroke in strokes:
         pen.stroke(stroke + shift)
+
+
+def drop_result(panel, row):
+    data, at = panel.results.mimeData([panel.results.index(row)]), QPointF(200, 200)
+    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+    QApplication.sendEvent(panel.canvas, QDragEnterEvent(at, *rest))
+    QApplication.sendEvent(panel.canvas, QDropEvent(at, *rest))
 
 
 def test_an_empty_library_says_how_to_begin(empty):
@@ -84,10 +96,7 @@ def test_a_dropped_result_becomes_a_faded_layer_that_is_not_searched_by(panel, w
     draw(pen, CUP)
     settle()
     before, found = window.desk.document, list(panel.results.paths)
-    data, at = panel.results.mimeData([panel.results.index(3)]), QPointF(200, 200)
-    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(window.canvas, QDragEnterEvent(at, *rest))
-    QApplication.sendEvent(window.canvas, QDropEvent(at, *rest))
+    drop_result(panel, 3)
     settle()
     _, reference, sketch = window.desk.document.layers
     assert (reference.name, reference.opacity < 0.5) == (found[3].stem, True)
@@ -108,3 +117,47 @@ def test_preview_and_more_like_this(panel, pen, settle):
     actions["More like this"].trigger()
     settle()
     assert panel.results.paths[0] == chosen
+
+
+def test_a_faded_reference_in_a_group_is_not_searched_by():
+    scan = Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA")))
+    faded = Layer.from_array("Photo", np.asarray(photo("rocket")), 40, 40, opacity=0.45)
+    grouped = replace(scan, layers=(Layer("Group", children=(*scan.layers, faded)),))
+    assert np.array_equal(*(views_of(document_query(each), 64) for each in (scan, grouped)))
+
+
+def test_another_drawing_ends_a_search_by_picture(panel, window, settle):
+    panel.receive(Picture.from_image("Photo", photo("rocket")))
+    window.desk.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
+    settle()
+    assert panel.results.paths[0].stem == "cat"
+
+
+def test_an_unplugged_folder_is_named_as_the_cause(panel, answers, pen, settle, tmp_path):
+    answers.path.rename(tmp_path / "away")
+    draw(pen, CUP)
+    settle()
+    assert "out of reach" in panel.hint.text()
+    panel.shelf.scan_button.click()
+    settle()
+    assert "out of reach" in panel.hint.text()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems have no such names")
+def test_a_result_whose_name_is_not_text_can_be_dropped(panel, window, answers, settle):
+    panel.results.show([(answers.path / "cat.jpg").rename(answers.path / os.fsdecode(b"caf\xe9.jpg"))])
+    drop_result(panel, 0)
+    settle()
+    assert len(window.desk.document.layers) == 3
+
+
+def test_the_chosen_model_is_remembered(empty, window, new_window, settle):
+    finetuned_folder("search").mkdir(parents=True)
+    mine = shutil.copyfile(shipped("search"), finetuned_folder("search") / "Mine.safetensors")
+    models = empty.shelf.models
+    models.reload()
+    models.setCurrentIndex(1)
+    models.activated.emit(1)
+    settle()
+    window.desk.settings.flush()
+    assert new_window().panel("search").shelf.models.path == mine

@@ -60,7 +60,7 @@ class Results(QAbstractListModel):
     def mimeData(self, indexes: Any) -> QMimeData:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(self.paths[index.row()]) for index in indexes])
-        data.setData(RESULT_TYPE, b"1")
+        data.setData(RESULT_TYPE, bytes(self.paths[indexes[0].row()]))  # a URL drops bytes that are not text
         return data
 
     def _got(self, path: Path, image: QImage) -> None:

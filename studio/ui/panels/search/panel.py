@@ -1,5 +1,6 @@
 """Photos of what is being drawn, found again after every stroke."""
 
+import os
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
@@ -21,7 +22,7 @@ from studio.ui.jobs import Policy
 from studio.ui.panel import Panel
 from studio.ui.panels.search.dialogs import FittedImage, LargePreview
 from studio.ui.panels.search.grid import RESULT_TYPE, Grid, Results
-from studio.ui.panels.search.shelf import Shelf
+from studio.ui.panels.search.shelf import Contents, Shelf
 from studio.ui.picture import Picture, Source, load, offers_picture, sources, thumbnail
 from studio.ui.widgets.basics import button, icon_button, label, row
 from studio.ui.widgets.pictures import fill_send_menu, send_button
@@ -78,6 +79,7 @@ class SearchPanel(Panel):
         self._chosen: Path | None = None
 
         desk.changed.connect(self._on_change)
+        desk.opened.connect(self.trigger)
         self.shelf.changed.connect(self.search)
         self.balance.valueChanged.connect(self.search)
         self.words.returnPressed.connect(self._enter_words)
@@ -182,7 +184,7 @@ class SearchPanel(Panel):
             return False
         event.acceptProposedAction()
         if event.type() == QEvent.Type.Drop:
-            self.add_reference(Path(event.mimeData().urls()[0].toLocalFile()))
+            self.add_reference(Path(os.fsdecode(bytes(event.mimeData().data(RESULT_TYPE).data()))))
         return True
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -213,15 +215,7 @@ class SearchPanel(Panel):
         for view, pixels in zip(self.layers, [*views, None, None, None], strict=False):
             view.show_image(QImage() if pixels is None else thumbnail(pixels, 2 * LAYER_SIDE))
         contents = self.shelf.contents
-        self.hint.setText(
-            "Draw something, and photos of it appear here.\n\n"
-            "Drag one onto the canvas to draw over it, or double-click it for a closer look."
-            if contents.photos
-            else "No photos have been found in your folders yet."
-            if contents.folders
-            else "Search finds your own photos of what you draw.\n\nAdd a folder to begin. "
-            "The photos stay where they are, unchanged, and never leave this machine."
-        )
+        self.hint.setText(_advice(contents, searched=bool(views)))
         self.grid.setVisible(bool(paths))
         self.hint.setVisible(not paths)
         self.add_button.setVisible(not contents.photos)
@@ -251,6 +245,27 @@ class SearchPanel(Panel):
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
         self._with_chosen(lambda path: self._reading.submit(lambda _: Picture.open(path), deliver))
+
+
+def _advice(contents: Contents, searched: bool) -> str:
+    """What stands in place of the results."""
+    away = not contents.photos and any(folder in contents.skipped for folder in contents.folders)
+    if away or (contents.photos and searched):
+        return (
+            "Your photos are out of reach. If their drive is unplugged, plug it in and press the "
+            "refresh button below. If they have moved, add their new folder."
+        )
+    if contents.photos:
+        return (
+            "Draw something, and photos of it appear here.\n\n"
+            "Drag one onto the canvas to draw over it, or double-click it for a closer look."
+        )
+    if contents.folders:
+        return "No photos have been found in your folders yet."
+    return (
+        "Search finds your own photos of what you draw.\n\nAdd a folder to begin. "
+        "The photos stay where they are, unchanged, and never leave this machine."
+    )
 
 
 def _show_in_folder(path: Path) -> None:

@@ -43,6 +43,7 @@ class Shelf(QWidget):
         self._errands = panel.lane(Policy.QUEUE)
         self._unfinished, self._refreshed = False, 0.0
         self.models = ModelChooser("search", {"Standard": None})
+        self.models.setCurrentText(panel.desk.settings.get("search/model", ""))
         self.dialog = FolderList(self, self.add_folder, self.remove_folder, self.models)
         self.summary = label(role="hint", wrap=False)
         self.pause_button = icon_button("pause", "Pause indexing", self._indexing.cancel)
@@ -72,6 +73,7 @@ class Shelf(QWidget):
     def open(self) -> None:
         """Opens the user's library with the chosen model, and brings it up to date."""
         weights = self.models.path
+        self._panel.desk.settings.set("search/model", self.models.currentText())
 
         def work(_: Progress) -> Library:
             from studio.workflows.search import Library
