@@ -128,3 +128,9 @@ def test_a_killed_runs_log_is_read_up_to_its_checkpoint(train, answers):
     answers.choice = "Discard"
     window.restart_button.click()
     assert (window.start_button.text(), window.loss.points) == ("Start", [])
+
+
+def test_the_sample_has_more_room_than_the_curves(train, qtbot):
+    window = train()
+    qtbot.waitExposed(window)
+    assert window.sample.height() > window.score.height()

@@ -21,7 +21,7 @@ class Curve(QWidget):
         super().__init__()
         self._smoothing = smoothing
         self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
-        self.title = label(title, "hint")
+        self.title = label(title, "hint", wrap=False)
         self.points: list[tuple[float, float]] = []
         self._plot = plot = pyqtgraph.PlotWidget(enableMenu=False)
         plot.setMouseEnabled(False, False)
