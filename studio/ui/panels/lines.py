@@ -23,6 +23,7 @@ from studio.ui.canvas.widget import Canvas
 from studio.ui.desk import Desk
 from studio.ui.jobs import Lane, Policy
 from studio.ui.panel import Panel
+from studio.ui.panels.results import send_when_made
 from studio.ui.picture import Picture
 from studio.ui.tools.base import MarkTool, Pointer
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row
@@ -48,7 +49,7 @@ class LinesPanel(Panel):
         self._chosen_source = "layer"
         self._colour = (0, 0, 0)
         self._marker_size = 30.0
-        self._settling, self._finishing = desk.jobs.lane(), self.lane(Policy.QUEUE)
+        self._settling, self._applying = desk.jobs.lane(), self.lane(Policy.QUEUE)
         self._rest = QTimer(self, singleShot=True, interval=SETTLE_MS)
         self._rest.timeout.connect(lambda: self._request(self._settling, exact=True))
         self._build()
@@ -153,7 +154,7 @@ class LinesPanel(Panel):
             self.desk.commit("Clean", inked)
 
         rough, ink = self._rough(), self._final_ink()
-        self._finishing.submit(ink, lambda tiles: add(rough, tiles), "Inking")
+        self._applying.submit(ink, lambda tiles: add(rough, tiles), "Inking")
 
     def export(self) -> None:
         """The preview or, with none, the active layer as it is: ink that was applied and touched up."""
@@ -173,7 +174,7 @@ class LinesPanel(Panel):
             self.desk.export(path, partial(write, path))
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
-        self._finishing.submit(self._final_picture(), deliver, "Inking")
+        send_when_made(self.desk, self._final_picture(), deliver, "Inking")
 
     def _final_picture(self) -> Callable[[Progress], Picture]:
         document, ink = self.desk.document, self._final_ink()

@@ -1,4 +1,4 @@
-"""Getting the full-size result of a photo out of its panel, whatever the user does while it is made."""
+"""Getting the full-size result out of a panel, whatever the user does while it is made."""
 
 from collections.abc import Callable
 from typing import TypeVar
