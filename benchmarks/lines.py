@@ -84,6 +84,7 @@ def live_ink(side: int) -> Iterator[Result]:
 
 
 def run(data: Path) -> Iterator[Result]:
+    yield command("command: `inkdesk --help`", "--help")
     scan = studio.open_image(data / "lines" / "pencil-scans" / "puppy.png")
     busy = studio.open_image(data / "lines" / "revoy-roughs" / "fig06_pepper.png")
     with tempfile.TemporaryDirectory() as folder:

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
@@ -239,3 +239,18 @@ def test_shift_draws_straight_on_from_the_last_stroke(window, pen):
     pen.stroke([(900, 200)])
     assert np.allclose(strokes(window)[1].points, [(200, 200), (900, 200)])
     assert window.desk.document.active.tiles.read(Rect(300, 200, 500, 1))[..., 3].min() > 50
+
+
+def test_a_leap_across_a_large_canvas_is_shown_a_little_at_a_time(window, pen, settle):
+    window.filing.start(Document.blank(3000, 3000))
+    window.toolbox.choose("ink")
+    settle()
+    before = window.canvas.grab().toImage()
+    pen.press(100, 100)
+    pen.move(2900, 2900)
+    assert not window.canvas.settled
+    pen.release(2900, 2900)
+    settle()
+    middle = window.canvas.view.to_widget.map(QPointF(1500, 1500)).toPoint()
+    around = QRect(middle.x() - 3, middle.y() - 3, 7, 7)
+    assert window.canvas.grab().toImage().copy(around) != before.copy(around)

@@ -9,9 +9,11 @@ from PySide6.QtGui import QImage, QPainter
 
 from studio.document import TILE, Document, Rect, changed_tiles, tile_rect
 from studio.document.compose import compose
+from studio.document.tiles import tile_keys
 from studio.ui.picture import to_qimage
 
 _SMALLEST = 256
+_MOST_IN_A_FRAME = 768**2  # pixels
 _SLICE = 0.016  # seconds: most edits appear whole, in their first frame
 _SLICE_UNDER_THE_PEN = 0.002
 
@@ -58,8 +60,13 @@ class Projection(QObject):
     def refresh(self, rect: Rect) -> None:
         """For tiles that changed in place, under the pen. Samples that share a frame share the work."""
         if self.document and rect:
-            self._under_pen |= rect
-            self.updated.emit(rect)
+            together = self._under_pen | rect
+            if together.width * together.height <= _MOST_IN_A_FRAME:
+                self._under_pen = together
+                self.updated.emit(rect)
+            else:  # a ruled line across a large canvas
+                self._stale = list(dict.fromkeys([*self._stale, *tile_keys(rect & self.document.rect)]))
+                self._timer.start()
 
     def paint(self, painter: QPainter, visible: QRectF, zoom: float) -> None:
         """`painter` is in canvas pixels."""
