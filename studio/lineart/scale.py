@@ -5,6 +5,7 @@ import numpy as np
 import torch
 from torch import nn
 
+from studio.imaging.regions import whole
 from studio.lineart.network import BREADTH, CENTRE, PLANES
 from studio.lineart.page import Levels, Page, resized
 from studio.runtime.networks import feed
@@ -43,8 +44,7 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
 
 def _inked_places(page: Page, count: int) -> np.ndarray:
     """Rows and columns of the picture, spread evenly over its marks."""
-    whole = slice(0, page.shape[0]), slice(0, page.shape[1])
-    darkness = page.marks(page.thumbnail, whole)[..., 0]
+    darkness = page.marks(page.thumbnail, whole(page.shape))[..., 0]
     lines = cv2.morphologyEx(darkness, cv2.MORPH_TOPHAT, np.ones((9, 9), np.uint8)).astype(np.float32)
     total = np.cumsum((lines - lines.max() / 6).clip(0))
     index = np.searchsorted(total, (np.arange(count) + 0.5) / count * total[-1])

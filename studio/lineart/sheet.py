@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from torch import nn
 
-from studio.imaging.regions import bounding_region
+from studio.imaging.regions import aligned, bounding_region, scaled, whole
 from studio.lineart import pen
 from studio.lineart.blacks import solid_blacks
 from studio.lineart.graph import Graph
@@ -31,28 +31,6 @@ class Nib:
     width: float | None = None  # in picture pixels; None takes it from the rough
     follows_rough: bool = False  # swells and thins with the rough's weight
     boldness: float = 1.0  # a factor on the width
-
-
-def aligned(region: Region, step: int, shape: tuple[int, ...], margin: int = 0) -> Region:
-    """A region grown by `margin` and then to multiples of `step`, inside `shape`."""
-    rows, columns = (
-        slice(
-            max((span.start - margin) // step * step, 0), min(-(-(span.stop + margin) // step) * step, side)
-        )
-        for span, side in zip(region, shape, strict=False)
-    )
-    return rows, columns
-
-
-def scaled(region: Region, factor: float) -> Region:
-    rows, columns = (
-        slice(int(np.floor(span.start * factor)), int(np.ceil(span.stop * factor))) for span in region
-    )
-    return rows, columns
-
-
-def whole(shape: tuple[int, ...]) -> Region:
-    return slice(0, shape[0]), slice(0, shape[1])
 
 
 class Sheet:

@@ -67,9 +67,8 @@ class Filing(QObject):
         self._stamp: float | None = None  # the time of `path` when it was last ours
         self.reading = desk.jobs.lane(Policy.QUEUE)
         self.writing = desk.jobs.lane(Policy.QUEUE)
-        self.exporting = desk.exporting
         self.reading.failed.connect(desk.warn)
-        for lane in (self.writing, self.exporting):
+        for lane in (self.writing, desk.exporting):
             lane.failed.connect(self._report_failure)
         desk.changed.connect(self.changed)
 

@@ -72,7 +72,7 @@ class Window(QMainWindow):
         self.setStatusBar(self.status)
         self.setAcceptDrops(True)
         build_menus(self)
-        for lane in (desk.edits, self.filing.reading, self.filing.exporting):
+        for lane in (desk.edits, self.filing.reading, desk.exporting):
             self.status.jobs.watch(lane)
         self.status.jobs.watch(self.filing.writing, stoppable=False)
         desk.sent.connect(self._deliver)
@@ -208,7 +208,7 @@ class Window(QMainWindow):
         if not self._may_close:
             event.ignore()
             self._closing = True
-            self.filing.exporting.when_idle(lambda: self.filing.when_safe(self._allow_close))
+            self.desk.exporting.when_idle(lambda: self.filing.when_safe(self._allow_close))
             self._closing = False
         if not self._may_close or self.desk.jobs.closed:
             event.setAccepted(self._may_close)

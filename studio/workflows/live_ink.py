@@ -9,10 +9,11 @@ import numpy as np
 from studio.document import Document, Rect, Stroke, Tiles, changed_rect, flatten
 from studio.document.order import order_layers, visible_strokes
 from studio.document.strokes import PRESSURE
+from studio.imaging.regions import aligned
 from studio.lineart import marks
 from studio.lineart.order import TimedStroke
 from studio.lineart.page import on_paper
-from studio.lineart.sheet import BLOCK, Nib, Sheet, aligned
+from studio.lineart.sheet import BLOCK, Nib, Sheet
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import Region
 from studio.workflows.lines import Colour, coloured, network

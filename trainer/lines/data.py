@@ -7,9 +7,9 @@ import numpy as np
 from torch import nn
 
 from studio.errors import InkdeskError
+from studio.imaging.regions import whole
 from studio.lineart.network import PLANES
 from studio.lineart.page import Levels, Page
-from studio.lineart.sheet import whole
 from studio.workflows.batch import pictures_in
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure
