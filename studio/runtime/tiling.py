@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import NamedTuple
 
+from studio.errors import is_out_of_memory
 from studio.runtime.progress import Progress
 
 Region = tuple[slice, slice]  # rows, columns
@@ -47,7 +48,6 @@ def run_tiled(
             work(tile)
         return
     except RuntimeError as error:
-        # MPS has no exception class of its own for this.
-        if "out of memory" not in str(error) or size <= SMALLEST_TILE:
+        if not is_out_of_memory(error) or size <= SMALLEST_TILE:
             raise
     run_tiled(work, shape, size // 2, halo, progress)

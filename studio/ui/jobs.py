@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
 
-from studio.errors import Cancelled, InkdeskError
+from studio.errors import Cancelled, InkdeskError, is_out_of_memory
 from studio.runtime.progress import Progress
 
 T = TypeVar("T")
@@ -32,9 +32,7 @@ def explain(error: BaseException) -> str:
     """A sentence for the user."""
     if isinstance(error, InkdeskError):
         return str(error)
-    # torch and OpenCV report a failed allocation through errors of their own.
-    words = ("out of memory", "allocate memory", "insufficient memory")
-    if isinstance(error, MemoryError) or any(word in str(error).lower() for word in words):
+    if is_out_of_memory(error):
         return "There is not enough memory for this. Close other programs or use a smaller picture."
     if isinstance(error, OSError) and error.strerror:
         return f"{error.filename}: {error.strerror}" if error.filename else error.strerror

@@ -4,7 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from studio.errors import InkdeskError
+from studio.errors import InkdeskError, is_out_of_memory
 from studio.files.pictures import PICTURE_SUFFIXES
 from studio.runtime.progress import Progress
 
@@ -67,6 +67,12 @@ def plan(
     return pairs
 
 
+def _cause(error: Exception) -> str:
+    if isinstance(error, InkdeskError | OSError):
+        return str(error)
+    return "not enough memory" if is_out_of_memory(error) else f"{type(error).__name__}: {error}"
+
+
 def run(
     pairs: Sequence[tuple[Path, Path]],
     convert: Callable[[Path, Path], None],
@@ -79,8 +85,8 @@ def run(
         progress.report(done / len(pairs), f"{source.name} -> {target}")
         try:
             convert(source, target)
-        except (InkdeskError, OSError, MemoryError) as error:
-            cause = "not enough memory" if isinstance(error, MemoryError) else str(error)
+        except Exception as error:  # one picture must not cost the rest of the batch
+            cause = _cause(error)
             failed(cause if source.name in cause else f"{source}: {cause}")
             failures += 1
     return failures

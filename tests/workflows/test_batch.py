@@ -3,6 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.errors import InkdeskError
+from studio.runtime.progress import Progress
 from studio.workflows import batch
 
 NAMES = st.builds(
@@ -36,3 +37,16 @@ def test_an_empty_folder_is_named(tmp_path):
     (tmp_path / "._a.png").touch()
     with pytest.raises(InkdeskError, match="No pictures in"):
         batch.plan([tmp_path], "out/")
+
+
+def test_a_picture_that_exhausts_torch_does_not_stop_the_batch(tmp_path):
+    done, causes = [], []
+
+    def convert(source, target):
+        if source.stem == "huge":
+            raise RuntimeError("DefaultCPUAllocator: can't allocate memory: you tried to allocate 9 bytes")
+        done.append(source.stem)
+
+    pairs = [(tmp_path / f"{stem}.png", tmp_path / "out.png") for stem in ("huge", "small")]
+    assert batch.run(pairs, convert, causes.append, Progress()) == 1
+    assert done == ["small"] and causes == [f"{pairs[0][0]}: not enough memory"]
