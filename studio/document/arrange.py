@@ -7,10 +7,8 @@ import numpy as np
 from PIL import Image
 
 from studio.document.blend import PASS_THROUGH
-from studio.document.compose import compose
-from studio.document.model import Document, Layer, new_id, walk
-from studio.document.order import visible_strokes
-from studio.document.tiles import Pixels, Tiles, tile_rect
+from studio.document.model import Document, Layer, clip_runs, new_id
+from studio.document.tiles import Pixels
 from studio.errors import InkdeskError
 
 FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
@@ -55,13 +53,8 @@ def unused_name(document: Document, stem: str) -> str:
 
 def _clipping(document: Document) -> Sequence[Layer]:
     """The active layer's base, and all that is clipped to that."""
-    siblings = document.siblings(document.active.id)
-    first = last = _index(siblings, document.active.id)
-    while first and siblings[first].clipped:
-        first -= 1
-    while last + 1 < len(siblings) and siblings[last + 1].clipped:
-        last += 1
-    return siblings[first : last + 1]
+    active = document.active
+    return next(run for run in clip_runs(document.siblings(active.id)) if any(it is active for it in run))
 
 
 def with_new_layer(document: Document) -> Document:
@@ -87,14 +80,14 @@ def without_active(document: Document) -> Document:
     if layer.locked:
         raise InkdeskError(f"“{layer.name}” is locked. Unlock it to delete it.")
     siblings = document.siblings(layer.id)
-    index = _index(siblings, layer.id)
+    index = index_of(siblings, layer.id)
     others = [*siblings[:index][::-1], *siblings[index + 1 :], *document.lineage(layer.id)[-2::-1]]
     if not others:
         return replace(document, layers=(Layer("Layer 1"),))
     return replace(document.spliced(layer.id, lambda _: ()), active_id=others[0].id)
 
 
-def _index(layers: Sequence[Layer], layer_id: int) -> int:
+def index_of(layers: Sequence[Layer], layer_id: int) -> int:
     return [layer.id for layer in layers].index(layer_id)
 
 
@@ -116,7 +109,7 @@ def nudged(document: Document, up: bool) -> Document:
     """The active layer one row up or down the list, into and out of groups."""
     layer, where = document.active, "above" if up else "below"
     siblings = document.siblings(layer.id)
-    index = _index(siblings, layer.id) + (1 if up else -1)
+    index = index_of(siblings, layer.id) + (1 if up else -1)
     if not 0 <= index < len(siblings):
         groups = document.lineage(layer.id)[:-1]
         return moved(document, layer.id, groups[-1].id, where) if groups else document
@@ -151,36 +144,6 @@ def ungrouped(document: Document) -> Document:
         for child in group.children
     ]
     return replace(document.spliced(group.id, lambda _: children), active_id=children[-1].id)
-
-
-def _merged(layers: Sequence[Layer], into: Layer) -> Layer:
-    shown = list(walk(layers, visible_only=True))
-    keys = {key for layer in shown for key in layer.tiles.grid}
-    blocks = ((key, compose(layers, tile_rect(key))) for key in keys)
-    tiles = Tiles().with_tiles({key: block.copy() for key, block in blocks if block is not None})
-    # An eraser acted on its own layer only, so it is settled before the strokes mix.
-    extent = Document(max(tiles.bounds.right, 1), max(tiles.bounds.bottom, 1), tuple(layers))
-    return replace(into, tiles=tiles, strokes=tuple(visible_strokes(extent, shown)), children=None)
-
-
-def merged_down(document: Document) -> Document:
-    """The active layer merged into the one below; a group is merged into one layer."""
-    top = editable(document, groups=True)
-    if top.children is not None:
-        flat = replace(top, blend="normal") if top.blend == PASS_THROUGH else top
-        return document.spliced(top.id, lambda _: [_merged(top.children or (), flat)])
-    siblings = document.siblings(top.id)
-    index = _index(siblings, top.id)
-    if index == 0:
-        raise InkdeskError(f"There is no layer under “{top.name}” to merge it into.")
-    lower = editable(replace(document, active_id=siblings[index - 1].id))
-    if top.clipped and not lower.clipped:  # the base's opacity applies to both
-        layer = _merged([replace(lower, opacity=1.0), top], lower)
-    else:
-        pair = [replace(lower, clipped=False), replace(top, clipped=False)]
-        layer = _merged(pair, replace(lower, opacity=1.0, clipped=top.clipped))
-    merged = document.spliced(top.id, lambda _: ()).spliced(lower.id, lambda _: [layer])
-    return replace(merged, active_id=layer.id)
 
 
 def _fitted(document: Document, name: str, pixels: Pixels) -> Layer:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from functools import reduce
 from operator import or_
 
-from studio.document.compose import clip_runs
+from studio.document.compose import shown_runs
 from studio.document.geometry import Rect
 from studio.document.model import Document, Layer
 from studio.document.tiles import Key, Tiles, tile_keys, tile_rect
@@ -14,7 +14,7 @@ _Look = tuple[object, ...]
 
 def _shown(layers: Sequence[Layer], outer: _Look = ()) -> Iterator[tuple[int, tuple[_Look, Tiles]]]:
     """Each layer that shows, with all that decides how its tiles are blended."""
-    for base, clipped in clip_runs(layers):
+    for base, clipped in shown_runs(layers):
         for layer in (base, *clipped):
             look = (*outer, base.id, layer.blend, layer.opacity)
             if layer.children is None:

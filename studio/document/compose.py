@@ -6,16 +6,15 @@ import numpy as np
 
 from studio.document.blend import PASS_THROUGH, atop, faded, over
 from studio.document.geometry import Rect
-from studio.document.model import Document, Layer
+from studio.document.model import Document, Layer, clip_runs
 from studio.document.tiles import TILE, Pixels, tile_keys, tile_rect
 
 
-def clip_runs(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[Layer]]]:
+def shown_runs(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[Layer]]]:
     """Each visible base layer, with the visible layers that are clipped to it."""
-    bases = [i for i, layer in enumerate(layers) if i == 0 or not layer.clipped]
-    for first, last in zip(bases, [*bases[1:], len(layers)], strict=False):
-        if layers[first].visible:
-            yield layers[first], [layer for layer in layers[first + 1 : last] if layer.visible]
+    for base, *clipped in clip_runs(layers):
+        if base.visible:
+            yield base, [layer for layer in clipped if layer.visible]
 
 
 def _content(layer: Layer, rect: Rect) -> Pixels | None:
@@ -24,7 +23,7 @@ def _content(layer: Layer, rect: Rect) -> Pixels | None:
 
 def compose(layers: Sequence[Layer], rect: Rect, back: Pixels | None = None) -> Pixels | None:
     """One small block, None where it is clear. The result is not to be written to."""
-    for base, clipped in clip_runs(layers):
+    for base, clipped in shown_runs(layers):
         if base.blend == PASS_THROUGH and back is not None and not clipped:
             through = compose(base.children or (), rect, back)
             if through is not None and through is not back:

@@ -79,8 +79,7 @@ def bucket_filled(
     document: Document, x: int, y: int, color: Color, tolerance: int = 48, gap: int = 6
 ) -> Document:
     """Fills on the active layer. `tolerance` is in levels of 255, and `gap` in pixels."""
-    layer, selection = editable(document), document.selection
-    area = document.rect & selection.rect if selection else document.rect
+    layer, selection, area = editable(document), document.selection, document.selected_rect
     if not area & Rect(x, y, 1, 1):
         return document
     lines = _without_references(document)

@@ -1,4 +1,4 @@
-"""Whole-pixel rectangles."""
+"""Whole-pixel rectangles, and the largest that a drawing may be."""
 
 from __future__ import annotations
 
@@ -7,6 +7,17 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
+
+from studio.errors import InkdeskError
+
+MAX_PIXELS = 200_000_000
+
+
+def check_size(width: int, height: int) -> None:
+    if width < 1 or height < 1:
+        raise InkdeskError(f"{width} x {height} pixels is no picture")
+    if width * height > MAX_PIXELS:
+        raise InkdeskError(f"{width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
 class Rect(NamedTuple):

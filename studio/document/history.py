@@ -1,5 +1,6 @@
 """Undo and redo: a bounded list of snapshots."""
 
+import sys
 from collections import deque
 from dataclasses import dataclass
 
@@ -25,6 +26,10 @@ def _bytes_kept(old: Document, new: Document) -> int:
         now = new.find(layer.id)
         lost = layer.tiles.differing(now.tiles) & layer.tiles.grid.keys() if now else None
         size += len(layer.tiles.grid if lost is None else lost) * TILE * TILE * 4
+        if not now or now.tiles is not layer.tiles:
+            size += sys.getsizeof(layer.tiles.grid)
+        if not now or now.strokes is not layer.strokes:
+            size += sys.getsizeof(layer.strokes)
     for name, value in old.attachments.items():
         if new.attachments.get(name) is not value:
             size += len(value) if isinstance(value, bytes) else value.nbytes

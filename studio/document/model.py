@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import itertools
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -58,6 +58,17 @@ def walk(layers: Iterable[Layer], visible_only: bool = False) -> Iterator[Layer]
             yield layer
 
 
+def clip_runs(layers: Sequence[Layer]) -> list[list[Layer]]:
+    """A stack cut into runs: each a base layer, then the layers that are clipped to it."""
+    runs: list[list[Layer]] = []
+    for layer in layers:
+        if runs and layer.clipped:
+            runs[-1].append(layer)
+        else:
+            runs.append([layer])
+    return runs
+
+
 def _lineage(layers: Stack, layer_id: int) -> list[Layer]:
     for layer in layers:
         if layer.id == layer_id:
@@ -110,6 +121,11 @@ class Document:
     @property
     def rect(self) -> Rect:
         return Rect(0, 0, self.width, self.height)
+
+    @property
+    def selected_rect(self) -> Rect:
+        """The part of the canvas around the selection; all of it, if there is none."""
+        return self.rect & self.selection.rect if self.selection else self.rect
 
     @property
     def active(self) -> Layer:

@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw
 
 from studio.document.geometry import Rect
 from studio.document.model import Document, Layer
-from studio.document.strokes import PRESSURE, Stroke
+from studio.document.strokes import PRESSURE, Stroke, arc_lengths
 from studio.document.tiles import TILE, Tiles
 
 Path = NDArray[np.float64]  # N x 2: x, y
@@ -62,7 +62,7 @@ def visible_strokes(document: Document, layers: Iterable[Layer] | None = None) -
 
 
 def _first_part(paths: Sequence[Path], fraction: float) -> list[Path]:
-    arcs = [np.append(0, np.hypot(*np.diff(path, axis=0).T).cumsum()) for path in paths]
+    arcs = [arc_lengths(path) for path in paths]
     left = fraction * sum(arc[-1] for arc in arcs)
     kept: list[Path] = []
     for path, arc in zip(paths, arcs, strict=True):

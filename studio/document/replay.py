@@ -7,7 +7,7 @@ import numpy as np
 from studio.document.brush import StrokePainter
 from studio.document.compose import flatten
 from studio.document.model import Document
-from studio.document.strokes import TIME, Stroke
+from studio.document.strokes import TIME, Stroke, arc_lengths
 from studio.document.tiles import Pixels, Tiles
 from studio.document.transform import rescaled
 from studio.errors import InkdeskError
@@ -18,7 +18,7 @@ _SPEED = 2.0  # the least by which time is sped up
 
 def _thinned(stroke: Stroke) -> Stroke:
     """About one sample for every two pixels; a reduced frame shows no more."""
-    steps = np.append(0, np.hypot(*np.diff(stroke.points, axis=0).T).cumsum()) // 2
+    steps = arc_lengths(stroke.points) // 2
     keep = np.diff(steps, prepend=-1) > 0
     keep[-1] = True
     return Stroke(stroke.brush, stroke.samples[keep])
@@ -37,13 +37,17 @@ def _bare(document: Document) -> Document:
     return document
 
 
+def check_replayable(document: Document) -> None:
+    if not any(layer.strokes for layer in document.walk()):
+        raise InkdeskError("There is nothing to replay: no stroke was drawn in this drawing.")
+
+
 def replay_frames(document: Document, side: int, most: int, fps: float) -> Iterator[tuple[float, Pixels]]:
     """The fraction done and an RGBA frame, for up to `most` frames. The last is the drawing as it is."""
+    check_replayable(document)
     scale = min(side / max(document.width, document.height), 1)
     final = rescaled(document, max(round(document.width * scale), 1), max(round(document.height * scale), 1))
     drawn = [(_thinned(stroke), layer.id) for layer in final.walk() for stroke in layer.strokes]
-    if not drawn:
-        raise InkdeskError("There is nothing to replay: no stroke was drawn in this drawing.")
     drawn.sort(key=lambda pair: pair[0].start)
     times = np.concatenate([stroke.samples[:, TIME] for stroke, _ in drawn])
     played = np.diff(times, prepend=times[0]).clip(1e-4, _LONGEST_PAUSE).cumsum()

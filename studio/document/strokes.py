@@ -12,7 +12,12 @@ X, Y, PRESSURE, TILT_X, TILT_Y, TIME = range(6)
 BRUSH_KINDS = ("pencil", "ink", "eraser")
 
 
-@dataclass(frozen=True)
+def arc_lengths(points: NDArray[np.floating]) -> NDArray[np.float64]:
+    """How far along a path of N x 2 points each of them lies."""
+    return np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
+
+
+@dataclass(frozen=True, slots=True)
 class Brush:
     kind: str = "pencil"
     size: float = 5.0  # diameter in pixels at full pressure
@@ -21,13 +26,13 @@ class Brush:
     hardness: float = 1.0  # 0 fades from the centre, like an airbrush
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Stroke:
     brush: Brush
     samples: NDArray[np.float64]  # N x 6, read-only
 
     def __post_init__(self) -> None:
-        samples = np.array(self.samples, np.float64).reshape(-1, 6)
+        samples = np.array(np.reshape(self.samples, (-1, 6)), np.float64)
         samples.flags.writeable = False
         object.__setattr__(self, "samples", samples)
 

@@ -7,11 +7,11 @@ import numpy as np
 
 from studio.document.arrange import editable, paper
 from studio.document.blend import Color, inked, masked, over
-from studio.document.geometry import Rect
+from studio.document.geometry import Rect, check_size
 from studio.document.model import WHITE, Document, Layer
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
-from studio.document.warp import Matrix, check_size, warped
+from studio.document.warp import Matrix, warped
 
 
 def _warped(layer: Layer, matrix: Matrix) -> Layer:

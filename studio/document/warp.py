@@ -5,20 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 
-from studio.document.geometry import Rect
+from studio.document.geometry import Rect, check_size
 from studio.document.tiles import TILE, Key, Pixels, Tiles
-from studio.errors import InkdeskError
 
 Matrix = NDArray[np.float64]  # 2 x 3, from old canvas positions to new ones
-MAX_PIXELS = 200_000_000
 _BLOCK = 2 * TILE
-
-
-def check_size(width: int, height: int) -> None:
-    if width * height > MAX_PIXELS:
-        raise InkdeskError(
-            f"{width} × {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels."
-        )
 
 
 def _is_whole(values: NDArray[np.float64]) -> bool:
@@ -65,7 +56,7 @@ def warped(tiles: Tiles, matrix: Matrix) -> Tiles:
     # Edges that land on whole pixels stay hard, as those of a scaled photo must.
     hard = _is_whole(corners) and np.count_nonzero(linear.round(9)) == 2
     target = Rect.around_points(corners.round()) if hard else Rect.around_points(corners).grown(1)
-    check_size(target.width, target.height)
+    check_size(max(target.width, 1), max(target.height, 1))
     stretch = np.hypot(*linear)
     if stretch.min() < 0.7:  # sampling alone would skip pixels, and break thin lines
         size = np.maximum(np.minimum(stretch, 1) * source[2:], 1).round().astype(int)

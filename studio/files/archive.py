@@ -1,6 +1,7 @@
 """Reading the zip files behind OpenRaster and Krita, within a limit on what they unpack to."""
 
 import gzip
+import threading
 import zipfile
 from typing import IO
 from xml.etree import ElementTree
@@ -23,6 +24,7 @@ class Archive:
         }
         self.unread = set(self._entries)
         self._room = MAX_UNPACKED
+        self._turn = threading.Lock()
         # zipfile never gives more of an entry than the size listed for it.
         self._spend(sum(entry.file_size for entry in self._entries.values()))
 
@@ -32,6 +34,11 @@ class Archive:
     def open(self, name: str) -> IO[bytes]:
         self.unread.discard(_plain(name))
         return self._zip.open(self._entries[_plain(name)])
+
+    def read(self, name: str) -> bytes:
+        """A whole entry, with its checksum verified. For any thread."""
+        with self._turn, self.open(name) as file:
+            return file.read()
 
     def xml(self, name: str) -> ElementTree.Element:
         if self._entries[name].file_size > _MAX_XML:

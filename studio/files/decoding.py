@@ -10,11 +10,11 @@ from typing import IO
 import pillow_heif
 from PIL import Image, PngImagePlugin, UnidentifiedImageError
 
+from studio.document.geometry import MAX_PIXELS, check_size
 from studio.errors import InkdeskError
 from studio.files.atomic import cause_of
 from studio.files.srgb import to_srgb8
 
-MAX_PIXELS = 200_000_000
 MAX_LAYER_PIXELS = 4_000_000_000
 """Of all the layers of one drawing together."""
 
@@ -78,13 +78,6 @@ def decode(file: IO[bytes], at_least: int | None = None) -> Image.Image:
     if at_least:
         image.draft(None, (at_least, at_least))
     return to_srgb8(image)
-
-
-def check_size(width: int, height: int) -> None:
-    if width < 1 or height < 1:
-        raise InkdeskError(f"its size is {width} x {height} pixels")
-    if width * height > MAX_PIXELS:
-        raise InkdeskError(f"{width} x {height} pixels is over the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
 def check_layer_sizes(sizes: list[tuple[int, int]]) -> None:

@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from studio.document import Document, Layer, Pixels, Rect, flatten
+from studio.document import TILE, Document, Layer, Pixels, Rect, Tiles, flatten
 from studio.document.blend import scaled
+from studio.files.bands import bands
 from studio.files.srgb import dpi_of
 
 SCREEN_DPI = 72.0
@@ -57,9 +58,17 @@ def masked(layer: Layer, mask: Pixels, x: int, y: int, outside: int) -> Layer:
     return replace(layer, tiles=layer.tiles.edited(layer.tiles.bounds, apply))
 
 
+def to_tiles(image: Image.Image, x: int = 0, y: int = 0) -> Tiles:
+    """An RGB or RGBA image whose corner is at x, y."""
+    tiles = Tiles()
+    for box in bands(image, TILE):
+        tiles = tiles.written(np.asarray(image.crop(box).convert("RGBA")), x, y + box[1])
+    return tiles
+
+
 def from_picture(name: str, image: Image.Image) -> Document:
     """A drawing of one layer."""
-    return Document.from_array(name, np.asarray(image), (dpi_of(image) or [SCREEN_DPI])[0])
+    return Document(*image.size, (Layer(name, to_tiles(image)),), (dpi_of(image) or [SCREEN_DPI])[0])
 
 
 def to_picture(document: Document) -> Image.Image:

@@ -11,7 +11,6 @@ from studio.files.archive import Archive
 from studio.files.importing import Losses, from_picture
 from studio.files.ora import reader as ora
 
-LAYERED_SUFFIXES = frozenset({".ora", ".psd", ".psb", ".kra"})
 _PHOTOSHOP, _ZIP = b"8BPS", b"PK\x03\x04"
 
 

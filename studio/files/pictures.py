@@ -8,14 +8,13 @@ from typing import Any
 from PIL import Image
 
 from studio.errors import InkdeskError
-from studio.files import layered
+from studio.files import LAYERED_SUFFIXES, layered
 from studio.files.atomic import cause_of, write_atomically
-from studio.files.decoding import FORMATS, MAX_PIXELS, decode, reading
+from studio.files.decoding import FORMATS, decode, reading
 from studio.files.png import PNG_MODES, encode_png
 from studio.files.srgb import dpi_of, on_white, to_srgb8
 
 __all__ = [
-    "MAX_PIXELS",
     "OPAQUE_SUFFIXES",
     "PICTURE_SUFFIXES",
     "SAVE_SUFFIXES",
@@ -34,7 +33,7 @@ _SAVE_OPTIONS: dict[str, dict[str, Any]] = {
     "AVIF": {"quality": 90, "speed": 8, "subsampling": "4:4:4"},
 }
 
-PICTURE_SUFFIXES = frozenset(FORMATS) | layered.LAYERED_SUFFIXES
+PICTURE_SUFFIXES = frozenset(FORMATS) | LAYERED_SUFFIXES
 """Lower-case endings of the files that `open_image` reads: test `path.suffix.lower()`."""
 SAVE_SUFFIXES = frozenset(suffix for suffix, name in FORMATS.items() if name in _SAVE_OPTIONS)
 OPAQUE_SUFFIXES = frozenset(suffix for suffix, name in FORMATS.items() if name in ("JPEG", "BMP"))

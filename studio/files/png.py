@@ -4,7 +4,6 @@ Pillow tries five filters on every row, on one core. Independent strips use seve
 drawing keep the compressed strips that no stroke has touched since the last save.
 """
 
-import os
 import struct
 import zlib
 from collections.abc import Iterable
@@ -14,14 +13,14 @@ from typing import NamedTuple
 import numpy as np
 from PIL import Image
 
+from studio.files.bands import THREADS, bands
+
 _COLOUR_TYPES = {"L": 0, "LA": 4, "RGB": 2, "RGBA": 6}
-_STRIP_PIXELS = 500_000
 _FILTER_UP = 2
 _ADLER_MODULUS = 65521
 _ZLIB_HEADER, _LAST_BLOCK = b"\x78\x01", b"\x03\x00"
 
 PNG_MODES = frozenset(_COLOUR_TYPES)
-THREADS = min(os.cpu_count() or 1, 4)  # more would queue for the interpreter, ahead of the pen
 
 
 class Strip(NamedTuple):
@@ -33,15 +32,10 @@ class Strip(NamedTuple):
 
 def encode_png(image: Image.Image, dpi: tuple[float, float] | None = None) -> bytes:
     """The PNG file of an image in one of `PNG_MODES`."""
-    width, height = image.size
-    step = max(16, _STRIP_PIXELS // width)
-
-    def strip(top: int) -> Strip:
-        return compress_strip(np.asarray(image.crop((0, top, width, min(top + step, height)))))
-
     image.load()
     with ThreadPoolExecutor(THREADS) as pool:
-        return join_strips(pool.map(strip, range(0, height, step)), image.size, image.mode, dpi)
+        strips = pool.map(lambda box: compress_strip(np.asarray(image.crop(box))), bands(image))
+        return join_strips(strips, image.size, image.mode, dpi)
 
 
 def compress_strip(pixels: np.ndarray) -> Strip:

@@ -6,6 +6,8 @@ from functools import lru_cache
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
 
+from studio.files.bands import bands
+
 _UPRIGHT = {
     2: Image.Transpose.FLIP_LEFT_RIGHT,
     3: Image.Transpose.ROTATE_180,
@@ -79,7 +81,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     grey = image.mode in ("1", "L", "LA", "La")
     if image.has_transparency_data:
         image = _in_mode(image, "LA" if grey else "RGBA")
-        if image.getchannel("A").getextrema()[0] != 255:
+        if any(image.crop(box).getchannel("A").getextrema()[0] != 255 for box in bands(image)):
             return image
     return image if image.mode == "CMYK" else _in_mode(image, "L" if grey else "RGB")
 

@@ -8,8 +8,6 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from studio.ui.settings import Settings
 from studio.ui.widgets import basics
 
-DRAWING_SUFFIXES = (".ora", ".psd", ".psb", ".kra")
-
 
 def _patterns(suffixes: Iterable[str]) -> str:
     """Both cases: cameras write .JPG, and some systems' dialogs tell the two apart."""
@@ -23,8 +21,8 @@ def _folder(settings: Settings) -> Path:
 def choose_picture(parent: QWidget, settings: Settings, drawings: bool = False) -> Path | None:
     from studio.files.pictures import PICTURE_SUFFIXES
 
-    suffixes = {*PICTURE_SUFFIXES, *(DRAWING_SUFFIXES if drawings else ())}
-    kinds = f"{'Drawings and pictures' if drawings else 'Pictures'} ({_patterns(suffixes)});;All files (*)"
+    title = "Drawings and pictures" if drawings else "Pictures"
+    kinds = f"{title} ({_patterns(PICTURE_SUFFIXES)});;All files (*)"
     options = QFileDialog.Option.HideNameFilterDetails
     name, _ = QFileDialog.getOpenFileName(parent, "Open", str(_folder(settings)), kinds, options=options)
     if not name:

@@ -8,6 +8,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QApplication, QMenu, QWidget
 
 from studio.document import Document, Selection, arrange, transform
+from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 from studio.ui import dialogs
 from studio.ui.actions import Actions
@@ -129,7 +130,7 @@ class Editing(QObject):
         )
         add("group", "&Group Layer", quick("Group", arrange.grouped), "Ctrl+G", "folder-plus-outline")
         add("ungroup", "Ungr&oup", quick("Ungroup", arrange.ungrouped), "Ctrl+Alt+G")
-        add("merge", "&Merge Down", self._slow("Merge", arrange.merged_down), "Ctrl+E", "arrow-collapse-down")
+        add("merge", "&Merge Down", self._slow("Merge", merged_down), "Ctrl+E", "arrow-collapse-down")
         menu.addSeparator()
         add("lock", "&Lock Layer", quick("Lock", partial(_toggled, "locked")), "Ctrl+/", checkable=True)
         add(

@@ -1,6 +1,6 @@
-"""New, open, save and export. Files are read and written off the UI thread."""
+"""Opening and saving the drawing. Files are read and written off the UI thread."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -10,13 +10,12 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.document import Document
-from studio.document.arrange import on_paper, paper
-from studio.errors import InkdeskError
+from studio.document.arrange import on_paper
+from studio.files import LAYERED_SUFFIXES
 from studio.paths import RESOURCES
 from studio.ui import dialogs
 from studio.ui.desk import Desk
 from studio.ui.jobs import Policy
-from studio.ui.picture import Picture
 from studio.ui.widgets import basics
 
 if TYPE_CHECKING:
@@ -25,12 +24,10 @@ if TYPE_CHECKING:
 Then = Callable[[], object] | None
 
 _MOST_RECENT = 10
-_CLEAR_KINDS = {".png": "PNG", ".webp": "WebP", ".tif": "TIFF"}
-_FLAT_KINDS = {**_CLEAR_KINDS, ".jpg": "JPEG"}
 
 
 def _read(path: Path) -> "Opened":
-    from studio.files.drawings import LAYERED_SUFFIXES, open_drawing
+    from studio.files.drawings import open_drawing
 
     opened = open_drawing(path)
     if path.suffix.lower() in LAYERED_SUFFIXES:
@@ -38,7 +35,7 @@ def _read(path: Path) -> "Opened":
     return replace(opened, document=on_paper(opened.document))
 
 
-def _write(document: Document, path: Path) -> None:
+def write(document: Document, path: Path) -> None:
     from studio.files.drawings import save_drawing
 
     save_drawing(document, path)
@@ -48,10 +45,6 @@ def _changed_at(path: Path | None) -> float | None:
     with suppress(OSError):
         return path.stat().st_mtime if path else None
     return None
-
-
-def _listed(sentences: Sequence[str]) -> str:
-    return "\n".join(f"• {sentence}" for sentence in sentences)
 
 
 class Filing(QObject):
@@ -127,12 +120,9 @@ class Filing(QObject):
             self._source = None if opened.save_path else path
             self._remember(path)
             if opened.losses:
-                detail = (
-                    f"{_listed(opened.losses)}\n\nThat file stays as it is: Save will ask for a new name."
-                )
-                basics.ask(
-                    self._window, f"Not everything in “{path.name}” could be kept.", detail, cancel="OK"
-                )
+                question, lost = f"Not everything in “{path.name}” could be kept.", opened.losses
+                note = "That file stays as it is: Save will ask for a new name."
+                basics.ask(self._window, question, f"{basics.bullets(lost)}\n\n{note}", cancel="OK")
             if then:
                 then()
 
@@ -178,49 +168,17 @@ class Filing(QObject):
             self.save_as(then)
 
     def save_as(self, then: Then = None) -> None:
-        if path := self._choose("Save", {".ora": "OpenRaster drawing"}):
+        if path := self.choose_target("Save", {".ora": "OpenRaster drawing"}):
             self._save_to(path, then)
 
-    def export_picture(self, transparent: bool = False) -> None:
-        if path := self._choose("Export", _CLEAR_KINDS if transparent else _FLAT_KINDS):
-            document = self._desk.document
-            if transparent and (sheet := paper(document)):
-                document = document.with_layer(sheet.id, visible=False)
-            self._desk.export(path, lambda _: _write(document, path))
-
-    def export_layers(self) -> None:
-        from studio.files.drawings import export_losses
-
-        if path := self._choose("Export layers", {".psd": "Photoshop"}):
-            document = self._desk.document
-            losses = export_losses(document, path)
-            if not losses or basics.ask(
-                self._window, "A PSD file can't hold everything.", _listed(losses), "Export"
-            ):
-                self._desk.export(path, lambda _: _write(document, path))
-
-    def export_replay(self) -> None:
-        from studio.files.animation import ANIMATIONS, save_replay
-
-        document = self._desk.document
-        if not any(layer.strokes for layer in document.walk()):
-            raise InkdeskError("There is nothing to replay: no stroke was drawn in this drawing.")
-        if path := self._choose("Export replay", ANIMATIONS, f"{self.name} replay"):
-            self._desk.export(path, lambda progress: save_replay(document, path, progress))
-
-    def save_picture(self, picture: Picture) -> None:
-        from studio.files.pictures import save_image
-
-        if path := self._choose("Save picture", _FLAT_KINDS, picture.name):
-            self._desk.export(path, lambda _: save_image(picture.image, path))
-
-    def _choose(self, title: str, kinds: Mapping[str, str], stem: str = "") -> Path | None:
+    def choose_target(self, title: str, kinds: Mapping[str, str], stem: str = "") -> Path | None:
+        """Asks where to write, and refuses the layered file that the drawing came from."""
         stem = stem or self.name
         if self._source and self._source.stem == stem and self._source.suffix.lower() in kinds:
             stem += " (Inkdesk)"
         path = dialogs.choose_target(self._window, self._desk.settings, title, stem, kinds)
         source = self._source
-        layered = path and path.suffix.lower() in dialogs.DRAWING_SUFFIXES
+        layered = path and path.suffix.lower() in LAYERED_SUFFIXES
         if layered and path and source and path.exists() and source.exists() and path.samefile(source):
             self._report_failure(
                 f"“{path.name}” may hold more than Inkdesk would write back. Choose another name."
@@ -245,7 +203,7 @@ class Filing(QObject):
             if then:
                 then()
 
-        self.writing.submit(lambda _: _write(document, path), done, f"Saving {path.name}")
+        self.writing.submit(lambda _: write(document, path), done, f"Saving {path.name}")
 
     def _report_failure(self, message: str) -> None:
         """In a box, since a missed message here would cost work."""

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -82,22 +81,11 @@ def _file_menu(window: Window, menu: QMenu) -> None:
     add("save", "&Save", filing.save, "Ctrl+S", "content-save-outline")
     add("save_as", "Save &As…", filing.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
-
-    def checked(export: Callable[[], object]) -> Callable[[], None]:
-        def run() -> None:
-            question, detail = (
-                "The canvas shows a preview that is not applied.",
-                "It will not be in the file.",
-            )
-            if not window.canvas.preview.showing or basics.ask(window, question, detail, "Export without it"):
-                export()
-
-        return run
-
-    add("export", "&Export Picture…", checked(filing.export_picture), "Ctrl+Shift+E", "export-variant")
-    add("export_clear", "Export &Without Paper…", checked(partial(filing.export_picture, transparent=True)))
-    add("export_layers", "Export &Layers as PSD…", checked(filing.export_layers))
-    add("export_replay", "Export Re&play…", filing.export_replay, icon_name="movie-open-outline")
+    exports = window.exports
+    add("export", "&Export Picture…", exports.flattened, "Ctrl+Shift+E", "export-variant")
+    add("export_clear", "Export &Without Paper…", partial(exports.flattened, transparent=True))
+    add("export_layers", "Export &Layers as PSD…", exports.layers)
+    add("export_replay", "Export Re&play…", exports.replay, icon_name="movie-open-outline")
     menu.addSeparator()
     add("quit", "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
@@ -120,12 +108,13 @@ def _view_menu(window: Window, menu: QMenu) -> None:
     for dock in window.docks.values():
         menu.addAction(dock.toggleViewAction())
     # Only from the canvas: anywhere else Tab has to move the focus.
-    panels = add("panels", "&Hide Panels", window.toggle_panels, "Tab", checkable=True)
+    panels = add("panels", "&Hide Panels", window.arrangement.toggle_panels, "Tab", checkable=True)
+    window.arrangement.put_away.connect(panels.setChecked)
     panels.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
     window.removeAction(panels)
     window.canvas.addAction(panels)
     add("next_panel", "Go to the &Next Panel", window.focus_next_panel, "F6")
-    add("reset_layout", "Reset La&yout", window.reset_layout)
+    add("reset_layout", "Reset La&yout", window.arrangement.reset)
     menu.addSeparator()
     add(
         "full_screen",

@@ -18,6 +18,7 @@ from PySide6.QtWidgets import QWidget
 from studio.document import Document, Pixels, flatten, flatten_layers
 from studio.document.blend import masked
 from studio.errors import InkdeskError
+from studio.files.bands import to_array
 
 _PNG, _QT_IMAGE, _URLS = "image/png", "application/x-qt-image", "text/uri-list"
 
@@ -32,7 +33,7 @@ class Picture:
     @classmethod
     def from_image(cls, name: str, image: Image.Image) -> Picture:
         dpi = float(image.info["dpi"][0]) if image.info.get("dpi") else None
-        return cls(name, np.asarray(image.convert("RGBA")), dpi=dpi)
+        return cls(name, to_array(image, "RGBA"), dpi=dpi)
 
     @classmethod
     def open(cls, path: Path) -> Picture:
@@ -44,8 +45,7 @@ class Picture:
     @classmethod
     def of_layer(cls, document: Document) -> Picture:
         """What the active layer holds inside the selection, or else on the canvas."""
-        layer, selection = document.active, document.selection
-        rect = document.rect & selection.rect if selection else document.rect
+        layer, selection, rect = document.active, document.selection, document.selected_rect
         if layer.children is None:
             rect &= layer.tiles.bounds
         pixels = flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
@@ -59,8 +59,7 @@ class Picture:
     @classmethod
     def of_drawing(cls, document: Document) -> Picture:
         """All that is visible inside the selection, or else on the canvas."""
-        selection = document.selection
-        rect = document.rect & selection.rect if selection else document.rect
+        selection, rect = document.selection, document.selected_rect
         pixels = flatten(document, rect)
         if selection:
             pixels = masked(pixels, selection.read(rect))

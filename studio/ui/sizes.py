@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
 
 from studio.document import Document, Rect
-from studio.document.warp import MAX_PIXELS
+from studio.document.geometry import MAX_PIXELS
 from studio.ui.desk import NEW_SIZE
 from studio.ui.widgets.basics import label
 

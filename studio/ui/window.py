@@ -4,17 +4,18 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QByteArray, QPoint, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication, QMainWindow, QToolBar, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow
 
 from studio.document import Document
 from studio.document.arrange import is_blank
+from studio.files import LAYERED_SUFFIXES
 from studio.ui.actions import Actions
+from studio.ui.arrangement import Arrangement
 from studio.ui.assistants import Assistants
 from studio.ui.canvas.widget import Canvas
 from studio.ui.desk import Desk
-from studio.ui.dialogs import DRAWING_SUFFIXES
 from studio.ui.docks.color import ColorDock
 from studio.ui.docks.frame import Dock
 from studio.ui.docks.layers import LayersDock
@@ -23,6 +24,7 @@ from studio.ui.docks.reference import ReferenceDock
 from studio.ui.docks.status import StatusBar
 from studio.ui.easel import Easel
 from studio.ui.editing import copy_to_clipboard, leave_clipboard
+from studio.ui.exports import Exports
 from studio.ui.filing import Filing
 from studio.ui.menus import build_menus
 from studio.ui.panel import Panel
@@ -34,8 +36,6 @@ from studio.ui.tools.kit import Kit
 
 if TYPE_CHECKING:
     from studio.ui.training.window import TrainWindow
-
-Area = Qt.DockWidgetArea
 
 
 class Window(QMainWindow):
@@ -49,6 +49,7 @@ class Window(QMainWindow):
         self.canvas = Canvas(desk)
         self.toolbox = Toolbox(self.canvas, self.kit)
         self.filing = Filing(self, desk)
+        self.exports = Exports(self.canvas, self.filing)
         self.recovery = Recovery(self, desk, self.filing)
         self.commands = Actions(self, desk)
         self.easel = Easel(self.canvas)
@@ -65,7 +66,7 @@ class Window(QMainWindow):
             "Reference": self.reference,
         }
         self.docks = {title: Dock(title, content) for title, content in contents.items()}
-        self._put_away: list[QWidget] = []
+        self.arrangement = Arrangement(self, self.docks, desk.settings)
         self._training: TrainWindow | None = None
         self._may_close = self._closing = False
         self.setCentralWidget(self.easel)
@@ -81,8 +82,7 @@ class Window(QMainWindow):
         self.easel.file_wanted.connect(self.filing.choose_and_open)
         self.reference.view.picked.connect(self.kit.set_color)
         self._show_title()
-        self._restore_layout()
-        self.docks["Reference"].visibilityChanged.connect(self._place_reference)
+        self.arrangement.restore()
         self.canvas.setFocus()
 
     def panel(self, key: str) -> Panel:
@@ -138,22 +138,6 @@ class Window(QMainWindow):
         self.desk.settings.set("theme", name)
         apply_theme(name)
 
-    def toggle_panels(self) -> None:
-        if self._put_away:
-            shown, self._put_away = self._put_away, []
-            for widget in shown:
-                widget.show()
-        else:
-            around = [
-                *self.docks.values(),
-                *self.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly),
-                self.status,
-            ]
-            self._put_away = [widget for widget in around if widget.isVisible()]
-            for widget in self._put_away:
-                widget.hide()
-        self.commands["panels"].setChecked(bool(self._put_away))
-
     def focus_next_panel(self) -> None:
         stops = {
             self.canvas: self.canvas,
@@ -168,23 +152,6 @@ class Window(QMainWindow):
         )
         stops[areas[(here + 1) % len(areas)]].setFocus(Qt.FocusReason.TabFocusReason)
 
-    def reset_layout(self) -> None:
-        if self._put_away:
-            self.toggle_panels()
-        self.desk.settings.set("reference_placed", False)
-        self._lay_out()
-
-    def _lay_out(self) -> None:
-        for title, dock in self.docks.items():
-            dock.setFloating(False)
-            on_left = title in ("Colour", "Layers")
-            self.addDockWidget(Area.LeftDockWidgetArea if on_left else Area.RightDockWidgetArea, dock)
-            dock.setVisible(title != "Reference")
-        self.docks["Reference"].setFloating(True)
-        color, layers, assistants, _ = self.docks.values()
-        self.resizeDocks([color, layers], [235, 420], Qt.Orientation.Vertical)
-        self.resizeDocks([layers, assistants], [228, 320], Qt.Orientation.Horizontal)
-
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if offers_picture(event.mimeData()):
             event.setDropAction(Qt.DropAction.CopyAction)
@@ -195,7 +162,7 @@ class Window(QMainWindow):
             return
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
-        is_drawing = isinstance(found[0], Path) and found[0].suffix.lower() in DRAWING_SUFFIXES
+        is_drawing = isinstance(found[0], Path) and found[0].suffix.lower() in LAYERED_SUFFIXES
         untouched = is_blank(self.desk.document) and not self.filing.modified and event.source() is None
         if is_drawing or (untouched and not self.canvas.staged):
             self.take(found)
@@ -214,11 +181,8 @@ class Window(QMainWindow):
             event.setAccepted(self._may_close)
             return
         event.accept()
-        if self._put_away:
-            self.toggle_panels()
+        self.arrangement.remember()
         settings = self.desk.settings
-        for key, state in (("geometry", self.saveGeometry()), ("layout", self.saveState())):
-            settings.set(key, bytes(state.data()).hex())
         settings.set("assistant", self.assistants.tabs.current or "lines")
         self.kit.remember()
         settings.flush()
@@ -233,28 +197,6 @@ class Window(QMainWindow):
         self._may_close = True
         if not self._closing:  # after a save, which ends later than the close event that asked for it
             self.close()
-
-    def _restore_layout(self) -> None:
-        geometry, layout = (
-            QByteArray.fromHex(self.desk.settings.get(key, "").encode()) for key in ("geometry", "layout")
-        )
-        if not self.restoreGeometry(geometry):
-            room = self.screen().availableGeometry()
-            self.resize(min(room.width(), 1600), min(room.height() - 32, 1000))
-        self._lay_out()
-        self.restoreState(layout)
-
-    def _place_reference(self, visible: bool) -> None:
-        """In the canvas's corner the first time, and after that wherever the user leaves it."""
-        dock, settings = self.docks["Reference"], self.desk.settings
-        if visible and dock.isFloating() and not settings.get("reference_placed", False):
-            settings.set("reference_placed", True)
-            dock.resize(dock.sizeHint())
-            dock.move(
-                self.canvas.mapToGlobal(
-                    self.canvas.rect().bottomRight() - dock.rect().bottomRight() - QPoint(12, 12)
-                )
-            )
 
     def _show_title(self) -> None:
         name = self.filing.path.name if self.filing.path else self.filing.name
@@ -278,6 +220,6 @@ class Window(QMainWindow):
             copy_to_clipboard(picture)
             self.desk.say("Copied to the clipboard")
         elif target == "file":
-            self.filing.save_picture(picture)
+            self.exports.picture(picture)
         else:
             self.panel(target).receive(picture)

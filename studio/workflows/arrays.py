@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 
 from studio.errors import InkdeskError
+from studio.files.bands import to_array
 from studio.files.pictures import to_srgb8
 
 Picture = TypeVar("Picture", Image.Image, np.ndarray)
@@ -17,7 +18,7 @@ def as_pixels(picture: Image.Image | np.ndarray) -> np.ndarray:
     Arrays may be bool, uint8, uint16, other integers in 0..255, or floats in 0..1.
     """
     if isinstance(picture, Image.Image):
-        picture = np.asarray(to_srgb8(picture))
+        picture = to_array(to_srgb8(picture))
     if not isinstance(picture, np.ndarray):
         kind = type(picture).__name__
         raise InkdeskError(
@@ -38,8 +39,10 @@ def as_pixels(picture: Image.Image | np.ndarray) -> np.ndarray:
 
 def as_rgba(picture: Image.Image | np.ndarray) -> np.ndarray:
     """H x W x 4 uint8, straight alpha."""
+    if isinstance(picture, Image.Image):
+        return to_array(to_srgb8(picture), "RGBA")
     pixels = as_pixels(picture)
-    return pixels if pixels.shape[2:] == (4,) else np.asarray(Image.fromarray(pixels).convert("RGBA"))
+    return pixels if pixels.shape[2:] == (4,) else to_array(Image.fromarray(pixels), "RGBA")
 
 
 def like(original: Picture, pixels: np.ndarray) -> Picture:

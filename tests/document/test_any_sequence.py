@@ -20,6 +20,7 @@ from studio.document import (
 from studio.document import transform as change
 from studio.document.fill import bucket_filled
 from studio.document.geometry import Rect
+from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 from studio.files.drawings import open_drawing, save_drawing
 
@@ -52,9 +53,7 @@ def random_edit(document, random, draw):
         lambda: arrange.moved(document, document.active.id, other.id, pick(["above", "below"])),
         lambda: arrange.nudged(document, pick([True, False])),
         lambda: pick([arrange.with_new_layer, arrange.duplicated, arrange.grouped])(document),
-        lambda: pick([arrange.ungrouped, arrange.without_active, arrange.merged_down, change.cleared])(
-            document
-        ),
+        lambda: pick([arrange.ungrouped, arrange.without_active, merged_down, change.cleared])(document),
         lambda: change.transformed(document, matrix),
         lambda: change.reframed(
             document, Rect(*random.integers(-20, 20, 2).tolist(), 200 + x // 3, 150 + y // 3)

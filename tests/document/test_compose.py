@@ -58,4 +58,4 @@ def test_history_merges_a_slider_and_stays_bounded():
     while history.undo_label:
         history.undo()
         steps += 1
-    assert steps == 4  # a quarter of a megabyte each
+    assert steps == 3  # just over a quarter of a megabyte each

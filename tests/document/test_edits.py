@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from studio.document import Document, Layer, Rect, Selection, arrange, flatten, transform
+from studio.document.merge import merged_down
 from studio.document.order import visible_strokes
 from studio.errors import InkdeskError
 
@@ -55,6 +56,12 @@ def test_scaling_a_photo_leaves_its_edges_opaque():
         assert (flatten(transform.rescaled(photo, *size)) == (90, 90, 90, 255)).all()
 
 
+def test_merging_down_keeps_the_marks_of_both_layers(drawing):
+    mark = drawing.active.strokes[0]
+    two = drawing.with_layer(drawing.active.id, marks=(mark,)).with_added(Layer("Top", marks=(mark,)))
+    assert merged_down(two).active.marks == (mark, mark)
+
+
 @pytest.mark.parametrize("options", [{}, {"opacity": 0.5}, {"clipped": True}, {"blend": "multiply"}])
 @pytest.mark.parametrize("below", [{}, {"opacity": 0.6}])
 def test_merging_down_keeps_the_look(drawing, draw, options, below):
@@ -62,7 +69,7 @@ def test_merging_down_keeps_the_look(drawing, draw, options, below):
     two = draw(
         lower.with_added(Layer("Top", **options)), [(100, 10), (200, 190)], size=30, color=(0, 90, 250)
     )
-    merged = arrange.merged_down(two)
+    merged = merged_down(two)
     assert names(merged.layers) == ["Paper", "Sketch"]
     assert np.abs(flatten(merged).astype(int) - flatten(two)).max() <= 2
 
@@ -79,7 +86,7 @@ def test_a_layer_steps_into_and_out_of_a_group(drawing):
     assert arrange.moved(document, group.id, group.children[0].id, "above") is document
 
 
-@pytest.mark.parametrize("edit", [transform.cleared, arrange.without_active, arrange.merged_down])
+@pytest.mark.parametrize("edit", [transform.cleared, arrange.without_active, merged_down])
 def test_a_locked_layer_is_left_alone(drawing, edit):
     with pytest.raises(InkdeskError, match="“Sketch” is locked"):
         edit(drawing.with_layer(drawing.active.id, locked=True))

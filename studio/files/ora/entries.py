@@ -36,8 +36,8 @@ def _remembered(slot: Hashable, layout: object, sources: Sequence[object], encod
         return held[2]
     piece = encode()
     if sources:
-        watchers = [weakref.ref(source, lambda _: _pieces.pop(slot, None)) for source in sources]
-        _pieces[slot] = signature, watchers, piece
+        forget = partial(_pieces.pop, slot)  # the dead reference that it is called with is pop's default
+        _pieces[slot] = signature, [weakref.ref(source, forget) for source in sources], piece
     return piece
 
 

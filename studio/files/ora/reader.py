@@ -4,6 +4,7 @@ import io
 import json
 import math
 from collections.abc import Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
@@ -14,9 +15,11 @@ import numpy as np
 from PIL import Image
 
 from studio.document import PASS_THROUGH, Attachment, Document, Layer, Tiles
+from studio.document.geometry import check_size
 from studio.errors import InkdeskError
 from studio.files.archive import Archive
-from studio.files.decoding import check_layer_sizes, check_size, decode, identify
+from studio.files.bands import THREADS
+from studio.files.decoding import check_layer_sizes, decode, identify
 from studio.files.importing import (
     DEEP_COLOUR,
     MASKS_APPLIED,
@@ -25,6 +28,7 @@ from studio.files.importing import (
     Losses,
     masked,
     to_picture,
+    to_tiles,
 )
 from studio.files.ora.schema import COMPOSITE_OPS, VERSION, ours, unpack_strokes
 from studio.files.srgb import is_srgb, to_srgb8
@@ -57,13 +61,19 @@ class _Reader:
         self._newer = _number(self._image, ours("version"), VERSION) > VERSION
         self._unnamed = count(1)
         self._active = 0
+        self._decoded: dict[Element, Future[tuple[Tiles, list[str]]]] = {}
 
     def document(self) -> Document:
         width, height = _canvas_size(self._image)
         check_size(width, height)
         check_layer_sizes([self._size(layer) for layer in self._image.iter("layer")])
-        root = self._image.find("stack")
-        layers = self._stack(self._image if root is None else root, 0, 0) or (Layer("Layer 1"),)
+        root = next(self._image.iterfind("stack"), self._image)
+        pool = ThreadPoolExecutor(THREADS)
+        try:
+            self._decoded = {it: pool.submit(self._pixels, it, x, y) for it, x, y in _placed(root)}
+            layers = self._stack(root) or (Layer("Layer 1"),)
+        finally:
+            pool.shutdown(cancel_futures=True)
         attachments = self._attachments()
         if self._newer:
             self._losses.add("A newer Inkdesk made this file: its layers are read, but not its strokes.")
@@ -78,16 +88,15 @@ class _Reader:
             return identify(self._archive.open(element.attrib["src"])).size
         return 0, 0
 
-    def _stack(self, stack: Element, x: int, y: int) -> tuple[Layer, ...]:
+    def _stack(self, stack: Element) -> tuple[Layer, ...]:
         layers: list[Layer] = []
         for element in reversed(stack):
-            left, top = x + round(_number(element, "x", 0)), y + round(_number(element, "y", 0))
             if element.tag not in ("stack", "layer"):
                 self._losses.add("Text and filter layers are left out.", element.get("name"))
             elif element.get(ours("clipping")) and not self._newer:
-                layers += self._stack(element, left, top)
+                layers += self._stack(element)
             else:
-                layer = self._layer(element, left, top)
+                layer = self._layer(element)
                 if element.get("composite-op") in _MASK_OPS and layer.visible and not layer.is_group:
                     layers = self._masked(layers, layer, element.get("composite-op") == "svg:dst-out")
                     continue
@@ -98,7 +107,7 @@ class _Reader:
                 layers.append(layer)
         return tuple(layers)
 
-    def _layer(self, element: Element, x: int, y: int) -> Layer:
+    def _layer(self, element: Element) -> Layer:
         name = element.attrib["name"] if "name" in element.attrib else f"Layer {next(self._unnamed)}"
         op = element.get("composite-op", "svg:src-over")
         if op not in _BLENDS and not (op in _MASK_OPS and element.tag == "layer" and _visible(element)):
@@ -114,23 +123,26 @@ class _Reader:
         if element.tag == "stack":
             through = element.get("isolation") == "auto" and layer.blend == "normal"
             layer = replace(
-                layer, children=self._stack(element, x, y), blend=PASS_THROUGH if through else layer.blend
+                layer, children=self._stack(element), blend=PASS_THROUGH if through else layer.blend
             )
         else:
             with self._or_lose("Layers that are damaged, or not made of pixels, are left empty.", name):
-                layer = replace(layer, tiles=self._pixels(element.attrib["src"], x, y))
+                tiles, lost = self._decoded[element].result()
+                layer = replace(layer, tiles=tiles)
+                for sentence in lost:
+                    self._losses.add(sentence)
         if element.get("selected") == "true":
             self._active = layer.id
         return layer if self._newer else self._with_additions(layer, element)
 
-    def _pixels(self, source: str, x: int, y: int) -> Tiles:
-        content = self._archive.open(source).read()  # to its end, where the checksum is verified
+    def _pixels(self, layer: Element, x: int, y: int) -> tuple[Tiles, list[str]]:
+        """A layer's pixels and what they lose. Several of these run at once."""
+        content = self._archive.read(layer.attrib["src"])
         image = identify(io.BytesIO(content))
-        if image.format == "PNG" and content[_PNG_DEPTH] > 8:
-            self._losses.add(DEEP_COLOUR)
+        lost = [DEEP_COLOUR] if image.format == "PNG" and content[_PNG_DEPTH] > 8 else []
         if not is_srgb(image.info.get("icc_profile")):
-            self._losses.add(OTHER_COLOURS)
-        return Tiles.from_array(np.asarray(to_srgb8(image)), x, y)
+            lost.append(OTHER_COLOURS)
+        return to_tiles(to_srgb8(image), x, y), lost
 
     def _with_additions(self, layer: Layer, element: Element) -> Layer:
         with self._or_lose("Damaged strokes are left out; their pixels are kept.", layer.name):
@@ -160,7 +172,7 @@ class _Reader:
                     array.flags.writeable = False
                     attachments[name] = array
                 else:
-                    attachments[name] = self._archive.open(source).read()
+                    attachments[name] = self._archive.read(source)
         return attachments
 
     @contextmanager
@@ -172,6 +184,16 @@ class _Reader:
             raise
         except Exception:
             self._losses.add(sentence, layer)
+
+
+def _placed(stack: Element, x: int = 0, y: int = 0) -> Iterator[tuple[Element, int, int]]:
+    """Each pixel layer, bottom first, with its corner on the canvas."""
+    for element in reversed(stack):
+        left, top = x + round(_number(element, "x", 0)), y + round(_number(element, "y", 0))
+        if element.tag == "layer":
+            yield element, left, top
+        else:
+            yield from _placed(element, left, top)
 
 
 def _visible(element: Element) -> bool:

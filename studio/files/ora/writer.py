@@ -7,18 +7,19 @@ import re
 import zipfile
 from concurrent.futures import Executor, ThreadPoolExecutor
 from dataclasses import replace
-from itertools import count, pairwise
+from itertools import count
 from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
 from studio.document import PASS_THROUGH, TILE, Document, Layer, Rect
+from studio.document.model import clip_runs
 from studio.errors import InkdeskError
 from studio.files.atomic import atomic_write
+from studio.files.bands import THREADS
 from studio.files.decoding import check_layer_sizes
 from studio.files.ora import entries
 from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours, pack_strokes
-from studio.files.png import THREADS
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
@@ -79,9 +80,7 @@ class _Writer:
         return image
 
     def _fill(self, stack: Element, layers: tuple[Layer, ...]) -> None:
-        bases = [index for index, layer in enumerate(layers) if index == 0 or not layer.clipped]
-        for first, last in reversed(list(pairwise([*bases, len(layers)]))):
-            base, *clipped = layers[first:last]
+        for base, *clipped in reversed(clip_runs(layers)):
             if not clipped:
                 self._add(stack, base, clipped=False)
                 continue

@@ -11,7 +11,8 @@ from psd_tools.composite.paint import create_fill
 from psd_tools.constants import ChannelID, ColorMode, ProtectedFlags, Resource
 
 from studio.document import Document, Layer, Tiles
-from studio.files.decoding import check_layer_sizes, check_size
+from studio.document.geometry import check_size
+from studio.files.decoding import check_layer_sizes
 from studio.files.importing import (
     DEEP_COLOUR,
     MASKS_APPLIED,
@@ -20,6 +21,7 @@ from studio.files.importing import (
     Losses,
     masked,
     to_picture,
+    to_tiles,
 )
 from studio.files.psd import PHOTOSHOP_BLENDS
 from studio.files.srgb import is_srgb, to_srgb8
@@ -53,7 +55,7 @@ def _drawing(psd: PSDImage, losses: Losses) -> Document:
         losses.add(DEEP_COLOUR)
     if psd.color_mode in (ColorMode.CMYK, ColorMode.LAB) or not is_srgb(_profile(psd)):
         losses.add(OTHER_COLOURS)
-    layers = _stack(psd, psd, losses) or (Layer.from_array("Background", np.asarray(_merged(psd))),)
+    layers = _stack(psd, psd, losses) or (Layer("Background", to_tiles(_merged(psd))),)
     return Document(psd.width, psd.height, layers, _dpi(psd))
 
 
@@ -97,7 +99,7 @@ def _pixels(source: Any, psd: PSDImage, losses: Losses) -> Tiles:
         image = _in_srgb(image, psd)
         if image.mode == "RGB" and (alpha := source.topil(ChannelID.TRANSPARENCY_MASK)):
             image.putalpha(alpha)  # psd-tools drops it from CMYK and Lab
-        return Tiles.from_array(np.asarray(image), source.left, source.top)
+        return to_tiles(image, source.left, source.top)
     if isinstance(source, FillLayer) and psd.color_mode in (ColorMode.RGB, ColorMode.GRAYSCALE):
         return _filled(source, psd)
     if source.kind != "pixel":
@@ -113,7 +115,7 @@ def _filled(source: FillLayer, psd: PSDImage) -> Tiles:
     planes = np.dstack([colour] if alpha is None else [colour, alpha])
     pixels = np.rint(planes.clip(0, 1) * 255).astype(np.uint8)
     image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    return Tiles.from_array(np.asarray(_in_srgb(image, psd)))
+    return to_tiles(_in_srgb(image, psd))
 
 
 def _masked(layer: Layer, source: Any, losses: Losses) -> Layer:

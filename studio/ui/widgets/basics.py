@@ -28,6 +28,10 @@ def plain_item(text: str) -> str:
     return text.replace("&", "&&")
 
 
+def bullets(sentences: Sequence[str]) -> str:
+    return "\n".join(f"• {sentence}" for sentence in sentences)
+
+
 def label(text: str = "", role: str = "", wrap: bool = True) -> QLabel:
     """`role` is "", "heading", "title", "hint" or "error"."""
     widget = QLabel()

@@ -1,0 +1,56 @@
+"""Copies of the drawing for other programs: a picture, a layered PSD, or its replay."""
+
+from studio.document.arrange import paper
+from studio.document.replay import check_replayable
+from studio.ui.canvas.widget import Canvas
+from studio.ui.filing import Filing, write
+from studio.ui.picture import Picture
+from studio.ui.widgets import basics
+
+_CLEAR_KINDS = {".png": "PNG", ".webp": "WebP", ".tif": "TIFF"}
+_FLAT_KINDS = {**_CLEAR_KINDS, ".jpg": "JPEG"}
+
+
+class Exports:
+    def __init__(self, canvas: Canvas, filing: Filing) -> None:
+        self._canvas, self._desk, self._choose = canvas, canvas.desk, filing.choose_target
+        self._filing = filing
+
+    def flattened(self, transparent: bool = False) -> None:
+        kinds = _CLEAR_KINDS if transparent else _FLAT_KINDS
+        if self._despite_preview() and (path := self._choose("Export", kinds)):
+            document = self._desk.document
+            if transparent and (sheet := paper(document)):
+                document = document.with_layer(sheet.id, visible=False)
+            self._desk.export(path, lambda _: write(document, path))
+
+    def layers(self) -> None:
+        from studio.files.drawings import export_losses
+
+        if self._despite_preview() and (path := self._choose("Export layers", {".psd": "Photoshop"})):
+            document = self._desk.document
+            losses = basics.bullets(export_losses(document, path))
+            if not losses or self._agrees("A PSD file can't hold everything.", losses, "Export"):
+                self._desk.export(path, lambda _: write(document, path))
+
+    def replay(self) -> None:
+        from studio.files.animation import ANIMATIONS, save_replay
+
+        document = self._desk.document
+        check_replayable(document)
+        if path := self._choose("Export replay", ANIMATIONS, f"{self._filing.name} replay"):
+            self._desk.export(path, lambda progress: save_replay(document, path, progress))
+
+    def picture(self, picture: Picture) -> None:
+        """An assistant's result, or one layer."""
+        from studio.files.pictures import save_image
+
+        if path := self._choose("Save picture", _FLAT_KINDS, picture.name):
+            self._desk.export(path, lambda _: save_image(picture.image, path))
+
+    def _despite_preview(self) -> bool:
+        question, detail = "The canvas shows a preview that is not applied.", "It will not be in the file."
+        return not self._canvas.preview.showing or self._agrees(question, detail, "Export without it")
+
+    def _agrees(self, question: str, detail: str, choice: str) -> bool:
+        return basics.ask(self._canvas.window(), question, detail, choice) is not None
