@@ -17,6 +17,7 @@ from studio.matting.foreground import cut
 from studio.matting.models import DINO, SAM
 from studio.matting.network import Network, build
 from studio.matting.outline import trimap_around
+from studio.matting.painted import read_trimap
 from studio.matting.segment import Segmenter, load
 from studio.runtime.device import pick_device
 from studio.runtime.networks import load_network
@@ -48,7 +49,7 @@ def matte(
     if trimap is None:
         marks = find_trimap(net, pixels, look_at(pixels, device, progress), device, progress)
     else:
-        marks = trimaps.read_trimap(as_pixels(trimap), pixels.shape)
+        marks = read_trimap(as_pixels(trimap), pixels.shape)
     if fault := trimaps.fault(marks):
         raise InkdeskError(fault)
     alpha = estimate_alpha(net, opaque(pixels), trimaps.completed(marks), progress)
@@ -116,7 +117,7 @@ def matte_file(
 ) -> None:
     image, marks = open_image(source), None
     if trimap:
-        marks = trimaps.read_trimap(as_pixels(open_image(trimap)), image.size[::-1])
+        marks = read_trimap(as_pixels(open_image(trimap)), image.size[::-1])
     save_image(matte(image, marks, mask=mask, weights=weights, device=device, progress=progress), target)
 
 

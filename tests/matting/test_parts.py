@@ -10,9 +10,10 @@ from studio.matting.deform import DeformableConv
 from studio.matting.foreground import cut
 from studio.matting.network import build
 from studio.matting.outline import trimap_around
+from studio.matting.painted import read_trimap
 from studio.matting.pieces import LARGEST, pieces
 from studio.matting.spread import spread
-from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, banded, completed, read_trimap
+from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, banded, completed
 from studio.runtime.networks import read_network
 from studio.runtime.weights import shipped
 from studio.workflows.matte import network

@@ -10,6 +10,7 @@ from skimage import data
 
 import studio
 from studio.errors import Cancelled, InkdeskError
+from studio.matting.painted import read_trimap
 from studio.runtime.progress import Progress
 from tests.matting.scenes import difference, go_offline, need_models, scene
 
@@ -25,7 +26,23 @@ def on_clear(trimap):
     return np.dstack([np.where(marks == 128, 0, marks), np.where(marks == 128, 0, 255)]).astype(np.uint8)
 
 
+def marked_with(back, unknown, front):
+    return lambda trimap: np.array([back, unknown, front], np.uint8)[np.asarray(trimap) // 127]
+
+
+RED, GREEN, BLUE, CLEAR = (237, 28, 36, 255), (34, 177, 76, 255), (63, 72, 204, 255), (9, 200, 9, 0)
+in_colours = marked_with(RED[:3], BLUE[:3], GREEN[:3])
 SPOILT = {
+    "labels 0, 1, 2": marked_with(0, 1, 2),
+    "labels with 2 for unknown": marked_with(0, 2, 1),
+    "red, blue, green": in_colours,
+    "blue, green, red": marked_with((0, 0, 255), (0, 255, 0), (255, 0, 0)),
+    "the brushes' colours": marked_with((40, 70, 200), (255, 210, 0), (40, 180, 90)),
+    "colours in a jpeg": lambda trimap: as_jpeg(Image.fromarray(in_colours(trimap))),
+    "soft colours": lambda trimap: Image.fromarray(in_colours(trimap)).filter(ImageFilter.GaussianBlur(2)),
+    "red and green on clear": marked_with(RED, CLEAR, GREEN),
+    "blue and green on clear": marked_with(CLEAR, BLUE, GREEN),
+    "black, red, green": marked_with((0, 0, 0), (128, 0, 0), (0, 128, 0)),
     "soft edges": lambda trimap: trimap.filter(ImageFilter.GaussianBlur(2.5)),
     "jpeg": as_jpeg,
     "grey 150": lambda trimap: trimap.point(lambda value: 150 if value == 128 else value),
@@ -91,6 +108,26 @@ def test_a_trimap_without_unknown_is_the_matte(black, white):
     inside = scene().alpha > 128
     hard = np.where(inside, white, black).astype(np.uint8)
     assert np.array_equal(studio.matte(scene().picture, hard, mask=True), inside * 255)
+
+
+@pytest.mark.parametrize(
+    ("marks", "words"),
+    [
+        ((1, 0, 2), "labels 0, 1 and 2"),
+        ((2, 3, 1), "labels 1, 2 and 3"),
+        ((GREEN, BLUE, RED), "is in blue, green and red, .* not clear which"),
+    ],
+)
+def test_marks_that_could_mean_two_things_are_named(marks, words):
+    with pytest.raises(InkdeskError, match=words):
+        studio.matte(scene().picture, marked_with(*marks)(scene().trimap))
+
+
+def test_scribbles_in_three_colours_keep_green_and_drop_red():
+    paper = np.full((300, 400, 3), 255, np.uint8)
+    for x, colour in (60, RED), (200, BLUE), (340, GREEN):
+        cv2.line(paper, (x, 40), (x, 260), colour[:3], 12, cv2.LINE_AA)
+    assert read_trimap(paper, paper.shape)[150, [60, 130, 200, 340]].tolist() == [0, 128, 128, 255]
 
 
 def test_a_trimap_of_another_shape_is_refused():

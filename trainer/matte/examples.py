@@ -9,7 +9,7 @@ import numpy as np
 
 from studio.errors import InkdeskError
 from studio.files.pictures import open_image
-from studio.matting.trimap import read_trimap
+from studio.matting.painted import read_trimap
 from studio.workflows.batch import pictures_in
 
 PAIRED_FOLDERS = ("image", "alpha", "trimap")
