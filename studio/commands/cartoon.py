@@ -1,7 +1,6 @@
 """`inkdesk cartoon`."""
 
-from dataclasses import asdict
-from pathlib import Path
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -22,17 +21,12 @@ def cartoon(
 ) -> None:
     """Draw photos as cartoons."""
     from studio.cartoon.look import Look, find_style
-    from studio.files.pictures import open_image, save_image
     from studio.workflows import batch
 
-    settings, weights = asdict(Look(strength, shape_size, ink, sharpness)), weights or find_style(style)
+    look, weights = Look(strength, shape_size, ink, sharpness), weights or find_style(style)
     pairs = batch.plan(inputs, output)
 
-    from studio.workflows.cartoon import cartoonize, network
+    from studio.workflows.cartoon import cartoon_file, network
 
     network(weights=weights, device=device)  # bad weights are one error, not one for each file
-
-    def convert(source: Path, target: Path) -> None:
-        save_image(cartoonize(open_image(source), weights=weights, device=device, **settings), target)
-
-    convert_all(pairs, convert)
+    convert_all(pairs, partial(cartoon_file, look=look, weights=weights, device=device))

@@ -1,5 +1,6 @@
 """Cartoon from end to end: a picture in, the drawn picture or its layers out."""
 
+from dataclasses import asdict
 from functools import lru_cache, partial
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from studio.cartoon.drawing import Drawing, condense, draw
 from studio.cartoon.look import Look, find_style
 from studio.cartoon.network import Style, build_generator
 from studio.cartoon.resize import plain_resize
+from studio.files.pictures import open_image, save_image
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
 from studio.workflows.arrays import Picture, as_pixels, like
@@ -45,6 +47,12 @@ def cartoonize(
     pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
     drawing = draw(network(style, weights, device), pixels, shape_size)
     return like(image, render.cartoon(drawing, pixels, look, progress or Progress()))
+
+
+def cartoon_file(
+    source: Path, target: Path, look: Look, weights: Path | None, device: str | None = None
+) -> None:
+    save_image(cartoonize(open_image(source), weights=weights, device=device, **asdict(look)), target)
 
 
 class Sitting:

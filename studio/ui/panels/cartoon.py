@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from PySide6.QtWidgets import QCheckBox
@@ -14,17 +15,18 @@ from studio.runtime.progress import Progress
 from studio.ui.canvas.widget import Canvas
 from studio.ui.desk import Desk
 from studio.ui.panel import Panel
-from studio.ui.panels.results import send_when_made, whereabouts
+from studio.ui.panels.many import PhotoSource
+from studio.ui.panels.origin import Origin
+from studio.ui.panels.results import Maker, Results
 from studio.ui.picture import Picture
 from studio.ui.widgets.basics import Segments, button, label, row
 from studio.ui.widgets.models import ModelChooser
-from studio.ui.widgets.pictures import PictureSource, send_button
+from studio.ui.widgets.pictures import send_button
 from studio.ui.widgets.slider import Slider
 
 if TYPE_CHECKING:
     from studio.workflows.cartoon import Sitting
 
-FULL_SIZE = "Drawing at full size"
 SLIDERS = {
     "strength": ("Strength", "How much of the photo the cartoon replaces"),
     "shape_size": ("Shape size", "Larger shapes leave out more detail"),
@@ -45,7 +47,8 @@ class CartoonPanel(Panel):
         self._sitting: Sitting | None = None
         self._stage: Document | None = None
         self._warming = desk.jobs.lane()
-        self.source = PictureSource(desk, self.lane(), height=90)
+        self.source = PhotoSource(desk, self.lane(), self._draw_many, height=90)
+        self._results = Results(self, "Cartoon", "Drawing at full size", self.source.view)
         self.styles = ModelChooser("cartoon", {name.title(): path for name, path in STYLES.items()})
         self.styles.setAccessibleName("Style")
         self.sliders = {}
@@ -99,21 +102,17 @@ class CartoonPanel(Panel):
             network()
 
         if self.in_front and not self.source.picture:
-            self._warming.submit(load, lambda _: None)
+            self._warming.submit(load)
+        self._results.place_thumbnails()
 
     def apply(self) -> None:
-        def place(pictures: list[Picture]) -> None:
-            self.desk.place("Cartoon", pictures)
-            self.preview.set_enabled(False)
-
-        # As an edit, which saving, opening and quitting wait for, and which undo takes back.
-        self.desk.edits.submit(self._maker(self.separate.isChecked()), place, FULL_SIZE)
+        self._results.apply(self._maker(self.separate.isChecked()), lambda: self.preview.set_enabled(False))
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
-        send_when_made(self.desk, self._maker(False), lambda pictures: deliver(pictures[0]), FULL_SIZE)
+        self._results.send(self._maker(False), deliver)
 
-    def _maker(self, separate: bool) -> Callable[[Progress], list[Picture]]:
-        """A job that gives the result at the photo's own size and place."""
+    def _maker(self, separate: bool) -> Maker:
+        """A job that gives the result at the photo's own size."""
         photo, sitting, weights, look = self.source.picture, self._sitting, self.styles.path, self.look
         assert photo and sitting
 
@@ -122,19 +121,29 @@ class CartoonPanel(Panel):
                 made = dict(zip(("colour", "ink"), sitting.layers(weights, look, progress), strict=True))
             else:
                 made = {"cartoon": sitting.cartoon(weights, look, progress)}
-            at, _ = whereabouts(self.desk.document, photo)
-            return [replace(photo, name=f"{photo.name} {part}", pixels=made[part], at=at) for part in made]
+            return [replace(photo, name=f"{photo.name} {part}", pixels=made[part]) for part in made]
 
         return work
+
+    def _draw_many(self, paths: list[Path]) -> None:
+        weights, look = self.styles.path, self.look
+
+        def convert(source: Path, target: Path) -> None:
+            from studio.workflows.cartoon import cartoon_file
+
+            cartoon_file(source, target, look, weights)
+
+        self.source.convert_all(paths, convert, "cartoons")
 
     def _begin(self, photo: Picture) -> None:
         self.job.cancel()
         self._sitting = self._stage = None
+        self._results.origin = Origin.of(photo, self.desk.document)
         self._enable_actions()
         self._refresh()
 
     def _forget(self) -> None:
-        self._sitting = self._stage = None
+        self._sitting = self._stage = self._results.origin = None
         self.source.show_picture(None)
         self._enable_actions()
 

@@ -1,45 +1,85 @@
-"""Getting the full-size result out of a panel, whatever the user does while it is made."""
+"""Getting the full-size result out of a photo panel, in its place, whatever the user does meanwhile."""
 
 from collections.abc import Callable
-from typing import TypeVar
+from dataclasses import replace
 
-from studio.document import Document, Layer, Tiles
+from PySide6.QtCore import QObject
+
+from studio.document import Document
+from studio.document.arrange import with_pictures
 from studio.runtime.progress import Progress
-from studio.ui.desk import Desk
+from studio.ui.desk import Change
+from studio.ui.panel import Panel
+from studio.ui.panels.origin import Origin, Whereabouts
 from studio.ui.picture import Picture
+from studio.ui.widgets.pictures import PictureView
 
-T = TypeVar("T")
-
-
-def send_when_made(
-    desk: Desk, work: Callable[[Progress], T], deliver: Callable[[T], object], message: str
-) -> None:
-    """On the lane that the window waits for before it closes, since the result may be bound for a file."""
-    history = desk.history
-
-    def done(result: T) -> None:
-        if desk.history is history:
-            deliver(result)
-        else:
-            desk.warn("The picture was not sent, because another drawing was opened first.")
-
-    desk.exporting.submit(work, done, message)
+Maker = Callable[[Progress], list[Picture]]  # a job that gives the result's layers, bottom first
 
 
-def whereabouts(document: Document, photo: Picture) -> tuple[tuple[int, int] | None, Layer | None]:
-    """A photo's corner now, and the layer that it is the whole of, if any. Slow: call it in a job.
+class Results(QObject):
+    """Set `origin` whenever the panel's photo changes."""
 
-    The layer is known by its pixels, which outlast moving, cropping, undo and reopening.
-    """
-    found = [
-        ((rect.x, rect.y), layer)
-        for layer in (document.leaves() if photo.at else ())
-        for rect in {layer.tiles.bounds, layer.tiles.bounds & document.rect}
-        if (rect.width, rect.height) == photo.size
-        and layer.tiles.cropped(rect) == Tiles.from_array(photo.pixels, rect.x, rect.y)
-    ]
-    return max(
-        found,
-        key=lambda it: (it[1].name == photo.name, it[0] == photo.at, it[1].visible),
-        default=(photo.at, None),
-    )
+    def __init__(self, panel: Panel, step: str, message: str, *thumbnails: PictureView) -> None:
+        """`step` names the undo step, and `message` the wait. `thumbnails` are dragged out of the panel."""
+        super().__init__(panel)
+        self.origin: Origin | None = None
+        self._panel, self._desk, self._step, self._message = panel, panel.desk, step, message
+        self._thumbnails = thumbnails
+        self._locating = self._desk.jobs.lane()
+        self._desk.changed.connect(self._notice)
+
+    def apply(self, make: Maker, then: Callable[[], object]) -> None:
+        """As an edit, which saving, opening and quitting wait for, and which undo takes back."""
+        desk, origin = self._desk, self.origin
+        assert origin
+
+        def add(pictures: list[Picture]) -> None:
+            if origin.photo.at:
+                desk.edit(self._step, lambda document: _with_result(document, pictures, origin))
+            else:
+                desk.place(self._step, pictures)
+            then()
+
+        desk.edits.submit(make, add, self._message)
+
+    def send(self, make: Maker, deliver: Callable[[Picture], object]) -> None:
+        """On the lane that the window waits for before it closes, since it may be bound for a file."""
+        desk, origin, history = self._desk, self.origin, self._desk.history
+        assert origin
+
+        def work(progress: Progress) -> Picture:
+            (picture,) = make(progress)
+            return replace(picture, at=origin.find(desk.document).at)
+
+        def done(picture: Picture) -> None:
+            if desk.history is history:
+                deliver(picture)
+            else:
+                desk.warn("The picture was not sent, because another drawing was opened first.")
+
+        desk.exporting.submit(work, done, self._message)
+
+    def place_thumbnails(self) -> None:
+        """Tells them where the photo is now, which is where they land when they are dragged."""
+        origin, document = self.origin, self._desk.document
+
+        def tell(found: Whereabouts) -> None:
+            for view in self._thumbnails:
+                if view.picture and origin is self.origin:
+                    view.picture = replace(view.picture, at=found.at)
+
+        if origin and origin.photo.at and self._panel.in_front:
+            self._locating.submit(lambda _: origin.find(document), tell)
+
+    def _notice(self, change: Change) -> None:
+        if change.new.layers is not change.old.layers:
+            self.place_thumbnails()
+
+
+def _with_result(document: Document, pictures: list[Picture], origin: Origin) -> Document:
+    """A layer that the photo is the whole of gives way: it is hidden, and the result goes just above it."""
+    at, source = origin.find(document)
+    if source:
+        document = replace(document.with_layer(source.id, visible=False), active_id=source.id)
+    return with_pictures(document, [(picture.name, picture.pixels, at) for picture in pictures])

@@ -73,7 +73,7 @@ def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(wind
     alpha, colour_alpha, ink_alpha = (
         each.tiles.read(before.rect)[..., 3] for each in (original, colour, ink)
     )
-    assert np.array_equal(alpha, colour_alpha)
+    assert np.array_equal(alpha, colour_alpha) and not original.visible
     assert ink_alpha.any() and not ink_alpha[alpha == 0].any()
     window.desk.undo()
     assert window.desk.document == before

@@ -1,8 +1,6 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
-from PySide6.QtGui import QDropEvent
 from skimage import data
 
 import studio
@@ -11,6 +9,7 @@ from studio.files.drawings import open_drawing, save_drawing
 from studio.ui.panels.cutout import stored
 from studio.ui.picture import Picture
 from tests.matting.scenes import difference, go_offline, need_models, scene
+from tests.ui.panels.drops import drop, files
 
 
 @pytest.fixture
@@ -33,15 +32,6 @@ def marked(panel, settle, answers, monkeypatch, tmp_path):
 
 def shown(panel):
     return flatten(panel.preview.compare(panel.desk.document)[1])
-
-
-def drop(panel, *paths):
-    mime = QMimeData()
-    mime.setUrls([QUrl.fromLocalFile(path) for path in paths])
-    plain = Qt.KeyboardModifier.NoModifier
-    panel.source.dropEvent(
-        QDropEvent(QPointF(9, 9), Qt.DropAction.CopyAction, mime, Qt.MouseButton.LeftButton, plain)
-    )
 
 
 def test_offline_it_says_why_and_scribbles_work(panel, pen, settle, answers, monkeypatch):
@@ -153,7 +143,7 @@ def test_undoing_the_photo_empties_the_panel(marked, settle):
 def test_a_dropped_photo_is_cut_out_and_corrected_by_clicks(panel, pen, settle, tmp_path):
     need_models()
     Image.fromarray(data.astronaut()).save(tmp_path / "pilot.png")
-    drop(panel, tmp_path / "pilot.png")
+    drop(panel.source, files(tmp_path / "pilot.png"))
     settle()
     face, shuttle = (120, 225), (170, 415)
     assert (panel.follower.frame.alpha[face], panel.follower.frame.alpha[30, 330]) == (255, 0)
@@ -173,7 +163,7 @@ def test_many_photos_go_to_a_folder_without_replacing_anything(panel, settle, an
     (tmp_path / "broken.jpg").write_bytes(b"no")
     (tmp_path / "pilot.png").write_bytes(b"earlier work")
     answers.path = tmp_path
-    drop(panel, tmp_path / "broken.jpg", tmp_path / "pilot.jpg")
+    drop(panel.source, files(tmp_path / "broken.jpg", tmp_path / "pilot.jpg"))
     qtbot.waitUntil((tmp_path / "pilot-2.png").exists, timeout=60_000)
     settle()
     assert Image.open(tmp_path / "pilot-2.png").getchannel("A").getextrema() == (0, 255)

@@ -5,16 +5,19 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QPushButton
 
+import studio
 from studio.document import Document, Layer, Rect
+from studio.document.arrange import grouped
 from studio.document.selection import Selection
 from studio.document.transform import reframed, turned
 from studio.files.drawings import open_drawing, save_drawing
 from studio.ui.panels.cutout import stored
-from studio.ui.panels.cutout.many import cut_out_all
-from studio.ui.picture import Picture
+from studio.ui.picture import Picture, PictureData
 from tests.matting.scenes import go_offline, scene
+from tests.ui.panels.drops import drop, files
 
 both = pytest.mark.parametrize("key", ["cutout", "cartoon"])
 
@@ -24,15 +27,21 @@ def take(window, settle, monkeypatch):
     """Gives a panel the layer at 200, 100. The full-size result is not made yet."""
     go_offline(monkeypatch)
 
-    def take(key, selection=None):
+    def take(key, selection=None, group=False):
         desk = window.desk
         drawing = Document.blank(900, 700).with_added(Layer.from_array("fur", scene().picture, 200, 100))
-        window.filing.start(replace(drawing, selection=selection))
+        window.filing.start(replace(grouped(drawing) if group else drawing, selection=selection))
         panel = window.panel(key)
         panel.source.take_layer()
         settle()
         if key == "cutout":
-            desk.commit("Paint", desk.document.with_attachment(stored.TRIMAP, scene().trimap))
+            trimap = np.zeros_like(stored.trimap_of(desk.document))
+            if group:
+                trimap[100:484, 200:712] = 255
+            else:
+                trimap[:] = scene().trimap[: trimap.shape[0], : trimap.shape[1]]
+                trimap[[0, -1], [0, -1]] = 255
+            desk.commit("Paint", desk.document.with_attachment(stored.TRIMAP, trimap))
         return panel
 
     return take
@@ -82,13 +91,38 @@ def test_a_result_does_not_land_in_another_drawing(window, take, settle, key):
 
 
 @both
-def test_the_result_follows_its_layer_through_a_crop(window, take, settle, key):
-    panel = take(key)
-    window.desk.commit("Crop", reframed(window.desk.document, Rect(150, 50, 500, 400)))
+@pytest.mark.parametrize("group", [False, True])
+def test_the_layer_gives_way_in_one_step_even_after_a_crop(window, take, settle, key, group):
+    panel = take(key, group=group)
+    window.desk.commit("Crop", cropped := reframed(window.desk.document, Rect(150, 50, 500, 400)))
     panel.apply_button.click()
     settle()
     *_, original, result = window.desk.document.layers
-    assert result.tiles.bounds == original.tiles.bounds == Rect(50, 50, 512, 384)
+    assert (original.visible, result.visible) == (False, True)
+    assert result.tiles.bounds == Rect(50, 50, 512, 384)
+    window.desk.undo()
+    assert window.desk.document == cropped
+
+
+@pytest.mark.parametrize("thumbnail", ["result", "photo"])
+@pytest.mark.parametrize("selection", [None, Selection.of_rect(Rect(200, 100, 256, 192))])
+def test_a_thumbnail_dragged_after_a_crop_lands_on_its_layer(
+    window, take, settle, qtbot, monkeypatch, selection, thumbnail
+):
+    panel = take("cutout", selection)
+    qtbot.waitUntil(panel.result.isEnabled, timeout=30_000)
+    window.desk.commit("Crop", reframed(window.desk.document, Rect(150, 50, 500, 400)))
+    settle()
+    monkeypatch.setattr(
+        "studio.ui.widgets.pictures.start_drag", lambda _, picture: drop(window, PictureData(picture))
+    )
+    view = panel.result if thumbnail == "result" else panel.source.view
+    qtbot.mousePress(view, Qt.MouseButton.LeftButton, pos=QPoint(5, 5))
+    qtbot.mouseMove(view, QPoint(90, 40))
+    qtbot.mouseRelease(view, Qt.MouseButton.LeftButton)
+    settle()
+    landed = window.desk.document.layers[3].tiles.bounds
+    assert landed == Rect.of_mask(view.picture.pixels[..., 3], 50, 50)
 
 
 def test_the_layer_gives_way_after_reopening(window, take, settle, tmp_path):
@@ -100,9 +134,10 @@ def test_the_layer_gives_way_after_reopening(window, take, settle, tmp_path):
     assert [layer.visible for layer in window.desk.document.layers[2:]] == [False, True]
 
 
+@both
 @pytest.mark.parametrize("why", ["turned", "selected"])
-def test_a_layer_that_is_not_the_photo_stays_in_view(window, take, settle, why):
-    panel = take("cutout", Selection.of_rect(Rect(200, 100, 256, 192)) if why == "selected" else None)
+def test_a_layer_that_is_not_the_photo_stays_in_view(window, take, settle, why, key):
+    panel = take(key, Selection.of_rect(Rect(200, 100, 256, 192)) if why == "selected" else None)
     if why == "turned":
         window.desk.commit("Turn", turned(window.desk.document, True))
     panel.apply_button.click()
@@ -110,15 +145,18 @@ def test_a_layer_that_is_not_the_photo_stays_in_view(window, take, settle, why):
     assert [layer.visible for layer in window.desk.document.layers[2:]] == [True, True]
 
 
-def test_quitting_waits_for_a_batch_and_names_its_failures(window, answers, qtbot, monkeypatch, tmp_path):
-    monkeypatch.setattr("studio.workflows.matte.look_at", lambda *_: None)
-    monkeypatch.setattr("studio.workflows.matte.find_trimap", lambda *_: scene().trimap)
+def test_several_photos_are_drawn_as_set_and_quitting_waits_for_them(window, answers, qtbot, tmp_path):
     paths = [tmp_path / f"{name}.jpg" for name in "abc"]
     for path in paths:
         Image.fromarray(scene().picture).save(path)
     paths[1].write_bytes(b"no")
+    panel, answers.path = window.panel("cartoon"), tmp_path
+    panel.sliders["ink"].setValue(40)
+    with qtbot.waitSignal(window.desk.exporting.busy_changed):
+        drop(panel.source, files(*paths))
     with qtbot.waitSignal(window.closed, timeout=60_000):
-        cut_out_all(window.desk, paths, tmp_path, None)
         window.close()
     assert sorted(path.name for path in tmp_path.glob("*.png")) == ["a.png", "c.png"]
-    assert "Saved 2 of 3" in answers.asked[0] and "b.jpg" in answers.asked[0]
+    assert "Saved 2 of 3 cartoons" in answers.asked[0] and "b.jpg" in answers.asked[0]
+    wanted = studio.cartoonize(studio.open_image(paths[2]), ink=0.4)
+    assert np.array_equal(Image.open(tmp_path / "c.png"), wanted)

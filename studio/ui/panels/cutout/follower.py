@@ -15,6 +15,7 @@ from studio.document import Tiles
 from studio.matting.trimap import fault
 from studio.runtime.progress import Progress
 from studio.ui.panel import Panel
+from studio.ui.panels.results import Maker
 from studio.ui.picture import Picture
 
 if TYPE_CHECKING:
@@ -37,7 +38,7 @@ class Follower(QObject):
         self._panel, self._preview = panel, panel.preview
         self._settling = panel.desk.jobs.lane()
         self._settling.failed.connect(panel.status.show_error)
-        self._photo: Picture | None = None
+        self.photo: Picture | None = None
         self._live: Callable[[], LiveCut] | None = None
         self._result: tuple[Frame, Picture] | None = None
         self._rest = QTimer(self, singleShot=True, interval=REST_MS)
@@ -45,7 +46,7 @@ class Follower(QObject):
         self._rest.timeout.connect(lambda: self._settle())
 
     def start(self, photo: Picture | None) -> None:
-        self._photo, self._live, self._result, self.frame = photo, None, None, None
+        self.photo, self._live, self._result, self.frame = photo, None, None, None
         self._rest.stop()
         for lane in (self._panel.job, self._settling):
             lane.cancel()
@@ -53,8 +54,8 @@ class Follower(QObject):
 
     def live(self, shape: tuple[int, ...]) -> Callable[[], LiveCut]:
         """For jobs to call: the first to do so pays for the imports and for reducing the photo."""
-        assert self._photo
-        pixels, lock, made = self._photo.pixels, threading.Lock(), list["LiveCut"]()
+        assert self.photo
+        pixels, lock, made = self.photo.pixels, threading.Lock(), list["LiveCut"]()
 
         def get() -> LiveCut:
             from studio.workflows.matte_live import LiveCut
@@ -98,15 +99,15 @@ class Follower(QObject):
 
         self._panel.job.submit(lambda _: live().follow(self.frame, trimap, weights, view == "alpha"), quick)
 
-    def maker(self, trimap: np.ndarray, weights: Path | None) -> Callable[[Progress], Picture]:
+    def maker(self, trimap: np.ndarray, weights: Path | None) -> Maker:
         """A job that gives the full-size cut-out for this trimap, whatever happens meanwhile."""
-        assert self._photo
-        photo, ready = self._photo, self.ready(trimap, weights)
+        assert self.photo
+        photo, ready = self.photo, self.ready(trimap, weights)
 
-        def work(progress: Progress) -> Picture:
+        def work(progress: Progress) -> list[Picture]:
             from studio.workflows.matte import matte
 
-            return ready or _named(photo, matte(photo.pixels, trimap, weights=weights, progress=progress))
+            return [ready or _named(photo, matte(photo.pixels, trimap, weights=weights, progress=progress))]
 
         return work
 
@@ -115,6 +116,6 @@ class Follower(QObject):
         return picture if frame and frame.trimap is trimap and frame.weights == weights else None
 
     def _keep(self, result: tuple[Frame, np.ndarray]) -> None:
-        assert self._photo
-        self._result = result[0], _named(self._photo, result[1])
+        assert self.photo
+        self._result = result[0], _named(self.photo, result[1])
         self.finished.emit(self._result[1])

@@ -1,16 +1,19 @@
 """The photo and its trimap, kept in the drawing so that undo, saving and autosave cover them."""
 
 import json
+from collections.abc import Callable
 
 import numpy as np
 
 from studio.document import Document
 from studio.matting.trimap import UNKNOWN
+from studio.ui.desk import Desk
 from studio.ui.picture import Picture
 
 PHOTO, TRIMAP, ABOUT = "cutout/photo", "cutout/trimap", "cutout/about"
 VERSION = 1
 TRIMAP_PIXELS = 2_200_000  # a larger photo is edited at this size
+Edit = Callable[[np.ndarray], np.ndarray]
 
 
 def with_photo(document: Document, photo: Picture | None) -> Document:
@@ -48,3 +51,10 @@ def photo_of(document: Document) -> Picture | None:
 def trimap_of(document: Document) -> np.ndarray:
     """Of a drawing that has a photo."""
     return np.asarray(document.attachments[TRIMAP])
+
+
+def edit(desk: Desk, step: str, change: Edit, merge: str | None = None) -> None:
+    """Changes the trimap in one undo step, or in none if it stays the same."""
+    old = trimap_of(desk.document)
+    if not np.array_equal(new := change(old), old):
+        desk.commit(step, desk.document.with_attachment(TRIMAP, new), merge)

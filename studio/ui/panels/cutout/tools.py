@@ -1,7 +1,5 @@
 """The buttons that correct a cut-out, and the canvas tools behind them."""
 
-from collections.abc import Callable
-
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
@@ -12,8 +10,6 @@ from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.ui.tools.base import BoxTool, MarkTool, Pointer, Tool
 from studio.ui.widgets.basics import Segments, icon_button, row
 from studio.ui.widgets.slider import Slider
-
-Edit = Callable[[np.ndarray], np.ndarray]
 
 PICKERS = [
     ("add", "Add thing", "selection-search", "Click a thing, or drag a box around it, to keep it"),
@@ -38,7 +34,7 @@ def _reversed(pointer: Pointer) -> bool:
 
 class Corrections(QWidget):
     tool_chosen = Signal(Tool)
-    painted = Signal(str, object)  # the undo step's name, and an `Edit`
+    painted = Signal(str, object)  # the undo step's name, and a `stored.Edit`
     pointed = Signal(object, bool)  # x, y or left, top, right, bottom; whether to add what is there
 
     def __init__(self) -> None:

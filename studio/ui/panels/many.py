@@ -1,35 +1,49 @@
-"""Cutting out many dropped photos into a folder."""
+"""Several photos dropped on a panel: each is converted into a folder."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QDropEvent
+from PySide6.QtWidgets import QFileDialog
 
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
 from studio.ui.desk import Desk
+from studio.ui.jobs import Lane
 from studio.ui.picture import sources
 from studio.ui.widgets.pictures import PictureSource
 
 MOST_NAMED = 5
+Convert = Callable[[Path, Path], None]  # from a photo's file to its result's; it runs in a job
 
 
 class PhotoSource(PictureSource):
     """Also takes several files, or a folder."""
 
-    many = Signal(list)
+    _dropped = Signal(list)
+
+    def __init__(self, desk: Desk, lane: Lane, many: Callable[[list[Path]], object], height: int) -> None:
+        super().__init__(desk, lane, "Drop photos here", height)
+        # Queued, so that the program the files came from is not held up by a dialog.
+        self._dropped.connect(many, Qt.ConnectionType.QueuedConnection)
+
+    def convert_all(self, paths: list[Path], convert: Convert, results: str) -> None:
+        """Into a folder that the user chooses. `results` is what they are called, such as "cut-outs"."""
+        if folder := QFileDialog.getExistingDirectory(self, f"Save the {results} in", str(paths[0].parent)):
+            _export_all(self._desk, paths, Path(folder), convert, results)
 
     def dropEvent(self, event: QDropEvent) -> None:
         paths = [source for source in sources(event.mimeData()) if isinstance(source, Path)]
         if len(paths) > 1 or any(path.is_dir() for path in paths):
             event.acceptProposedAction()
-            self.many.emit(paths)
+            self._dropped.emit(paths)
         else:
             super().dropEvent(event)
 
 
-def cut_out_all(desk: Desk, paths: list[Path], folder: Path, weights: Path | None) -> None:
+def _export_all(desk: Desk, paths: list[Path], folder: Path, convert: Convert, results: str) -> None:
     """No file that is in the folder already is replaced.
 
     Each photo is an export of its own: the window waits for the batch, and other exports go between.
@@ -39,15 +53,14 @@ def cut_out_all(desk: Desk, paths: list[Path], folder: Path, weights: Path | Non
 
     def work(index: int, progress: Progress) -> str | None:
         from studio.workflows import batch
-        from studio.workflows.matte import matte_file
 
         if not pairs:
             pairs.extend(batch.plan(paths, folder, keep=list(folder.iterdir())))
-        progress.report(index / len(pairs), f"Cutting out {index + 1} of {len(pairs)}")
-        batch.run([pairs[index]], partial(matte_file, weights=weights), failures.append, Progress())
+        progress.report(index / len(pairs), f"Making {results}: {index + 1} of {len(pairs)}")
+        batch.run([pairs[index]], convert, failures.append, Progress())
         if index + 1 < len(pairs):
             return None
-        summary = f"Saved {len(pairs) - len(failures)} of {len(pairs)} cut-outs in {folder}."
+        summary = f"Saved {len(pairs) - len(failures)} of {len(pairs)} {results} in {folder}."
         if failures:
             raise InkdeskError(
                 "\n".join([summary, *failures[:MOST_NAMED], *["…"] * (len(failures) > MOST_NAMED)])
@@ -58,7 +71,7 @@ def cut_out_all(desk: Desk, paths: list[Path], folder: Path, weights: Path | Non
         desk.exporting.submit(
             partial(work, index),
             lambda summary: desk.say(summary) if summary else start(index + 1),
-            "Cutting out",
+            f"Making {results}",
         )
 
     start(0)

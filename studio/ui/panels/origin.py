@@ -1,0 +1,65 @@
+"""Where on the canvas a panel's photo came from, and where that is now."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+from studio.document import Document, Layer, Rect, Tiles, flatten_layers
+from studio.document.model import walk
+from studio.ui.picture import Picture
+
+
+class Whereabouts(NamedTuple):
+    at: tuple[int, int] | None  # the photo's corner
+    layer: Layer | None = None  # that the photo is the whole of
+
+
+@dataclass(frozen=True)
+class Origin:
+    photo: Picture
+    layer: Layer | None = None  # as it was when the photo was taken from it
+
+    @classmethod
+    def of(cls, photo: Picture, document: Document) -> Origin:
+        """For a photo that has just been picked."""
+        return cls(photo, document.active if photo.at and photo.name == document.active.name else None)
+
+    def find(self, document: Document) -> Whereabouts:
+        """Slow: call it in a job."""
+        if not self.photo.at:
+            return Whereabouts(None)
+        return self._by_pixels(document) or self._by_layer(document) or Whereabouts(self.photo.at)
+
+    def _by_pixels(self, document: Document) -> Whereabouts | None:
+        """A whole layer is known by its pixels, which outlast moving, cropping, undo and reopening."""
+        photo = self.photo
+        found = [
+            ((rect.x, rect.y), layer)
+            for layer in document.leaves()
+            for rect in {layer.tiles.bounds, layer.tiles.bounds & document.rect}
+            if (rect.width, rect.height) == photo.size
+            and layer.tiles.cropped(rect) == Tiles.from_array(photo.pixels, rect.x, rect.y)
+        ]
+        found.sort(key=lambda it: (it[1].name == photo.name, it[0] == photo.at, it[1].visible), reverse=True)
+        return Whereabouts(*found[0]) if found else None
+
+    def _by_layer(self, document: Document) -> Whereabouts | None:
+        """A selected part, or a group, has moved as far as its layer has."""
+        if not (self.photo.at and self.layer and (layer := document.find(self.layer.id))):
+            return None
+        old, new = _extent(self.layer), _extent(layer)
+        if (old.width, old.height) != (new.width, new.height):
+            return None
+        rect = Rect(*self.photo.at, *self.photo.size).moved(new.x - old.x, new.y - old.y)
+        if (rect | (new & document.rect)) != rect:
+            return Whereabouts((rect.x, rect.y))
+        pixels = flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
+        same = Tiles.from_array(pixels, 0, 0) == Tiles.from_array(self.photo.pixels, 0, 0)
+        return Whereabouts((rect.x, rect.y), layer if same else None)
+
+
+def _extent(layer: Layer) -> Rect:
+    return reduce(or_, (each.tiles.bounds for each in walk([layer])))
