@@ -78,7 +78,7 @@ def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, set
     panel.trigger()
     settle()
     assert not shown(panel, middle)[..., 3].any()
-    qtbot.mouseClick(panel.marker.buttons["keep"], Qt.MouseButton.LeftButton)
+    qtbot.mouseClick(panel.corrections.brushes.buttons["keep"], Qt.MouseButton.LeftButton)
     pen.stroke(axis)
     settle()
     assert shown(panel, middle)[..., 3].max(1).min() > 127
@@ -86,7 +86,7 @@ def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, set
 
 def test_drop_removes_ink_until_it_is_undone(window, panel, pen, settle, qtbot):
     spot = Rect.around_points(outline()[:1]).grown(6)
-    qtbot.mouseClick(panel.marker.buttons["drop"], Qt.MouseButton.LeftButton)
+    qtbot.mouseClick(panel.corrections.brushes.buttons["drop"], Qt.MouseButton.LeftButton)
     pen.stroke(outline()[:2].tolist())
     settle()
     assert not shown(panel, spot)[..., 3].any()
@@ -130,7 +130,7 @@ def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
     window, panel, pen, settle, tmp_path
 ):
     spot = Rect.around_points(outline()[4:5]).grown(5)
-    panel.marker.buttons["drop"].click()
+    panel.corrections.brushes.buttons["drop"].click()
     pen.stroke(outline()[:9].tolist())
     window.desk.commit("Crop", reframed(window.desk.document, Rect(20, 30, 600, 500)))
     settle()

@@ -1,42 +1,31 @@
 """The Lines panel: a live preview of the rough as ink."""
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-import numpy as np
-from PySide6.QtCore import QTimer
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog
 
 from studio.document import Document, Layer, Tiles, changed_rect
 from studio.document.arrange import is_blank, paper
 from studio.errors import InkdeskError
-from studio.lineart import marks
 from studio.runtime.progress import Progress
 from studio.ui import dialogs
 from studio.ui.canvas.widget import Canvas
 from studio.ui.desk import Desk
-from studio.ui.jobs import Lane, Policy
+from studio.ui.jobs import Policy
 from studio.ui.panel import Panel
-from studio.ui.panels.results import send_when_made
+from studio.ui.panels.lines.corrections import Corrections
+from studio.ui.panels.lines.follower import Follower, Request
+from studio.ui.panels.sending import send_when_made
 from studio.ui.picture import Picture
-from studio.ui.tools.base import MarkTool, Pointer
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row
 from studio.ui.widgets.models import ModelChooser
 from studio.ui.widgets.pictures import send_button
 from studio.ui.widgets.slider import Slider
 
-if TYPE_CHECKING:
-    from studio.workflows.live_ink import LiveInk
-
-GHOST = 0.15  # the rough's opacity under the preview
-SETTLE_MS = 1500  # after this much rest, the whole rough is measured again
-MARK_COLOURS = {"keep": QColor(40, 180, 90, 90), "drop": QColor(230, 60, 60, 90)}
 MOSTLY_OPAQUE = 230
 EXPORTS = {".svg": "SVG", ".png": "PNG"}
 
@@ -44,19 +33,14 @@ EXPORTS = {".svg": "SVG", ".png": "PNG"}
 class LinesPanel(Panel):
     def __init__(self, desk: Desk, canvas: Canvas) -> None:
         super().__init__(desk, canvas)
-        self._live: LiveInk | None = None  # only `job` changes it, once it is here
-        self._widths: dict[int, float | None] = {}  # by rough, so that ink keeps its width as that grows
         self._chosen_source = "layer"
         self._colour = (0, 0, 0)
-        self._marker_size = 30.0
-        self._settling, self._applying = desk.jobs.lane(), self.lane(Policy.QUEUE)
-        self._rest = QTimer(self, singleShot=True, interval=SETTLE_MS)
-        self._rest.timeout.connect(lambda: self._request(self._settling, exact=True))
+        self._follower, self._applying = Follower(self, self._request), self.lane(Policy.QUEUE)
+        self.corrections = Corrections(self, self._rough)
         self._build()
         self._set_previewing(False)
         desk.changed.connect(lambda _: self._refresh())
         desk.opened.connect(lambda: self._set_previewing(False))
-        self.tool_dropped.connect(lambda: self.marker.set_current(None))
 
     def _build(self) -> None:
         self.source = Segments(
@@ -72,12 +56,6 @@ class LinesPanel(Panel):
         self.line_width = Slider("Width", 30, 400, 100, "%", "100% is the weight of the rough's own lines", 2)
         self.follow_rough = QCheckBox("Follow the rough's weight")
         self.follow_rough.setToolTip("Lines swell and thin as the rough does")
-        self.marker = Segments(
-            [
-                ("keep", "Keep", "plus-circle-outline", "Brush over faint lines that should be inked"),
-                ("drop", "Drop", "minus-circle-outline", "Brush over ink that should go"),
-            ]
-        )
         self.compare = QCheckBox("Before and after")
         self.model = ModelChooser("lines", {"Standard": None})
         self.outline = QCheckBox("SVG as filled outlines")
@@ -93,8 +71,6 @@ class LinesPanel(Panel):
         self.hint = label(role="hint")
 
         colour = icon_button("palette-outline", "Ink colour", self._choose_colour)
-        forget = icon_button("backspace-outline", "Remove all marks", self._clear_marks)
-        self._corrections = row(self.marker, forget)
         results = row(self.export_button, send_button(self.desk, self._fetch, skip="lines"))
         for widget in (
             self.hint,
@@ -102,7 +78,7 @@ class LinesPanel(Panel):
             self.strength,
             row(self.line_width, colour),
             self.follow_rough,
-            self._corrections,
+            self.corrections.widget,
             self.compare,
             self.outline,
             row(label("Model", wrap=False), self.model),
@@ -120,7 +96,6 @@ class LinesPanel(Panel):
             self.model.chosen,
         ):
             signal.connect(lambda *_: self._refresh())
-        self.marker.chosen.connect(self._take_marker)
         self.compare.toggled.connect(lambda on: self.preview.set_divider(0.5 if on else None))
 
     def trigger(self) -> None:
@@ -182,13 +157,11 @@ class LinesPanel(Panel):
 
     def _final_ink(self) -> Callable[[Progress], Tiles]:
         """A job that gives the ink of a full run on the drawing as it is now."""
-        live, work = self._live, self._work(self._rough(), None)
-        ready = live.tiles if live and live.is_exact and not self.job.busy else None
-        if not self._previewing:
-            ready = self.desk.document.active.tiles
+        active = self.desk.document.active.tiles
+        work = self._follower.final_ink() if self._previewing else lambda _: active
 
         def ink(progress: Progress) -> Tiles:
-            if not (tiles := work(progress)[1] if ready is None else ready):
+            if not (tiles := work(progress)):
                 raise InkdeskError("No lines were found here. Choose the layer that holds them.")
             return tiles
 
@@ -201,50 +174,24 @@ class LinesPanel(Panel):
             return replace(document, layers=(replace(document.active, visible=True, opacity=1.0),))
         return replace(document, layers=document.layers[1:]) if paper(document) else document
 
-    def _work(self, rough: Document, live: LiveInk | None) -> Callable[[Progress], tuple[LiveInk, Tiles]]:
-        strength, weights, colour = self.strength.value() / 100, self.model.path, self._colour
-        boldness, follows = self.line_width.value() / 100, self.follow_rough.isChecked()
-        width = self._widths.get(rough.layers[0].id)
-
-        def work(progress: Progress) -> tuple[LiveInk, Tiles]:
-            from studio.lineart.sheet import Nib
-            from studio.workflows.live_ink import LiveInk
-
-            nib = Nib(width, follows, boldness)
-            if live and live.can_follow(rough, strength, weights):
-                live.follow(rough, nib, colour)
-                return live, live.tiles
-            fresh = LiveInk(rough, strength, weights, nib, colour, progress)
-            return fresh, fresh.tiles
-
-        return work
-
-    def _request(self, lane: Lane, exact: bool = False) -> None:
-        rough = self._rough()
-
-        def show(result: tuple[LiveInk, Tiles]) -> None:
-            self._live, tiles = result
-            key = rough.layers[0].id
-            self._widths[key] = self._widths.get(key) or self._live.usual_width
-            self.preview.show("ink", tiles)
-            self.preview.stand_for(rough.layers, GHOST)
-            if not self._live.is_exact:
-                self._rest.start()
-
-        lane.submit(self._work(rough, None if exact else self._live), show, "Inking")
+    def _request(self) -> Request:
+        strength, boldness = self.strength.value() / 100, self.line_width.value() / 100
+        return Request(
+            self._rough(), strength, self.model.path, boldness, self.follow_rough.isChecked(), self._colour
+        )
 
     def _refresh(self) -> None:
-        self._rest.stop()
-        self._settling.cancel()
         if self._previewing and self.in_front:
-            self._request(self.job)
+            self._follower.follow()
+        else:
+            self._follower.pause()
 
     def _set_previewing(self, on: bool) -> None:
         self._previewing = on
         self.clean_button.setVisible(not on)
         for widget in (self.apply_button, self.stop_button):
             widget.setVisible(on)
-        for control in (self._corrections, self.compare):
+        for control in (self.corrections.widget, self.compare):
             control.setEnabled(on)
         self.hint.setText(
             "Keep drawing: the ink follows your pen. A selection limits it."
@@ -253,36 +200,10 @@ class LinesPanel(Panel):
         )
         if on:
             self.preview.set_enabled(True)
-            return
-        self._refresh()
-        self.job.cancel()
-        self._live = None
-        self._widths.clear()
-        self.source.set_current(self._chosen_source)
-        self.marker.set_current(None)
-        self.use_tool(None)
-        self.preview.clear()
-
-    def _take_marker(self, kind: str) -> None:
-        def mark(points: np.ndarray, pointer: Pointer) -> None:
-            meant = "keep" if (kind == "keep") != (pointer.secondary or pointer.eraser) else "drop"
-            layers = [layer.id for layer in self._rough().walk(visible_only=True) if layer.tiles]
-            if layers:
-                document = self.desk.document
-                on = document.active.id if document.active.id in layers else layers[-1]
-                self.desk.commit(
-                    meant.capitalize(), marks.with_mark(document, on, points, self._marker_size, meant)
-                )
-
-        self.use_tool(
-            MarkTool(mark, MARK_COLOURS[kind], self._marker_size, partial(setattr, self, "_marker_size"))
-        )
-
-    def _clear_marks(self) -> None:
-        document = self.desk.document
-        for layer in self._rough().walk():
-            document = document.with_layer(layer.id, marks=()) if layer.marks else document
-        self.desk.commit("Remove marks", document)
+        else:
+            self._follower.forget()
+            self.corrections.put_down()
+            self.source.set_current(self._chosen_source)
 
     def _choose_colour(self) -> None:
         chosen = QColorDialog.getColor(QColor(*self._colour), self, "Ink colour")

@@ -1,0 +1,3 @@
+from studio.ui.panels.lines.panel import LinesPanel
+
+__all__ = ["LinesPanel"]

@@ -1,0 +1,52 @@
+"""The Keep and Drop brushes."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtGui import QColor
+
+from studio.document import Document
+from studio.lineart import marks
+from studio.ui.panel import Panel
+from studio.ui.tools.base import MarkTool, Pointer
+from studio.ui.widgets.basics import Segments, icon_button, row
+
+COLOURS = {"keep": QColor(40, 180, 90, 90), "drop": QColor(230, 60, 60, 90)}
+
+
+class Corrections:
+    def __init__(self, panel: Panel, rough: Callable[[], Document]) -> None:
+        """`rough` gives the drawing with only the layers that are being cleaned."""
+        self._panel, self._desk, self._rough = panel, panel.desk, rough
+        self._size = 30.0
+        self.brushes = Segments(
+            [
+                ("keep", "Keep", "plus-circle-outline", "Brush over faint lines that should be inked"),
+                ("drop", "Drop", "minus-circle-outline", "Brush over ink that should go"),
+            ]
+        )
+        self.widget = row(self.brushes, icon_button("backspace-outline", "Remove all marks", self._clear))
+        self.brushes.chosen.connect(self._take)
+        panel.tool_dropped.connect(self.put_down)
+
+    def put_down(self) -> None:
+        self.brushes.set_current(None)
+        self._panel.use_tool(None)
+
+    def _take(self, kind: str) -> None:
+        resized = partial(setattr, self, "_size")
+        self._panel.use_tool(MarkTool(partial(self._mark, kind), COLOURS[kind], self._size, resized))
+
+    def _mark(self, kind: str, points: np.ndarray, pointer: Pointer) -> None:
+        meant = "keep" if (kind == "keep") != (pointer.secondary or pointer.eraser) else "drop"
+        if layers := [layer.id for layer in self._rough().walk(visible_only=True) if layer.tiles]:
+            document = self._desk.document
+            on = document.active.id if document.active.id in layers else layers[-1]
+            self._desk.commit(meant.capitalize(), marks.with_mark(document, on, points, self._size, meant))
+
+    def _clear(self) -> None:
+        document = self._desk.document
+        for layer in self._rough().walk():
+            document = document.with_layer(layer.id, marks=()) if layer.marks else document
+        self._desk.commit("Remove marks", document)
