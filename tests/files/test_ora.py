@@ -52,6 +52,15 @@ def test_it_looks_the_same_once_another_program_drops_our_additions(drawing, sav
     assert np.array_equal(flatten(open_drawing(saved).document), flatten(drawing))
 
 
+def test_shading_that_is_clipped_and_multiplied_stays_on_its_base_in_other_programs(tmp_path, rewrite):
+    flat = Layer.from_array("Flat", np.full((10, 10, 3), (250, 200, 90), np.uint8), 5, 5)
+    shade = Layer.from_array("Shade", np.full((20, 9, 3), 90, np.uint8), clipped=True, blend="multiply")
+    drawing, path = Document.blank(20, 20).with_added(flat, replace(shade, opacity=0.8)), tmp_path / "a.ora"
+    save_drawing(drawing, path)
+    rewrite(path, {"stack.xml": lambda xml: re.sub(rb' (inkdesk:\w+|alpha-preserve)="[^"]*"', b"", xml)})
+    assert np.array_equal(flatten(open_drawing(path).document), flatten(drawing))
+
+
 def patch(seed, x, y):
     return Layer.from_array("", np.random.default_rng(seed).integers(0, 256, (9, 7, 4), np.uint8), x, y)
 
@@ -118,7 +127,8 @@ def test_a_file_of_version_1_always_opens(tmp_path):
         file.writestr(
             "stack.xml",
             '<image xmlns:i="urn:inkdesk:openraster" w="2" h="2" i:version="1" i:dpi="96.5"><stack>'
-            '<layer name="Ink" src="a.png" i:strokes="s.gz" i:exact=\'{"alpha_lock": true}\'/>'
+            '<layer name="Shade" src="a.png" composite-op="svg:multiply" alpha-preserve="true"/>'
+            '<layer name="Ink" selected="true" src="a.png" i:strokes="s.gz" i:exact=\'{"alpha_lock": true}\'/>'
             "</stack></image>",
         )
         file.writestr("s.gz", gzip.compress(header + np.arange(12, dtype="<f8").tobytes()))
@@ -126,13 +136,14 @@ def test_a_file_of_version_1_always_opens(tmp_path):
             Image.new("RGB", (2, 2)).save(png, "PNG")
     document = open_drawing(tmp_path / "v1.ora").document
     assert (document.dpi, document.active.alpha_lock) == (96.5, True)
+    assert (document.layers[1].clipped, document.layers[1].blend) == (True, "multiply")
     assert document.active.strokes[0].samples.tolist() == [[0, 2, 4, 6, 8, 10], [1, 3, 5, 7, 9, 11]]
 
 
 def test_a_newer_file_gives_its_pixels_and_is_not_saved_over(drawing, saved, rewrite):
     rewrite(saved, {"stack.xml": lambda xml: xml.replace(b'inkdesk:version="1"', b'inkdesk:version="2"')})
     opened = open_drawing(saved)
-    assert "newer Inkdesk" in opened.losses[0]
+    assert "newer Inkdesk" in opened.losses[-1]
     assert opened.save_path is None
     assert np.array_equal(flatten(opened.document), flatten(drawing))
 

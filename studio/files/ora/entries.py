@@ -86,8 +86,9 @@ def strokes_gz(layer: Layer, pool: Executor) -> bytes:
 def array_gz(name: str, array: np.ndarray) -> bytes:
     def encode() -> bytes:
         content = io.BytesIO()
-        np.save(content, array, allow_pickle=False)
-        return gzip.compress(content.getbuffer(), 1, mtime=0)
+        with gzip.GzipFile(mode="wb", compresslevel=1, fileobj=content, mtime=0) as packed:
+            np.save(packed, array, allow_pickle=False)
+        return content.getvalue()
 
     return _remembered(("attachment", name), None, [array], encode)
 

@@ -66,6 +66,8 @@ class _Reader:
     def document(self) -> Document:
         width, height = _canvas_size(self._image)
         check_size(width, height)
+        for stack in () if self._newer else list(self._image.iter("stack")):
+            stack[:] = [element for element in stack if not element.get(ours("stencil"))]
         check_layer_sizes([self._size(layer) for layer in self._image.iter("layer")])
         root = next(self._image.iterfind("stack"), self._image)
         pool = ThreadPoolExecutor(THREADS)

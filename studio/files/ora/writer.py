@@ -1,5 +1,6 @@
 """A drawing as an OpenRaster file that other programs show alike and Inkdesk reads back exactly."""
 
+import copy
 import gzip
 import json
 import os
@@ -22,6 +23,7 @@ from studio.files.ora import entries
 from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours, pack_strokes
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
+_PLAIN = {"clipped": False, "visible": True, "opacity": 1.0, "blend": "normal"}
 
 ElementTree.register_namespace("inkdesk", NAMESPACE)
 
@@ -85,13 +87,17 @@ class _Writer:
                 self._add(stack, base, clipped=False)
                 continue
             # OpenRaster clips to all that lies below, so a base and its layers get a stack to themselves.
-            blend = "normal" if base.blend == PASS_THROUGH else base.blend
-            outer = replace(base, name=_as_xml(base.name), blend=blend, clipped=False, locked=False)
-            run = SubElement(stack, "stack", _attributes(outer), isolation="isolate")
-            run.set(ours("clipping"), "true")
+            run = _wrapper(stack, base)
+            blended = []
             for layer in reversed(clipped):
-                self._add(run, layer)
-            self._add(run, base, clipped=False, visible=True, opacity=1.0, blend="normal")
+                if layer.blend in ("normal", PASS_THROUGH):
+                    self._add(run, layer, blend="normal")
+                else:  # a layer has one operator, so its stack blends and a copy of the base clips
+                    blended.append(_wrapper(run, layer))
+                    self._add(blended[-1], layer, **_PLAIN)
+            self._add(run, base, **_PLAIN)
+            for wrapper in blended:
+                wrapper.insert(0, _stencil(run[-1]))
 
     def _add(self, stack: Element, layer: Layer, **for_others: Any) -> None:
         """`for_others` are values that other programs should see in place of the layer's own."""
@@ -125,6 +131,21 @@ class _Writer:
         return name
 
 
+def _wrapper(stack: Element, layer: Layer) -> Element:
+    """A stack, which Inkdesk reads straight through, that takes over how `layer` is blended."""
+    outer = replace(layer, name=_as_xml(layer.name), clipped=False, locked=False)
+    return SubElement(stack, "stack", _attributes(outer) | {ours("clipping"): "true"}, isolation="isolate")
+
+
+def _stencil(base: Element) -> Element:
+    """The base's pixels again, as a mask for other programs."""
+    stencil = copy.deepcopy(base)
+    for element in stencil.iter():
+        element.attrib.pop("selected", None)
+    stencil.attrib |= {"name": "Clipping mask", "composite-op": "svg:dst-in", ours("stencil"): "true"}
+    return stencil
+
+
 def _attributes(layer: Layer) -> dict[str, str]:
     attributes = {
         "name": layer.name,
@@ -133,9 +154,7 @@ def _attributes(layer: Layer) -> dict[str, str]:
         "composite-op": COMPOSITE_OPS["normal" if layer.blend == PASS_THROUGH else layer.blend],
     }
     if layer.clipped:
-        attributes |= (
-            {"composite-op": "svg:src-atop"} if layer.blend == "normal" else {"alpha-preserve": "true"}
-        )
+        attributes["composite-op"] = "svg:src-atop"
     if layer.locked:
         attributes["edit-locked"] = "true"
     return attributes
