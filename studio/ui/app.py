@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from studio.paths import RESOURCES
 from studio.ui.libraries import check_system
-from studio.ui.warm_up import load_torch
+from studio.ui.warm_up import warm_up
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -43,7 +43,7 @@ def start(window: "Window", files: list[Path]) -> None:
         window.take(files)
     window.recovery.offer()
     window.desk.jobs.lane(Policy.QUEUE).submit(
-        lambda _: load_torch(), window.status.device.setText, failed=window.desk.warn
+        lambda _: warm_up(), window.status.device.setText, failed=window.desk.warn
     )
 
 

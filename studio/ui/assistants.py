@@ -35,7 +35,7 @@ class Assistants(QWidget):
         """Brings a panel to the front, building it the first time."""
         if key not in self._panels:
             [assistant] = (assistant for assistant in ASSISTANTS if assistant.key == key)
-            kind = getattr(importlib.import_module(f"studio.ui.panels.{key}"), assistant.panel)
+            kind = getattr(importlib.import_module(assistant.module), assistant.panel)
             self._panels[key] = kind(self._desk, self._canvas)
             self._stack.addWidget(self._panels[key])
         panel, behind = self._panels[key], self.front

@@ -1,14 +1,18 @@
-"""The four assistants, by name. Each panel's module is imported when its tab is first shown."""
+"""The four assistants, by name. Their modules are imported only once the window is up."""
 
 from typing import NamedTuple
 
 
 class Assistant(NamedTuple):
-    key: str  # its module in `studio.ui.panels`
+    key: str
     title: str
     icon: str
     purpose: str
-    panel: str  # its class there
+    panel: str  # its class, in `module`
+
+    @property
+    def module(self) -> str:
+        return f"studio.ui.panels.{self.key}"
 
 
 ASSISTANTS = (

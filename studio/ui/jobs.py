@@ -194,34 +194,34 @@ class Jobs(QObject):
         self.closed = False
         self.quiet = threading.Event()  # set while no interactive job runs
         self.quiet.set()
-        self._lanes: list[Lane] = []
+        self.lanes: list[Lane] = []
 
     @property
     def busy(self) -> bool:
-        return any(lane.busy for lane in self._lanes)
+        return any(lane.busy for lane in self.lanes)
 
     def lane(self, policy: Policy = Policy.NEWEST) -> Lane:
-        self._lanes.append(Lane(self, policy))
-        return self._lanes[-1]
+        self.lanes.append(Lane(self, policy))
+        return self.lanes[-1]
 
     def recount(self) -> None:
-        if any(lane.busy and lane.policy is Policy.NEWEST for lane in self._lanes):
+        if any(lane.busy and lane.policy is Policy.NEWEST for lane in self.lanes):
             self.quiet.clear()
         else:
             self.quiet.set()
 
     def cancel_interactive(self) -> None:
-        for lane in self._lanes:
+        for lane in self.lanes:
             if lane.policy is Policy.NEWEST:
                 lane.cancel()
 
     def close(self) -> None:
         """Stops everything, without waiting."""
         self.closed = True
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.close()
         self.quiet.set()
 
     def join(self) -> None:
-        for lane in self._lanes:
+        for lane in self.lanes:
             lane.join()

@@ -81,15 +81,10 @@ class Panel(QWidget):
         self,
         models: Sequence[HubModel],
         then: Callable[[], object],
-        declined: Callable[[], object] | None = None,
+        declined: Callable[[], object] = lambda: None,
     ) -> None:
         """Calls `then` once the models are on this machine, asking first if any must be downloaded."""
         lane = self._downloads = self._downloads or self.lane(Policy.QUEUE)
-
-        def give_up(message: str = "") -> None:
-            self.status.show_error(message)
-            if declined:
-                declined()
 
         def look(_: Progress) -> list[HubModel]:
             return [model for model in models if model.folder() is None]
@@ -102,11 +97,11 @@ class Panel(QWidget):
             if not missing:
                 then()
             elif basics.ask(self, "This needs a model that is not here yet.", detail, "Download"):
-                lane.submit(
-                    lambda progress: [m.fetch(progress) for m in missing], lambda _: then(), failed=give_up
-                )
+                fetched: list[object] = []  # stays empty if the download fails or is stopped
+                lane.submit(lambda progress: [model.fetch(progress) for model in missing], fetched.append)
+                lane.when_idle(lambda: then() if fetched else declined())
             else:
-                give_up()
+                declined()
 
         lane.submit(look, offer)
 

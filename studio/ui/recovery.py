@@ -30,7 +30,7 @@ class Recovery(QObject):
     def __init__(self, window: QWidget, desk: Desk, filing: Filing) -> None:
         super().__init__(window)
         self._window, self._desk, self._filing = window, desk, filing
-        self._lane = desk.jobs.lane(Policy.QUEUE)
+        self.lane = desk.jobs.lane(Policy.QUEUE)
         self._store: Autosave | None = None
         self._stored: Document | None = None
         self._failing = False
@@ -42,14 +42,14 @@ class Recovery(QObject):
         document, path = self._desk.document, self._filing.path
         if not self._filing.modified or (document is self._stored and not self._failing):
             return
-        if self._lane.busy:
+        if self.lane.busy:
             self._timer.start(AUTOSAVE_MS // 10)
             return
         self._stored, named = (
             document,
             document.with_attachment(_NAME, self._filing.name.encode(errors="replace")),
         )
-        self._lane.submit(
+        self.lane.submit(
             lambda _: self._own_store().save(named, path), self._on_saved, failed=self._on_failed
         )
 
@@ -64,12 +64,12 @@ class Recovery(QObject):
             for store in stores:
                 store.close()
 
-        self._lane.submit(_abandoned, found, failed=self._desk.warn)
+        self.lane.submit(_abandoned, found, failed=self._desk.warn)
 
     def close(self) -> None:
         """The user has saved or given up what is unsaved."""
         self._timer.stop()
-        self._lane.join()
+        self.lane.join()
         if self._store:
             self._store.discard()
             self._store.close()
@@ -87,7 +87,7 @@ class Recovery(QObject):
                 self._timer.start(AUTOSAVE_MS)
         elif self._stored:
             self._stored = None
-            self._lane.submit(lambda _: self._own_store().discard())
+            self.lane.submit(lambda _: self._own_store().discard())
 
     def _on_saved(self, _: None) -> None:
         self._failing = False
@@ -114,7 +114,7 @@ class Recovery(QObject):
             document = named.with_attachment(_NAME, None)
             self._filing.start(document, name, original, saved_at.timestamp())
             self._stored = document
-            self._lane.submit(lambda _: self._adopt(store, named), failed=self._on_failed)
+            self.lane.submit(lambda _: self._adopt(store, named), failed=self._on_failed)
 
         def read(_: object) -> Document:
             try:

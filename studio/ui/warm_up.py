@@ -1,25 +1,38 @@
-"""Loads torch behind the window without stopping the pen."""
+"""Loads the slow libraries behind the window without stopping the pen."""
 
 import ctypes
 import gc
 import os
 import sys
+from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
 
+from studio.ui.catalogue import ASSISTANTS
 
-def load_torch() -> str:
-    """Returns the name of the processor that it will use. For a worker thread."""
+_MANY_MODULES = 50
+_frozen_modules = 0
+
+
+def warm_up() -> str:
+    """Returns the name of the processor that torch will use. For a worker thread."""
+    if _freeze_imports not in gc.callbacks:
+        gc.callbacks.append(_freeze_imports)
     if sys.platform != "win32" and (spec := find_spec("torch")) and spec.origin:
         # Python holds the GIL while it links an extension, a fifth of a second for this one; a call
         # through ctypes does not. On Windows torch loads its libraries that way itself.
         for library in Path(spec.origin).parent.glob("lib/libtorch.*"):
             ctypes.CDLL(None).dlopen(os.fsencode(library), os.RTLD_NOW)
-    # A full collection stops every thread while it walks all loaded modules, now and ever after.
-    gc.disable()
-    try:
-        from studio.runtime.device import describe, pick_device
-    finally:
-        gc.freeze()
-        gc.enable()
+    from studio.runtime.device import describe, pick_device
+
+    for assistant in ASSISTANTS:
+        import_module(assistant.module)
     return describe(pick_device())
+
+
+def _freeze_imports(phase: str, _: object) -> None:
+    """A full collection stops every thread while it walks all loaded modules; it skips what is frozen."""
+    global _frozen_modules
+    if phase == "start" and len(sys.modules) > _frozen_modules + _MANY_MODULES:
+        _frozen_modules = len(sys.modules)
+        gc.freeze()

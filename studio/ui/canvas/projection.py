@@ -55,7 +55,8 @@ class Projection(QObject):
         if changed := changed_tiles(old, document):
             focus = self.focus[0] / TILE - 0.5, self.focus[1] / TILE - 0.5
             self._stale = sorted(changed.union(self._stale), key=lambda key: -math.dist(key, focus))
-            self._catch_up()
+            if not self._timer.isActive():  # or the slices of several changes in a row would add up
+                self._catch_up()
 
     def refresh(self, rect: Rect) -> None:
         """For tiles that changed in place, under the pen. Samples that share a frame share the work."""
