@@ -1,4 +1,4 @@
-"""Where small faces may be. A wrong guess costs little: that place is only drawn more finely."""
+"""Where small faces may be. A wrong guess is drawn more finely than its surroundings."""
 
 import math
 from typing import NamedTuple
@@ -9,6 +9,7 @@ import numpy as np
 STEP = 3  # the search runs at a third of the size
 WIDTHS = 7, 9, 13, 17  # of a face, at that size
 POSSIBLE, LIKELY = 0.24, 0.4
+SURROUNDINGS, AMID_SKIN = 45, 0.33
 FEW, MOST_FACES = 5, 24  # each costs time, so beyond a few only the likely ones count
 
 
@@ -41,7 +42,9 @@ def small_faces(photo: np.ndarray) -> list[Face]:
         featured = np.minimum(cv2.blur(marks, (size - 2, size - 2)) / 0.04, 1)
         scores.append((inside - 0.85 * around) * inside * featured)
     best = np.max(scores, 0)
-    peaks = np.argwhere((best > POSSIBLE) & (best == cv2.dilate(best, np.ones((9, 9)))))
+    # A doubtful one amid much skin is an eye or a curl of a large portrait, and would show as a blotch.
+    least = np.where(cv2.blur(skin, (SURROUNDINGS, SURROUNDINGS)) > AMID_SKIN, LIKELY, POSSIBLE)
+    peaks = np.argwhere((best > least) & (best == cv2.dilate(best, np.ones((9, 9)))))
     faces: list[Face] = []
     for y, x in sorted(peaks, key=lambda peak: -best[tuple(peak)])[: 3 * MOST_FACES]:
         if len(faces) >= FEW and best[y, x] < LIKELY:

@@ -56,8 +56,7 @@ def _at_size(
     if look.sharpness:
         following = guided_filter(drawing.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
         flat = cv2.addWeighted(to_bytes(following), look.sharpness, flat, 1 - look.sharpness, 0)
-    flat = crisp_resize(flat, size, progress)
-    ink = crisp_resize(drawing.ink_logits, size, progress, _coverage(look.ink))
+    flat, ink = crisp_resize(flat, drawing.ink_logits, _coverage(look.ink), size, progress)
     for place, close_up in reversed(drawing.close_ups):
         left, top, right, bottom = (round(share * side) for share, side in zip(place, 2 * size, strict=True))
         if right > left and bottom > top:

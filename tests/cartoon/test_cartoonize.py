@@ -9,7 +9,8 @@ from PIL import Image
 from skimage import color, data
 
 import studio
-from studio.cartoon import resize
+from studio.cartoon import enlarge, resize
+from studio.cartoon.faces import small_faces
 from studio.cartoon.look import STYLES, Look
 from studio.errors import Cancelled, InkdeskError
 from studio.runtime.progress import Progress
@@ -116,13 +117,34 @@ def test_the_export_has_the_previews_look_and_the_layers_add_up_to_it():
     assert np.abs(export - np.asarray(stacked, int)).max() <= 2
 
 
-def test_enlarging_keeps_borders_crisp_and_has_no_seams(monkeypatch, comic):
-    disc = cv2.circle(np.zeros((60, 60), np.uint8), (30, 30), 20, 255, -1, cv2.LINE_AA)
-    crisp, soft = resize.crisp_resize(disc, (480, 480), Progress()), resize.plain_resize(disc, (480, 480))
-    assert cv2.inRange(crisp, 30, 225).sum() < 0.5 * cv2.inRange(soft, 30, 225).sum()
-    whole = resize.crisp_resize(comic, (680, 600), Progress())
-    monkeypatch.setattr(resize, "TILE", 100)
-    assert np.abs(whole.astype(int) - resize.crisp_resize(comic, (680, 600), Progress())).max() <= 12
+def test_a_large_export_has_smooth_crisp_borders():
+    photo = np.full((2400, 2400, 3), (150, 170, 190), np.uint8)
+    cv2.circle(photo, (1200, 1200), 800, (170, 190, 210), -1, cv2.LINE_AA)
+    result = studio.cartoonize(photo, ink=0)[..., 1].astype(np.float32)
+    rays = cv2.warpPolar(result, (1000, 2000), (1200, 1200), 1000, cv2.INTER_LINEAR)[:, 770:830]
+    inside = ((rays - rays[:, -1:]) / (rays[:, :1] - rays[:, -1:])).clip(0, 1)
+    radius = inside.sum(1)
+    wobble = (radius - cv2.blur(radius[:, None], (1, 31)).ravel()).std()
+    assert wobble < 0.32 and (np.abs(inside - 0.5) < 0.3).sum(1).mean() < 2
+
+
+def test_a_faint_line_is_enlarged_with_a_crisp_edge():
+    logits = np.tile(60 + 60 * np.exp(-(((np.arange(40) - 20) / 2) ** 2)), (40, 1)).astype(np.uint8)
+    coverage = np.interp(np.arange(256), (90, 150), (0, 255)).astype(np.uint8)
+    across = enlarge.enlarged_ink(logits, coverage, (320, 320), Progress())[160]
+    assert 60 < across.max() < 200
+    assert (across > 0.8 * across.max()).sum() > 0.7 * (across > 0).sum()
+
+
+def test_enlarging_has_no_seams(monkeypatch):
+    whole = studio.cartoonize(PHOTO, shape_size=3)
+    monkeypatch.setattr(enlarge, "TILE", 70)
+    assert np.abs(whole.astype(int) - studio.cartoonize(PHOTO, shape_size=3)).max() <= 3
+
+
+def test_a_large_portraits_eyes_are_not_taken_for_small_faces(shared):
+    photo = studio.open_image(shared / "photos" / "test" / "portrait-woman-dark-hair.jpg").resize((981, 652))
+    assert not [face for face in small_faces(np.asarray(photo)) if 360 < face.x < 600 and 150 < face.y < 400]
 
 
 def test_a_cancelled_job_stops():
