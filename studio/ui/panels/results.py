@@ -11,6 +11,7 @@ from studio.runtime.progress import Progress
 from studio.ui.desk import Change
 from studio.ui.panel import Panel
 from studio.ui.panels.origin import Origin, Whereabouts
+from studio.ui.panels.sending import send_when_made
 from studio.ui.picture import Picture
 from studio.ui.widgets.pictures import PictureView
 
@@ -44,21 +45,14 @@ class Results(QObject):
         desk.edits.submit(make, add, self._message)
 
     def send(self, make: Maker, deliver: Callable[[Picture], object]) -> None:
-        """On the lane that the window waits for before it closes, since it may be bound for a file."""
-        desk, origin, history = self._desk, self.origin, self._desk.history
+        desk, origin = self._desk, self.origin
         assert origin
 
         def work(progress: Progress) -> Picture:
             (picture,) = make(progress)
             return replace(picture, at=origin.find(desk.document).at)
 
-        def done(picture: Picture) -> None:
-            if desk.history is history:
-                deliver(picture)
-            else:
-                desk.warn("The picture was not sent, because another drawing was opened first.")
-
-        desk.exporting.submit(work, done, self._message)
+        send_when_made(desk, work, deliver, self._message)
 
     def place_thumbnails(self) -> None:
         """Tells them where the photo is now, which is where they land when they are dragged."""
