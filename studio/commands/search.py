@@ -22,12 +22,15 @@ def index(
     library: LibraryFile = None,
     shape_only: Annotated[bool, typer.Option("--shape-only", help="Quicker, and downloads nothing.")] = False,
     remove: Annotated[bool, typer.Option("--remove", help="Take the folders out of the library.")] = False,
+    rebuild: Annotated[bool, typer.Option("--rebuild", help="Mend a damaged library first.")] = False,
     device: Device = None,
     weights: Weights = None,
 ) -> None:
     """Add photo folders to the library, or bring it up to date."""
     from studio.workflows.search import Library
 
+    if rebuild:
+        say(f"The damaged file is kept as {Library.rebuild(library)}")
     photos = Library(library, device, weights)
     if not folders and (remove or not photos.folders):
         raise InkdeskError("Name a folder of photos")
@@ -62,23 +65,25 @@ def search(
     weights: Weights = None,
 ) -> None:
     """Find the library's photos that match a drawing."""
+    from studio.library.database import DamagedLibrary
     from studio.workflows.batch import expand
-    from studio.workflows.search import Library, default_library
+    from studio.workflows.search import Library, library_file
 
     if not queries and not text.strip():
         raise InkdeskError("Give a picture to search by, or --text")
-    file = library or default_library()
-    if not file.expanduser().exists() or not (photos := Library(file, device, weights)).count:
+    file = library_file(library)
+    if not file.exists() or not (photos := Library(file, device, weights)).count:
         raise InkdeskError(f"The library {file} has no photos. Add some with: inkdesk index FOLDER")
     files: list[Path | None] = [*expand(queries)] if queries else [None]
-    failed = False
+    failed, progress = False, terminal_progress()
     for query in files:
         try:
-            found = photos.search(query, top, text, balance, fusion, progress=terminal_progress())
+            found = photos.search(query, top, text, balance, fusion, progress=progress)
+        except DamagedLibrary:
+            raise
         except InkdeskError as error:
-            say(
-                f"error: {error}" if query is None or query.name in str(error) else f"error: {query}: {error}"
-            )
+            named = query is None or query.name in str(error)
+            say(f"error: {error}" if named else f"error: {query}: {error}")
             failed = True
             continue
         if as_json:

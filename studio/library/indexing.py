@@ -5,7 +5,6 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from operator import methodcaller
 
 import numpy as np
 
@@ -76,7 +75,7 @@ def update(store: Store, roots: list[str], passes: Sequence[Pass], progress: Pro
             store.use_model(step.model)
     finally:
         store.set_skipped(roots, skipped)
-    store.tidy([root for root in roots if any(map(methodcaller("startswith", inside([root])), found.files))])
+    store.tidy([root for root in inside(roots) if any(path.startswith(root) for path in found.files)])
     here = {record.digest for record in records.values()}  # a photo that has moved is not missing
     missing = sum(path not in found.files and known[path].digest not in here for path in stale)
     return IndexReport(len(records.keys() - skipped.keys()), len(changed), missing, skipped)

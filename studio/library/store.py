@@ -1,4 +1,4 @@
-"""The library file: which photos lie where, and their vectors.
+"""What a library holds: which photos lie where, and their vectors.
 
 Vectors belong to a file's content, not to its path, so a moved or copied photo is never encoded twice.
 Every change is one short transaction on its own connection: any thread or process may call at any time.
@@ -8,39 +8,16 @@ import os
 import sqlite3
 import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
-from filelock import FileLock
-
-from studio.errors import InkdeskError
+from studio.library.database import connect, prepare
 from studio.library.scan import Stamp
+from studio.library.spare import keep_spare
 
-FORMAT = 1
-APPLICATION_ID = 0x496E6B4C  # "InkL"
-KEPT_MODELS = 4
+KEPT_MODELS = 4  # of each kind
 KEPT_SECONDS = 90 * 24 * 3600  # for photos that are gone from a folder that is still there
-
-# Paths are stored as bytes, because a file name need not be valid text.
-_SCHEMA = f"""
-PRAGMA page_size = 16384;
-PRAGMA journal_mode = WAL;
-BEGIN IMMEDIATE;
-CREATE TABLE folders (path BLOB PRIMARY KEY);
-CREATE TABLE photos (path BLOB PRIMARY KEY, size, changed, digest BLOB, missing_since REAL) WITHOUT ROWID;
-CREATE TABLE skipped (path BLOB PRIMARY KEY, cause BLOB);
-CREATE TABLE models (name TEXT PRIMARY KEY, used REAL);
-CREATE TABLE vectors (id INTEGER PRIMARY KEY AUTOINCREMENT, model, digest, data BLOB, UNIQUE (model, digest));
-CREATE TABLE details (id INTEGER PRIMARY KEY, data BLOB);
-CREATE TRIGGER drop_details AFTER DELETE ON vectors BEGIN DELETE FROM details WHERE id = old.id; END;
-CREATE TABLE thumbnails (digest BLOB PRIMARY KEY, jpeg BLOB);
-CREATE TABLE revision (number);
-INSERT INTO revision VALUES (0);
-PRAGMA application_id = {APPLICATION_ID};
-PRAGMA user_version = {FORMAT};
-COMMIT;
-"""
 
 
 class Record(NamedTuple):
@@ -59,39 +36,16 @@ class Encoded(NamedTuple):
 class Store:
     def __init__(self, path: Path) -> None:
         self.path = path
-        if path.is_dir():
-            raise InkdeskError(f"{path} is a folder. A library is a file; photo folders are indexed into it.")
-        path.parent.mkdir(parents=True, exist_ok=True)
-        with self._open() as db:
-            if _is_empty(db):
-                with FileLock(f"{path}.lock"):  # SQLite does not queue those who change its journal mode
-                    if _is_empty(db):
-                        db.executescript(_SCHEMA)
-            if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
-                raise InkdeskError(f"{path} is not an Inkdesk library")
-            if db.execute("PRAGMA user_version").fetchone()[0] > FORMAT:
-                raise InkdeskError(f"{path} is a library of a newer Inkdesk")
-
-    @contextmanager
-    def _open(self) -> Iterator[sqlite3.Connection]:
-        try:
-            with closing(sqlite3.connect(self.path, timeout=60)) as db, db:
-                db.execute("PRAGMA synchronous = NORMAL")
-                yield db
-        except sqlite3.Error as error:
-            message = f"Cannot use the library {self.path}: {error}"
-            if getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_CORRUPT:
-                message += ". Delete that file and add your folders again; it holds none of your photos."
-            raise InkdeskError(message) from error
+        prepare(path)
 
     @contextmanager
     def _change(self) -> Iterator[sqlite3.Connection]:
-        with self._open() as db:
+        with connect(self.path) as db:
             db.execute("UPDATE revision SET number = number + 1")
             yield db
 
     def _rows(self, query: str, *values: object) -> list[tuple]:
-        with self._open() as db:
+        with connect(self.path) as db:
             return db.execute(query, values).fetchall()
 
     def revision(self) -> int:
@@ -102,8 +56,9 @@ class Store:
         return [os.fsdecode(path) for (path,) in self._rows("SELECT path FROM folders ORDER BY path")]
 
     def add_folders(self, folders: Iterable[str]) -> None:
-        with self._open() as db:
+        with connect(self.path) as db:
             db.executemany("INSERT OR IGNORE INTO folders VALUES (?)", _keys(folders))
+        keep_spare(self.path, self.folders())
 
     def remove_folder(self, folder: str) -> None:
         """Forget a folder, and those of its photos that lie in no other."""
@@ -114,6 +69,7 @@ class Store:
             db.execute("DELETE FROM folders WHERE path = ?", [os.fsencode(folder)])
             db.executemany("DELETE FROM photos WHERE path = ?", gone)
             db.executemany("DELETE FROM skipped WHERE path = ?", gone)
+        keep_spare(self.path, self.folders())
         self.tidy([])
 
     def records(self) -> dict[str, Record]:
@@ -161,15 +117,12 @@ class Store:
     def lacks(self, model: str) -> bool:
         """Whether some photo has no vector from this model."""
         encoded = "SELECT 1 FROM vectors WHERE model = ? AND digest = photos.digest"
-        return bool(
-            self._rows(
-                f"SELECT 1 FROM photos WHERE missing_since IS NULL AND NOT EXISTS ({encoded}) LIMIT 1", model
-            )
-        )
+        query = f"SELECT 1 FROM photos WHERE missing_since IS NULL AND NOT EXISTS ({encoded}) LIMIT 1"
+        return bool(self._rows(query, model))
 
     def vectors(self, model: str, after: int = 0) -> Iterator[list[tuple[int, bytes, bytes]]]:
         """Batches of id, digest and data, in the order in which they were saved."""
-        with self._open() as db:
+        with connect(self.path) as db:
             # The + keeps SQLite off the model's index, which would make it sort all the data.
             rows = db.execute(
                 "SELECT id, digest, data FROM vectors WHERE id > ? AND +model = ?", [after, model]
@@ -180,12 +133,13 @@ class Store:
     def details(self, ids: list[int]) -> dict[int, bytes]:
         return dict(self._rows(f"SELECT * FROM details WHERE id IN ({','.join('?' * len(ids))})", *ids))
 
-    def models(self) -> list[str]:
-        """The models that photos were indexed with, the latest first."""
-        return [name for (name,) in self._rows("SELECT name FROM models ORDER BY used DESC")]
+    def models(self, kind: str = "") -> list[str]:
+        """The models that photos were indexed with, the latest first. Names start with their kind."""
+        rows = self._rows("SELECT name FROM models ORDER BY used DESC")
+        return [name for (name,) in rows if name.startswith(kind)]
 
     def use_model(self, name: str) -> None:
-        with self._open() as db:
+        with connect(self.path) as db:
             db.execute("INSERT OR REPLACE INTO models VALUES (?, ?)", [name, time.time()])
 
     def skipped(self) -> dict[str, str]:
@@ -195,7 +149,7 @@ class Store:
     def set_skipped(self, roots: list[str], causes: dict[str, str]) -> None:
         """Replace what is listed under `roots`."""
         stale = _keys(path for path in self.skipped() if (path + os.sep).startswith(inside(roots)))
-        with self._open() as db:
+        with connect(self.path) as db:
             db.executemany("DELETE FROM skipped WHERE path = ?", stale)
             rows = [(os.fsencode(path), os.fsencode(cause)) for path, cause in causes.items()]
             db.executemany("INSERT OR REPLACE INTO skipped VALUES (?, ?)", rows)
@@ -204,8 +158,9 @@ class Store:
         """Drop long-gone photos of the `reachable` folders, old models, and vectors that nothing needs."""
         old = self._rows("SELECT path FROM photos WHERE missing_since < ?", time.time() - KEPT_SECONDS)
         gone = [row for row in old if os.fsdecode(row[0]).startswith(inside(reachable))]
-        retired = [(name,) for name in self.models()[KEPT_MODELS:]]
-        with self._open() as db:
+        kinds = {name.partition("-")[0] for name in self.models()}
+        retired = [(name,) for kind in kinds for name in self.models(kind)[KEPT_MODELS:]]
+        with connect(self.path) as db:
             db.executemany("DELETE FROM photos WHERE path = ?", gone)
             db.executemany("DELETE FROM models WHERE name = ?", retired)
             db.executemany("DELETE FROM vectors WHERE model = ?", retired)
@@ -217,10 +172,6 @@ class Store:
 def inside(folders: Iterable[str]) -> tuple[str, ...]:
     """Prefixes for `str.startswith`."""
     return tuple(folder.rstrip(os.sep) + os.sep for folder in folders)
-
-
-def _is_empty(db: sqlite3.Connection) -> bool:
-    return not db.execute("SELECT name FROM sqlite_master").fetchall()
 
 
 def _keys(paths: Iterable[str]) -> list[tuple[bytes]]:

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from studio.errors import InkdeskError
-from studio.library import indexing
+from studio.library import indexing, salvage
 from studio.library.indexing import Encode, IndexReport, Pass
 from studio.library.store import Store
 from studio.paths import data_folder
@@ -35,6 +35,10 @@ def default_library() -> Path:
     return data_folder() / "library.sqlite"
 
 
+def library_file(path: Location | None) -> Path:
+    return Path(path or default_library()).expanduser().resolve()
+
+
 class Library:
     """Photos are indexed where they lie, and never changed. Threads and processes may share a library."""
 
@@ -45,10 +49,20 @@ class Library:
         read_config(self._weights, "search")
         self._shape_model = f"shape-{SHAPE_VERSION}-{_fingerprint(self._weights)}"
         self._meaning_model = f"meaning-{MEANING_VERSION}-{_fingerprint(shipped(MEANING_TABLES))}"
-        self._store = Store(Path(path or default_library()).expanduser().absolute())
+        self._store = Store(library_file(path))
         self._lock = threading.RLock()
         self._loaded: Engine | None = None
         self._warm = self._followed = False
+
+    @staticmethod
+    def rebuild(path: Location | None = None) -> Path:
+        """Save what can be read of a damaged library, and return where the damaged file is kept.
+
+        Open the library again afterwards; `index()` makes up for what was lost.
+        """
+        if not (file := library_file(path)).exists():
+            raise InkdeskError(f"There is no library {file}")
+        return salvage.rebuild(file)
 
     @property
     def folders(self) -> list[str]:
@@ -114,11 +128,14 @@ class Library:
         subject. With `refresh`, a library that was indexed with another model is first indexed again.
         """
         from studio.search.ranking import rank
-        from studio.workflows.search_query import as_query
 
         if top < 1 or not 0 <= balance <= 1:
             raise InkdeskError("top must be at least 1, and balance between 0 and 1")
-        picture, text = None if query is None else as_query(query), text.strip()
+        picture, text = None, text.strip()
+        if query is not None:  # words alone need none of the picture libraries
+            from studio.workflows.search_query import as_query
+
+            picture = as_query(query)
         if picture is None and not text:
             raise InkdeskError("There is nothing to search by: the query is blank")
         if refresh:
@@ -145,8 +162,8 @@ class Library:
         """Once: encode the photos that only other models have seen."""
         if self._followed:
             return
-        used = self._store.models()
-        meaning = any(name.startswith("meaning") for name in used) and SIGLIP.folder() is not None
+        used = self._store.models("meaning")
+        meaning = bool(used) and SIGLIP.folder() is not None
         if self._store.lacks(self._shape_model) or (meaning and self._meaning_model not in used):
             self.index(shape_only=not meaning, progress=progress)
         self._followed = True

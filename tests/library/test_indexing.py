@@ -171,7 +171,15 @@ def test_other_files_are_refused_and_left_alone(tmp_path):
         assert file.read_bytes() == before
 
 
-def test_a_truncated_library_says_how_to_go_on(library, home):
-    os.truncate(home / "library.sqlite", 40_000)
-    with pytest.raises(InkdeskError, match="add your folders again"):
+def test_trying_shape_models_keeps_the_meaning_vectors(library, home, monkeypatch):
+    kept = store.Store(home / "library.sqlite")
+    records = kept.records()
+    kept.save(
+        records, "meaning-1-a", [store.Encoded(each.digest, b"v", b"d", b"") for each in records.values()]
+    )
+    kept.use_model("meaning-1-a")
+    for version in range(2, 3 + store.KEPT_MODELS):
+        monkeypatch.setattr("studio.workflows.search.SHAPE_VERSION", version)
         studio.Library().index(shape_only=True)
+    assert not kept.lacks("meaning-1-a")
+    assert len(kept.models("shape")) == store.KEPT_MODELS
