@@ -6,10 +6,10 @@ from torch import Tensor, nn
 
 from studio.commands.options import terminal_progress
 from studio.runtime.hub import HubModel
+from studio.search.network import DEVIATION, MEAN
+from studio.search.paper import vgg16
 
 VGG16 = HubModel("VGG16", "timm/vgg16.tv_in1k", 553, files=("model.safetensors",))
-STAGES = ((64, 64), (128, 128), (256, 256, 256), (512, 512, 512), (512, 512, 512))
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
 def read_tensors(names: list[str]) -> dict[str, Tensor]:
@@ -26,14 +26,7 @@ class Vgg16(nn.Module):
 
     def __init__(self, stages: int = 5) -> None:
         super().__init__()
-        layers: list[nn.Module] = []
-        channels = 3
-        for widths in STAGES[:stages]:
-            for width in widths:
-                layers += [nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(inplace=True)]
-                channels = width
-            layers.append(nn.MaxPool2d(2))
-        self.features = nn.Sequential(*layers[:-1])
+        self.features = vgg16(stages)[:-1]
         self.register_buffer("mean", torch.tensor(MEAN).view(3, 1, 1), persistent=False)
         self.register_buffer("deviation", torch.tensor(DEVIATION).view(3, 1, 1), persistent=False)
         self.load_state_dict(read_tensors(list(self.state_dict())))

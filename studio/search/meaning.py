@@ -19,6 +19,7 @@ from studio.search.encoders import squared
 from studio.search.layout import photo_layout, sketch_views
 from studio.search.models import MEANING_TABLES
 from studio.search.packing import unpacked
+from studio.search.phrases import Phrase, split_subject
 from studio.search.siglip import ALL_TOKENS, PHOTO_TOKENS, PictureTower, TextTower
 
 PHOTO_SHARPNESS, SKETCH_SHARPNESS = 40, 25  # from cosines with words to logits
@@ -32,7 +33,15 @@ class Meaning:
         file = shipped(MEANING_TABLES)
         self._rows = {word: row for row, word in enumerate(read_config(file, MEANING_TABLES)["subjects"])}
         self.tables = {name: value.float() for name, value in unpacked(load_file(file)).items()}
-        self.tower = PictureTower(folder, device)
+        self._text_vector = lru_cache(64)(self._encode_text)  # the same words go with every stroke
+
+    @cached_property
+    def tower(self) -> PictureTower:
+        return PictureTower(self._folder, self._device)
+
+    @cached_property
+    def _text_tower(self) -> TextTower:
+        return TextTower(self._folder, self._device)
 
     def photos(self, photos: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         """Unit vectors and layouts of H x W x 3 photos."""
@@ -47,33 +56,30 @@ class Meaning:
         vector, patches = self.tower(picture[None], ALL_TOKENS)
         ink = 1 - torch.from_numpy(picture[..., 0] / np.float32(255))
         views = sketch_views(patches[0] @ self.tables["axes"] - self.tables["sketch_patches"], ink)
-        return self.sketch_vector(vector[0], guesses), views
-
-    def sketch_vector(self, raw: Tensor, guesses: dict[str, float]) -> Tensor:
-        vector = F.normalize(raw - self.tables["sketch_mean"], dim=0)
+        vector = F.normalize(vector[0] - self.tables["sketch_mean"], dim=0)
         prior = torch.full([len(self.tables["words"])], -torch.inf)
         prior[: len(self._rows)] = torch.tensor([guesses.get(word, -torch.inf) for word in self._rows])
         described = self._described(vector, SKETCH_SHARPNESS, prior.logaddexp(torch.tensor(LEAST_GUESS)))
-        return F.normalize(vector + SKETCH_WORD_SHARE * described, dim=0)
+        return F.normalize(vector + SKETCH_WORD_SHARE * described, dim=0), views
 
-    def text(self, words: str) -> Tensor:
-        return _text_vector(self, words)
+    def phrase(self, words: str) -> Phrase:
+        subject, rest = split_subject(words, self._rows)
+        if not subject:
+            return Phrase(self._said(words))
+        named = self.tables["words"][self._rows[subject]]
+        return Phrase(self._said(words), named, self._said(rest) if rest else None)
 
-    @cached_property
-    def text_tower(self) -> TextTower:
-        return TextTower(self._folder, self._device)
+    def _said(self, words: str) -> Tensor:
+        # Against the vocabulary's mean alone, an adjective would favour plain photos over particular ones.
+        plain = (self.tables["text_mean"] + self._text_vector("something")) / 2
+        return F.normalize(self._text_vector(words) - plain, dim=0)
+
+    def _encode_text(self, words: str) -> Tensor:
+        return self._text_tower([f"a photo of {words}."])[0]
 
     def _described(self, vectors: Tensor, sharpness: float, prior: Tensor | float = 0.0) -> Tensor:
         words = self.tables["words"]
         return F.normalize((sharpness * vectors @ words.T + prior).softmax(-1) @ words, dim=-1)
-
-
-@lru_cache(maxsize=16)
-def _text_vector(meaning: Meaning, words: str) -> Tensor:
-    """Kept, because the same words go with every stroke."""
-    said, unsaid = meaning.text_tower([f"a photo of {words}.", "a photo of something."])
-    # Against the vocabulary's mean alone, an adjective would also favour plain photos over particular ones.
-    return F.normalize(said - (meaning.tables["text_mean"] + unsaid) / 2, dim=0)
 
 
 @lru_cache(maxsize=1)

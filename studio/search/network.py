@@ -1,4 +1,4 @@
-"""The shape encoder: one feature for each of the three layers of a sketch or of a photo's edges.
+"""The compact shape encoder.
 
 A feature has two parts. `pose` is a 4 x 4 grid that says how the lines run. `subject` says what they may
 show, as a blend of word vectors; for a photo, an ImageNet classifier on its pixels supplies that part.
@@ -14,28 +14,17 @@ from torch.nn import functional as F
 from studio.runtime.blocks import ConvBlock
 from studio.runtime.networks import feed
 from studio.search.edges import edge_layers, soft_edges
+from studio.search.features import Features
+from studio.search.framing import box_around, crop
 from studio.search.mobilenet import DEEP, FINE, MIDDLE, MobileNet
 from studio.search.packing import unpacked
-from studio.search.sketch import MARGIN
 
-PHOTO_SIDE = 224
 POSE_CHANNELS, POSE_GRID = 16, 4
 SUBJECT_WIDTH, CODE_WIDTH = 160, 192
 IMAGENET_CLASSES = 1000
-POSE_WEIGHT = 0.3  # beside the subject, in a layer's whole feature
+MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's pixels
 LAYER_GAINS = (0.3, 0.8, 1.0)  # a sketch's first strokes say the least
 GUESS_SHARES = (0.1, 0.25, 0.65)
-BOX_DEVIATIONS = 1.9  # half a subject's box, in standard deviations of its mask
-
-
-class Features(NamedTuple):
-    pose: Tensor  # N x 3 x D
-    subject: Tensor  # N x 3 x E
-    logits: Tensor | None = None  # N x 3 x the trained subjects
-
-    def joined(self) -> Tensor:
-        """N x 3 x (D + E): each layer's whole feature."""
-        return torch.cat([POSE_WEIGHT * self.pose, self.subject], 2)
 
 
 class CloseUp(NamedTuple):
@@ -88,7 +77,7 @@ class Colour(nn.Module):
         return super().train(False)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        mean, deviation = rgb.new_tensor([[0.485, 0.456, 0.406], [0.229, 0.224, 0.225]])[..., None, None]
+        mean, deviation = rgb.new_tensor([MEAN, DEVIATION])[..., None, None]
         return self.trunk(feed(self, (rgb - mean) / deviation))
 
 
@@ -139,12 +128,15 @@ class CompactEncoder(nn.Module):
     def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
         """Of N x 3 x 224 x 224 pictures in 0..1, which were `aspect` times as wide as high."""
         fine, middle, deep = self.colour(rgb)
-        boxes = box_around(self.finder(fine, middle, deep).float().sigmoid())
-        close = self.close_up(crop(rgb, boxes, aspect, self.side))
+        close = self.close_up(crop(rgb, self.boxes(fine, middle, deep), aspect, self.side))
         maps, logits = self._read_all(close.layers)
         classes = self.colour.head(0.7 * deep.mean((2, 3)) + 0.3 * close.pooled).float()
         subject = F.normalize((0.7 * classes).softmax(1) @ self.imagenet_words.float())
         return Features(pose_grid(maps + close.pose), subject[:, None].expand(-1, 3, -1), logits)
+
+    def boxes(self, *colour_maps: Tensor) -> Tensor:
+        """Around each photo's main subject, as `box_around` gives them."""
+        return box_around(self.finder(*colour_maps).float().sigmoid())
 
     def close_up(self, framed: Tensor, trust: Tensor | float = 1.0) -> CloseUp:
         """What the pixels tell of subjects, once `crop` has framed them. `trust` scales the mask's say."""
@@ -163,69 +155,6 @@ class CompactEncoder(nn.Module):
         return maps.unflatten(0, (-1, 3)), logits.unflatten(0, (-1, 3))
 
 
-class PaperEncoder(nn.Module):
-    """Yu et al.: a VGG for each layer, with 512 values from FC7. The three share a frozen FC6."""
-
-    side = 224
-    widths = 512, 512
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.trunks = nn.ModuleList(_vgg16() for _ in range(3))
-        self.fc6 = nn.Linear(512 * 7 * 7, 4096).requires_grad_(False)
-        self.fc7 = nn.ModuleList(nn.Linear(4096, 512) for _ in range(3))
-
-    def sketches(self, layers: Tensor) -> Features:
-        grey = feed(self, 2 - 4 * layers)
-        maps = torch.stack(
-            [trunk(grey[:, [number] * 3]).flatten(1) for number, trunk in enumerate(self.trunks)]
-        )
-        values = torch.stack(
-            [fc7(hidden) for fc7, hidden in zip(self.fc7, self.fc6(maps).relu(), strict=True)], 1
-        )
-        values = F.normalize(values.float(), dim=2)
-        return Features(values, values)
-
-    def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
-        with torch.autocast(rgb.device.type, enabled=False):
-            layers = edge_layers(soft_edges(rgb))
-        return self.sketches(layers)
-
-
-Encoder = CompactEncoder | PaperEncoder
-
-
-def build_encoder(subjects: list[str] | None = None) -> Encoder:
-    """The compact encoder, which names the subjects it learnt; without any, the paper's."""
-    return PaperEncoder() if subjects is None else CompactEncoder(subjects)
-
-
-def box_around(mask: Tensor) -> Tensor:
-    """N x 4 boxes in 0..1 (left, top, right, bottom) around N x 1 x H x W probabilities."""
-    mass = mask[:, 0].square() + 1e-4
-    shares = torch.stack([mass.sum(1), mass.sum(2)], 1) / mass.sum((1, 2))[:, None, None]
-    places = (torch.arange(shares.shape[2], device=mask.device) + 0.5) / shares.shape[2]
-    centre = (shares * places).sum(2)
-    reach = BOX_DEVIATIONS * ((shares * (places - centre[..., None]).square()).sum(2) + 1e-3).sqrt()
-    return torch.cat([centre - reach, centre + reach], 1).clamp(0, 1)
-
-
-def crop(pictures: Tensor, boxes: Tensor, aspect: Tensor, side: int) -> Tensor:
-    """The square around each box, with a sketch's margin and the photo's true proportions.
-
-    A channel is added, which is 1 where the square lies within the picture.
-    """
-    stretch = torch.stack([aspect, torch.ones_like(aspect)], 1)
-    reach = ((boxes[:, 2:] - boxes[:, :2]) * stretch).amax(1, keepdim=True) / stretch / (1 - 2 * MARGIN)
-    steps = (torch.arange(side, device=pictures.device) + 0.5) * 2 / side - 1
-    across, down = ((boxes[:, :2] + boxes[:, 2:] - 1)[..., None] + reach[..., None] * steps).unbind(1)
-    grid = torch.stack(torch.broadcast_tensors(across[:, None], down[..., None]), 3)
-    # Clamped here because MPS has no border padding.
-    edge = 1 - 1 / pictures.shape[-1]
-    inside = (grid.abs() < 1).all(3)[:, None]
-    return torch.cat([F.grid_sample(pictures, grid.clamp(-edge, edge), align_corners=False), inside], 1)
-
-
 def pose_grid(maps: Tensor) -> Tensor:
     """Overlapping cells, so that a line that moves a little changes the feature a little."""
     cells = F.avg_pool2d(maps.flatten(1, 2).float(), 4, maps.shape[-1] // POSE_GRID, 1)
@@ -234,13 +163,3 @@ def pose_grid(maps: Tensor) -> Tensor:
 
 def _resized(values: Tensor, like: Tensor) -> Tensor:
     return F.interpolate(values, like.shape[2:], mode="bilinear").to(like.dtype)
-
-
-def _vgg16() -> nn.Sequential:
-    layers, channels = nn.Sequential(), 3
-    for width, depth in (64, 2), (128, 2), (256, 3), (512, 3), (512, 3):
-        for _ in range(depth):
-            layers.extend([nn.Conv2d(channels, width, 3, padding=1), nn.ReLU(inplace=True)])
-            channels = width
-        layers.append(nn.MaxPool2d(2))
-    return layers

@@ -5,7 +5,7 @@ each photo's subject averaged over its look-alikes among them, and with its layo
 """
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -14,13 +14,18 @@ from torch.nn import functional as F
 from studio.search.fusion import likeness
 from studio.search.layout import layout_likeness
 from studio.search.models import DEFAULT_BALANCE
+from studio.search.phrases import Phrase
 
 SHORTLIST, NEIGHBOURS = 400, 20
 GUESS_SHARE = 0.1  # of the shape encoder's subject, beside SigLIP's
 GUESS_ALONE = 0.7  # its scale for a photo that SigLIP has not seen
 POSE_SCALE, LAYOUT_SCALE = 0.25, 2.0
 POSE_ALONE = 0.5  # its scale without a layout
-TEXT_ANYWHERE, TEXT_ON_SUBJECT = 0.5, 2.5
+NAME_SHARE = 0.8  # of a subject that is named in words, beside the drawn one
+SHOWS_NAMED = 0.3  # the cosine from which photos count as showing that subject
+TEXT_ANYWHERE, TEXT_ON_SUBJECT = 0.5, 6.0
+ON_SUBJECT = 0.6, 0.9  # the shares of the best subject score between which a photo comes to count as one
+ON_SUBJECT_LEAD = 0.08  # in text cosine: a dog that the words don't fit stays ahead of other subjects
 
 
 @dataclass(frozen=True)
@@ -31,7 +36,7 @@ class Query:
     subject: Tensor | None = None  # 3 x E
     meaning: Tensor | None = None
     views: Tensor | None = None
-    text: Tensor | None = None
+    text: Phrase | None = None
 
 
 @dataclass(frozen=True)
@@ -50,19 +55,19 @@ def rank(
     query: Query, gallery: Gallery, balance: float = DEFAULT_BALANCE, fusion: str = "concatenation"
 ) -> tuple[Tensor, Tensor]:
     """Photo numbers, the best first, and their falling scores. `balance` is 0 for shape, 1 for subject."""
-    text = _cosines(gallery, query.text)
     if query.pose is None or query.subject is None:
-        scores, order = text.sort(descending=True, stable=True)
+        scores, order = _cosines(gallery, query.text and query.text.whole).sort(descending=True, stable=True)
         return order, scores
+    if query.text and query.text.subject is not None and query.meaning is not None:
+        query = replace(query, meaning=F.normalize(query.meaning + NAME_SHARE * query.text.subject, dim=0))
     pose_scale = POSE_ALONE if query.meaning is None else POSE_SCALE
     pose = pose_scale * likeness(query.pose[None], gallery.pose, fusion)[0, gallery.shape_rows]
     guess = likeness(query.subject[None], gallery.subject, fusion)[0, gallery.shape_rows]
     seen = (gallery.meaning_rows > 0) & (query.meaning is not None)
     subject = _subject(_cosines(gallery, query.meaning), guess, seen)
-    # Words mostly choose among photos of the subject, or a flower with "yellow" would find bananas.
-    on_subject = (2.5 * subject / subject.max().clamp(min=1e-3) - 1).clamp(0, 1)
-    text = text * (TEXT_ANYWHERE + TEXT_ON_SUBJECT * on_subject)
-    scores = balance * subject + (1 - balance) * pose + text
+    wanted = _description(query.text, gallery, subject)
+    text = None if wanted is None else _cosines(gallery, wanted)
+    scores = balance * subject + (1 - balance) * pose + _said(text, subject)
     scores, order = scores.sort(descending=True, stable=True)
 
     best = order[:SHORTLIST]
@@ -73,7 +78,8 @@ def rank(
         meaning = _averaged(vectors, vectors @ query.meaning)
         layout = layout_likeness(query.views, gallery.layouts(gallery.meaning_rows[best]))
         shape = shape + LAYOUT_SCALE * (layout - layout[seen[best]].mean()) * seen[best]
-    again = balance * _subject(meaning, guess, seen[best]) + (1 - balance) * shape + text[best]
+    subject = _subject(meaning, guess, seen[best])
+    again = balance * subject + (1 - balance) * shape + _said(None if text is None else text[best], subject)
     again, places = again.sort(descending=True, stable=True)
     rest = scores[SHORTLIST:] + (again[-1] - scores[len(best) - 1])
     return torch.cat([best[places], order[SHORTLIST:]]), torch.cat([again, rest])
@@ -87,6 +93,27 @@ def _cosines(gallery: Gallery, vector: Tensor | None) -> Tensor:
 
 def _subject(meaning: Tensor, guess: Tensor, seen: Tensor) -> Tensor:
     return torch.where(seen, meaning + GUESS_SHARE * guess, GUESS_ALONE * guess)
+
+
+def _description(phrase: Phrase | None, gallery: Gallery, subject: Tensor) -> Tensor | None:
+    """The words without the name of what was found. It would sort dogs by dogginess, and drown the pose."""
+    if phrase is None or phrase.subject is None:
+        return phrase and phrase.whole
+    best = subject.topk(min(NEIGHBOURS, len(subject)))
+    found = _on_subject(best.values) @ gallery.meaning[gallery.meaning_rows[best.indices]].float()
+    return phrase.rest if F.normalize(found, dim=0) @ phrase.subject > SHOWS_NAMED else phrase.whole
+
+
+def _said(text: Tensor | None, subject: Tensor) -> Tensor | float:
+    """Words mostly choose among photos of the subject, or a flower with "yellow" would find bananas."""
+    if text is None:
+        return 0.0
+    return TEXT_ANYWHERE * text + TEXT_ON_SUBJECT * _on_subject(subject) * (text + ON_SUBJECT_LEAD)
+
+
+def _on_subject(subject: Tensor) -> Tensor:
+    low, high = ON_SUBJECT
+    return ((subject / subject.max().clamp(min=1e-3) - low) / (high - low)).clamp(0, 1)
 
 
 def _averaged(vectors: Tensor, cosines: Tensor) -> Tensor:

@@ -1,7 +1,7 @@
 """SigLIP 2's two towers, read straight from the published file.
 
 Unlike the transformers classes, the picture tower merges look-alike tokens as it goes (Bolya et al. 2023,
-Token Merging), and neither tower loads the 790 MB word table.
+Token Merging), and the text tower is never loaded: it runs from the file, a block at a time.
 """
 
 from collections.abc import Sequence
@@ -14,32 +14,31 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.runtime.device import fast_dtype
+from studio.search.tokenizer import Tokenizer
 
-SIDE, GRID, WIDTH, HEADS, DEPTH, TEXT_TOKENS = 224, 14, 768, 12, 12, 64
+GRID, WIDTH, HEADS, DEPTH, TEXT_TOKENS = 14, 768, 12, 12, 64
 # Tokens left after each block, of 196. Merging in the first blocks costs far more accuracy than later.
 ALL_TOKENS = (GRID**2,) * DEPTH
 PHOTO_TOKENS = (196, 196, 196, 196, 160, 130, 110, 96, 84, 72, 64, 56)
 POSE_BLOCK = 7  # later blocks forget where things are, and earlier ones what they are
 
 
-class Tower:
-    def __init__(self, folder: Path, prefix: str, device: torch.device) -> None:
-        self.file, self.device, self.dtype = folder / "model.safetensors", device, fast_dtype(device)
+def mapped(folder: Path, tower: str, prefixes: tuple[str, ...] = ("",)) -> dict[str, Tensor]:
+    """A tower's tensors as views of the file. The pages that are read take memory until all are dropped."""
+    with safe_open(folder / "model.safetensors", "pt") as file:
+        names = (name.partition(f"{tower}.")[2] for name in file.offset_keys() if name.startswith(tower))
+        return {name: file.get_tensor(f"{tower}.{name}") for name in names if name.startswith(prefixes)}
+
+
+class Layers:
+    """What both towers are made of."""
+
+    def __init__(self, weights: dict[str, Tensor], device: torch.device, dtype: torch.dtype) -> None:
+        self.weights, self.device, self.dtype = weights, device, dtype
         # In float32 torch would use MKL, which runs at half speed on AMD's processors.
         self._through_onednn = (
-            device.type == "cpu" and self.dtype == torch.float32 and torch.backends.mkldnn.is_available()
+            device.type == "cpu" and dtype == torch.float32 and torch.backends.mkldnn.is_available()
         )
-        with safe_open(self.file, "pt") as file:
-            names = [
-                name for name in file.offset_keys() if name.startswith(prefix) and "token_emb" not in name
-            ]
-        self.weights = {name.removeprefix(prefix): self._read(name) for name in names}
-
-    def _read(self, name: str) -> Tensor:
-        # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
-        dtype = torch.float32 if "norm" in name or "embeddings" in name else self.dtype
-        with safe_open(self.file, "pt") as file:  # opened anew, so that the pages read so far are let go
-            return file.get_tensor(name).to(self.device, dtype, copy=True)
 
     def linear(self, name: str, values: Tensor) -> Tensor:
         kernel, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
@@ -68,9 +67,15 @@ class Tower:
         return tokens + self.mlp(f"{name}.mlp", self.norm(f"{name}.layer_norm2", tokens))
 
 
-class PictureTower(Tower):
+class PictureTower(Layers):
     def __init__(self, folder: Path, device: torch.device) -> None:
-        super().__init__(folder, "vision_model.", device)
+        super().__init__({}, device, fast_dtype(device))
+        blocks = [f"encoder.layers.{block}." for block in range(DEPTH)]
+        for part in ["embeddings", *blocks, "post_layernorm", "head"]:
+            for name, value in mapped(folder, "vision_model", (part,)).items():
+                # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
+                dtype = torch.float32 if "norm" in name or "embeddings" in name else self.dtype
+                self.weights[name] = value.to(device, dtype, copy=True)
 
     @torch.inference_mode()
     def __call__(self, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
@@ -113,26 +118,31 @@ class PictureTower(Tower):
         return F.normalize(pooled.float()).cpu()
 
 
-class TextTower(Tower):
+class TextTower:
     def __init__(self, folder: Path, device: torch.device) -> None:
-        from tokenizers import Tokenizer
-
-        super().__init__(folder, "text_model.", device)
-        self.tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
-        self.tokenizer.enable_truncation(TEXT_TOKENS)
+        self._folder, self._device = folder, device
+        self.tokenizer = Tokenizer(folder / "tokenizer.json", TEXT_TOKENS)
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> Tensor:
         """N x 768 unit vectors."""
-        ids = torch.tensor([self.tokenizer.encode(text.lower()).ids for text in texts])
-        used, places = ids.unique(return_inverse=True)
-        with safe_open(self.file, "pt") as file:
-            table = file.get_slice("text_model.embeddings.token_embedding.weight")
-            rows = torch.cat([table[row : row + 1] for row in used.tolist()])
-        tokens = rows[places].to(self.device) + self.weights["embeddings.position_embedding.weight"]
+        ids = torch.tensor([self.tokenizer(text) for text in texts])
+        tables = mapped(self._folder, "text_model", ("embeddings",))
+        tokens = (
+            tables["embeddings.token_embedding.weight"][ids] + tables["embeddings.position_embedding.weight"]
+        )
+        tokens = tokens.to(self._device)
         for block in range(DEPTH):
-            tokens = self.feed_forward(block, self.attend(block, tokens)[0])
-        return F.normalize(self.linear("head", self.norm("final_layer_norm", tokens[:, -1])).float()).cpu()
+            layers = self._layers(f"encoder.layers.{block}.")
+            tokens = layers.feed_forward(block, layers.attend(block, tokens)[0])
+        layers = self._layers("final_layer_norm", "head")
+        return F.normalize(layers.linear("head", layers.norm("final_layer_norm", tokens[:, -1]))).cpu()
+
+    def _layers(self, *prefixes: str) -> Layers:
+        weights = mapped(self._folder, "text_model", prefixes)
+        return Layers(
+            {name: each.to(self._device) for name, each in weights.items()}, self._device, torch.float32
+        )
 
 
 def _heads(values: Tensor) -> Tensor:

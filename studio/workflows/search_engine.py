@@ -13,10 +13,10 @@ from studio.library.vectors import Vectors
 from studio.runtime.device import pick_device
 from studio.runtime.networks import load_network
 from studio.search import layout
-from studio.search.encoders import photo_features, sketch_features
+from studio.search.encoders import build_encoder, photo_features, sketch_features
 from studio.search.meaning import Meaning, load_meaning
 from studio.search.models import SIGLIP
-from studio.search.network import CompactEncoder, build_encoder
+from studio.search.network import CompactEncoder
 from studio.search.ranking import Gallery, Query
 from studio.search.siglip import WIDTH
 from studio.search.sketch import Photo, Sketch
@@ -83,7 +83,7 @@ class Engine:
             raise InkdeskError(
                 "Words need photos that are indexed by meaning, and this library has none yet."
             )
-        text = self.meaning.text(words) if words else None
+        text = self.meaning.phrase(words) if words else None
         if picture is None:
             return Query(text=text)
         meaning = views = None

@@ -67,7 +67,7 @@ def document_query(document: Document) -> Sketch | Photo | None:
 
     if not any(counts(layer) and _holds_a_picture(layer) for layer in document.walk(visible_only=True)):
         return sketch
-    rect = document.rect & selection.rect if selection else document.rect
+    rect = document.selected_rect
     if not rect:
         return sketch
     shown = document
@@ -88,8 +88,7 @@ def _holds_a_picture(layer: Layer) -> bool:
         return True
     points = np.concatenate([stroke.points for stroke in layer.strokes])
     reach = round(2 * max(stroke.brush.size for stroke in layer.strokes)) + 4
-    drawn = Rect(*points.min(0).astype(int).tolist(), *(np.ptp(points, axis=0).astype(int) + 1).tolist())
-    return layer.tiles.bounds & drawn.grown(reach) != layer.tiles.bounds
+    return layer.tiles.bounds & Rect.around_points(points).grown(reach) != layer.tiles.bounds
 
 
 def views_of(query: Sketch | Photo | None, side: int) -> list[np.ndarray]:

@@ -5,7 +5,7 @@ from PIL import Image
 
 import studio
 from studio.errors import InkdeskError
-from studio.search.network import PaperEncoder
+from studio.search.paper import PaperEncoder
 from tests.search.pictures import CAT, CUP, arc, drawn, photo
 from trainer import loop
 from trainer.search.metrics import drawn_first, mean_average_precision

@@ -1,0 +1,1 @@
+"""Search's data, losses and metrics, and the making of its shipped files."""

@@ -3,7 +3,9 @@
 import gzip
 import json
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
+from typing import TypeVar
 
 import numpy as np
 from PIL import Image
@@ -13,10 +15,10 @@ from studio.files.pictures import on_white, open_image
 from studio.library.scan import pictures_under
 from studio.search.sketch import Sketch
 from studio.search.tracing import shrink, trace
+from trainer.faults import BadData
 from trainer.task import refuse
 
 PHOTO_SIDE = 320
-LAYOUT = "sketches/<subject>/ and photos/<subject>/, or <subject>/sketches/ and <subject>/photos/"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,9 @@ class Photo:
         return np.asarray(on_white(Image.fromarray(self.pixels)))
 
 
+Item = TypeVar("Item", Drawing, Photo)
+
+
 def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
     """Pictures by subject, and doodles in Quick, Draw!'s format. Refuses, naming each file that won't do."""
     drawings, photos, problems = [], [], []
@@ -58,7 +63,7 @@ def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
                     Photo(subject, shrink(np.asarray(open_image(file, PHOTO_SIDE)), PHOTO_SIDE), file.stem)
                 )
             elif not kind or not subject:
-                problems.append(f"{file}: belongs in {LAYOUT}")
+                problems.append(f"{file}: is not in a subject's sketches or photos folder")
             elif sketch := trace(np.asarray(on_white(open_image(file)))):
                 drawings.append(Drawing(subject, sketch, file.stem))
             else:
@@ -67,7 +72,7 @@ def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
             problems.append(str(error))
     refuse(problems)
     if not drawings or not photos:
-        raise InkdeskError(f"{folder} has no {'photos' if drawings else 'sketches'}; put them in {LAYOUT}")
+        raise BadData(f"There are no {'photos' if drawings else 'sketches'}")
     return drawings, photos
 
 
@@ -86,14 +91,15 @@ def require_pairs(drawings: list[Drawing], photos: list[Photo]) -> None:
     problems = [f"{subject}: has sketches but no photos" for subject in sorted(drawn - shot)]
     refuse(problems + [f"{subject}: has photos but no sketches" for subject in sorted(shot - drawn)])
     if len(drawn) < 2:
-        raise InkdeskError(f"Search needs at least 2 subjects to tell apart; put them in {LAYOUT}")
+        raise BadData("Search needs at least 2 subjects to tell apart")
 
 
-def split(subjects: list[str], share: float, most: int) -> np.ndarray:
-    """Which items to hold out: a share of each subject that has two or more, the same on every run."""
+def split(items: list[Item], share: float, most: int) -> tuple[list[Item], list[Item]]:
+    """Training and held-out items: a share of each subject that has two or more, the same on every run."""
+    subjects = [each.subject for each in items]
     rng, names, held = np.random.default_rng(0), np.array(subjects), np.zeros(len(subjects), bool)
     for subject in sorted(set(subjects) - {""}):
         members = rng.permutation(np.flatnonzero(names == subject))
         held[members[: min(max(round(len(members) * share), share >= 0.1), len(members) - 1)]] = True
     held[rng.permutation(np.flatnonzero(held))[most:]] = False
-    return held
+    return list(compress(items, ~held)), list(compress(items, held))

@@ -6,16 +6,17 @@ DATA holds sketchy-test/ and quickdraw/. LIBRARY is a file to index the photos i
 import csv
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
+from statistics import fmean
 
 import torch
 import typer
 
 from studio.commands.options import terminal_progress
 from studio.document.order import order_layers
-from studio.search.ranking import Query, rank
+from studio.search.ranking import Gallery, Query, rank
 from studio.search.sketch import Photo, Sketch
 from studio.workflows.search import Library
 from studio.workflows.search_query import as_query
@@ -23,6 +24,7 @@ from trainer.search.data import read_doodles
 from trainer.search.metrics import drawn_first, mean_average_precision, same_subject
 from trainer.search.prepare import KEPT_FOR_MEASURING
 
+TOP = 5
 Case = tuple[str, Sketch | Photo | None, Path | None]  # subject, query, and the photo that was drawn
 
 
@@ -41,9 +43,8 @@ def doodles(data: Path, layer: int) -> Iterator[Case]:
             yield subject, Sketch(order_layers(sketch.strokes)[layer]), None
 
 
-def report(library: Library, cases: Iterator[tuple[str, Query, Path | None]]) -> dict[str, float]:
-    gallery, names = library.engine().gallery()
-    paths = [Path(os.fsdecode(name)) for name in names]
+def report(library: Library, cases: Iterable[tuple[str, Query, Path | None]]) -> dict[str, float]:
+    gallery, paths = _gallery(library)
     subjects, drawn, scores = [], [], defaultdict(list)
     for subject, query, photo in cases:
         subjects.append(subject)
@@ -61,6 +62,28 @@ def report(library: Library, cases: Iterator[tuple[str, Query, Path | None]]) ->
     return found
 
 
+def words_report(library: Library, cases: Iterable[tuple[str, Query, Path | None]]) -> dict[str, float]:
+    """The first five photos for sketches with words. phrases.tsv says which photos fit which words."""
+    engine = library.engine()
+    gallery, paths = _gallery(library)
+    phrases, found = _table(Path(__file__).with_name("phrases.tsv")), defaultdict(list)
+    for subject, query, photo in cases:
+        own = sorted((path, number) for number, path in enumerate(paths) if path.parent.name == subject)
+        members, name = [number for _, number in own], subject.partition("_")[0]
+        for words, places in (row[1:] for row in phrases if row[0] == subject):
+            fitting = {members[int(place)] for place in places.split()}
+            both = f"{name} {words}" if " " in words else f"{words} {name}"
+            for typed, text in {"no words": "", "description": words, "name": name, "both": both}.items():
+                order = rank(replace(query, text=engine.meaning.phrase(text) if text else None), gallery)[
+                    0
+                ].tolist()
+                top = order[: min(TOP, len(fitting))]
+                found[f"fit the description, {typed}"].append(fmean(each in fitting for each in top))
+                found[f"show the subject, {typed}"].append(fmean(each in members for each in order[:TOP]))
+                found[f"drawn photo first, {typed}"].append(paths[min(members, key=order.index)] == photo)
+    return {metric: fmean(values) for metric, values in sorted(found.items())}
+
+
 def sets(data: Path) -> dict[str, Iterator[Case]]:
     return {
         "Sketchy": sketchy(data / "sketchy-test"),
@@ -75,9 +98,15 @@ def main(data: Path, library_file: Path) -> None:
     engine = library.engine()
     gallery = engine.gallery()[0]
     for name, cases in sets(data).items():
-        queries = ((subject, engine.query(picture, "", gallery), photo) for subject, picture, photo in cases)
-        for metric, value in report(library, queries).items():
+        queries = [(subject, engine.query(picture, "", gallery), photo) for subject, picture, photo in cases]
+        found = report(library, queries) | (words_report(library, queries) if name == "Sketchy" else {})
+        for metric, value in found.items():
             print(f"{name}: {metric}: {value:.3f}", flush=True)
+
+
+def _gallery(library: Library) -> tuple[Gallery, list[Path]]:
+    gallery, names = library.engine().gallery()
+    return gallery, [Path(os.fsdecode(name)) for name in names]
 
 
 def _table(file: Path) -> list[list[str]]:

@@ -5,8 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from studio.search.network import PHOTO_SIDE as SIDE
-from studio.search.sketch import Sketch
+from studio.search.sketch import SIDE, Sketch
 
 Rng = np.random.Generator
 

@@ -8,11 +8,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from studio.errors import InkdeskError
 from studio.runtime.networks import read_network
 from studio.runtime.weights import shipped
-from studio.search.encoders import photo_features, sketch_features, squared
-from studio.search.network import CompactEncoder, Encoder, build_encoder
+from studio.search.encoders import Encoder, build_encoder, photo_features, sketch_features, squared
+from studio.search.network import CompactEncoder
+from trainer.faults import BadData
 from trainer.search import pretrained
 from trainer.search.batches import Sampler
 from trainer.search.data import read_folder, require_pairs, split
@@ -64,17 +64,15 @@ class SearchTask(Task):
         else:
             self.config = {}
 
-        all_held = setup.mode == "evaluate"
-        held_drawings = split([each.subject for each in drawings], recipe.held_out, MOST_SKETCHES) | all_held
-        held_photos = split([each.subject for each in photos], recipe.held_out, MOST_PHOTOS) | all_held
-        self.queries = [each for each, held in zip(drawings, held_drawings, strict=True) if held]
-        self.gallery = [each for each, held in zip(photos, held_photos, strict=True) if held]
+        if setup.mode == "evaluate":
+            self.queries, self.gallery, drawings, photos = drawings, photos, [], []
+        else:
+            drawings, self.queries = split(drawings, recipe.held_out, MOST_SKETCHES)
+            photos, self.gallery = split(photos, recipe.held_out, MOST_PHOTOS)
         if not {each.subject for each in self.queries} & {each.subject for each in self.gallery}:
-            raise InkdeskError(
+            raise BadData(
                 "No subject has enough to measure on: it takes 2 sketches and 2 photos to hold one out"
             )
-        drawings = [each for each, held in zip(drawings, held_drawings, strict=True) if not held]
-        photos = [each for each, held in zip(photos, held_photos, strict=True) if not held]
         self.sampler = Sampler(drawings, photos, subjects, self.network.side)
         self.checker = Sampler(
             self.queries, self.gallery + self.sampler.shot[""][:16], subjects, self.network.side

@@ -1,0 +1,35 @@
+"""What typed words say: which subject is meant, and what it should be like."""
+
+from collections.abc import Container
+from typing import NamedTuple
+
+from torch import Tensor
+
+# What follows one of these is a setting: in "on a tree", the tree is not the subject.
+PREPOSITIONS = frozenset(
+    """above against among at behind below beside between by from in inside into near on outside over
+    through under with without""".split()  # noqa: SIM905
+)
+ADJECTIVES = frozenset(["orange"])  # among the vocabulary's subjects
+LONGEST_NAME = 3  # words
+
+
+class Phrase(NamedTuple):
+    """Unit vectors of "black dog", "dog" and "black"."""
+
+    whole: Tensor
+    subject: Tensor | None = None
+    rest: Tensor | None = None
+
+
+def split_subject(text: str, subjects: Container[str]) -> tuple[str, str]:
+    """The last of `subjects` that is named before any preposition, or "", and the other words."""
+    words = [word for word in text.lower().replace(",", " ").split() if word not in ("a", "an", "the")]
+    head = next((at for at, word in enumerate(words) if word in PREPOSITIONS), len(words))
+    for end in range(head, 0, -1):
+        for start in range(max(end - LONGEST_NAME, 0), end):
+            name = " ".join(words[start:end])
+            for form in name, name.removesuffix("s"), name.removesuffix("es"):
+                if form in subjects and form not in ADJECTIVES:
+                    return form, " ".join(words[:start] + words[end:])
+    return "", text
