@@ -1,10 +1,12 @@
 import os
 import shutil
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
@@ -14,7 +16,7 @@ from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
 from studio.ui.picture import Picture
 from studio.workflows.search_query import document_query, views_of
-from tests.search.pictures import CAT, CUP, PHOTOS, drawn, photo, photo_folder
+from tests.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
 
 
 @pytest.fixture
@@ -113,7 +115,7 @@ def test_preview_and_more_like_this(panel, pen, settle):
     actions = {action.text(): action for action in menu.actions()}
     actions["Large preview"].trigger()
     settle()
-    assert panel.large.isVisible() and panel.large.caption.text() == str(chosen)
+    assert panel.chosen.large.isVisible() and panel.chosen.large.caption.text() == str(chosen)
     actions["More like this"].trigger()
     settle()
     assert panel.results.paths[0] == chosen
@@ -161,3 +163,73 @@ def test_the_chosen_model_is_remembered(empty, window, new_window, settle):
     settle()
     window.desk.settings.flush()
     assert new_window().panel("search").shelf.models.path == mine
+
+
+@pytest.mark.parametrize("while_open", [True, False])
+def test_a_damaged_library_is_rebuilt_with_its_folders(panel, new_window, answers, settle, home, while_open):
+    os.truncate(home / "library.sqlite", 20_000)
+    window = panel.window() if while_open else new_window()
+    panel = window.panel("search")
+    panel.receive(Picture.from_image("Sketch", drawn(CAT)))
+    settle(window)
+    assert "damaged" in panel.hint.text() and not panel.status.error.text()
+    assert panel.rebuild_button.isVisible() and not panel.add_button.isVisible()
+    panel.rebuild_button.click()
+    settle(window)
+    assert panel.shelf.contents.folders == [str(answers.path)]
+    assert panel.results.paths[0].stem == "cat"
+    assert (home / "library damaged 1.sqlite").stat().st_size == 20_000
+
+
+def test_a_small_photo_is_fitted_to_the_sketch(panel, window, answers, pen, settle):
+    small = Image.new("RGB", (150, 100), "lightblue")  # with its subject off centre
+    small.paste(photo("cat").resize((70, 60)), (70, 30))
+    small.save(answers.path / "small.png")
+    draw(pen, [2 * stroke for stroke in CAT], (900, 500))
+    settle()
+    panel.results.show([answers.path / "small.png"])
+    panel.grid.setCurrentIndex(panel.results.index(0))
+    assert panel.chosen.draw_button.isVisible()
+    panel.chosen.draw_button.click()
+    settle()
+    placed, sketch = (layer.tiles.bounds for layer in window.desk.document.layers[1:])
+    scale = placed.width / 150
+    cat = Rect.around(*(scale * np.array([70, 30, 140, 90]))).moved(placed.x, placed.y)
+    overlap, both = cat & sketch, cat | sketch
+    assert overlap.width * overlap.height > 0.6 * both.width * both.height
+
+
+@pytest.mark.parametrize("answer", [None, "Download"])
+def test_stopping_the_download_is_declining_it(panel, answers, pen, settle, qtbot, monkeypatch, answer):
+    def endless(model, progress):
+        while True:
+            progress.report(0.5, "Downloading")
+            time.sleep(0.01)
+
+    monkeypatch.setattr(HubModel, "fetch", endless)
+    answers.choice = answer
+    qtbot.keyClicks(panel.words, "black\r")
+    if answer:
+        qtbot.waitUntil(lambda: panel.status.message.text() == "Downloading")
+        panel.status.cancel_button.click()
+    settle()
+    draw(pen, CUP)
+    settle()
+    assert (panel.words.text(), panel.status.error.text()) == ("", "")
+    assert panel.results.paths[0].stem == "cup"
+    assert panel.shelf.meaning_button.isVisible()
+
+
+def test_words_reorder_the_results_as_they_are_typed(window, answers, pen, settle, qtbot, tmp_path):
+    need_siglip()
+    answers.path = photo_folder(tmp_path / "photos")
+    photo("cat").convert("L").save(answers.path / "grey cat.jpg")
+    panel = window.panel("search")
+    panel.add_button.click()
+    draw(pen, CAT)
+    settle()
+    for words, first in ("black and white", "grey cat"), ("ginger", "cat"):
+        panel.words.clear()
+        qtbot.keyClicks(panel.words, words)
+        qtbot.waitUntil(lambda first=first: panel.results.paths[0].stem == first, timeout=60_000)
+        assert "cat" in panel.results.paths[1].stem

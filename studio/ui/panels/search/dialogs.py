@@ -2,30 +2,12 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRect, Qt, Signal
-from PySide6.QtGui import QImage, QKeyEvent, QPainter, QPaintEvent
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QDialog, QListWidget, QPlainTextEdit, QVBoxLayout, QWidget
 
 from studio.ui.widgets.basics import button, label, row
-
-
-class FittedImage(QWidget):
-    def __init__(self) -> None:
-        super().__init__()
-        self.image = QImage()
-
-    def show_image(self, image: QImage) -> None:
-        self.image = image
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        target = QRect(
-            self.rect().topLeft(), self.image.size().scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
-        )
-        target.moveCenter(self.rect().center())
-        with QPainter(self) as painter:
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(target, self.image)
+from studio.ui.widgets.fitted import FittedImage
 
 
 class LargePreview(QDialog):
@@ -57,10 +39,10 @@ class FolderList(QDialog):
     ) -> None:
         super().__init__(parent)
         self.setWindowTitle("Photo library")
-        self.resize(600, 440)
+        self.resize(560, 380)
         self.folders, self.skipped = QListWidget(), QPlainTextEdit(readOnly=True)
         self._paths: list[str] = []
-        self._skipped_title = label(role="heading")
+        self._skipped_title = label("Files that could not be read", "heading")
         self.remove_button = button(
             "Remove",
             lambda: remove(self._paths[self.folders.currentRow()]),
@@ -75,11 +57,13 @@ class FolderList(QDialog):
         layout.addWidget(row(button("Add folder…", add, "folder-plus-outline"), self.remove_button, None))
         layout.addWidget(self._skipped_title)
         layout.addWidget(self.skipped, 1)
-        layout.addWidget(row(label("Shape model", wrap=False), models))
+        layout.addWidget(label("Model", "heading"))
+        layout.addWidget(models)
 
     def show_library(self, folders: list[str], skipped: dict[str, str]) -> None:
         self._paths = folders
         self.folders.clear()
         self.folders.addItems(folders)
-        self._skipped_title.setText(f"Skipped: {len(skipped):,}")
+        for widget in self._skipped_title, self.skipped:
+            widget.setVisible(bool(skipped))
         self.skipped.setPlainText("\n".join(skipped.values()))

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from studio.ui.jobs import Lane
 from studio.ui.theme import COLORS
 from studio.ui.widgets.basics import plain_tip
+from studio.ui.widgets.fitted import draw_fitted
 
 RESULT_TYPE = "application/x-inkdesk-reference"
 SMALLEST_CELL = 84
@@ -78,14 +79,7 @@ class Cell(QStyledItemDelegate):
     def paint(self, painter: QPainter, option: Any, index: Index) -> None:
         box = option.rect.adjusted(2, 2, -2, -2)
         painter.save()
-        painter.fillRect(box, COLORS["field"])
-        image = index.data(Qt.ItemDataRole.DecorationRole)
-        if image and not image.isNull():
-            target = box.adjusted(0, 0, 0, 0)
-            target.setSize(image.size().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
-            target.moveCenter(box.center())
-            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(target, image)
+        draw_fitted(painter, index.data(Qt.ItemDataRole.DecorationRole) or QImage(), box)
         if option.state & QStyle.StateFlag.State_Selected:
             painter.setPen(QPen(COLORS["accent"], 2))
             painter.drawRect(box)

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import time
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
 
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
+from studio.errors import Cancelled
 from studio.runtime.progress import Progress
 from studio.search.models import SIGLIP
 from studio.ui.jobs import Policy
@@ -20,25 +23,29 @@ from studio.ui.widgets.models import ModelChooser
 if TYPE_CHECKING:
     from studio.workflows.search import Library
 
+T = TypeVar("T")
 REFRESH_SECONDS = 5.0  # between new results while indexing
 
 
 @dataclass(frozen=True)
 class Contents:
-    folders: list[str]
-    photos: int
-    skipped: dict[str, str]
-    has_siglip: bool
+    folders: list[str] = field(default_factory=list)
+    photos: int = 0
+    skipped: dict[str, str] = field(default_factory=dict)
+    has_siglip: bool = True
+    damaged: bool = False
 
 
 class Shelf(QWidget):
     changed = Signal()  # a search may now give other results
+    meaning_declined = Signal()  # or its download was stopped, or failed
+    _found_damaged = Signal()  # from a job's thread
 
     def __init__(self, panel: Panel) -> None:
-        super().__init__()
+        super().__init__(panel)
         self._panel = panel
         self.library: Library | None = None
-        self.contents = Contents([], 0, {}, True)
+        self.contents = Contents()
         self._indexing = panel.lane(Policy.BACKGROUND)
         self._errands = panel.lane(Policy.QUEUE)
         self._unfinished, self._refreshed = False, 0.0
@@ -65,6 +72,7 @@ class Shelf(QWidget):
             row(self.summary, None, self.pause_button, self.scan_button, add, folders, spacing=2)
         )
         self.models.chosen.connect(self.open)
+        self._found_damaged.connect(self._show_damage)
         self._indexing.busy_changed.connect(self._on_busy)
         self._indexing.failed.connect(panel.desk.warn)  # the panel's own line is cleared by the next search
         self._indexing.progressed.connect(self._on_progress)
@@ -85,7 +93,34 @@ class Shelf(QWidget):
             self._refresh()
             self.index()
 
-        self._errands.submit(work, done)
+        self._errands.submit(self.watched(work), done)
+
+    def watched(self, work: Callable[[Progress], T]) -> Callable[[Progress], T]:
+        """A job that uses the library. If that is damaged, the panel offers to rebuild it."""
+
+        def run(progress: Progress) -> T:
+            from studio.library.database import DamagedLibrary
+
+            try:
+                return work(progress)
+            except DamagedLibrary as error:
+                self._found_damaged.emit()
+                raise Cancelled from error
+
+        return run
+
+    def rebuild(self) -> None:
+        def work(_: Progress) -> Path:
+            from studio.workflows.search import Library
+
+            return Library.rebuild()
+
+        def done(aside: Path) -> None:
+            self._panel.desk.say(f"The library is rebuilt. The damaged file is kept as {aside}")
+            self.open()
+
+        if not self._errands.busy:
+            self._errands.submit(work, done, "Rebuilding the library")
 
     def add_folder(self) -> None:
         if folder := QFileDialog.getExistingDirectory(self, "Add a folder of photos"):
@@ -102,23 +137,25 @@ class Shelf(QWidget):
             if first and not self.contents.has_siglip:
                 self.offer_meaning()
 
-        self._errands.submit(lambda _: library.add([folder]), added)
+        self._errands.submit(self.watched(lambda _: library.add([folder])), added)
 
     def remove_folder(self, folder: str) -> None:
         if (library := self.library) is not None:
             # On the indexing lane, so that a run under way can't put its photos back.
-            self._indexing.submit(lambda _: library.remove(folder), lambda _: self.index())
+            self._indexing.submit(self.watched(lambda _: library.remove(folder)), lambda _: self.index())
 
     def offer_meaning(self) -> None:
-        self._panel.need([SIGLIP], self.index)
+        self._panel.need([SIGLIP], self.index, self.meaning_declined.emit)
 
     def index(self) -> None:
-        if (library := self.library) is not None:
-            self._unfinished = True
-            self._indexing.submit(
-                lambda progress: library.index(shape_only=SIGLIP.folder() is None, progress=progress),
-                lambda _: setattr(self, "_unfinished", False),
-            )
+        if (library := self.library) is None:
+            return
+
+        def work(progress: Progress) -> None:
+            library.index(shape_only=SIGLIP.folder() is None, progress=progress)
+
+        self._unfinished = True
+        self._indexing.submit(self.watched(work), lambda _: setattr(self, "_unfinished", False))
 
     def _on_busy(self, busy: bool) -> None:
         self._refreshed = time.monotonic()
@@ -129,19 +166,26 @@ class Shelf(QWidget):
             self._on_busy(True)
 
     def _refresh(self) -> None:
-        if (library := self.library) is not None:
-            self._errands.submit(
-                lambda _: Contents(
-                    library.folders, library.count, library.skipped, SIGLIP.folder() is not None
-                ),
-                self._show,
-            )
+        if (library := self.library) is None:
+            return
+
+        def look(_: Progress) -> Contents:
+            return Contents(library.folders, library.count, library.skipped, SIGLIP.folder() is not None)
+
+        self._errands.submit(self.watched(look), self._show)
+
+    def _show_damage(self) -> None:
+        self.library = None
+        self._indexing.cancel()
+        self._errands.cancel()
+        self._show(Contents(damaged=True))
 
     def _show(self, contents: Contents) -> None:
         self.contents, busy = contents, self._indexing.busy
         notes = [f"{contents.photos:,} photo{'s' * (contents.photos != 1)}"]
         notes += ["paused"] if self._unfinished and not busy else []
         notes += [f"{len(contents.skipped):,} skipped"] if contents.skipped and len(notes) < 2 else []
+        self.setVisible(not contents.damaged)
         self.summary.setText(", ".join(notes))
         self.pause_button.setVisible(busy)
         self.scan_button.setVisible(not busy and bool(contents.folders))
