@@ -3,6 +3,7 @@
 import cv2
 import numpy as np
 
+from studio.matting.outline import SURE
 from studio.matting.segment import Segmenter
 from studio.matting.trimap import depth
 
@@ -12,6 +13,9 @@ CRUMB = 0.06  # of the largest piece of a mask
 MOST_PARTS = 4
 EXTRA_POINTS = 6
 LEAST_GAIN = 0.004  # of the salient area: what one more mask must add
+LEVELS = np.linspace(0, -4, 9, dtype=np.float32)  # logits that may stand for the outline
+LEAST_BACKGROUND = 0.2  # of the photo: what must stay clearly under such a level
+CLEARER = 0.5  # another level must leave no more than this share of the doubt at zero
 
 
 def find_subject(segmenter: Segmenter, saliency: np.ndarray) -> np.ndarray:
@@ -54,7 +58,21 @@ def _knitted(segmenter: Segmenter, logits: np.ndarray) -> np.ndarray:
     x, y, width, height = cv2.boundingRect((logits > 0).view(np.uint8))
     box = np.array([x, y, x + width, y + height]) / SIDE
     (surer,), _ = segmenter.masks(_inner_points(logits > 0, 8), box, draft=logits)
-    return _without_crumbs(surer)
+    return _without_crumbs(_levelled(surer))
+
+
+def _levelled(logits: np.ndarray) -> np.ndarray:
+    """With the outline moved out to a much clearer one, if zero cuts through the subject.
+
+    SAM can outline pale clothing clearly, yet rate all of it a little under zero.
+    """
+    smooth = cv2.blur(logits, (2, 2))
+    levels = LEVELS[min(np.quantile(smooth, LEAST_BACKGROUND) + 1, 0) <= LEVELS]
+    doubtful = np.array([np.count_nonzero(np.abs(smooth - level) < 1) for level in levels])
+    level = levels[np.argmax(doubtful <= 1.2 * doubtful.min())]
+    if doubtful.min() > CLEARER * doubtful[0] or level >= -SURE:  # the trial matte settles lesser doubts
+        return logits
+    return np.where(smooth > level, smooth - level, logits)  # the background stays as sure as it was
 
 
 def _without_crumbs(logits: np.ndarray) -> np.ndarray:
@@ -80,7 +98,11 @@ def thing_at(segmenter: Segmenter, point: np.ndarray, changeable: np.ndarray) ->
 def thing_in(segmenter: Segmenter, box: np.ndarray) -> np.ndarray:
     """Logits of the thing that fills `box` (left, top, right and bottom in 0..1)."""
     masks, trust = segmenter.masks(box=box)
-    return _without_crumbs(masks[trust.argmax()])
+    things = [_without_crumbs(_levelled(mask)) for mask in masks]
+    # SAM often trusts a part most, such as the hair in a box around a whole person.
+    spans = [np.prod(cv2.boundingRect((thing > 0).view(np.uint8))[2:]) for thing in things]
+    filled = np.minimum(np.array(spans) / max(np.prod(box[2:] - box[:2]) * SIDE**2, 1), 1)
+    return things[np.argmax(trust + 0.6 * filled)]
 
 
 def _best_union(candidates: list[tuple[np.ndarray, float]], worth: np.ndarray, least: float) -> np.ndarray:

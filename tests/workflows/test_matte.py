@@ -240,6 +240,13 @@ def test_the_subject_is_found_without_a_trimap():
     ]
 
 
+def test_a_white_sleeve_on_a_pale_ground_is_kept(shared):
+    need_models()
+    photo = studio.open_image(shared / "photos" / "test" / "portrait-woman-blonde.jpg").reduce(2)
+    alpha = np.asarray(studio.matte(photo, mask=True))
+    assert alpha[620:660, 170:220].min() > 240 and not alpha[:560, :130].any()
+
+
 def test_a_blank_picture_has_no_subject():
     with pytest.raises(InkdeskError, match="No subject"):
         studio.matte(np.full((90, 90, 3), 200, np.uint8))
