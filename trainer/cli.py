@@ -13,13 +13,13 @@ import typer
 from studio.commands.options import Device, new_app, run_app, say
 from studio.errors import InkdeskError
 from studio.paths import WEIGHTS
+from studio.workflows.training import STOPPED
 
 if TYPE_CHECKING:
     from trainer.task import Task
 
 Mode = StrEnum("Mode", ["train", "finetune", "evaluate"])
 TaskName = StrEnum("TaskName", ["lines", "search", "matte", "cartoon"])
-STOPPED = 130
 
 app = new_app("Train, finetune or evaluate one of Inkdesk's models.")
 
@@ -49,6 +49,7 @@ def command(
     from studio.runtime.device import pick_device
     from studio.runtime.weights import SUFFIX, finetuned_folder
     from trainer import loop
+    from trainer.faults import BadData
     from trainer.task import Setup
 
     processor = pick_device(device)
@@ -61,7 +62,10 @@ def command(
     setup = Setup(mode.value, folder, processor, recipe, weights, dict(map(_setting, changes or [])))
 
     def build() -> "Task":
-        built = import_module(f"trainer.{task.value}.task").TASK(setup)
+        try:
+            built = import_module(f"trainer.{task.value}.task").TASK(setup)
+        except BadData as error:
+            raise InkdeskError(error.explained(task.value, folder)) from error
         return built.to(processor, memory_format=torch.channels_last)
 
     if mode is Mode.evaluate:

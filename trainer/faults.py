@@ -25,7 +25,7 @@ class BadData(InkdeskError):
         pictures = pictures_under(folder)
         if self.files and (len(self.files) <= FEW or 2 * len(self.files) < len(pictures)):
             return str(self)
-        cause = f"{len(self.files):,} files won't do, such as {self.files[0]}" if self.files else str(self)
+        cause = f"{len(self.files):,} files won't do. For one, {self.files[0]}" if self.files else str(self)
         lines = [
             f"Cannot use {folder}.",
             f"Expected: {LESSONS[task].data}",

@@ -1,12 +1,9 @@
 """The one training loop: from scratch, resumed or finetuning, on one process or many."""
 
-import hashlib
 import signal
 import time
-from collections.abc import Iterator
 from contextlib import nullcontext
 from dataclasses import asdict, dataclass
-from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +11,11 @@ import numpy as np
 import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
-from torch.utils.data import DataLoader, Dataset
 
 from studio.commands.options import say
-from studio.errors import InkdeskError
-from studio.library.scan import scan
 from studio.runtime.device import fast_dtype
+from trainer.batches import Batches
+from trainer.origin import origin_of, require_same
 from trainer.run_folder import RunFolder
 from trainer.task import Batch, Task
 
@@ -49,34 +45,9 @@ class State:
     best: float | None = None
 
 
-class Batches(Dataset[Batch]):
-    """Batch n depends on the seed, the process and n alone."""
-
-    def __init__(self, task: Task, seed: int, rank: int) -> None:
-        self.task, self.seed, self.rank = task, seed, rank
-
-    def __getitem__(self, step: int) -> Batch:
-        return self.task.sample(np.random.default_rng([self.seed, self.rank, step]))
-
-    def starting_at(self, step: int) -> Iterator[Batch]:
-        device, workers = self.task.setup.device, self.task.workers
-        pin = workers > 0 and device.type == "cuda"
-        for batch in DataLoader(self, None, sampler=count(step), num_workers=workers, pin_memory=pin):
-            yield {name: value.to(device, non_blocking=pin) for name, value in batch.items()}
-
-
 def measure(task: Task) -> dict[str, float]:
     with torch.no_grad():
         return {name: float(value) for name, value in task.eval().measure().items()}
-
-
-def _listing(folder: Path) -> str:
-    """A digest of the pictures' names and sizes, leaving out the sample pictures of runs."""
-    files = ((Path(path), size) for path, (size, _) in scan([str(folder)]).files.items())
-    rows = sorted(
-        (path.relative_to(folder).parts, size) for path, size in files if path.parent.suffix != ".run"
-    )
-    return hashlib.sha256(ascii(rows).encode()).hexdigest()
 
 
 class Run:
@@ -87,7 +58,7 @@ class Run:
         self.optimisers = task.optimisers()
         self.rates = [[group["lr"] for group in each.param_groups] for each in self.optimisers]
         self.state = State()
-        self.pictures = _listing(task.setup.folder)
+        self.origin = origin_of(task)
         self.fraction = 0.0
         self.interrupted = False
 
@@ -159,31 +130,10 @@ class Run:
         self.fraction = min(fraction, 1.0)
         return bool(stop)
 
-    def _identity(self) -> dict[str, Any]:
-        """What a checkpoint must share with this run to be resumed by it."""
-        setup = self.task.setup
-        return {
-            "task": self.task.name,
-            "folder": str(setup.folder.resolve()),
-            "mode": setup.mode,
-            "recipe": setup.recipe,
-            "settings": setup.settings,
-            "weights": setup.weights and str(setup.weights.resolve()),
-        }
-
     def _open(self) -> None:
         saved = self.folder.saved_state()
-        if saved and saved["identity"] != self._identity():
-            raise InkdeskError(
-                f"{self.folder.path} holds an unfinished run with other data or settings. "
-                "Choose another output, or delete that folder."
-            )
-        if saved and saved["pictures"] != self.pictures:  # its scores and held-out files would not carry over
-            raise InkdeskError(
-                f"The pictures in {self.task.setup.folder} have changed since this run was stopped. "
-                f"Put them back to resume it, or start over by deleting {self.folder.path}."
-            )
         if saved:
+            require_same(self.origin, saved, self.folder.path)
             self.folder.restore(self.task, self.optimisers)
             self.state = State(**saved["state"])
             say(f"Resuming at step {self.state.step}")
@@ -195,8 +145,9 @@ class Run:
 
     def _save(self) -> None:
         if self.rank == 0:
-            state = {"identity": self._identity(), "pictures": self.pictures, "state": asdict(self.state)}
-            self.folder.save_checkpoint(self.task, self.optimisers, state)
+            self.folder.save_checkpoint(
+                self.task, self.optimisers, self.origin | {"state": asdict(self.state)}
+            )
 
     def _keep_if_best(self) -> None:
         task, state = self.task, self.state
@@ -211,8 +162,7 @@ class Run:
         score = metrics[task.score]
         if state.best is None:
             state.before = state.best = score
-            if not self.plan.output.exists():  # an earlier result gives way only to an improvement
-                self.folder.save_weights(task)
+            self.folder.save_start(task)
         elif score < state.best if task.lower_is_better else score > state.best:
             state.best = score
             self.folder.save_weights(task)
@@ -226,9 +176,12 @@ class Run:
         if state.best != state.before:
             summary = f"{change}, {state.best:.4g} after. Saved {output}"
         else:
-            summary = f"Nothing improved ({change}), so nothing from this training is in {output}"
+            summary = f"Nothing improved ({change}), so "
+            summary += (
+                f"nothing from this training is in {output}" if output.exists() else "no model was saved"
+            )
         self._log(summary=summary, waiting_for_data=state.waiting / max(state.seconds, 1e-9))
-        self.folder.save_weights(self.task, self.folder.path / "last.safetensors")
+        self.folder.save_weights(self.task, self.folder.last)
         self.folder.checkpoint.unlink(missing_ok=True)
 
     def _log(self, **entry: Any) -> None:

@@ -1,9 +1,4 @@
-"""The files of one run, in `<output>.run/`: checkpoint, log, sample picture and last weights.
-
-`log.jsonl` has one JSON object a line. All have `step`, `seconds` and `fraction`, and then one of
-`losses`, `metrics` (with `score`, the name of the one that counts) or `summary`.
-A file named `stop` in the folder asks the run to save and end.
-"""
+"""Writing and reading back a run's checkpoint, log, sample picture and weights."""
 
 import json
 from collections.abc import Iterator
@@ -21,21 +16,15 @@ from safetensors.torch import save
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
 from studio.files.pictures import save_image
-from studio.runtime.weights import metadata, read_config
+from studio.runtime.weights import finetuned_folder, metadata, read_config
+from studio.workflows.training import RunFiles
 from trainer.task import Task
 
 Optimisers = list[torch.optim.Optimizer]
 LOCK_SECONDS = 6  # the data workers of a killed run hold its lock for up to five more
 
 
-class RunFolder:
-    def __init__(self, output: Path) -> None:
-        self.output = output
-        self.path = output.with_suffix(".run")
-        self.checkpoint = self.path / "checkpoint.safetensors"
-        self.log_file = self.path / "log.jsonl"
-        self.stop_file = self.path / "stop"
-
+class RunFolder(RunFiles):
     @contextmanager
     def claimed(self, task: str) -> Iterator[None]:
         """For one run at a time, and only where the output would replace a model of the same kind."""
@@ -59,7 +48,7 @@ class RunFolder:
             print(json.dumps(entry), file=file)
 
     def save_preview(self, pixels: np.ndarray) -> None:
-        save_image(Image.fromarray(pixels), self.path / "preview.png")
+        save_image(Image.fromarray(pixels), self.preview)
 
     def save_weights(self, task: Task, path: Path | None = None) -> None:
         """In half precision, except for vectors: batch-norm statistics can leave its range."""
@@ -68,6 +57,12 @@ class RunFolder:
             for name, value in task.network.state_dict().items()
         }
         _write(path or self.output, tensors, metadata(task.name, task.config))
+
+    def save_start(self, task: Task) -> None:
+        """A script can count on the file that it named, but the window lists only models that improved."""
+        listed = self.output.parent.resolve() == finetuned_folder(task.name).resolve()
+        if not listed and not self.output.exists():
+            self.save_weights(task)
 
     def save_checkpoint(self, task: Task, optimisers: Optimisers, state: dict[str, Any]) -> None:
         tensors = {f"task/{name}": value for name, value in task.state_dict().items()}

@@ -10,6 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from studio.errors import InkdeskError
+from trainer.faults import BadData
 
 Batch = dict[str, Tensor]
 Recipe = TypeVar("Recipe")
@@ -98,7 +99,7 @@ def frozen(module: nn.Module, *inputs: Tensor) -> Any:
 def hold_out(items: list[T], most: int = 24) -> tuple[list[T], list[T]]:
     """Split into training and held-out items, the same way on every run."""
     if len(items) < 2:
-        raise InkdeskError(f"Training needs at least 2 examples, one of them to hold out; found {len(items)}")
+        raise BadData(f"Training needs at least 2 examples, one of them to hold out; found {len(items)}")
     order = np.random.default_rng(0).permutation(len(items))
     count = min(max(round(len(items) * HELD_OUT_SHARE), 1), most)
     return [items[i] for i in sorted(order[count:])], [items[i] for i in sorted(order[:count])]
@@ -107,4 +108,4 @@ def hold_out(items: list[T], most: int = 24) -> tuple[list[T], list[T]]:
 def refuse(problems: list[str]) -> None:
     """Stop before training if the data check found anything."""
     if problems:
-        raise InkdeskError("\n  ".join(["Mend or remove these files first:", *problems]))
+        raise BadData(files=problems)

@@ -26,7 +26,7 @@ class Vgg16(nn.Module):
 
     def __init__(self, stages: int = 5) -> None:
         super().__init__()
-        self.features = vgg16(stages)[:-1]
+        self.features = nn.Sequential(*list(vgg16(stages))[:-1])
         self.register_buffer("mean", torch.tensor(MEAN).view(3, 1, 1), persistent=False)
         self.register_buffer("deviation", torch.tensor(DEVIATION).view(3, 1, 1), persistent=False)
         self.load_state_dict(read_tensors(list(self.state_dict())))

@@ -10,7 +10,7 @@ from safetensors.torch import load_file
 
 import studio
 from studio.errors import InkdeskError
-from studio.runtime.weights import shipped
+from studio.runtime.weights import finetuned, finetuned_folder, shipped
 from tests.sketches import agreement, clean, rough
 from trainer import cli
 from trainer.lines.task import LinesTask
@@ -96,12 +96,38 @@ def test_a_setting_that_is_no_number_is_named(folder, tmp_path):
         start(folder, tmp_path / "a.safetensors", batch="many")
 
 
-def test_a_run_that_does_harm_says_so_and_keeps_the_starting_model(folder, tmp_path):
+def test_a_run_that_improves_nothing_says_so_and_a_named_output_is_the_starting_model(folder, tmp_path):
     run = start(folder, tmp_path / "a.safetensors", "finetune", learning_rate=0.0)
     run.train()
     assert "Nothing improved" in json.loads(run.folder.log_file.read_text().splitlines()[-1])["summary"]
     torch.testing.assert_close(load_file(run.plan.output), load_file(shipped("lines")))
     assert agreement(studio.clean(rough(), weights=run.plan.output), clean()) > 0.93
+
+
+def test_only_a_model_that_improved_joins_the_windows_list(folder):
+    run = start(folder, finetuned_folder("lines") / "same.safetensors", "finetune", 2, learning_rate=0.0)
+    assert run.train()
+    assert "no model was saved" in run.folder.log_file.read_text()
+    run = start(folder, finetuned_folder("lines") / "better.safetensors", "finetune", 2)
+    run.task.measure = lambda: {run.task.score: run.state.step}
+    assert run.train()
+    assert finetuned("lines") == [run.plan.output]
+
+
+@pytest.mark.parametrize("task", ["lines", "search", "matte"])
+def test_a_folder_of_plain_photos_gets_a_short_answer(task, tmp_path, monkeypatch, capsys):
+    for number in range(30):
+        (inner := tmp_path / (f"trip {number}" if number < 4 else "")).mkdir(exist_ok=True)
+        Image.new("RGB", (200, 200), "navy").save(inner / f"{number}.jpg")
+    monkeypatch.setattr(sys, "argv", ["inkdesk-train", "finetune", task, str(tmp_path)])
+    with pytest.raises(SystemExit, match="1"):
+        cli.main()
+    said = capsys.readouterr().err
+    assert "Expected: " in said
+    assert (
+        "Found: 26 pictures in no subfolder and 4 pictures in 4 folders (trip 0, trip 1, trip 2, …)" in said
+    )
+    assert len(said.splitlines()) == 4
 
 
 def test_the_shipped_weights_are_never_the_output(folder, monkeypatch, capsys):

@@ -59,7 +59,7 @@ def test_start_stop_resume_and_find_the_model(train, qtbot, answers, cutouts):
     window.start_button.click()
     qtbot.waitUntil(lambda: bool(window.loss.points) or not window.run, timeout=PATIENCE)
     assert "left" in window.status.text(), window.problems.toPlainText()
-    assert not window.sample.original.isNull()
+    assert not window.sample.view.image.isNull()
     with qtbot.waitSignal(window.ended, timeout=PATIENCE):
         window.stop_button.click()
     first_score = window.score.points[0]
@@ -71,10 +71,14 @@ def test_start_stop_resume_and_find_the_model(train, qtbot, answers, cutouts):
         later.start_button.click()
     assert later.score.points[0] == first_score
     assert later.start_button.text() == "Start"
-    assert later.status.text().startswith(("“My cats 猫” is ready", "Nothing improved"))
     chooser = ModelChooser("matte", {})
-    assert chooser.currentText() == "My cats 猫"
-    assert read_config(chooser.path, "matte")
+    if later.status.text().startswith("Nothing improved"):
+        assert not chooser.count()
+        shutil.copy(later.form.model.last, later.form.model.output)
+    else:
+        assert later.status.text().startswith("“My cats 猫” is ready")
+        assert chooser.currentText() == "My cats 猫"
+        assert read_config(chooser.path, "matte")
 
     later.start_button.click()
     assert "already" in answers.asked[-1]
@@ -90,6 +94,17 @@ def test_bad_files_are_named(train, qtbot, answers, cutouts):
     assert window.problems.isVisible()
     assert "broken.png" in window.problems.toPlainText()
     assert window.start_button.isVisible()
+
+
+def test_a_wrong_folder_is_described_and_not_listed(train, qtbot, cutouts):
+    window = train()
+    window.form.tasks.buttons["search"].click()
+    window.form.folder.setText(str(cutouts))
+    with qtbot.waitSignal(window.ended, timeout=PATIENCE):
+        window.start_button.click()
+    said = window.problems.toPlainText()
+    assert "Expected: A folder for each subject" in said and "Found: 4 pictures in no subfolder" in said
+    assert said.count(".png") == 1
 
 
 def test_it_asks_before_a_download(train, qtbot, answers, cutouts, tmp_path, monkeypatch):
@@ -111,7 +126,7 @@ def test_stopping_before_the_first_step(train, qtbot, answers, cutouts):
     with qtbot.waitSignal(window.ended, timeout=PATIENCE):
         window.stop_button.click()
     assert not window.problems.isVisible()
-    assert not window.form.model.weights.exists()
+    assert not window.form.model.output.exists()
 
 
 def test_a_killed_runs_log_is_read_up_to_its_checkpoint(train, answers):
@@ -121,7 +136,7 @@ def test_a_killed_runs_log_is_read_up_to_its_checkpoint(train, answers):
     lines = [
         json.dumps({"seconds": 60 * m, "fraction": m / 5, "losses": {"a": m, "b": 1}}) for m in (1, 2, 3, 2.5)
     ]
-    model.run_file("log.jsonl").write_text("\n".join([*lines, '{"seco', '{"step"']))
+    model.log_file.write_text("\n".join([*lines, '{"seco', '{"step"']))
     window = train()
     assert window.loss.points == [(1, 2), (2, 3), (2.5, 3.5)]
     assert window.status.text() == "Stopped at 50%."

@@ -63,7 +63,7 @@ def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
                     Photo(subject, shrink(np.asarray(open_image(file, PHOTO_SIDE)), PHOTO_SIDE), file.stem)
                 )
             elif not kind or not subject:
-                problems.append(f"{file}: is not in a subject's sketches or photos folder")
+                problems.append(f"{file} is not in a subject's sketches or photos folder")
             elif sketch := trace(np.asarray(on_white(open_image(file)))):
                 drawings.append(Drawing(subject, sketch, file.stem))
             else:

@@ -5,12 +5,13 @@ from pathlib import Path
 from statistics import fmean
 
 import pyqtgraph
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtGui import QPixmap, QResizeEvent
+from PySide6.QtCore import QEvent
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from studio.ui.theme import COLORS
 from studio.ui.widgets.basics import label
+from studio.ui.widgets.fitted import FittedImage
 
 
 class Curve(QWidget):
@@ -20,7 +21,6 @@ class Curve(QWidget):
         """Each point is drawn as the mean of up to `smoothing` points that end with it."""
         super().__init__()
         self._smoothing = smoothing
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
         self.title = label(title, "hint", wrap=False)
         self.points: list[tuple[float, float]] = []
         self._plot = plot = pyqtgraph.PlotWidget(enableMenu=False)
@@ -28,14 +28,13 @@ class Curve(QWidget):
         plot.hideButtons()
         plot.showGrid(y=True, alpha=0.15)
         self.setMinimumSize(200, 170)
-        plot.getAxis("left").enableAutoSIPrefix(False)
-        plot.getAxis("bottom").enableAutoSIPrefix(False)
+        plot.getPlotItem().layout.setContentsMargins(6, 12, 14, 6)
+        for side in ("left", "bottom"):
+            plot.getAxis(side).enableAutoSIPrefix(False)
+            plot.getAxis(side).setStyle(maxTickLevel=0 if side == "bottom" else 1)
         plot.setLabel("bottom", "minutes")
         self._line = plot.plot(antialias=True, symbol="o" if dots else None, symbolSize=7, symbolPen=None)
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.addWidget(self.title)
-        layout.addWidget(plot, 1)
+        _titled(self, self.title, plot)
         self._colour()
 
     def add(self, minute: float, value: float) -> None:
@@ -65,29 +64,21 @@ class Curve(QWidget):
             self._plot.getAxis(side).setTextPen(COLORS["muted"])
 
 
-class Sample(QLabel):
+class Sample(QWidget):
     def __init__(self) -> None:
         super().__init__()
-        self.original = QPixmap()
-        self.setProperty("role", "hint")
-        self.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+        self.title = label(role="hint", wrap=False)
+        self.view = FittedImage("A sample appears here as the model learns.")
         self.setMinimumHeight(160)
+        _titled(self, self.title, self.view)
 
     def show_file(self, path: Path | None) -> None:
-        self.original = QPixmap()
-        if path and path.exists():
-            self.original.loadFromData(path.read_bytes())  # by name, Qt would answer from its cache
-        self._fit()
+        self.view.show_image(QImage(str(path)) if path else QImage())
 
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        self._fit()
 
-    def _fit(self) -> None:
-        if self.original.isNull():
-            self.setText("Samples appear here as the model learns.")
-            return
-        ratio, keep = self.devicePixelRatio(), Qt.AspectRatioMode.KeepAspectRatio
-        fitted = self.original.scaled(self.size() * ratio, keep, Qt.TransformationMode.SmoothTransformation)
-        fitted.setDevicePixelRatio(ratio)
-        self.setPixmap(fitted)
+def _titled(holder: QWidget, title: QLabel, content: QWidget) -> None:
+    holder.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Ignored)
+    layout = QVBoxLayout(holder)
+    layout.setContentsMargins(0, 0, 0, 0)
+    layout.addWidget(title)
+    layout.addWidget(content, 1)

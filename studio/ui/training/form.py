@@ -6,13 +6,15 @@ from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
 
+from studio.ui.catalogue import ASSISTANTS
 from studio.ui.settings import Settings
 from studio.ui.training.run import Model
-from studio.ui.training.tasks import TASKS
 from studio.ui.widgets.basics import Segments, button, label, row
+from studio.workflows.training import LESSONS
 
 _NOT_IN_NAMES = '\\/:*?"<>|'
 _MINUTES = 5.0
+TAUGHT = {"matte" if it.key == "cutout" else it.key: it for it in ASSISTANTS}  # by the trainer's names
 
 
 class Form(QWidget):
@@ -21,7 +23,7 @@ class Form(QWidget):
     def __init__(self, settings: Settings) -> None:
         super().__init__()
         self._settings = settings
-        self.tasks = Segments([(key, task.title, task.icon, "") for key, task in TASKS.items()], stacked=True)
+        self.tasks = Segments([(task, it.title, it.icon, "") for task, it in TAUGHT.items()], stacked=True)
         self._data = label(role="hint")
         self.folder = QLineEdit(placeholderText="A folder of your own work")
         self.browse = button("Choose…", self._choose_folder)
@@ -46,7 +48,7 @@ class Form(QWidget):
             layout.addSpacing(6)
 
         task = settings.get("training/task", "lines")
-        self._show_task(task if task in TASKS else "lines")
+        self._show_task(task if task in LESSONS else "lines")
         self.tasks.chosen.connect(self._show_task)
         self.folder.textChanged.connect(self._name_after_folder)
         self.name.textChanged.connect(self.changed)
@@ -72,7 +74,7 @@ class Form(QWidget):
 
     def _show_task(self, task: str) -> None:
         self.tasks.set_current(task)
-        self._data.setText(TASKS[task].data)
+        self._data.setText(LESSONS[task].data)
         self.folder.setText(self._settings.get(f"training/{task}/folder", ""))
         self.name.setText(self._settings.get(f"training/{task}/name", ""))
         self.minutes.setValue(self._settings.get(f"training/{task}/minutes", _MINUTES))

@@ -5,7 +5,6 @@ import os
 import re
 import sys
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,38 +12,26 @@ from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 
 import studio
 from studio.runtime.weights import SUFFIX, finetuned_folder
+from studio.workflows.training import STOPPED, RunFiles
 
 Entry = dict[str, Any]
 
 _NOT_DOWNLOADED = re.compile(r"Could not download (.+ \(\d+ MB\)) from")
-_STOPPED = 130
 _NICENESS = 10
 _PATIENCE_MS = 5000
 
 
-@dataclass(frozen=True)
-class Model:
-    """A finetuned model, and beside it the folder that trainer/run_folder.py describes."""
+class Model(RunFiles):
+    """A finetuned model, and the files of its run."""
 
-    task: str
-    name: str
-
-    @property
-    def weights(self) -> Path:
-        return finetuned_folder(self.task).absolute() / f"{self.name}{SUFFIX}"
-
-    def run_file(self, name: str) -> Path:
-        return self.weights.with_suffix(".run") / name
-
-    @property
-    def checkpoint(self) -> Path:
-        """Exists while a run is unfinished."""
-        return self.run_file("checkpoint.safetensors")
+    def __init__(self, task: str, name: str) -> None:
+        super().__init__(finetuned_folder(task).absolute() / f"{name}{SUFFIX}")
+        self.task, self.name = task, name
 
     def log(self, start: int = 0) -> tuple[list[Entry], int]:
         """The entries from byte `start` on, and the byte after the last whole one."""
         try:
-            with self.run_file("log.jsonl").open("rb") as file:
+            with self.log_file.open("rb") as file:
                 file.seek(start)
                 lines = [line for line in file if line.endswith(b"\n")]
         except OSError:
@@ -68,7 +55,7 @@ class Run(QObject):
         self._training = False
         self._lines: list[str] = []
         if not model.checkpoint.exists():
-            model.run_file("log.jsonl").unlink(missing_ok=True)
+            model.log_file.unlink(missing_ok=True)
         self._read = model.log()[1]
 
         environment = QProcessEnvironment.systemEnvironment()
@@ -80,7 +67,7 @@ class Run(QObject):
         process.setWorkingDirectory(str(Path(studio.__file__).parents[1]))  # `trainer` lies beside `studio`
         process.setProcessChannelMode(QProcess.ProcessChannelMode.MergedChannels)
         process.setProgram(sys.executable)
-        arguments = [model.task, folder.absolute(), "--minutes", minutes, "-o", model.weights]
+        arguments = [model.task, folder.absolute(), "--minutes", minutes, "-o", model.output]
         process.setArguments(["-m", "trainer", "finetune", *map(str, arguments)])
         process.started.connect(self._give_way)
         process.readyRead.connect(self._follow)
@@ -100,7 +87,7 @@ class Run(QObject):
         self.stopping = True
         with suppress(OSError):
             if self._training:
-                self.model.run_file("stop").touch()
+                self.model.stop_file.touch()
                 return
         self._process.kill()
 
@@ -131,7 +118,7 @@ class Run(QObject):
     def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
         self._follow()
         killed = status == QProcess.ExitStatus.CrashExit
-        if self.stopping if killed else code in (0, _STOPPED):
+        if self.stopping if killed else code in (0, STOPPED):
             self.ended.emit("")
         elif killed:
             self.ended.emit("The system ended the training, perhaps for lack of memory.")

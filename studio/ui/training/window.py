@@ -1,18 +1,17 @@
 """Finetune an assistant on a folder of one's own work, and watch it learn."""
 
-import math
-
 from PySide6.QtCore import QCoreApplication, Qt, Signal
-from PySide6.QtWidgets import QGridLayout, QHBoxLayout, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
 from studio.files.atomic import cause_of
+from studio.library.indexing import time_left
 from studio.ui.settings import Settings
 from studio.ui.training.charts import Curve, Sample
-from studio.ui.training.form import Form
+from studio.ui.training.form import TAUGHT, Form
 from studio.ui.training.run import Entry, Run
-from studio.ui.training.tasks import TASKS
 from studio.ui.widgets import basics
 from studio.ui.widgets.basics import button, label, row
+from studio.workflows.training import LESSONS
 
 
 class TrainWindow(QWidget):
@@ -31,11 +30,8 @@ class TrainWindow(QWidget):
         self.progress = QProgressBar(maximum=1000, textVisible=False)
         self.status = label()
         self.problems = QPlainTextEdit(readOnly=True)
-        self.loss, self.score, self.sample = (
-            Curve("Training loss", smoothing=8),
-            Curve("", dots=True),
-            Sample(),
-        )
+        self.loss = Curve("Training loss (should fall)", smoothing=8)
+        self.score, self.sample = Curve("", dots=True), Sample()
         self._lay_out()
         self.form.changed.connect(self._show_model)
         self.form.minutes.valueChanged.connect(self._redraw)
@@ -56,27 +52,26 @@ class TrainWindow(QWidget):
         for widget in (self.form, buttons, self.progress, self.status):
             column.addWidget(widget)
         column.addStretch()
-        results = QGridLayout()
-        results.setSpacing(12)
-        results.addWidget(self.score, 0, 0)
-        results.addWidget(self.loss, 0, 1)
-        results.addWidget(self.sample, 1, 0, 1, 2)
-        results.addWidget(self.problems, 1, 0, 1, 2)
-        for index, share in enumerate((2, 3)):
-            results.setRowStretch(index, share)
-            results.setColumnStretch(index, 1)
+        self._charts = QWidget()
+        results = QVBoxLayout(self._charts)
+        results.setContentsMargins(0, 0, 0, 0)
+        results.setSpacing(14)
+        results.addWidget(row(self.score, self.loss, spacing=14), 2)
+        results.addWidget(self.sample, 3)
         layout = QHBoxLayout(self)
         layout.setContentsMargins(16, 16, 16, 16)
         layout.setSpacing(20)
         layout.addWidget(side)
-        layout.addLayout(results, 1)
+        layout.addWidget(self._charts, 1)
+        layout.addWidget(self.problems, 1)
         self.resize(1040, 620)
 
     def _show_model(self, with_history: bool = True) -> None:
         """The chosen model's last run, finished or not."""
         model = self.form.model
-        task = TASKS[model.task]
-        self.score.title.setText(f"{task.score} ({'lower' if task.lower_is_better else 'higher'} is better)")
+        lesson = LESSONS[model.task]
+        self.score.title.setText(f"{lesson.score} (should {'fall' if lesson.lower_is_better else 'rise'})")
+        self.sample.title.setText(lesson.sample)
         self.loss.points.clear()
         self.score.points.clear()
         self.sample.show_file(None)
@@ -107,15 +102,15 @@ class TrainWindow(QWidget):
         self.progress.setVisible(running)
 
     def _show_problems(self, text: str) -> None:
-        self.problems.setPlainText(text)
+        self.problems.setPlainText(text.replace("\n  ", "\n\n"))
         self.problems.setVisible(bool(text))
-        self.sample.setVisible(not text)
+        self._charts.setVisible(not text)
 
     def _start(self) -> None:
         model = self.form.model
         question = f"There is a model named “{model.name}” already."
         detail = "If this training turns out well, it takes that one's place."
-        replaces = model.weights.exists() and not model.checkpoint.exists()
+        replaces = model.output.exists() and not model.checkpoint.exists()
         if not replaces or basics.ask(self, question, detail, "Replace"):
             self._launch()
 
@@ -133,7 +128,7 @@ class TrainWindow(QWidget):
         try:
             self.run = Run(self, model, folder, self.form.minutes.value(), online)
         except OSError as error:
-            self._show_problems(f"Cannot write in {model.weights.parent}: {cause_of(error)}.")
+            self._show_problems(f"Cannot write in {model.output.parent}: {cause_of(error)}.")
             return
         self.run.logged.connect(self._take)
         self.run.said.connect(self._show_remark)
@@ -160,11 +155,11 @@ class TrainWindow(QWidget):
                 self.score.add(entry["seconds"] / 60, entry["metrics"][entry["score"]])
         self._redraw()
         if any("metrics" in entry for entry in entries):
-            self.sample.show_file(self.form.model.run_file("preview.png"))
+            self.sample.show_file(self.form.model.preview)
         if entries:
             self.progress.setValue(round(1000 * entries[-1]["fraction"]))
             if self.run and not self.run.stopping:
-                left = _duration(60 * self.form.minutes.value() - entries[-1]["seconds"])
+                left = time_left(60 * self.form.minutes.value() - entries[-1]["seconds"])
                 self.status.setText(f"About {left} left. You can close this window and draw meanwhile.")
 
     def _redraw(self) -> None:
@@ -189,17 +184,14 @@ class TrainWindow(QWidget):
 
     def _verdict(self) -> str:
         model, scores = self.form.model, [value for _, value in self.score.points]
-        task = TASKS[model.task]
-        before, best = scores[0], min(scores) if task.lower_is_better else max(scores)
+        before, best = scores[0], min(scores) if LESSONS[model.task].lower_is_better else max(scores)
         if best == before:
-            return "Nothing improved on the pictures kept aside for testing. Try more pictures or more time."
+            outcome = f"“{model.name}” stays as it was" if model.output.exists() else "no model was added"
+            return (
+                f"Nothing improved on the pictures kept aside for testing, so {outcome}. "
+                "Try more pictures or more time."
+            )
         return (
-            f"“{model.name}” is ready in the {task.title} panel's list of models. "
+            f"“{model.name}” is ready in the {TAUGHT[model.task].title} panel's list of models. "
             f"On pictures kept aside for testing, its score went from {before:.3g} to {best:.3g}."
         )
-
-
-def _duration(seconds: float) -> str:
-    return (
-        f"{math.ceil(seconds / 60)} minutes" if seconds > 90 else f"{max(5, round(seconds / 5) * 5)} seconds"
-    )
