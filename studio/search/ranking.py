@@ -23,9 +23,10 @@ POSE_SCALE, LAYOUT_SCALE = 0.25, 2.0
 POSE_ALONE = 0.5  # its scale without a layout
 NAME_SHARE = 0.8  # of a subject that is named in words, beside the drawn one
 SHOWS_NAMED = 0.3  # the cosine from which photos count as showing that subject
-TEXT_ANYWHERE, TEXT_ON_SUBJECT = 0.5, 6.0
+TEXT_ANYWHERE, TEXT_ON_SUBJECT = 0.5, 0.3
+FULL_FIT = 0.5  # of the way from the subject's average photo to the one that fits the words best
 ON_SUBJECT = 0.6, 0.9  # the shares of the best subject score between which a photo comes to count as one
-ON_SUBJECT_LEAD = 0.08  # in text cosine: a dog that the words don't fit stays ahead of other subjects
+ON_SUBJECT_LEAD = 0.05  # keeps a dog that the words don't fit ahead of other subjects
 
 
 @dataclass(frozen=True)
@@ -58,11 +59,11 @@ def rank(
     if query.pose is None or query.subject is None:
         scores, order = _cosines(gallery, query.text and query.text.whole).sort(descending=True, stable=True)
         return order, scores
-    if query.text and query.text.subject is not None and query.meaning is not None:
-        query = replace(query, meaning=F.normalize(query.meaning + NAME_SHARE * query.text.subject, dim=0))
     pose_scale = POSE_ALONE if query.meaning is None else POSE_SCALE
     pose = pose_scale * likeness(query.pose[None], gallery.pose, fusion)[0, gallery.shape_rows]
     guess = likeness(query.subject[None], gallery.subject, fusion)[0, gallery.shape_rows]
+    if query.text and query.text.subject is not None and query.meaning is not None:
+        query = replace(query, meaning=F.normalize(query.meaning + NAME_SHARE * query.text.subject, dim=0))
     seen = (gallery.meaning_rows > 0) & (query.meaning is not None)
     subject = _subject(_cosines(gallery, query.meaning), guess, seen)
     wanted = _description(query.text, gallery, subject)
@@ -105,10 +106,16 @@ def _description(phrase: Phrase | None, gallery: Gallery, subject: Tensor) -> Te
 
 
 def _said(text: Tensor | None, subject: Tensor) -> Tensor | float:
-    """Words mostly choose among photos of the subject, or a flower with "yellow" would find bananas."""
+    """Words mostly choose among photos of the subject, or a flower with "yellow" would find bananas.
+
+    All that fit them well gain alike, so that the drawing's pose still orders those.
+    """
     if text is None:
         return 0.0
-    return TEXT_ANYWHERE * text + TEXT_ON_SUBJECT * _on_subject(subject) * (text + ON_SUBJECT_LEAD)
+    on_subject = _on_subject(subject)
+    lead = text - on_subject @ text / on_subject.sum().clamp(min=1)
+    fit = (lead / (FULL_FIT * (on_subject * lead).max().clamp(min=0.02))).clamp(0, 1)
+    return TEXT_ANYWHERE * text + on_subject * (ON_SUBJECT_LEAD + TEXT_ON_SUBJECT * fit)
 
 
 def _on_subject(subject: Tensor) -> Tensor:

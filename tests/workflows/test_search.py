@@ -9,7 +9,7 @@ from PIL import Image, ImageOps
 import studio
 from studio.errors import InkdeskError
 from studio.runtime.hub import HubModel
-from tests.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
+from tests.search.pictures import CAT, CUP, PHOTOS, arc, drawn, need_siglip, photo, photo_folder
 from trainer.search import evaluate
 
 
@@ -72,6 +72,12 @@ def test_words_choose_among_photos_of_the_subject(tmp_path):
     assert best(library, CAT, text="ginger") == "cat"
 
 
+def test_a_name_settles_what_an_unclear_drawing_shows(library):
+    if not library.has_meaning:
+        pytest.skip("words need meaning")
+    assert [best(library, [arc(0, 0, 9, 9)], text=name) for name in ("a cat", "cups")] == ["cat", "cup"]
+
+
 def test_shape_tells_which_way_the_subject_faces(tmp_path):
     for name, image in {"right": drawn(CUP), "left": ImageOps.mirror(drawn(CUP))}.items():
         image.save(tmp_path / f"{name}.png")
@@ -79,6 +85,16 @@ def test_shape_tells_which_way_the_subject_faces(tmp_path):
     library.index(tmp_path, shape_only=True)
     assert best(library, CUP, balance=0) == "right"
     assert best(library, [stroke * [-1, 1] for stroke in CUP], balance=0) == "left"
+
+
+def test_naming_the_subject_leaves_the_pose_to_the_drawing(tmp_path):
+    need_siglip()
+    folder = photo_folder(tmp_path / "photos")
+    ImageOps.mirror(photo("motorbike")).save(folder / "mirrored.jpg")
+    library = studio.Library()
+    library.index(folder)
+    for name in "motorbike", "mirrored":
+        assert best(library, folder / f"{name}.jpg", text="motorcycle") == name
 
 
 def test_the_commands_work_offline_and_go_on_past_a_bad_query(inkdesk, tmp_path, monkeypatch):

@@ -62,25 +62,29 @@ def report(library: Library, cases: Iterable[tuple[str, Query, Path | None]]) ->
     return found
 
 
-def words_report(library: Library, cases: Iterable[tuple[str, Query, Path | None]]) -> dict[str, float]:
+def words_report(library: Library, cases: Iterable[Case]) -> dict[str, float]:
     """The first five photos for sketches with words. phrases.tsv says which photos fit which words."""
     engine = library.engine()
     gallery, paths = _gallery(library)
     phrases, found = _table(Path(__file__).with_name("phrases.tsv")), defaultdict(list)
-    for subject, query, photo in cases:
+    for subject, picture, photo in cases:
+        if not (rows := [row[1:] for row in phrases if row[0] == subject]):
+            continue
+        query = engine.query(picture, "", gallery)
         own = sorted((path, number) for number, path in enumerate(paths) if path.parent.name == subject)
         members, name = [number for _, number in own], subject.partition("_")[0]
-        for words, places in (row[1:] for row in phrases if row[0] == subject):
+        for words, places in rows:
             fitting = {members[int(place)] for place in places.split()}
             both = f"{name} {words}" if " " in words else f"{words} {name}"
             for typed, text in {"no words": "", "description": words, "name": name, "both": both}.items():
-                order = rank(replace(query, text=engine.meaning.phrase(text) if text else None), gallery)[
-                    0
-                ].tolist()
+                phrase = engine.meaning.phrase(text) if text else None
+                order = rank(replace(query, text=phrase), gallery)[0].tolist()
                 top = order[: min(TOP, len(fitting))]
                 found[f"fit the description, {typed}"].append(fmean(each in fitting for each in top))
                 found[f"show the subject, {typed}"].append(fmean(each in members for each in order[:TOP]))
-                found[f"drawn photo first, {typed}"].append(paths[min(members, key=order.index)] == photo)
+                if photo in {paths[each] for each in fitting}:
+                    first = paths[min(members, key=order.index)]
+                    found[f"drawn photo first if it fits, {typed}"].append(first == photo)
     return {metric: fmean(values) for metric, values in sorted(found.items())}
 
 
@@ -98,10 +102,14 @@ def main(data: Path, library_file: Path) -> None:
     engine = library.engine()
     gallery = engine.gallery()[0]
     for name, cases in sets(data).items():
-        queries = [(subject, engine.query(picture, "", gallery), photo) for subject, picture, photo in cases]
-        found = report(library, queries) | (words_report(library, queries) if name == "Sketchy" else {})
-        for metric, value in found.items():
-            print(f"{name}: {metric}: {value:.3f}", flush=True)
+        queries = ((subject, engine.query(picture, "", gallery), photo) for subject, picture, photo in cases)
+        _print(name, report(library, queries))
+    _print("With words", words_report(library, sketchy(data / "sketchy-test")))
+
+
+def _print(title: str, metrics: dict[str, float]) -> None:
+    for metric, value in metrics.items():
+        print(f"{title}: {metric}: {value:.3f}", flush=True)
 
 
 def _gallery(library: Library) -> tuple[Gallery, list[Path]]:

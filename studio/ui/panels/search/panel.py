@@ -78,7 +78,7 @@ class SearchPanel(Panel):
     def _make_advice(self) -> QWidget:
         self.hint = label(role="hint")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self.hint.setMargin(8)
+        self.hint.setContentsMargins(0, 0, 0, 8)
         self.add_button = button(
             "Add a folder of photos…", self.shelf.add_folder, "folder-plus-outline", primary=True
         )
