@@ -6,13 +6,12 @@ from functools import lru_cache
 import cv2
 import numpy as np
 import torch
-from PIL import Image
 
 from studio.cartoon.faces import Face, small_faces
 from studio.cartoon.fill import fill_shapes
 from studio.cartoon.look import RANGES
 from studio.cartoon.network import STRIDE, WORKING_AREA, Style, make_grain
-from studio.cartoon.resize import plain_resize
+from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
 
 MOST_ENLARGEMENT = 1.35  # beyond it, a small photo's lines would end up thinner than its pixels
 LONGEST_SIDE = 8192
@@ -37,7 +36,7 @@ def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
     """A panorama gets up to three times the area, or its shapes would be coarse for its height."""
     area = WORKING_AREA * np.clip(max(width, height) / min(width, height) / 2, 1, 3)
     scale = min((area / (width * height)) ** 0.5, MOST_ENLARGEMENT, LONGEST_SIDE / max(width, height))
-    return max(round(width * scale / shape_size), 1), max(round(height * scale / shape_size), 1)
+    return scaled_size((height, width), scale / shape_size)
 
 
 def condense(pixels: np.ndarray) -> np.ndarray:
@@ -120,10 +119,9 @@ def _grain(height: int, width: int) -> torch.Tensor:
 def _reduce(pixels: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """Colours and alpha. What is hidden takes the nearest visible colour, so it cannot tint the edge."""
     if pixels.shape[2] == 3 or pixels[..., 3].min() == 255:
-        return cv2.cvtColor(plain_resize(pixels, size), cv2.COLOR_RGBA2RGB), np.full(
-            size[::-1], 255, np.uint8
-        )
-    small = np.asarray(Image.fromarray(pixels).resize(size, Image.Resampling.BICUBIC, reducing_gap=2))
+        photo = cv2.cvtColor(plain_resize(pixels, size), cv2.COLOR_RGBA2RGB)
+        return photo, np.full(size[::-1], 255, np.uint8)
+    small = resize_rgba(pixels, size)
     alpha = small[..., 3]
     hidden = alpha < min(alpha.max(), 24)
     _, nearest = cv2.distanceTransformWithLabels(

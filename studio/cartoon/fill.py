@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 
 from studio.cartoon.representations import LUMA, region_sums
+from studio.imaging.sizes import half_size
 
 CALM = 8  # Sobel response under which a surface is even: one level per pixel
 # A shaded surface is cut at every 15 levels of grey, and every 22 from warm to cool.
@@ -17,7 +18,7 @@ def fill_shapes(flat: np.ndarray, ink_logits: np.ndarray, photo: np.ndarray) -> 
     height, width = flat.shape[:2]
     if min(height, width) < 16:
         return flat
-    half = (width + 1) // 2, (height + 1) // 2
+    half = half_size(flat.shape)
     small = cv2.resize(flat, half)
     labels = _regions(small)
     areas = np.maximum(np.bincount(labels.ravel()), 1)

@@ -7,15 +7,10 @@ import numpy as np
 from PIL import Image
 
 from studio.cartoon.enlarge import enlarged_colour, enlarged_ink
+from studio.imaging.sizes import plain_resize
 from studio.runtime.progress import Progress
 
 STAIRS_SHOW = 1.3  # the enlargement from which pixel stairs can be seen
-
-
-def plain_resize(pixels: np.ndarray, size: tuple[int, int]) -> np.ndarray:
-    """To `size`, as (width, height), without aliasing."""
-    shrinking = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
 
 def crisp_resize(

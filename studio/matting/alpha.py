@@ -4,8 +4,10 @@ import cv2
 import numpy as np
 import torch
 
+from studio.imaging.sizes import half_size, plain_resize
 from studio.matting.network import STRIDE, Network
 from studio.matting.pieces import pieces
+from studio.matting.planes import as_planes
 from studio.matting.trimap import UNKNOWN, banded, resized, unknown_depth
 from studio.runtime.progress import Progress
 
@@ -24,9 +26,8 @@ def estimate_alpha(
     """
     height, width = trimap.shape
     if min(height, width) > REACH and (trimap.size > FAMILIAR or unknown_depth(trimap) > REACH):
-        half = (width + 1) // 2, (height + 1) // 2
-        small = cv2.resize(picture, half, interpolation=cv2.INTER_AREA)
-        coarse = estimate_alpha(network, small, resized(trimap, half), progress)
+        half = half_size(trimap.shape)
+        coarse = estimate_alpha(network, plain_resize(picture, half), resized(trimap, half), progress)
         narrowed = banded(coarse >= 255 - NEARLY, coarse <= NEARLY, MARGIN)
         trimap = np.where(
             trimap == UNKNOWN, cv2.resize(narrowed, (width, height), interpolation=cv2.INTER_NEAREST), trimap
@@ -41,16 +42,11 @@ def estimate_alpha(
 def _infer(network: Network, picture: np.ndarray, trimap: np.ndarray) -> np.ndarray:
     height, width = trimap.shape
     device = next(network.parameters()).device
+    margins = 0, -height % STRIDE, 0, -width % STRIDE
     image, marks = (
-        torch.from_numpy(
-            np.atleast_3d(
-                cv2.copyMakeBorder(plane, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
-            )
-        )
-        .to(device)[None, ..., :3]
-        .permute(0, 3, 1, 2)
-        for plane in (picture, trimap)
+        as_planes(cv2.copyMakeBorder(each, *margins, cv2.BORDER_REFLECT), device)
+        for each in (picture, trimap)
     )
-    raw = network(network.prepare(image / 255, (marks / 127.5).round_() / 2))[0]
+    raw = network(network.prepare(image, (2 * marks).round_() / 2))[0]
     alpha = raw[0, 0, :height, :width].clamp(0, 1).mul_(255).round_().byte().cpu().numpy()
     return np.where(trimap == UNKNOWN, alpha, trimap)

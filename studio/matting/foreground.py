@@ -7,6 +7,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.imaging.regions import bounding_region
+from studio.imaging.sizes import half_size, plain_resize
+from studio.matting.planes import as_planes
 from studio.matting.spread import spread
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import tile_around, tiles
@@ -35,14 +37,7 @@ def cut(picture: np.ndarray, alpha: np.ndarray, progress: Progress | None = None
 def _unmix(picture: np.ndarray, alpha: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Foreground colours (N x 3) at the given pixels: smooth guesses at half size, corrected at full size."""
     height, width = alpha.shape
-    half = (width + 1) // 2, (height + 1) // 2
-    colour, share = (
-        torch.from_numpy(
-            np.atleast_3d(cv2.resize(plane, half, interpolation=cv2.INTER_AREA))[None, ..., :3]
-        ).permute(0, 3, 1, 2)
-        / 255
-        for plane in (picture, alpha)
-    )
+    colour, share = (as_planes(plain_resize(each, half_size(alpha.shape))) for each in (picture, alpha))
     fore, behind = spread(colour, share**24), spread(colour, (1 - share) ** 24)
     fore = spread(_correct(colour, share, fore, behind), share**3)
 

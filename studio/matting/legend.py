@@ -97,7 +97,8 @@ def _paints(survey: np.ndarray) -> np.ndarray:
     """N x 4: the colours that cover even areas, the commonest first, and at most five."""
     even = cv2.morphologyEx(survey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2) < DISTINCT // 4
     codes, counts = np.unique((survey[even] & 0xF8).view(np.uint32), return_counts=True)
-    colours, paints = codes.view(np.uint8).reshape(-1, 4).astype(int) + 4, []
+    colours = codes.view(np.uint8).reshape(-1, 4).astype(int) + 4
+    paints: list[np.ndarray] = []
     while len(paints) < 5 and len(counts) and counts.max() > RAREST * even.size:
         paints.append(colours[counts.argmax()])
         counts = counts * (np.abs(colours - paints[-1]).max(1) >= DISTINCT)

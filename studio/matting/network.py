@@ -146,8 +146,4 @@ def _second_look(planes: Tensor, rough: Tensor) -> tuple[Tensor, Tensor, Tensor]
         evidence = torch.cat(
             [projected * 2 - 1, rough * 2 - 1, (mean - rough) * 4, torch.tanh(differences * 6)], 1
         )
-        return (
-            evidence,
-            projected,
-            (pixels - small[:, :, None]) * 4,
-        )
+        return evidence, projected, (pixels - small[:, :, None]) * 4

@@ -2,10 +2,11 @@
 
 import cv2
 import numpy as np
-import torch
 
+from studio.imaging.sizes import plain_resize, scaled_size
 from studio.matting.alpha import estimate_alpha
 from studio.matting.network import Network
+from studio.matting.planes import as_planes
 from studio.matting.spread import spread
 from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, depth, resized
 
@@ -22,9 +23,9 @@ def trimap_around(network: Network, picture: np.ndarray, logits: np.ndarray, sid
     """A trimap for `picture` from mask `logits`. A trial matte, `side` pixels long, finds the hair."""
     height, width = picture.shape[:2]
     side = min(side, max(height, width))
-    size = max(round(width * side / max(height, width)), 1), max(round(height * side / max(height, width)), 1)
+    size = scaled_size(picture.shape, side / max(height, width))
     logits = cv2.resize(cv2.blur(logits.clip(-8, 8), (2, 2)), size)  # SAM dithers where it is in doubt
-    small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
+    small = plain_resize(picture, size)
     front, back = _sides(logits)
     deep, rim = depth(front), GAP_DEPTH * side
     likeness, contrast = _colour_distances(small, deep > min(rim, 0.6 * deep.max()) / 2, back)
@@ -63,11 +64,8 @@ def _sides(logits: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 def _colour_distances(picture: np.ndarray, front: np.ndarray, back: np.ndarray) -> list[np.ndarray]:
     """How far from the nearby background's colour each pixel is, and how far the nearby foreground is."""
-    colour = torch.from_numpy(picture[::2, ::2] / np.float32(255)).permute(2, 0, 1)[None]
-    fore, behind = (
-        spread(colour, torch.from_numpy(known[::2, ::2].astype(np.float32))[None, None])
-        for known in (front, back)
-    )
+    colour = as_planes(picture[::2, ::2])
+    fore, behind = (spread(colour, as_planes(known[::2, ::2] * np.uint8(255))) for known in (front, back))
     distances = ((planes - behind).square().sum(1)[0].sqrt().numpy() for planes in (colour, fore))
     return [cv2.resize(plane, front.shape[::-1]) for plane in distances]
 

@@ -5,10 +5,8 @@ from typing import Any
 import numpy as np
 import torch
 from safetensors.numpy import load_file
-from scipy.special import expit, logit
-from skimage.filters import threshold_otsu
 
-from studio.matting.segment import fast, normalised
+from studio.matting.backbones import fast, normalised
 from studio.runtime.weights import shipped
 
 PROBE = "matte-subject"
@@ -24,7 +22,6 @@ def patch_features(picture: np.ndarray, dino: Any) -> np.ndarray:
     rows, columns = (
         int(np.clip(round(PATCHES * ratio**0.5), 8, 96)) for ratio in (height / width, width / height)
     )
-    dino.set_attn_implementation("eager")
     with fast(dino.device):
         seen = dino(normalised(picture, (columns * PATCH, rows * PATCH), dino.device), output_attentions=True)
     attention = torch.cat([layer[0, :, 0, 1:] for layer in seen.attentions[-ATTENTION_LAYERS:]]).float()
@@ -36,6 +33,9 @@ def patch_features(picture: np.ndarray, dino: Any) -> np.ndarray:
 
 def saliency(features: np.ndarray) -> np.ndarray:
     """Each patch's chance of being subject."""
+    from scipy.special import expit, logit  # slow to import, and a trimap does not need them
+    from skimage.filters import threshold_otsu
+
     probe = load_file(shipped(PROBE))
     logits = features @ probe["weight"] + probe["bias"]
     # The read-out is timid about kinds it has not met, such as buildings: there the photo's own split counts.

@@ -1,39 +1,14 @@
 """Things in a photo, from points and boxes, by SAM 2.1 (Ravi et al. 2024)."""
 
-from functools import cache
 from typing import Any
 
 import numpy as np
 import torch
-from PIL import Image
 from torch import Tensor
 
-from studio.matting.paper import DEVIATION, MEAN
-from studio.runtime.device import fast_dtype
-from studio.runtime.hub import HubModel
+from studio.matting.backbones import fast, normalised
 
 INPUT_SIDE = 1024
-
-
-@cache
-def load(model: HubModel, kind: str, device: torch.device) -> Any:
-    """A downloaded model as the transformers class named `kind`."""
-    import transformers
-
-    transformers.logging.set_verbosity_error()  # SAM's checkpoint also holds its video layers
-    transformers.logging.disable_progress_bar()
-    return getattr(transformers, kind).from_pretrained(model.fetch()).to(device).requires_grad_(False)
-
-
-def normalised(picture: np.ndarray, size: tuple[int, int], device: torch.device) -> Tensor:
-    """RGB pixels stretched to `size` (width, height), as ImageNet models expect them."""
-    resized = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR), np.float32)
-    values = (resized / 255 - np.array(MEAN[:3], np.float32)) / np.array(DEVIATION[:3], np.float32)
-    return torch.from_numpy(values).to(device).permute(2, 0, 1)[None]
-
-
-def fast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16)
 
 
 class Segmenter:

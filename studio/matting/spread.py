@@ -10,9 +10,8 @@ def spread(values: Tensor, weight: Tensor) -> Tensor:
 
     Push-pull interpolation (Gortler et al. 1996), linear in the pixels. No weight anywhere gives zeros.
     """
-    return _push_pull(torch.cat([values * weight, weight], 1).contiguous(memory_format=torch.channels_last))[
-        :, :-1
-    ]
+    weighted = torch.cat([values * weight, weight], 1).contiguous(memory_format=torch.channels_last)
+    return _push_pull(weighted)[:, :-1]
 
 
 def _push_pull(weighted: Tensor) -> Tensor:

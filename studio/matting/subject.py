@@ -47,9 +47,8 @@ def find_subject(segmenter: Segmenter, saliency: np.ndarray) -> np.ndarray:
     if logits.max() <= 0:
         return logits
     # SAM can be undecided about a whole face; well inside the salient area, doubt means subject.
-    return _knitted(segmenter, logits) + 2 * (cv2.erode(chance, np.ones((9, 9), np.uint8)) > 0.6).astype(
-        np.float32
-    )
+    core = cv2.erode(chance, np.ones((9, 9), np.uint8)) > 0.6
+    return _knitted(segmenter, logits) + np.float32(2) * core
 
 
 def _knitted(segmenter: Segmenter, logits: np.ndarray) -> np.ndarray:

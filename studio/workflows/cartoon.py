@@ -6,14 +6,13 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from studio.cartoon import render, representations
 from studio.cartoon.drawing import Drawing, condense, draw
 from studio.cartoon.look import Look, find_style
 from studio.cartoon.network import Style, build_generator
-from studio.cartoon.resize import plain_resize
 from studio.files.pictures import open_image, save_image
+from studio.imaging.sizes import plain_resize, resize_rgba, size_within
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
 from studio.workflows.arrays import Picture, as_pixels, like
@@ -59,11 +58,7 @@ class Sitting:
     """One RGBA photo while its settings are tuned. Previews and full-size results share one drawing."""
 
     def __init__(self, pixels: np.ndarray) -> None:
-        self.pixels = self.small = pixels
-        scale = (PREVIEW_AREA / pixels[..., 0].size) ** 0.5
-        if scale < 1:
-            size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
-            self.small = np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=2))
+        self.pixels, self.small = pixels, resize_rgba(pixels, size_within(pixels.shape, PREVIEW_AREA))
         self._draw = lru_cache(4)(partial(draw, pixels=pixels, condensed=condense(pixels)))
 
     def drawing(self, weights: Path | None, look: Look) -> Drawing:

@@ -13,12 +13,14 @@ from studio.files.pictures import open_image, save_image
 from studio.matting import subject
 from studio.matting import trimap as trimaps
 from studio.matting.alpha import estimate_alpha
+from studio.matting.backbones import load_dino, load_sam
 from studio.matting.foreground import cut
 from studio.matting.models import DINO, SAM
 from studio.matting.network import Network, build
 from studio.matting.outline import trimap_around
 from studio.matting.painted import read_trimap
-from studio.matting.segment import Segmenter, load
+from studio.matting.saliency import patch_features, saliency
+from studio.matting.segment import Segmenter
 from studio.runtime.device import pick_device
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
@@ -88,18 +90,16 @@ def look_at(pixels: np.ndarray, device: str | None, progress: Progress) -> Segme
         raise InkdeskError(NO_SUBJECT)
     SAM.fetch(progress)
     progress.report(0, "Looking at the photo")
-    return Segmenter(picture, load(SAM, "Sam2Model", pick_device(device)))
+    return Segmenter(picture, load_sam(pick_device(device)))
 
 
 def find_trimap(
     net: Network, pixels: np.ndarray, segmenter: Segmenter, device: str | None, progress: Progress
 ) -> np.ndarray:
-    from studio.matting.saliency import patch_features, saliency
-
     DINO.fetch(progress)
     progress.report(0.6, "Finding the subject")
     picture = opaque(pixels)
-    rough = saliency(patch_features(picture, load(DINO, "Dinov2Model", pick_device(device))))
+    rough = saliency(patch_features(picture, load_dino(pick_device(device))))
     marks = trimap_around(net, picture, subject.find_subject(segmenter, rough))
     if trimaps.fault(marks):
         raise InkdeskError(NO_SUBJECT)

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from studio.document import Document, Rect, Tiles
+from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
 from studio.matting import subject
 from studio.matting import trimap as trimaps
 from studio.matting.alpha import estimate_alpha
@@ -41,10 +41,7 @@ class LiveCut:
 
     def __init__(self, photo: np.ndarray, shape: tuple[int, ...]) -> None:
         self.photo = photo
-        same = photo.shape[:2] == shape
-        self.pixels = (
-            photo if same else np.asarray(Image.fromarray(photo).resize((shape[1], shape[0]), reducing_gap=2))
-        )
+        self.pixels = resize_rgba(photo, (shape[1], shape[0]))
         self.stage = Document.from_array("Photo", self.pixels)
         self._picture = matte.opaque(self.pixels)
         self._ghost = cv2.addWeighted(self.pixels, 0.65, np.full_like(self.pixels, (*GHOST, 0)), 0.35, 0)
@@ -114,19 +111,14 @@ class LiveCut:
     def _draft(self, rect: Rect, trimap: np.ndarray, weights: Path | None) -> np.ndarray:
         if trimaps.fault(trimap):  # too little is marked: show all that is not ruled out
             return cv2.compare(trimap[rect.slices], BACKGROUND, cv2.CMP_NE)
-        network, picture, trimap = (
-            matte.network(weights),
-            self._picture[rect.slices],
-            trimaps.completed(trimap)[rect.slices],
-        )
+        network, picture = matte.network(weights), self._picture[rect.slices]
+        trimap = trimaps.completed(trimap)[rect.slices]
         unknown = trimap == UNKNOWN
         busy = Rect.of_mask(unknown)
         if busy.width * busy.height <= DRAFT_PIXELS:
             return estimate_alpha(network, picture, trimap)
-        scale = (0.6 * DRAFT_PIXELS / (busy.width * busy.height)) ** 0.5
-        size = max(round(rect.width * scale), 1), max(round(rect.height * scale), 1)
-        small = cv2.resize(picture, size, interpolation=cv2.INTER_AREA)
-        alpha = estimate_alpha(network, small, trimaps.resized(trimap, size))
+        size = scaled_size(trimap.shape, (0.6 * DRAFT_PIXELS / (busy.width * busy.height)) ** 0.5)
+        alpha = estimate_alpha(network, plain_resize(picture, size), trimaps.resized(trimap, size))
         return np.where(unknown, cv2.resize(alpha, (rect.width, rect.height)), trimap)
 
     def _frame(

@@ -9,10 +9,11 @@ from PIL import Image
 from skimage import color, data
 
 import studio
-from studio.cartoon import enlarge, resize
+from studio.cartoon import enlarge
 from studio.cartoon.faces import small_faces
 from studio.cartoon.look import STYLES, Look
 from studio.errors import Cancelled, InkdeskError
+from studio.imaging.sizes import plain_resize
 from studio.runtime.progress import Progress
 from studio.runtime.weights import finetuned_folder
 from studio.workflows.cartoon import Sitting
@@ -110,7 +111,7 @@ def test_the_export_has_the_previews_look_and_the_layers_add_up_to_it():
     sitting = Sitting(opaque(cv2.resize(PHOTO, (2720, 2400), interpolation=cv2.INTER_CUBIC)))
     export = sitting.cartoon(None, Look(), Progress())
     preview = sitting.preview(None, Look(), "cartoon", Progress())
-    assert difference(resize.plain_resize(export, preview.shape[1::-1]), preview) < 0.4 * difference(
+    assert difference(plain_resize(export, preview.shape[1::-1]), preview) < 0.4 * difference(
         sitting.small, preview
     )
     stacked = Image.alpha_composite(*map(Image.fromarray, sitting.layers(None, Look(), Progress())))

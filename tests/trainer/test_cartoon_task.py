@@ -109,7 +109,7 @@ def test_every_bad_file_is_named_before_training(folder):
     Image.new("RGB", (300, 20)).save(folder / "photos" / "sliver.png")
     with pytest.raises(InkdeskError, match=r"(?s)sliver\.png.*torn\.png"):
         task("finetune", folder)
-    with pytest.raises(InkdeskError, match="No art"):
+    with pytest.raises(InkdeskError, match="no art"):
         task("finetune", folder / "photos", photos=str(folder / "photos"))
 
 

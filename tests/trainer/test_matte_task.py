@@ -11,7 +11,7 @@ from studio.matting.deform import DeformableConv
 from studio.matting.network import build
 from tests.matting.scenes import difference, scene
 from trainer import loop
-from trainer.matte import compose
+from trainer.matte import camera, trimaps
 from trainer.matte.metrics import errors
 from trainer.matte.task import MatteTask
 from trainer.task import Setup
@@ -120,7 +120,7 @@ def test_the_paper_network_has_the_published_layers():
     assert alpha.shape == (2, 1, 320, 320)
 
 
-@pytest.mark.parametrize("make", [compose.varied_trimaps, compose.paper_trimaps])
+@pytest.mark.parametrize("make", [trimaps.varied, trimaps.paper])
 def test_random_trimaps_never_contradict_the_matte(make):
     torch.manual_seed(0)
     alpha = torch.from_numpy(scene().alpha[::2, :384:2] / np.float32(255)).expand(12, 1, -1, -1)
@@ -131,5 +131,13 @@ def test_random_trimaps_never_contradict_the_matte(make):
 
 def test_trimap_margins_are_euclidean():
     inside = scene().alpha > 128
-    exact = np.minimum(ndimage.distance_transform_edt(inside), compose.REACH) ** 2
-    assert np.allclose(compose._squared_distance(torch.from_numpy(inside)[None, None])[0, 0], exact)
+    exact = np.minimum(ndimage.distance_transform_edt(inside), trimaps.REACH) ** 2
+    assert np.allclose(trimaps._squared_distance(torch.from_numpy(inside)[None, None])[0, 0], exact)
+
+
+def test_each_picture_is_blurred_by_its_own_gaussian():
+    planes, sigmas = torch.rand(2, 3, 120, 120), [0.6, 5.0]
+    blurred = camera.blur(planes, torch.tensor(sigmas).view(2, 1, 1, 1))
+    for picture, result, sigma in zip(planes, blurred, sigmas, strict=True):
+        wanted = ndimage.gaussian_filter(picture, (0, sigma, sigma), truncate=5)
+        assert np.allclose(result[:, 25:-25, 25:-25], wanted[:, 25:-25, 25:-25], atol=1e-4)

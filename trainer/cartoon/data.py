@@ -14,10 +14,13 @@ from studio.cartoon.network import WORKING_AREA, make_grain
 from studio.commands.options import say, terminal_progress
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
+from studio.imaging.sizes import size_within
 from studio.library.scan import pictures_under
 from studio.library.store import Store
 from studio.workflows.search import default_library
 from trainer.cartoon.targets import STYLES
+from trainer.faults import BadData
+from trainer.reading import read_all
 from trainer.task import refuse
 
 TILE = 320
@@ -42,7 +45,7 @@ def read_data(folder: Path, photos: str, most: int) -> tuple[list[Image.Image], 
     apart = {path.resolve() for path in photo_files + pictures_under(folder / "photos")}
     art_files = [path for path in pictures_under(folder) if path.resolve() not in apart]
     if not art_files:
-        raise InkdeskError(f"No art in {folder}: put the pictures whose style is to be learned there")
+        raise BadData("There is no art")
     problems: list[str] = []
     art, inputs = _read(art_files, most, problems), _read(photo_files, most, problems)
     refuse(sorted(problems))
@@ -64,21 +67,14 @@ def _other_photos(most: int, taken: set[Path]) -> list[Image.Image]:
 def _read(paths: list[Path], most: int, problems: list[str]) -> list[Image.Image]:
     """At the generator's working size or less. Each file that won't do is added to `problems`."""
 
-    def read(path: Path) -> Image.Image | None:
-        try:
-            image = on_white(open_image(path, at_least=round(WORKING_AREA**0.5)))
-        except InkdeskError as error:
-            problems.append(str(error))
-            return None
+    def read(path: Path) -> Image.Image:
+        image = on_white(open_image(path, at_least=round(WORKING_AREA**0.5)))
         if min(image.size) < SMALLEST_SIDE:
-            problems.append(f"{path}: under {SMALLEST_SIDE} pixels on a side")
-            return None
-        scale = min((WORKING_AREA / (image.width * image.height)) ** 0.5, 1)
-        return image.resize([max(round(side * scale), 1) for side in image.size], Image.Resampling.LANCZOS)
+            raise InkdeskError(f"{path}: under {SMALLEST_SIDE} pixels on a side")
+        return image.resize(size_within(image.size[::-1], WORKING_AREA), Image.Resampling.LANCZOS)
 
     count = min(max(most, 2), len(paths))
-    with ThreadPoolExecutor(4) as pool:
-        return list(filter(None, pool.map(read, [paths[i * len(paths) // count] for i in range(count)])))
+    return read_all(read, [paths[i * len(paths) // count] for i in range(count)], problems)
 
 
 def cut_tiles(pictures: list[Image.Image], count: int, vary: bool = False) -> Tensor:

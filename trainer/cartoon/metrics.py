@@ -8,6 +8,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from studio.commands.options import terminal_progress
+from studio.matting.backbones import load_dino
 from studio.matting.models import DINO
 from trainer.vgg import DEVIATION, MEAN
 
@@ -16,12 +17,8 @@ class Embedder:
     """No `nn.Module`, so that DINOv2 stays out of checkpoints."""
 
     def __init__(self, device: torch.device) -> None:
-        from transformers import Dinov2Model
-        from transformers.utils import logging
-
-        logging.disable_progress_bar()
-        self._model = Dinov2Model.from_pretrained(DINO.fetch(terminal_progress())).to(device)
-        self._model.eval().requires_grad_(False)
+        DINO.fetch(terminal_progress())
+        self._model = load_dino(device)
 
     def __call__(self, pictures: Tensor, side: int) -> Tensor:
         """A unit vector for each of N x 3 x H x W pictures in 0..1, seen at `side` pixels."""

@@ -1,11 +1,9 @@
 """Examples cut into equal tiles and kept on the training device, so that a batch costs only an index."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import cv2
 import numpy as np
@@ -13,8 +11,8 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from studio.errors import InkdeskError
 from studio.files.pictures import open_image
+from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
 from studio.matting.foreground import cut
 from trainer.matte.examples import Example
 from trainer.task import Batch
@@ -22,8 +20,6 @@ from trainer.task import Batch
 BACKGROUND_SIDE = 384
 MOST_TILES = 16  # of one example
 LARGEST_SIDE = 2048  # the product also finds the matte of larger photos at about this size first
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 @dataclass(frozen=True)
@@ -32,19 +28,6 @@ class Tile:
     edges: np.ndarray  # N x 2: x and y, in -1..1, of points on the subject's edge
     whole: bool  # a real photo, background and all
     group: str
-
-
-def read_all(read: Callable[[T], R], items: Sequence[T], problems: list[str]) -> list[R]:
-    """Read in parallel, adding each failure to `problems`."""
-    with ThreadPoolExecutor() as pool:
-        jobs = [pool.submit(read, item) for item in items]
-    results = []
-    for job in jobs:
-        try:
-            results.append(job.result())
-        except InkdeskError as error:
-            problems.append(str(error))
-    return results
 
 
 def read_background(path: Path) -> np.ndarray:
@@ -64,7 +47,8 @@ def read_tiles(example: Example, side: int, most: int, recomposite: bool) -> lis
     tiles = []
     for number, scale in enumerate(scales[:count]):
         scale *= min(LARGEST_SIDE / longest, 1)
-        scaled = pixels if scale == 1 else _shrunk(pixels, scale, premultiplied=not example.alpha)
+        # A photo keeps the colour of what its matte leaves out.
+        scaled = (plain_resize if example.alpha else resize_rgba)(pixels, scaled_size(pixels.shape, scale))
         versions = [(scaled, bool(example.alpha), example.group)]
         if example.alpha and recomposite:
             versions.append((cut(scaled, np.ascontiguousarray(scaled[..., 3])), False, "alpha"))
@@ -75,13 +59,6 @@ def read_tiles(example: Example, side: int, most: int, recomposite: bool) -> lis
                     Tile(window, (_edge_points(window[..., 3], 32, rng) + 0.5) * 2 / side - 1, whole, group)
                 )
     return tiles
-
-
-def _shrunk(pixels: np.ndarray, scale: float, premultiplied: bool) -> np.ndarray:
-    size = max(round(pixels.shape[1] * scale), 1), max(round(pixels.shape[0] * scale), 1)
-    if premultiplied:
-        return np.asarray(Image.fromarray(pixels).resize(size))
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA)
 
 
 def _edge_points(alpha: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:

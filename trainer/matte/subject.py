@@ -16,9 +16,8 @@ from torch.nn import functional as F
 
 from studio.files.atomic import write_atomically
 from studio.files.pictures import open_image
-from studio.matting.models import DINO
+from studio.matting.backbones import load_dino
 from studio.matting.saliency import PROBE, patch_features
-from studio.matting.segment import load
 from studio.runtime.device import pick_device
 from studio.runtime.weights import metadata
 from trainer.matte.examples import Example, find_backgrounds, find_examples
@@ -30,7 +29,7 @@ DECAY = 0.02
 
 def fit(folder: Path, output: Path) -> None:
     """FOLDER is as `trainer.matte.prepare collect` makes it."""
-    dino, rng = load(DINO, "Dinov2Model", pick_device()), np.random.default_rng(0)
+    dino, rng = load_dino(pick_device()), np.random.default_rng(0)
     rows, labels = [], []
     for picture, alpha in _pictures(find_examples(folder)[0], find_backgrounds(folder), rng):
         features = patch_features(picture, dino)

@@ -1,7 +1,7 @@
 """The Cut-out model for the training loop."""
 
 import json
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,64 +10,20 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.errors import InkdeskError
+from studio.matting.backbones import fast
 from studio.matting.network import MatteNet, Network, build
-from studio.runtime.device import fast_dtype
+from studio.matting.paper import PaperNet
 from studio.runtime.networks import read_network
 from studio.runtime.weights import read_config, shipped
-from trainer.matte import bank, compose, losses, pretrained
+from trainer.faults import BadData
+from trainer.matte import bank, compose, losses, pretrained, trimaps
 from trainer.matte.evaluate import evaluate
 from trainer.matte.examples import find_backgrounds, find_examples, stock_backgrounds
+from trainer.matte.recipes import RECIPES, Recipe
+from trainer.reading import read_all
 from trainer.task import Batch, Setup, Task, hold_out, refuse
 
 SHARES = "shares.json"
-
-
-@dataclass(frozen=True)
-class Recipe:
-    paper: bool = False
-    norm: bool = True
-    deform: bool = True
-    pretrained: bool = True
-    batch: int = 40
-    crop: int = 288
-    tile: int = 512
-    zoom: tuple[float, float] = (0.7, 1.35)
-    variety: float = 1.0  # how strongly colours, noise and compression vary
-    rate: float = 2e-3
-    encoder_rate: float = 5e-4
-    detail: float = 0.4  # weight of the loss on the error's slope
-    tiles: int = 4000  # about this many are kept in memory, a megabyte each
-    backgrounds: int = 2000
-    checks: int = 160  # held-out pictures that are measured
-
-
-RECIPES = {
-    "default": Recipe(),
-    "finetune": Recipe(
-        batch=4,
-        crop=192,
-        tile=384,
-        zoom=(0.8, 1.25),
-        variety=0.4,
-        rate=2e-4,
-        encoder_rate=5e-5,
-        tiles=800,
-        backgrounds=300,
-        checks=32,
-    ),
-    "paper": Recipe(
-        paper=True,
-        batch=16,
-        crop=320,
-        tile=768,
-        zoom=(0.5, 1),
-        rate=1e-5,
-        encoder_rate=1e-5,
-        detail=0,
-        checks=48,
-    ),
-}
 
 
 class MatteTask(Task):
@@ -81,13 +37,13 @@ class MatteTask(Task):
         self.recipe = recipe = setup.choose(RECIPES)
         self.examples, problems = find_examples(setup.folder)
         if not self.examples and not problems:
-            raise InkdeskError(f"{setup.folder} holds no cut-outs with transparency, nor image/ and alpha/")
+            raise BadData("There are no cut-outs with transparency, nor image/ and alpha/")
         paths = find_backgrounds(setup.folder)[: recipe.backgrounds]
-        self.backgrounds = bank.read_all(bank.read_background, paths, problems) or [
+        self.backgrounds = read_all(bank.read_background, paths, problems) or [
             bank.square(Image.fromarray(photo)) for photo in stock_backgrounds()
         ]
         if setup.mode == "evaluate":
-            bank.read_all(lambda example: example.read().shape, self.examples, problems)
+            read_all(lambda example: example.read().shape, self.examples, problems)
             refuse(problems)
         else:
             self._fill_banks(problems, recomposite=bool(paths))
@@ -97,7 +53,7 @@ class MatteTask(Task):
             self.network = build(**self.config)
             if recipe.pretrained and isinstance(self.network, MatteNet):
                 pretrained.load_resnet(self.network)
-            elif recipe.pretrained and not isinstance(self.network, MatteNet):
+            elif recipe.pretrained and isinstance(self.network, PaperNet):
                 pretrained.load_vgg(self.network)
         else:
             path = setup.weights or shipped(self.name)
@@ -113,7 +69,7 @@ class MatteTask(Task):
         large = sum(bool(example.alpha) for example in examples) or len(examples)
         most = int(np.clip(recipe.tiles // max(large, 1), 1, bank.MOST_TILES))
         read = partial(bank.read_tiles, side=recipe.tile, most=most, recomposite=recomposite)
-        tiles = bank.read_all(read, examples, problems)
+        tiles = read_all(read, examples, problems)
         refuse(problems)
         backgrounds = bank.on_device(self.backgrounds, self.setup.device)
         weights = json.loads(shares.read_text(encoding="utf-8")) if shares.exists() else {}
@@ -155,7 +111,7 @@ class MatteTask(Task):
     def _pictures(self, batch: Batch, recipe: Recipe) -> tuple[Tensor, Tensor, Tensor]:
         with torch.autocast(self.setup.device.type, enabled=False):
             image, alpha = compose.compose(batch, recipe.crop, recipe.variety)
-            return image, (compose.paper_trimaps if recipe.paper else compose.varied_trimaps)(alpha), alpha
+            return image, (trimaps.paper if recipe.paper else trimaps.varied)(alpha), alpha
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         image, trimap, truth = self._pictures(batch, self.recipe)
@@ -183,8 +139,7 @@ class MatteTask(Task):
         return checks
 
     def _predict(self, planes: Tensor, trimap: Tensor) -> Tensor:
-        device = self.setup.device
-        with torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16):
+        with fast(self.setup.device):
             return torch.where(trimap == 0.5, self.network(planes)[0].clamp(0, 1), trimap)
 
     def measure(self) -> dict[str, float]:

@@ -6,6 +6,7 @@ from collections.abc import Callable
 import numpy as np
 
 from studio.document import Document
+from studio.imaging.sizes import size_within
 from studio.matting.trimap import UNKNOWN
 from studio.ui.desk import Desk
 from studio.ui.picture import Picture
@@ -22,9 +23,7 @@ def with_photo(document: Document, photo: Picture | None) -> Document:
         return (
             document.with_attachment(PHOTO, None).with_attachment(TRIMAP, None).with_attachment(ABOUT, None)
         )
-    width, height = photo.size
-    scale = min((TRIMAP_PIXELS / (width * height)) ** 0.5, 1)
-    blank = np.full((max(round(height * scale), 1), max(round(width * scale), 1)), UNKNOWN, np.uint8)
+    blank = np.full(size_within(photo.pixels.shape, TRIMAP_PIXELS)[::-1], UNKNOWN, np.uint8)
     about = json.dumps({"version": VERSION, "name": photo.name, "at": photo.at, "dpi": photo.dpi}).encode()
     return (
         document.with_attachment(PHOTO, photo.pixels)

@@ -1,0 +1,33 @@
+"""Making pictures smaller and larger. A size is (width, height), and a shape starts (height, width)."""
+
+import cv2
+import numpy as np
+from PIL import Image
+
+Size = tuple[int, int]
+
+
+def scaled_size(shape: tuple[int, ...], scale: float) -> Size:
+    return max(round(shape[1] * scale), 1), max(round(shape[0] * scale), 1)
+
+
+def size_within(shape: tuple[int, ...], area: float) -> Size:
+    """The same proportions in about `area` pixels, unless it has fewer already."""
+    return scaled_size(shape, min((area / (shape[0] * shape[1])) ** 0.5, 1))
+
+
+def half_size(shape: tuple[int, ...]) -> Size:
+    return (shape[1] + 1) // 2, (shape[0] + 1) // 2
+
+
+def plain_resize(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """Without aliasing. Each channel is taken alone, so it is not for RGBA."""
+    shrinking = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
+    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
+
+
+def resize_rgba(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """What is clear does not tint what is not. At its own size, the array itself."""
+    if pixels.shape[1::-1] == size:
+        return pixels
+    return np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=2))
