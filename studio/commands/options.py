@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from studio.errors import InkdeskError
+from studio.runtime.collector import spare_modules
 from studio.runtime.progress import Progress
 
 Inputs = Annotated[list[Path], typer.Argument(metavar="IN...", help="Pictures, or folders of pictures.")]
@@ -34,6 +35,7 @@ def new_app(summary: str) -> typer.Typer:
 
 
 def run_app(app: typer.Typer, arguments: Sequence[str]) -> None:
+    spare_modules()
     try:
         app(list(arguments))
     except (InkdeskError, OSError) as error:

@@ -38,11 +38,13 @@ def compose(layers: Sequence[Layer], rect: Rect, back: Pixels | None = None) -> 
 
 def flatten_layers(layers: Sequence[Layer], rect: Rect, on_white: bool = False) -> Pixels:
     """H x W x 4 pixels of the visible ones among `layers`, which are bottom first."""
-    out = np.full((rect.height, rect.width, 4), 255 if on_white else 0, np.uint8)
+    out = np.zeros((rect.height, rect.width, 4), np.uint8)
     small = rect.width * rect.height <= TILE * TILE
     for part in [rect] if small else (tile_rect(key) & rect for key in tile_keys(rect)):
+        target = out[part.within(rect)]
+        if on_white:
+            target[:] = 255  # a tile at a time, since numpy holds the GIL while it fills
         if part and (pixels := compose(layers, part)) is not None:
-            target = out[part.within(rect)]
             target[:] = over(target, pixels) if on_white else pixels
     return out
 

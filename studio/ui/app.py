@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from studio.paths import RESOURCES
+from studio.runtime.collector import spare_modules
+from studio.ui import memory
 from studio.ui.libraries import check_system
 from studio.ui.warm_up import warm_up
 
@@ -31,6 +33,8 @@ def make_application() -> "QApplication":
     app.setWindowIcon(QIcon(str(RESOURCES / "inkdesk.svg")))
     # A pen sample gives up the GIL dozens of times, and by default waits 5 ms for each return.
     sys.setswitchinterval(1e-4)
+    spare_modules()
+    memory.limit_caches()
     return app
 
 

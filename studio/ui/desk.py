@@ -9,6 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.document import Document, History, Layer, Rect, changed_rect
 from studio.document.arrange import is_blank, with_pictures
+from studio.document.underlay import fit_to_sketch
 from studio.runtime.progress import Progress
 from studio.ui.jobs import Jobs, Policy
 from studio.ui.picture import Picture, Source, load
@@ -124,7 +125,7 @@ class Desk(QObject):
         """Adds pictures (bottom first) as layers in one step, off the UI thread.
 
         One with no place of its own is centred and shrunk to fit; a blank drawing takes its size.
-        With `below` they go under the active layer, which stays active.
+        With `below` they go under the active layer, which stays active, and are fitted to the sketch.
         """
         pending = list(pictures)
 
@@ -134,7 +135,14 @@ class Desk(QObject):
                 width, height = (max(sides) for sides in zip(*(p.size for p in loaded), strict=True))
                 sized = Document.blank(width, height, loaded[0].dpi or document.dpi)
                 document = replace(sized, attachments=document.attachments)
-            return with_pictures(document, [(p.name, p.pixels, p.at) for p in loaded], below, group)
+            placed = [
+                (
+                    it.name,
+                    *(fit_to_sketch(document, it.pixels) if below and not it.at else (it.pixels, it.at)),
+                )
+                for it in loaded
+            ]
+            return with_pictures(document, placed, below, group)
 
         self.edit(label, work)
 

@@ -10,10 +10,11 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from studio.errors import Cancelled, InkdeskError, is_out_of_memory
 from studio.runtime.progress import Progress
+from studio.ui import memory
 
 T = TypeVar("T")
 
@@ -195,6 +196,8 @@ class Jobs(QObject):
         self.quiet = threading.Event()  # set while no interactive job runs
         self.quiet.set()
         self.lanes: list[Lane] = []
+        self._rest = QTimer(self, singleShot=True, interval=memory.REST_MS)
+        self._rest.timeout.connect(memory.give_back)
 
     @property
     def busy(self) -> bool:
@@ -205,6 +208,7 @@ class Jobs(QObject):
         return self.lanes[-1]
 
     def recount(self) -> None:
+        (self._rest.stop if self.busy else self._rest.start)()
         if any(lane.busy and lane.policy is Policy.NEWEST for lane in self.lanes):
             self.quiet.clear()
         else:

@@ -1,7 +1,6 @@
 """Loads the slow libraries behind the window without stopping the pen."""
 
 import ctypes
-import gc
 import os
 import sys
 from importlib import import_module
@@ -10,14 +9,9 @@ from pathlib import Path
 
 from studio.ui.catalogue import ASSISTANTS
 
-_MANY_MODULES = 50
-_frozen_modules = 0
-
 
 def warm_up() -> str:
     """Returns the name of the processor that torch will use. For a worker thread."""
-    if _freeze_imports not in gc.callbacks:
-        gc.callbacks.append(_freeze_imports)
     if sys.platform != "win32" and (spec := find_spec("torch")) and spec.origin:
         # Python holds the GIL while it links an extension, a fifth of a second for this one; a call
         # through ctypes does not. On Windows torch loads its libraries that way itself.
@@ -28,11 +22,3 @@ def warm_up() -> str:
     for assistant in ASSISTANTS:
         import_module(assistant.module)
     return describe(pick_device())
-
-
-def _freeze_imports(phase: str, _: object) -> None:
-    """A full collection stops every thread while it walks all loaded modules; it skips what is frozen."""
-    global _frozen_modules
-    if phase == "start" and len(sys.modules) > _frozen_modules + _MANY_MODULES:
-        _frozen_modules = len(sys.modules)
-        gc.freeze()

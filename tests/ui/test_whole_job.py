@@ -52,6 +52,7 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     paper, cartoon, sketch = desk.document.layers
     alpha = cartoon.tiles.read(cartoon.tiles.bounds)[..., 3]
     assert alpha.max() == 255 and alpha.min() == 0
+    assert cartoon.tiles.bounds & sketch.tiles.bounds and cartoon.tiles.bounds.width > 300
     assert desk.document.active is sketch and not window.canvas.staged
     for stroke in CAT:
         pen.stroke(stroke * 2 + (504, 303))
