@@ -1,31 +1,25 @@
-"""The desk: launch, pen latency, undo, the slow edits and how long they hold up the window.
+"""The desk: launch, pen latency, undo, the slow edits and how long they hold up the window."""
 
-The window is the real one, painted offscreen unless QT_QPA_PLATFORM names a platform.
-"""
-
-import os
 import subprocess
 import sys
-import tempfile
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import starmap
 from pathlib import Path
 
 import numpy as np
-from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from benchmarks.harness import Result
-from studio.document import Brush, Document, Layer, Stroke, Tiles, flatten
+from benchmarks.driving import finish, opened_window
+from benchmarks.harness import Result, isolated, peak_megabytes, python
+from studio.document import Brush, Document, Layer, Stroke, Tiles
 from studio.document.brush import paint_stroke
 from studio.paths import RESOURCES
-from studio.ui.app import make_application
 from studio.ui.jobs import Policy
 from studio.ui.testing import Pen
-from studio.ui.warm_up import load_torch
 from studio.ui.window import Window
 
 SIDES = (648, 2048, 6480)  # each has ten times the pixels of the one before
@@ -67,8 +61,11 @@ def launch() -> Iterator[Result]:
         drawn, stall = map(float, output.split())
         runs.append((drawn - began, stall))
     ready, stall = np.median(runs, axis=0)
-    yield Result("window: launch to the first stroke on screen", ready)
-    yield Result("window: longest stall while torch loads", stall)
+    yield Result(
+        "Launch to the first stroke on screen; the stall is while the libraries load", ready, stall=stall
+    )
+    ran = python("studio", "--help")
+    yield Result("`inkdesk --help`", ran.seconds, megabytes=ran.megabytes)
 
 
 def crowded_drawing(recording: np.ndarray, side: int, strokes: int) -> Document:
@@ -89,33 +86,6 @@ def crowded_drawing(recording: np.ndarray, side: int, strokes: int) -> Document:
         blend = "multiply" if number == 3 else "normal"
         layers.append(Layer(f"Layer {number}", tiles, tuple(drawn), blend=blend, opacity=1 - number / 10))
     return replace(blank, layers=(blank.layers[0], *layers), active_id=layers[2].id)
-
-
-def wait_until(done: Callable[[], bool]) -> float:
-    """Runs the event loop, and returns the longest that it was held up."""
-    loop, ticks = QEventLoop(), [time.perf_counter()]
-
-    def tick() -> None:
-        ticks.append(time.perf_counter())
-        if done():
-            loop.quit()
-
-    timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
-    timer.timeout.connect(tick)
-    timer.start()
-    loop.exec()
-    timer.stop()
-    return float(np.diff(ticks).max())
-
-
-def finish(window: Window, action: Callable[[], object]) -> tuple[float, float]:
-    """Seconds until the result of an action is painted, and the longest stall on the way."""
-    began = time.perf_counter()
-    action()
-    blocked = time.perf_counter() - began
-    stall = wait_until(lambda: not window.desk.jobs.busy and window.canvas.settled)
-    QApplication.processEvents()
-    return time.perf_counter() - began, max(stall, blocked)
 
 
 def replay(window: Window, recording: np.ndarray) -> float:
@@ -157,13 +127,12 @@ def replay(window: Window, recording: np.ndarray) -> float:
     return float(np.percentile(delays, 99))
 
 
-def latency(window: Window, recording: np.ndarray) -> Iterator[Result]:
+def latency(window: Window, recording: np.ndarray, _: Path) -> Iterator[Result]:
     import studio
 
-    setting = "4096 px, 5 layers, 5,000 strokes"
-    yield Result(f"pen: event to painted frame, 99th percentile ({setting})", replay(window, recording))
+    yield Result("Pen event to painted frame, 99th percentile", replay(window, recording))
     undos = [finish(window, window.desk.undo)[0] for _ in range(30)]
-    yield Result(f"pen: slowest of 30 undos ({setting})", max(undos))
+    yield Result("Slowest of 30 undos", max(undos))
     rough, lane = studio.open_image(RESOURCES / "sample.ora"), window.desk.jobs.lane(Policy.QUEUE)
     studio.clean(rough)
 
@@ -171,11 +140,11 @@ def latency(window: Window, recording: np.ndarray) -> Iterator[Result]:
         lane.submit(lambda _: studio.clean(rough), keep_cleaning)
 
     keep_cleaning()
-    yield Result(f"pen: the same while Clean runs ({setting})", replay(window, recording))
+    yield Result("Pen event to painted frame while Clean runs, 99th percentile", replay(window, recording))
     lane.cancel()
 
 
-def edits(window: Window, folder: Path) -> Iterator[Result]:
+def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
     side, commands, pen = window.desk.document.width, window.commands, Pen(window.canvas)
     path = window.filing.path = folder / f"{side}.ora"
 
@@ -196,52 +165,28 @@ def edits(window: Window, folder: Path) -> Iterator[Result]:
         "rotate a layer": partial(use, "transform", (-0.1, 0.5), (-0.1, 0.6)),
         "merge down": commands["merge"].trigger,
     }
-    stalls = {}
-    for name, action in actions.items():
-        seconds, stalls[name] = finish(window, action)
-        yield Result(f"window: {name} ({side} px)", seconds)
+
+    def measured(name: str, action: Callable[[], object]) -> Result:
+        seconds, stall = finish(window, action)
+        return Result(f"{side} px: {name}", seconds, None, peak_megabytes(), stall)
+
+    yield from starmap(measured, actions.items())
     finish(window, partial(window.filing.start, Document.blank(side, side)))
     use("ink", *(0.5 + 0.45 * np.column_stack([f(np.linspace(0, 6.3, 200)) for f in (np.cos, np.sin)])))
-    seconds, stalls["fill"] = finish(window, partial(use, "fill", (0.5, 0.5)))
-    yield Result(f"window: fill most of the canvas ({side} px)", seconds)
-    worst = max(stalls, key=lambda name: stalls[name])
-    yield Result(f"window: longest stall in those, at {worst} ({side} px)", stalls[worst])
-    window.toolbox.choose("pencil")
+    yield measured("fill most of the canvas", partial(use, "fill", (0.5, 0.5)))
 
 
-def endurance(window: Window) -> Iterator[Result]:
-    """Memory is read after the first fifth, when the undo history is full, and at the end."""
-    finish(window, partial(window.filing.start, Document.blank(1024, 1024)))
-    pen, lane, random = Pen(window.canvas), window.desk.jobs.lane(), np.random.default_rng(0)
-    began, resident = time.perf_counter(), []
-    for count in range(1, 10_001):
-        pen.stroke((random.uniform(50, 950, 2) + random.normal(0, 8, (6, 2)).cumsum(axis=0)).tolist())
-        if count % 20 == 0:
-            lane.submit(partial(lambda document, _: flatten(document), window.desk.document))
-        QApplication.processEvents()
-        if count in (2000, 10_000):
-            kilobytes = subprocess.check_output(["ps", "-o", "rss=", "-p", str(os.getpid())])
-            resident.append(int(kilobytes) / 1000)
-    name = "window: 10,000 strokes and 500 jobs; memory is the growth over the last 8,000"
-    yield Result(name, time.perf_counter() - began, megabytes=resident[1] - resident[0])
-
-
-def run(data: Path) -> Iterator[Result]:
+def on_a_crowded_drawing(
+    trial: Callable[[Window, np.ndarray, Path], Iterator[Result]], data: Path, folder: Path, *shape: int
+) -> Iterator[Result]:
     recording = np.loadtxt(data / "formats" / "mypaint" / "painting30sec.dat")
-    interval = sys.getswitchinterval()
-    with tempfile.TemporaryDirectory() as folder:
-        yield from launch()
-        make_application()
-        load_torch()
-        window = Window()
-        window.resize(1366, 740)
-        window.show()
-        yield from endurance(window)
-        finish(window, partial(window.filing.start, crowded_drawing(recording, 4096, 5000)))
-        yield from latency(window, recording)
-        for side in SIDES:
-            finish(window, partial(window.filing.start, crowded_drawing(recording, side, side // 2)))
-            yield from edits(window, Path(folder))
-        window.filing.start(Document.blank(1, 1))
-        finish(window, window.close)
-    sys.setswitchinterval(interval)
+    with opened_window() as window:
+        finish(window, partial(window.filing.start, crowded_drawing(recording, *shape)))
+        yield from trial(window, recording, folder)
+
+
+def run(data: Path, folder: Path) -> Iterator[Result]:
+    yield from launch()
+    yield from isolated(on_a_crowded_drawing, latency, data, folder, 4096, 5000)
+    for side in SIDES:
+        yield from isolated(on_a_crowded_drawing, edits, data, folder, side, side // 2)

@@ -1,41 +1,59 @@
-"""Cartoon against one float32 pass of Wang and Yu's generator."""
+"""Cartoon, against one float32 pass of Wang and Yu's generator."""
 
-import tempfile
-from collections.abc import Iterator
-from itertools import cycle
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import torch
 
 import studio
-from benchmarks.harness import Result, command, timed
-from studio.cartoon.look import Look
-from studio.cartoon.network import PaperGenerator
-from studio.document import Tiles
-from studio.runtime.progress import Progress
-from studio.workflows.cartoon import Sitting
+from benchmarks.harness import Result, isolated, timed
+from benchmarks.inputs import LARGEST, camera_sized, photos
+from benchmarks.routes import Job, Step, every_route, peer_seconds
 
 
-def run(data: Path) -> Iterator[Result]:
-    photo = studio.open_image(data / "photos" / "test" / "portrait-graduate.jpg")
-    small, paper, values = photo.resize((1280, 720)), PaperGenerator(), torch.rand(1, 3, 720, 1280)
-    with torch.inference_mode():
-        baseline = timed(lambda: paper(values, values[:, :1]), 3)
+class Cartoonize(Job):
+    def api(self) -> Callable[[], object]:
+        return partial(studio.cartoonize, studio.open_image(self.source))
+
+    def command(self) -> Sequence[str | Path]:
+        return "cartoon", self.source, "-o", self.source.with_name("cartoon.png")
+
+    def window(self, window: Any) -> Iterator[Step]:
+        yield "drop and preview", lambda: window.panel("cartoon").source.take(self.source)
+        yield "and apply", window.panel("cartoon").apply_button.click
+        assert window.desk.document.active.tiles
+
+    def peer(self) -> Sequence[str | Path]:
+        return "cartoon", self.source
+
+
+def styles(photo: Path, folder: Path) -> Iterator[Result]:
+    small = studio.open_image(photo).resize((1280, 720))
+    small.save(folder / "small.png")
+    baseline = peer_seconds("cartoon", folder / "small.png")[0]
     for style in "comic", "painted":
-        seconds = timed(lambda: studio.cartoonize(small, style, device="cpu"), 9)  # noqa: B023 (called at once)
-        yield Result(f"`studio.cartoonize`, {style}, 1280 x 720", seconds, baseline)
+        seconds = timed(partial(studio.cartoonize, small, style, device="cpu"))
+        yield Result(f"1280 x 720, API: `{style}`", seconds, baseline)
 
-    sitting = Sitting(np.asarray(photo.resize((6000, 4000)).convert("RGBA")))
-    for setting, middle in {"ink": 1.0, "sharpness": 0.5, "shape_size": 1.0}.items():
-        looks = cycle(Look(**{setting: middle + step / 100}) for step in range(-5, 6))
 
-        def preview(looks: Iterator[Look] = looks) -> Tiles:
-            return Tiles.from_array(sitting.preview(None, next(looks), "cartoon", Progress()), 0, 0)
+def sliders(photo: Path, folder: Path) -> Iterator[Result]:
+    from benchmarks.driving import finish, opened_window
 
-        yield Result(f"Preview of 24 megapixels after a change of `{setting}`", timed(preview, 9))
+    camera_sized(photo, (6000, 4000)).save(folder / "large.jpg")
+    with opened_window() as window:
+        panel: Any = window.panel("cartoon")
+        finish(window, partial(panel.source.take, folder / "large.jpg"))
+        for name in "ink", "sharpness", "shape_size":
+            waits = [finish(window, partial(panel.sliders[name].setValue, value)) for value in range(90, 99)]
+            seconds, stalls = np.transpose(waits)
+            yield Result(f"24 MP, window: `{name}` to preview", np.median(seconds), stall=stalls.max())
 
-    with tempfile.TemporaryDirectory() as folder:
-        source = Path(folder, "large.jpg")
-        photo.resize((8000, 6000)).save(source, quality=90)
-        yield command("`inkdesk cartoon`, 48 megapixels", "cartoon", source, "-o", Path(folder, "out.png"))
+
+def run(data: Path, folder: Path) -> Iterator[Result]:
+    portrait = data / "photos" / "test" / "portrait-graduate.jpg"
+    for title, photo in photos(portrait, folder):
+        yield from every_route(Cartoonize(title, photo, title != LARGEST))
+    yield from isolated(styles, portrait, folder)
+    yield from isolated(sliders, portrait, folder)

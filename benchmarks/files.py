@@ -1,6 +1,5 @@
 """Opening and saving pictures against plain Pillow, and drawings with a day's strokes in them."""
 
-import tempfile
 from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
@@ -10,13 +9,14 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from benchmarks.harness import Result, timed
+from benchmarks.harness import Result, isolated, peak_megabytes, timed
+from benchmarks.inputs import SIZES, camera_sized
 from studio.document import Brush, Document, Layer, Stroke
 from studio.files.autosave import Autosave
 from studio.files.drawings import open_drawing, save_drawing
 from studio.files.pictures import open_image, save_image
 
-once = partial(timed, repeats=1, warm_up=False)
+once = partial(timed, warm_up=False, most=1)
 
 
 def big_drawing(data: Path, side: int, strokes: int) -> Document:
@@ -35,7 +35,7 @@ def big_drawing(data: Path, side: int, strokes: int) -> Document:
 
 def drawings(data: Path, folder: Path, side: int, strokes: int) -> Iterator[Result]:
     document, dabs = big_drawing(data, side, strokes), count()
-    size, path, store = f"{side} px, 5 layers, {strokes:,} strokes", folder / "drawing.ora", Autosave()
+    path, store = folder / "drawing.ora", Autosave()
 
     def with_one_more_stroke() -> Document:
         nonlocal document
@@ -44,27 +44,32 @@ def drawings(data: Path, folder: Path, side: int, strokes: int) -> Iterator[Resu
         document = document.with_layer(top.id, tiles=tiles, strokes=(*top.strokes, top.strokes[0]))
         return document
 
-    yield Result(f"First save, {size}", once(lambda: save_drawing(document, path)))
-    yield Result("... save after another stroke", timed(lambda: save_drawing(with_one_more_stroke(), path)))
-    yield Result("... autosave after another stroke", timed(lambda: store.save(with_one_more_stroke())))
-    yield Result("... open", once(lambda: open_drawing(path)))
-    yield Result("... export as PSD", once(lambda: save_drawing(document, folder / "drawing.psd")))
-    yield Result("... open that PSD", once(lambda: open_drawing(folder / "drawing.psd")))
+    for name, clock, work in (
+        ("first save", once, lambda: save_drawing(document, path)),
+        ("save after another stroke", timed, lambda: save_drawing(with_one_more_stroke(), path)),
+        ("autosave after another stroke", timed, lambda: store.save(with_one_more_stroke())),
+        ("open", once, lambda: open_drawing(path)),
+        ("export as PSD", once, lambda: save_drawing(document, folder / "drawing.psd")),
+        ("open that PSD", once, lambda: open_drawing(folder / "drawing.psd")),
+    ):
+        yield Result(f"{side} px drawing: {name}", clock(work), megabytes=peak_megabytes())
     store.discard()
     store.close()
 
 
-def pictures(data: Path, folder: Path, size: tuple[int, int]) -> Iterator[Result]:
-    photo = Image.fromarray(np.asarray(open_image(data / "formats/pillow/xmp_test.jpg").resize(size)))
-    name, png, jpeg = f"{size[0] * size[1] / 1e6:.0f} megapixel photo", folder / "a.png", folder / "a.jpg"
-    yield Result(f"Save a {name} as PNG", once(lambda: save_image(photo, png)), once(lambda: photo.save(png)))
+def pictures(data: Path, folder: Path, title: str) -> Iterator[Result]:
+    photo = camera_sized(data / "formats/pillow/xmp_test.jpg", SIZES[title])
+    png, jpeg = folder / "a.png", folder / "a.jpg"
     save_image(photo, jpeg)
-    yield Result(f"Open a {name}, JPEG", once(lambda: open_image(jpeg)))
+    for name, ours, plain in (
+        ("open a JPEG", lambda: open_image(jpeg), lambda: Image.open(jpeg).load()),
+        ("save a PNG", lambda: save_image(photo, png), lambda: photo.save(png)),
+    ):
+        yield Result(f"{title}: {name}", timed(ours, False), timed(plain, False), peak_megabytes())
 
 
-def run(data: Path) -> Iterator[Result]:
-    with tempfile.TemporaryDirectory() as folder:
-        for size in [(2000, 1500), (8000, 6000)]:
-            yield from pictures(data, Path(folder), size)
-        for side, strokes in [(1024, 500), (4096, 5000)]:
-            yield from drawings(data, Path(folder), side, strokes)
+def run(data: Path, folder: Path) -> Iterator[Result]:
+    for title in SIZES:
+        yield from isolated(pictures, data, folder, title)
+    for side, strokes in [(648, 50), (2048, 500), (6480, 5000)]:
+        yield from isolated(drawings, data, folder, side, strokes)

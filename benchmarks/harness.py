@@ -1,12 +1,21 @@
-"""Clocks for the benchmarks. Each benchmark module has `run(data: Path) -> Iterator[Result]`."""
+"""Clocks for the benchmarks. Each benchmark module has `run(data, folder) -> Iterator[Result]`.
 
+Peak memory comes from `resource`, so they need Linux or macOS.
+"""
+
+import multiprocessing
+import resource
 import statistics
 import subprocess
 import sys
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
+
+_PATIENCE = 2.0  # seconds
 
 
 @dataclass(frozen=True)
@@ -14,33 +23,50 @@ class Result:
     name: str  # what was timed, through what, at which size
     seconds: float
     baseline: float | None = None  # the peer's seconds, measured in the same run
-    megabytes: float | None = None  # peak memory
+    megabytes: float | None = None  # the process's peak memory
+    stall: float | None = None  # the longest that the window was held up
 
 
-def timed(work: Callable[[], object], repeats: int = 5, warm_up: bool = True) -> float:
-    """Median seconds of a call."""
+class Ran(NamedTuple):
+    seconds: float
+    megabytes: float
+    output: str
+
+
+def timed(work: Callable[[], object], warm_up: bool = True, most: int = 15) -> float:
+    """Median seconds of up to `most` calls: as many as begin within two seconds."""
     if warm_up:
         work()
-    times = []
-    for _ in range(repeats):
+    times: list[float] = []
+    while len(times) < most and sum(times) < _PATIENCE:
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
     return statistics.median(times)
 
 
-# A child's peak memory starts at its parent's, so a small process stands in between.
-_MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True, stdout=subprocess.DEVNULL)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
+def peak_megabytes(who: int = resource.RUSAGE_SELF) -> float:
+    return resource.getrusage(who).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
 
 
-def command(name: str, *arguments: str | Path) -> Result:
-    """Time and peak memory of one whole `inkdesk` command. Needs Linux or macOS."""
-    line = [sys.executable, "-S", "-c", _MEASURE, sys.executable, "-m", "studio", *map(str, arguments)]
+def isolated(work: Callable[..., Iterable[Any]], *arguments: object) -> list[Any]:
+    """What `work` yields in a fresh process. A fork server's child starts with no peak of its parent's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("forkserver")) as pool:
+        return pool.submit(_listed, work, *arguments).result()
+
+
+def python(module: str, *arguments: str | Path) -> Ran:
+    """One whole `python -m`."""
+    return isolated(_python, [sys.executable, "-m", module, *map(str, arguments)])[0]
+
+
+def _listed(work: Callable[..., Iterable[Any]], *arguments: object) -> list[Any]:
+    return list(work(*arguments))
+
+
+def _python(line: list[str]) -> list[Ran]:
     began = time.perf_counter()
-    peak = int(subprocess.run(line, check=True, capture_output=True).stdout)
-    seconds = time.perf_counter() - began
-    return Result(name, seconds, megabytes=peak / (1e6 if sys.platform == "darwin" else 1e3))
+    ended = subprocess.run(line, capture_output=True, text=True)
+    if ended.returncode:
+        raise RuntimeError(f"{' '.join(line)} failed:\n{ended.stderr}")
+    return [Ran(time.perf_counter() - began, peak_megabytes(resource.RUSAGE_CHILDREN), ended.stdout)]

@@ -1,94 +1,86 @@
-"""Lines through the API, the command and the window, against one float32 pass of the paper's generator."""
+"""Lines, against one float32 pass of the paper's generator."""
 
-import tempfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 from unittest.mock import patch
 
 import numpy as np
-import torch
-from PIL import Image
 
 import studio
-from benchmarks.canvas import finish
-from benchmarks.harness import Result, command, timed
-from studio.document import Document
-from studio.files.drawings import open_drawing
-from studio.files.pictures import save_image
-from studio.lineart.network import Published
-from studio.paths import RESOURCES
-from studio.runtime import networks
-from studio.ui.app import make_application
-from studio.ui.panels.lines import LinesPanel
-from studio.ui.testing import Pen
-from studio.ui.window import Window
+from benchmarks.harness import Result, isolated, peak_megabytes, timed
+from benchmarks.inputs import LARGEST, roughs
+from benchmarks.routes import Job, Step, every_route, peer_seconds
+
+PAPER_SIZE = 504, 504
 
 
-def api_and_command(scan: Image.Image, busy: Image.Image, folder: Path) -> Iterator[Result]:
-    published = Published().eval()
+class Clean(Job):
+    def api(self) -> Callable[[], object]:
+        return partial(studio.clean, studio.open_image(self.source))
 
-    def paper(side: int) -> float:
-        with torch.inference_mode():
-            return timed(lambda: published(torch.rand(1, 1, side, side)), 3 if side < 600 else 1, side < 600)
+    def command(self) -> Sequence[str | Path]:
+        return "clean", self.source, "-o", self.source.with_name("ink.png")
 
-    small, baseline = scan.resize((504, 504)), paper(504)
-    yield Result("API: 504 px", timed(lambda: studio.clean(small, device="cpu"), 15), baseline)
-    with patch.object(networks, "fast_dtype", lambda _: torch.float32):
-        networks._load.cache_clear()
-        yield Result("API: 504 px in float32", timed(lambda: studio.clean(small, device="cpu"), 15), baseline)
+    def window(self, window: Any) -> Iterator[Step]:
+        yield "open and preview", partial(window.filing.open, self.source, window.commands["clean"].trigger)
+        yield "and apply", window.panel("lines").apply_button.click
+        assert window.desk.document.active.name == "Ink"
+
+    def peer(self) -> Sequence[str | Path]:
+        return "lines", self.source
+
+
+def at_the_papers_size(data: Path, folder: Path) -> Iterator[Result]:
+    import torch
+
+    from studio.runtime import networks
+
+    scan = studio.open_image(data / "lines" / "pencil-scans" / "puppy.png").resize(PAPER_SIZE)
+    crowded = studio.open_image(data / "lines" / "revoy-roughs" / "fig06_pepper.png").resize(PAPER_SIZE)
+    scan.save(folder / "small.png")
+    baseline = peer_seconds("lines", folder / "small.png")[0]
+    for name, picture in (("", scan), (", so crowded that it is enlarged", crowded)):
+        yield Result(f"504 px, API{name}", timed(partial(studio.clean, picture, device="cpu")), baseline)
     networks._load.cache_clear()
-    crowded = busy.resize((504, 504))
-    yield Result(
-        "API: 504 px, so crowded that it is enlarged",
-        timed(lambda: studio.clean(crowded, device="cpu")),
-        baseline,
-    )
-    usual = scan.resize((1600, 1600))
-    yield Result("API: 1600 px", timed(lambda: studio.clean(usual, device="cpu")), paper(1600))
-
-    sheet = Image.fromarray(np.tile(np.asarray(scan.resize((2000, 2000))), (3, 4, 1)))
-    for name, picture in (("504 px", small), ("1600 px", usual), ("48 MP", sheet)):
-        save_image(picture, folder / "rough.jpg")
-        yield command(f"command: {name}", "clean", folder / "rough.jpg", "-o", folder / "ink.png")
+    with patch.object(networks, "fast_dtype", lambda _: torch.float32):
+        yield Result("504 px, API, in float32", timed(partial(studio.clean, scan, device="cpu")), baseline)
 
 
 def live_ink(side: int) -> Iterator[Result]:
     """The sample rough, fitted to the canvas; its last strokes are drawn with the preview on."""
-    window = Window()
-    window.resize(1366, 740)
-    window.show()
-    window.filing.start(Document.blank(side, side))
+    from benchmarks.driving import finish, opened_window
+    from studio.document import Document
+    from studio.files.drawings import open_drawing
+    from studio.paths import RESOURCES
+    from studio.ui.testing import Pen
+
     sample = open_drawing(RESOURCES / "sample.ora").document
-    zoom, pen = side / sample.width, Pen(window.canvas)
-    paths = [(stroke.points * zoom).tolist() for stroke in sample.active.strokes]
-    later = paths[len(paths) // 2 :: 4][:40]
-    for path in paths:
-        if path not in later:
-            pen.stroke(path)
-    panel = window.panel("lines")
-    assert isinstance(panel, LinesPanel)
-    finish(window, lambda: None)
-    yield Result(f"window: Clean to preview ({side} px)", finish(window, panel.trigger)[0])
-    delays = []
-    for path in later:
-        pen.press(*path[0])
-        for point in path[1:]:
-            pen.move(*point)
-        finish(window, lambda: None)
-        delays.append(finish(window, partial(pen.release, *path[-1]))[0])
-    yield Result(f"window: pen-up to preview, median ({side} px)", float(np.median(delays)))
-    yield Result(f"window: pen-up to preview, 95th percentile ({side} px)", float(np.percentile(delays, 95)))
-    finish(window, partial(window.filing.start, Document.blank(64, 64)))
-    window.close()
+    paths = [(stroke.points * side / sample.width).tolist() for stroke in sample.active.strokes]
+    later, waits = paths[len(paths) // 2 :: 4][:40], []
+    with opened_window() as window:
+        window.filing.start(Document.blank(side, side))
+        pen = Pen(window.canvas)
+        for path in paths:
+            if path not in later:
+                pen.stroke(path)
+        finish(window, window.commands["clean"].trigger)
+        for path in later:
+            pen.press(*path[0])
+            for point in path[1:]:
+                pen.move(*point)
+            finish(window, lambda: None)
+            waits.append(finish(window, partial(pen.release, *path[-1])))
+    seconds, stalls = np.transpose(waits)
+    name = f"{side} px, window: pen-up to preview"
+    yield Result(f"{name}, median", np.median(seconds), None, peak_megabytes(), stalls.max())
+    yield Result(f"{name}, 95th percentile", np.percentile(seconds, 95))
 
 
-def run(data: Path) -> Iterator[Result]:
-    yield command("command: `inkdesk --help`", "--help")
-    scan = studio.open_image(data / "lines" / "pencil-scans" / "puppy.png")
-    busy = studio.open_image(data / "lines" / "revoy-roughs" / "fig06_pepper.png")
-    with tempfile.TemporaryDirectory() as folder:
-        yield from api_and_command(scan, busy, Path(folder))
-    make_application()
+def run(data: Path, folder: Path) -> Iterator[Result]:
+    for title, rough in roughs(data, folder):
+        yield from every_route(Clean(title, rough, title != LARGEST))
+    yield from isolated(at_the_papers_size, data, folder)
     for side in (1296, 4096):
-        yield from live_ink(side)
+        yield from isolated(live_ink, side)

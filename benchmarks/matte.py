@@ -1,120 +1,109 @@
-"""Cut-out: the API against pymatting, the panel's response, and whole commands."""
+"""Cut-out, against pymatting's closed form and foreground estimate."""
 
-import contextlib
-import io
 import statistics
-import tempfile
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from PIL import Image
 
 import studio
-from benchmarks.harness import Result, command, timed
-
-SETS = ("studio-test", "portraits-test")
-LARGE = 8485, 5657  # 48 megapixels
-
-
-def run(data: Path) -> Iterator[Result]:
-    portrait = min((data / "matting" / "portraits-test" / "image").iterdir())
-    yield from _panel(portrait)
-    yield from _commands(portrait)
-    for name in SETS:
-        yield _against_pymatting(data / "matting" / name)
+from benchmarks import peers
+from benchmarks.harness import Result, isolated, timed
+from benchmarks.inputs import LARGEST, SIZES, photos
+from benchmarks.routes import Job, Step, every_route
+from studio.matting.models import DINO, SAM
 
 
-def _trimap_of(photo: Path) -> Path:
+class FindSubject(Job):
+    def api(self) -> Callable[[], object]:
+        return partial(studio.matte, studio.open_image(self.source))
+
+    def command(self) -> Sequence[str | Path]:
+        return "matte", self.source, "-o", self.source.with_name("cut-out.png")
+
+    def window(self, window: Any) -> Iterator[Step]:
+        yield "drop and cut out", lambda: window.panel("cutout").source.take(self.source)
+        yield from self._apply(window)
+
+    def peer(self) -> Sequence[str | Path]:
+        return "matte", self.source, self.source.with_name("trimap.png")
+
+    def _apply(self, window: Any) -> Iterator[Step]:
+        yield "and apply", window.panel("cutout").apply_button.click
+        assert window.desk.document.active.tiles
+
+
+class FromTrimap(FindSubject):
+    def api(self) -> Callable[[], object]:
+        return partial(
+            studio.matte,
+            studio.open_image(self.source),
+            studio.open_image(self.source.with_name("trimap.png")),
+        )
+
+    def command(self) -> Sequence[str | Path]:
+        return *super().command(), "--trimap", self.source.with_name("trimap.png")
+
+    def window(self, window: Any) -> Iterator[Step]:
+        from benchmarks.driving import finish
+
+        finish(window, next(super().window(window))[1])
+        with patch("studio.ui.dialogs.choose_picture", return_value=self.source.with_name("trimap.png")):
+            yield "load it and cut out", window.panel("cutout").load_button.click
+        yield from self._apply(window)
+
+
+def trimap_of(photo: Path) -> Path:
     return photo.parents[1] / "trimap" / f"{photo.stem}.png"
 
 
-def _against_pymatting(folder: Path) -> Result:
-    import pymatting
-
-    def theirs(photo: np.ndarray, trimap: np.ndarray) -> None:
-        with contextlib.redirect_stdout(io.StringIO()):
-            pymatting.estimate_foreground_ml(
-                photo / 255, pymatting.estimate_alpha_cf(photo / 255, trimap / 255)
-            )
-
-    cases = [
-        (np.asarray(studio.open_image(path)), np.asarray(Image.open(_trimap_of(path))))
-        for path in sorted((folder / "image").iterdir())
-    ]
-
-    def mean_seconds(work: Callable[[np.ndarray, np.ndarray], object]) -> float:
-        work(*cases[0])
-        return statistics.mean(timed(partial(work, *case), 1, warm_up=False) for case in cases)
-
-    name = (
-        f"`studio.matte` with a trimap, mean of {folder.name}, against pymatting's closed form and foreground"
-    )
-    return Result(name, mean_seconds(studio.matte), mean_seconds(theirs))
+def whole_set(folder: Path) -> Iterator[Result]:
+    ours, theirs = [], []
+    for number, path in enumerate(sorted((folder / "image").iterdir())):
+        call = partial(studio.matte, studio.open_image(path), studio.open_image(trimap_of(path)))
+        ours.append(timed(call, number == 0, most=1))
+        theirs.append(timed(peers.matte(path, trimap_of(path)), number == 0, most=1))
+    yield Result(f"Mean of `{folder.name}` with trimaps, API", statistics.mean(ours), statistics.mean(theirs))
 
 
-def _commands(photo: Path) -> Iterator[Result]:
-    with tempfile.TemporaryDirectory() as name:
-        large, trimap, out = (Path(name, file) for file in ("large.jpg", "trimap.png", "out.png"))
-        Image.open(photo).resize(LARGE).save(large, quality=92)
-        Image.open(_trimap_of(photo)).resize(LARGE, Image.Resampling.NEAREST).save(trimap)
-        yield command(
-            "`inkdesk matte --trimap`, 48 megapixels", "matte", large, "--trimap", trimap, "-o", out
-        )
-        yield command("`inkdesk matte`, finding the subject, 1.1 megapixels", "matte", photo, "-o", out)
-
-
-def _panel(photo: Path) -> Iterator[Result]:
-    from PySide6.QtCore import QEventLoop
-    from PySide6.QtWidgets import QApplication
-
-    from studio.matting.models import DINO, SAM
-    from studio.ui.panels.cutout import CutoutPanel, stored
-    from studio.ui.picture import Picture
+def corrections(photo: Path) -> Iterator[Result]:
+    from benchmarks.driving import finish, opened_window
+    from studio.ui.panels.cutout import stored
     from studio.ui.testing import Pen
-    from studio.ui.window import Window
 
+    with opened_window() as window:
+        panel: Any = window.panel("cutout")
+        finish(window, partial(panel.source.take, photo))
+        pen, trimap = Pen(window.canvas), stored.trimap_of(window.desk.document)
+
+        def to_preview(name: str, button: Any, value: int, reach: Sequence[int]) -> Result:
+            """At eight places where the trimap has `value`."""
+            finish(window, button.click)
+            places, waits = np.argwhere(trimap == value)[:, ::-1], []
+            for x, y in places[len(places) // 16 :: len(places) // 8].tolist():
+                stroke = partial(pen.stroke, [(x + step, y + 0.6 * step) for step in reach])
+                waits.append(finish(window, stroke, lambda: panel.follower.frame.trimap is not trimap))
+                finish(window, window.desk.undo)
+            seconds, stalls = np.transpose(waits)
+            return Result(f"1.1 MP, window: {name} to preview", np.median(seconds), stall=stalls.max())
+
+        yield to_preview("trimap stroke", panel.corrections.brushes.buttons["unknown"], 128, (-50, 50))
+        yield to_preview("click on a thing", panel.corrections.pickers.buttons["remove"], 255, (0,))
+
+
+def run(data: Path, folder: Path) -> Iterator[Result]:
     SAM.fetch(), DINO.fetch()
-    app = QApplication.instance() or QApplication([])
-    window = Window()
-    window.resize(1366, 740)
-    window.show()
-    panel, pen = window.panel("cutout"), Pen(window.canvas)
-    assert isinstance(panel, CutoutPanel)
-
-    def wait(until: Callable[[], object]) -> None:
-        while not until():
-            app.processEvents(QEventLoop.ProcessEventsFlag.AllEvents)
-            time.sleep(0.001)
-
-    def at_rest() -> bool:
-        return panel.result.isEnabled() and not window.desk.jobs.busy
-
-    def to_preview(points: list[tuple[float, float]]) -> float:
-        wait(at_rest)
-        before, began = stored.trimap_of(window.desk.document), time.perf_counter()
-        pen.stroke(points)
-        wait(
-            lambda: (
-                panel.follower.frame and panel.follower.frame.trimap is not before and window.canvas.settled
-            )
+    portrait = min((data / "matting" / "portraits-test" / "image").iterdir())
+    for title, photo in photos(portrait, folder):
+        Image.open(trimap_of(portrait)).resize(SIZES[title], Image.Resampling.NEAREST).save(
+            folder / "trimap.png"
         )
-        seconds = time.perf_counter() - began
-        window.desk.undo()
-        return seconds
-
-    panel.receive(Picture.open(photo))
-    wait(at_rest)
-    trimap = stored.trimap_of(window.desk.document)
-    edge, inside = (np.argwhere(trimap == value)[:, ::-1].astype(float) for value in (128, 255))
-    panel.corrections.brushes.buttons["unknown"].click()
-    strokes = [[(x - 50, y - 30), (x + 50, y + 30)] for x, y in edge[len(edge) // 16 :: len(edge) // 8]]
-    yield Result("Trimap stroke to preview, 1.1 megapixels", statistics.median(map(to_preview, strokes)))
-    panel.corrections.pickers.buttons["remove"].click()
-    clicks = [[(x, y)] for x, y in inside[len(inside) // 16 :: len(inside) // 8]]
-    yield Result("Click on a thing to preview, 1.1 megapixels", statistics.median(map(to_preview, clicks)))
-    window.desk.jobs.close()
-    window.desk.jobs.join()
-    window.hide()
+        yield from every_route(FromTrimap(f"{title} and a trimap", photo, title != LARGEST))
+        yield from every_route(FindSubject(f"{title} alone", photo, with_peer=False))
+    for name in "studio-test", "portraits-test":
+        yield from isolated(whole_set, data / "matting" / name)
+    yield from isolated(corrections, portrait)

@@ -1,86 +1,92 @@
-"""Indexing beside plain float32 SigLIP 2 through transformers, and a library of 100,000 photos."""
+"""Indexing and searching, against plain float32 SigLIP 2 through transformers."""
 
 import os
 import tempfile
-from collections.abc import Callable, Iterator
-from itertools import count
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from pathlib import Path
+from typing import Any
+from unittest.mock import patch
 
 import numpy as np
-from PIL import Image
 
-from benchmarks.harness import Result, command, timed
+import studio
+from benchmarks.harness import Result, isolated, python, timed
+from benchmarks.inputs import camera_sized
+from benchmarks.routes import Job, Step, every_route, peer_seconds
 from studio.library.store import Encoded, Record, Store
 from studio.search.models import SIGLIP
-from studio.workflows.search import Library
 
-SMALL, LARGE, MANY = 64, 16, 100_000
-PEER_BATCH = 16
-
-
-def run(data: Path) -> Iterator[Result]:
-    sketchy = data / "search/sketchy-test"
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name).resolve()
-        small, large = folder / "small", folder / "large"
-        small.mkdir()
-        large.mkdir()
-        for photo in sorted(sketchy.glob("photos/*/*.jpg"))[::25][:SMALL]:
-            (small / photo.name).write_bytes(photo.read_bytes())
-        for photo in sorted(data.glob("photos/test/**/*.jpg"))[:LARGE]:
-            camera_sized(photo).save(large / photo.name, quality=92)
-        yield from indexing(folder, {f"{SMALL} photos of 256 px": small, f"{LARGE} JPEGs of 12 MP": large})
-        yield from large_library(folder, small, next(sketchy.glob("sketches/horse/*.png")))
+TURN = np.linspace(0, 6.3, 60)
+STROKES = [np.c_[np.cos(TURN), np.sin(TURN)] * size + size + 200 for size in (400, 80, 40, 200, 20)]
 
 
-def camera_sized(photo: Path) -> Image.Image:
-    """With sensor noise, or it would be much quicker to decode than a camera's file."""
-    pixels = np.asarray(Image.open(photo).convert("RGB").resize((4000, 3000)))
-    noise = np.random.default_rng(0).integers(0, 9, (3000, 4000, 1), np.uint8)
-    return Image.fromarray(np.minimum(pixels, 247) + noise)
+def new_library(beside: Path) -> Path:
+    return Path(tempfile.mkdtemp(dir=beside.parent), "library.sqlite")
 
 
-def plain_siglip() -> Callable[[Path], None]:
-    import torch
-    from transformers import SiglipImageProcessorPil, SiglipVisionModel, logging
-
-    logging.set_verbosity_error()  # it would list every weight of the text tower as unused
-    logging.disable_progress_bar()
-    model = SiglipVisionModel.from_pretrained(SIGLIP.repository, dtype=torch.float32).eval()
-    processor = SiglipImageProcessorPil()
-    model(torch.zeros(1, 3, 224, 224))  # reads the weights in
-
-    @torch.inference_mode()
-    def embed(folder: Path) -> None:
-        files = sorted(folder.iterdir())
-        for start in range(0, len(files), PEER_BATCH):
-            images = [Image.open(file).convert("RGB") for file in files[start : start + PEER_BATCH]]
-            model(**processor(images, return_tensors="pt"))
-
-    return embed
+def index(photos: Path, shape_only: bool = False) -> None:
+    studio.Library(new_library(photos)).index(photos, shape_only)
 
 
-def indexing(folder: Path, sets: dict[str, Path]) -> Iterator[Result]:
-    """Models are loaded beforehand on both sides."""
-    peer, numbers = plain_siglip(), count()
-    for name, photos in sets.items():
-        baseline = timed(lambda photos=photos: peer(photos), repeats=1, warm_up=False)  # type: ignore[misc]
-        for shape_only in True, False:
+class Index(Job):
+    def api(self) -> Callable[[], object]:
+        return partial(index, self.source)
 
-            def index(photos: Path = photos, shape_only: bool = shape_only) -> None:
-                Library(folder / f"{next(numbers)}.sqlite", "cpu").index(photos, shape_only)
+    def command(self) -> Sequence[str | Path]:
+        return "index", self.source, "--library", new_library(self.source)
 
-            title = f"Index {name}, {'shape only' if shape_only else 'shape and meaning'}"
-            yield Result(title, timed(index, repeats=1), baseline)
+    def window(self, window: Any) -> Iterator[Step]:
+        with patch("PySide6.QtWidgets.QFileDialog.getExistingDirectory", return_value=str(self.source)):
+            yield "add the folder", lambda: window.panel("search").add_button.click()
+        assert window.panel("search").shelf.contents.photos == len(list(self.source.iterdir()))
+
+    def peer(self) -> Sequence[str | Path]:
+        return "index", self.source
 
 
-def large_library(folder: Path, photos: Path, sketch: Path) -> Iterator[Result]:
+class Search(Job):
+    """`source` is a sketch, for the command and the peer. The API and the window are given strokes."""
+
+    def home(self) -> Path:
+        return self.source.parent
+
+    def api(self) -> Callable[[], object]:
+        return partial(studio.Library(self.home() / "library.sqlite").search, STROKES, top=240)
+
+    def command(self) -> Sequence[str | Path]:
+        return "search", self.source, "--library", self.home() / "library.sqlite"
+
+    def window(self, window: Any) -> Iterator[Step]:
+        from benchmarks.driving import finish
+        from studio.ui.testing import Pen
+
+        finish(window, partial(window.panel, "search"))
+        pen, results = Pen(window.canvas), window.panel("search").results
+        for stroke in STROKES[:-1]:
+            finish(window, partial(pen.stroke, stroke))
+        before = results.paths
+        yield "stroke to results", partial(pen.stroke, STROKES[-1][::10])
+        assert results.paths and results.paths != before
+
+    def peer(self) -> Sequence[str | Path]:
+        return "search", self.source, self.home() / "gallery.npy"
+
+
+def camera_files(photos: Path) -> Iterator[Result]:
+    baseline = peer_seconds("index", photos)[0]
+    for name, shape_only in (("shape only", True), ("shape and meaning", False)):
+        yield Result(
+            f"Index 16 JPEGs of 12 MP, API: {name}", timed(partial(index, photos, shape_only)), baseline
+        )
+
+
+def fill_library(folder: Path, seed: Store, size: int) -> None:
     """Real vectors with noise added, for empty files that the library takes to be indexed."""
-    Library(folder / "seed.sqlite", "cpu").index(photos)
-    seed, store, root = Store(folder / "seed.sqlite"), Store(folder / "many.sqlite"), folder / "many"
+    store, root = Store(folder / "library.sqlite"), folder / "photos"
     store.add_folders([str(root)])
     records = {}
-    for number in range(MANY):
+    for number in range(size):
         file = root / str(number // 500) / f"{number}.jpg"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
@@ -92,7 +98,7 @@ def large_library(folder: Path, photos: Path, sketch: Path) -> Iterator[Result]:
             np.frombuffer(b"".join(data), np.float16).reshape(len(ids), -1),
             seed.details(list(ids)),
         )
-        for start in range(0, MANY, len(ids) * 32):
+        for start in range(0, size, len(ids) * 32):
             part = {path: records[path] for path in paths[start : start + len(ids) * 32]}
             noisy = (
                 np.tile(real, (32, 1))
@@ -106,16 +112,32 @@ def large_library(folder: Path, photos: Path, sketch: Path) -> Iterator[Result]:
             )
         store.use_model(model)
 
-    library, turn = Library(store.path, "cpu"), np.linspace(0, 6.3, 60)
-    strokes = [np.c_[np.cos(turn), np.sin(turn)] * size + size for size in (100, 20, 10, 50, 5)]
-    yield Result(f"Search {MANY:,} photos by strokes", timed(lambda: library.search(strokes, top=240)))
-    yield command(f"inkdesk index, {MANY:,} unchanged photos", "index", root, "--library", store.path)
-    yield command(
-        f"inkdesk search, {MANY:,} photos, with words",
-        "search",
-        sketch,
-        "--text",
-        "at night",
-        "--library",
-        store.path,
-    )
+    np.save(folder / "gallery.npy", rng.standard_normal((size, 768), np.float32))
+
+
+def run(data: Path, folder: Path) -> Iterator[Result]:
+    SIGLIP.fetch()
+    sketchy = data / "search" / "sketchy-test"
+    small = sorted(sketchy.glob("photos/*/*.jpg"))
+    for size in 10, 100, 1000:
+        (photos := folder / f"{size} photos").mkdir()
+        for photo in small[:: len(small) // size][:size]:
+            (photos / photo.name).write_bytes(photo.read_bytes())
+        yield from every_route(Index(f"Index {size:,} photos of 256 px", photos, size < 1000))
+    (photos := folder / "camera").mkdir()
+    for photo in sorted(data.glob("photos/test/**/*.jpg"))[:16]:
+        camera_sized(photo, (4000, 3000)).save(photos / photo.name, quality=92)
+    yield from isolated(camera_files, photos)
+
+    python("studio", "index", folder / "100 photos", "--library", folder / "seed.sqlite")
+    for size in 1000, 10_000, 100_000:
+        (home := folder / str(size)).mkdir()
+        fill_library(home, Store(folder / "seed.sqlite"), size)
+        (sketch := home / "sketch.png").write_bytes(min(sketchy.glob("sketches/horse/*.png")).read_bytes())
+        yield from every_route(Search(f"Search {size:,} photos", sketch))
+    for name, arguments in {
+        "Search 100,000 photos with words": ("search", sketch, "--text", "at night"),
+        "Rescan 100,000 unchanged photos": ("index",),
+    }.items():
+        ran = python("studio", *arguments, "--library", home / "library.sqlite")
+        yield Result(f"{name}, command", ran.seconds, megabytes=ran.megabytes)

@@ -13,7 +13,7 @@ from PIL import Image
 from scipy import ndimage
 
 import studio
-from benchmarks.tracing import node_count, rendered
+from benchmarks.vector_quality import node_count, rendered
 from studio.errors import Cancelled, InkdeskError
 from studio.lineart.vector.centreline import trace_centre_lines
 from studio.lineart.vector.outline import trace_outlines
