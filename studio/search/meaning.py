@@ -39,10 +39,6 @@ class Meaning:
     def tower(self) -> PictureTower:
         return PictureTower(self._folder, self._device)
 
-    @cached_property
-    def _text_tower(self) -> TextTower:
-        return TextTower(self._folder, self._device)
-
     def photos(self, photos: Sequence[np.ndarray]) -> tuple[Tensor, Tensor]:
         """Unit vectors and layouts of H x W x 3 photos."""
         vectors, patches = self.tower(np.stack([squared(photo) for photo in photos]), PHOTO_TOKENS)
@@ -75,7 +71,7 @@ class Meaning:
         return F.normalize(self._text_vector(words) - plain, dim=0)
 
     def _encode_text(self, words: str) -> Tensor:
-        return self._text_tower([f"a photo of {words}."])[0]
+        return TextTower(self._folder, self._device)([f"a photo of {words}."])[0]
 
     def _described(self, vectors: Tensor, sharpness: float, prior: Tensor | float = 0.0) -> Tensor:
         words = self.tables["words"]

@@ -14,9 +14,9 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.runtime.device import fast_dtype
-from studio.search.tokenizer import Tokenizer
+from studio.search.tokenizer import tokenize
 
-GRID, WIDTH, HEADS, DEPTH, TEXT_TOKENS = 14, 768, 12, 12, 64
+GRID, WIDTH, HEADS, DEPTH = 14, 768, 12, 12
 # Tokens left after each block, of 196. Merging in the first blocks costs far more accuracy than later.
 ALL_TOKENS = (GRID**2,) * DEPTH
 PHOTO_TOKENS = (196, 196, 196, 196, 160, 130, 110, 96, 84, 72, 64, 56)
@@ -121,12 +121,11 @@ class PictureTower(Layers):
 class TextTower:
     def __init__(self, folder: Path, device: torch.device) -> None:
         self._folder, self._device = folder, device
-        self.tokenizer = Tokenizer(folder / "tokenizer.json", TEXT_TOKENS)
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> Tensor:
         """N x 768 unit vectors."""
-        ids = torch.tensor([self.tokenizer(text) for text in texts])
+        ids = torch.tensor(tokenize(self._folder, texts))
         tables = mapped(self._folder, "text_model", ("embeddings",))
         tokens = (
             tables["embeddings.token_embedding.weight"][ids] + tables["embeddings.position_embedding.weight"]

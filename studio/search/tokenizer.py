@@ -1,37 +1,43 @@
-"""SigLIP 2's byte-pair encoding.
+"""SigLIP 2's tokenizer, in a process of its own. Importing this loads no torch.
 
-The `tokenizers` library takes ten times as long to load it, nearly all for its table of 580,000 merges.
-Pieces are numbered in the order in which they were merged, so the vocabulary alone gives the same tokens.
+Loading it holds the GIL for over a second, which would freeze the pen, even from another thread.
 """
 
+import atexit
 import json
-import math
-from itertools import pairwise
+import subprocess
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
-CHARACTERS_A_TOKEN = 12  # at most, in any real text
+from studio.errors import InkdeskError
+
+_turn = threading.Lock()
 
 
-class Tokenizer:
-    def __init__(self, file: Path, length: int) -> None:
-        data = file.read_bytes()
-        start, end = data.index(b'"vocab":') + len(b'"vocab":'), data.rindex(b'"merges":')
-        self._ids: dict[str, int] = json.loads(data[start:end].rstrip(b", \n"))
-        self._length = length
-
-    def __call__(self, text: str) -> list[int]:
-        """`length` numbers: the text in lower case, cut short if need be, an end mark and padding."""
-        pieces = list("▁".join(text.lower().split())[: CHARACTERS_A_TOKEN * self._length])
-        while len(pieces) > 1:
-            ranks = [self._ids.get(left + right, math.inf) for left, right in pairwise(pieces)]
-            if (first := min(ranks)) == math.inf:
-                break
-            at = ranks.index(first)
-            pieces[at : at + 2] = [pieces[at] + pieces[at + 1]]
-        known = [each for piece in pieces for each in ([piece] if piece in self._ids else _bytes_of(piece))]
-        known = [*known[: self._length - 1], "<eos>"]
-        return [self._ids[piece] for piece in known + ["<pad>"] * (self._length - len(known))]
+@cache
+def start_tokenizer(folder: Path) -> "subprocess.Popen[bytes]":
+    """Returns at once, so that it can load while the caller does."""
+    script, pipe = Path(__file__).with_name("tokenizer_worker.py"), subprocess.PIPE
+    command = [sys.executable, "-P", str(script), str(folder / "tokenizer.json")]
+    worker = subprocess.Popen(command, bufsize=0, stdin=pipe, stdout=pipe, stderr=subprocess.DEVNULL)
+    atexit.register(worker.communicate)
+    atexit.register(worker.kill)
+    return worker
 
 
-def _bytes_of(character: str) -> list[str]:
-    return [f"<0x{byte:02X}>" for byte in character.encode(errors="replace")]
+def tokenize(folder: Path, texts: Sequence[str]) -> list[list[int]]:
+    """64 numbers for each text, in lower case, which is how SigLIP learnt to read."""
+    request = json.dumps([text.lower().encode(errors="replace").decode() for text in texts])
+    with _turn:
+        worker = start_tokenizer(folder)
+        assert worker.stdin and worker.stdout
+        with suppress(OSError):
+            worker.stdin.write(f"{request}\n".encode())
+        if answer := worker.stdout.readline():
+            return json.loads(answer)
+        start_tokenizer.cache_clear()
+    raise InkdeskError(f"Cannot read words: {folder / 'tokenizer.json'} is damaged, or memory is short.")

@@ -6,6 +6,7 @@ from scipy.ndimage import binary_fill_holes
 from skimage.filters import apply_hysteresis_threshold
 from skimage.morphology import skeletonize
 
+from studio.imaging.sizes import scaled_size
 from studio.search.sketch import MARGIN, SIDE, Sketch
 
 WORK_SIDE = 1024
@@ -112,8 +113,8 @@ def _depth_inside(lines: np.ndarray) -> np.ndarray:
 
 def _scaled(pixels: np.ndarray, side: int) -> np.ndarray:
     factor = side / max(pixels.shape[:2])
-    size = [max(round(length * factor), 1) for length in pixels.shape[1::-1]]
-    return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR)
+    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    return cv2.resize(pixels, scaled_size(pixels.shape, factor), interpolation=how)
 
 
 def _disc(size: int) -> np.ndarray:

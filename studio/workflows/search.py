@@ -18,6 +18,7 @@ from studio.paths import data_folder
 from studio.runtime.progress import Progress
 from studio.runtime.weights import read_config, shipped
 from studio.search.models import DEFAULT_BALANCE, MEANING_TABLES, MEANING_VERSION, SHAPE_VERSION, SIGLIP
+from studio.search.tokenizer import start_tokenizer
 
 if TYPE_CHECKING:
     from studio.workflows.search_engine import Engine
@@ -127,6 +128,8 @@ class Library:
         `text` adds words, or stands alone with `query=None`. `balance` goes from 0, same shape, to 1, same
         subject. With `refresh`, a library that was indexed with another model is first indexed again.
         """
+        if text.strip() and (folder := SIGLIP.folder()):
+            start_tokenizer(folder)  # before torch is imported, so that both load at once
         from studio.search.ranking import rank
 
         if top < 1 or not 0 <= balance <= 1:

@@ -1,23 +1,22 @@
 import numpy as np
 import pytest
 import torch
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from PIL import ImageOps
 from torch.nn import functional as F
 
-from studio.runtime.weights import read_config, shipped
+from studio.errors import InkdeskError
 from studio.search.edges import edge_layers, soft_edges
 from studio.search.encoders import squared
 from studio.search.fusion import FUSIONS, likeness
 from studio.search.layout import CELLS, layout_likeness, photo_layout, sketch_views
-from studio.search.models import MEANING_TABLES
 from studio.search.packing import pack, unpacked
 from studio.search.phrases import split_subject
 from studio.search.ranking import SHORTLIST, Gallery, Query, rank
 from studio.search.siglip import ALL_TOKENS, PHOTO_TOKENS, PictureTower, TextTower
 from studio.search.sketch import Sketch
-from studio.search.tokenizer import Tokenizer
+from studio.search.tokenizer import start_tokenizer, tokenize
 from studio.search.tracing import is_drawing, trace
 from tests.search.pictures import CAT, CUP, PHOTOS, arc, drawn, line, need_siglip, photo
 
@@ -118,7 +117,7 @@ def test_the_towers_agree_with_transformers(monkeypatch):
     pixels = np.stack([squared(np.asarray(photo("cat"))), Sketch(CUP).picture()])
     pictures, texts = PictureTower(folder, cpu), TextTower(folder, cpu)
     with torch.no_grad():
-        ids = torch.tensor([texts.tokenizer("a red cup.")])
+        ids = torch.tensor(tokenize(folder, ["a red cup."]))
         expected = model(ids, torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1)
     assert F.cosine_similarity(texts(["A red cup."]), expected.text_embeds) > 0.999
     assert F.cosine_similarity(pictures(pixels, ALL_TOKENS)[0], expected.image_embeds).min() > 0.999
@@ -128,21 +127,17 @@ def test_the_towers_agree_with_transformers(monkeypatch):
     assert F.cosine_similarity(exact, expected.image_embeds[1:]) > 0.9999
 
 
-def test_the_tokenizer_agrees_with_the_published_one():
-    file = need_siglip() / "tokenizer.json"
-    import tokenizers
+def test_any_words_become_64_tokens():
+    rows = tokenize(need_siglip(), ["", "two\nlines", "猫 \udce9", "dog " * 50_000])
+    assert [len(row) for row in rows] == [64] * 4
 
-    ours, published = Tokenizer(file, 64), tokenizers.Tokenizer.from_file(str(file))
-    published.enable_truncation(64)
-    words = read_config(shipped(MEANING_TABLES), MEANING_TABLES)["subjects"]
 
-    @settings(max_examples=300)
-    @given(st.lists(st.sampled_from(words) | st.text(max_size=6), max_size=40))
-    def agree(parts):
-        text = " ".join(" ".join(["a photo of", *parts]).lower().split())
-        assert ours(text) == published.encode(text).ids
-
-    agree()
+def test_a_damaged_tokenizer_is_named_and_tried_again(tmp_path):
+    (tmp_path / "tokenizer.json").write_text('{"version"')
+    first = start_tokenizer(tmp_path)
+    with pytest.raises(InkdeskError, match=r"tokenizer\.json is damaged"):
+        tokenize(tmp_path, ["dog"])
+    assert start_tokenizer(tmp_path) is not first
 
 
 @pytest.mark.parametrize(
