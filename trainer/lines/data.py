@@ -6,11 +6,11 @@ import cv2
 import numpy as np
 from torch import nn
 
-from studio.errors import InkdeskError
 from studio.imaging.regions import whole
 from studio.lineart.network import PLANES
 from studio.lineart.page import Levels, Page
 from studio.workflows.batch import pictures_in
+from trainer.faults import BadData
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure
 from trainer.lines.pairs import Croppable, Pair, find_pairs, read_rgb
@@ -47,10 +47,7 @@ class LinesData:
         pairs = find_pairs(folder)
         self.packs = [read_pack(path) for path in sorted(folder.glob(f"*{PACK_SUFFIX}"))]
         if not pairs and (evaluating or not self.packs):
-            raise InkdeskError(
-                f"{folder} has no drawings. Give <id>.rough.png with <id>.clean.png, rough/ with clean/, "
-                "layered files with a sketch and an ink layer, or clean drawings alone."
-            )
+            raise BadData("There are no drawings")
         if evaluating:
             pairs, held_out = [], pairs
         elif (folder / "held-out").is_dir():

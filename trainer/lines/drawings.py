@@ -8,17 +8,21 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial import cKDTree
 
 from studio.files.atomic import write_atomically
 from studio.lineart.vector.centreline import trace_centre_lines
-from studio.lineart.vector.chains import ragged
+from studio.lineart.vector.chains import Chains, sampled
 from studio.runtime.progress import Progress
 
 Curves = list[np.ndarray]  # each N x 2: x, y
 PACK_SUFFIX = ".ndjson.gz"
 SIDE = 1024  # every drawing is fitted to a square of this size
+
+
+def as_rows(points: np.ndarray) -> np.ndarray:
+    """Complex points as N x 2."""
+    return np.stack([points.real, points.imag], 1)
 
 
 @dataclass
@@ -43,15 +47,9 @@ class Bundle:
         if not len(self.points):
             return self
         first, count = self.spans()
-        lengths = np.hypot(*np.diff(self.points, axis=0, prepend=self.points[:1]).T)
-        lengths[first] = 1
-        arc = np.cumsum(lengths)
-        start, length = arc[first], arc[first + count - 1] - arc[first]
-        pieces = np.maximum(np.rint(length / step).astype(int), 1)
-        curve, place = ragged(pieces + 1)
-        at = start[curve] + place * (length / pieces)[curve]
-        points = np.stack([np.interp(at, arc, axis) for axis in self.points.T], 1)
-        return Bundle(points, self.owner[first][curve])
+        chains = Chains(self.points @ [1, 1j] / step, count, np.zeros(len(count), bool))
+        chains, _ = chains.resampled(self.owner)
+        return Bundle(as_rows(chains.points * step), self.owner[first][chains.owner])
 
     def within(self, low: float, high: float) -> "Bundle":
         """The parts inside a square; each is a curve of its own."""
@@ -97,16 +95,9 @@ def fitted(name: str, curves: Curves, solids: Curves | None = None) -> Drawing:
 
 def traced(name: str, ink: np.ndarray) -> Drawing:
     """A drawing from a clean picture, H x W bool."""
-    t = np.linspace(0, 1, 9)[:, None]
-    weights = np.hstack([(1 - t) ** 3, 3 * t * (1 - t) ** 2, 3 * t**2 * (1 - t), t**3])
-
-    def sampled(controls: np.ndarray) -> np.ndarray:
-        points = (sliding_window_view(controls, 4)[::3] @ weights.T).ravel()
-        return np.stack([points.real, points.imag], 1)
-
     vectors = trace_centre_lines(ink * np.uint8(255), Progress())
-    solids = [sampled(ring) for fill in vectors.fills for ring in fill]
-    return fitted(name, [sampled(curve) for curve, _ in vectors.strokes] + solids, solids)
+    solids = [as_rows(sampled([ring]).points) for fill in vectors.fills for ring in fill]
+    return fitted(name, [as_rows(sampled([curve]).points) for curve, _ in vectors.strokes] + solids, solids)
 
 
 def _narrow_gap(curves: Curves) -> float:

@@ -97,6 +97,19 @@ class Chains:
         return Chains(points, sizes, self.closed), np.interp(wanted, along, values[source])
 
 
+def sampled(curves: list[np.ndarray]) -> Chains:
+    """Points on Bézier curves, a pixel or two apart."""
+    spans = np.array([len(curve) // 3 for curve in curves])
+    starts = 3 * np.arange(spans.sum()) + ragged(spans)[0]
+    controls = np.concatenate(curves)[starts[:, None] + np.arange(4)]
+    counts = (np.abs(np.diff(controls)).sum(1) / 1.5).astype(int) + 2
+    span, position = ragged(counts)
+    t = position / (counts[span] - 1)
+    a, b, c, d = controls[span].T
+    points = (1 - t) ** 2 * ((1 - t) * a + 3 * t * b) + t * t * (3 * (1 - t) * c + t * d)
+    return Chains(points, np.add.reduceat(counts, np.cumsum(spans) - spans), np.zeros(len(curves), bool))
+
+
 def ragged(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these sizes laid end to end: each item's run, and its index within the run."""
     owner = np.repeat(np.arange(len(sizes)), sizes)

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.lineart.vector.chains import Chains, cover_at, ragged
+from studio.lineart.vector.chains import Chains, cover_at, sampled
 from studio.lineart.vector.fitting import FINE, fit
 from studio.lineart.vector.solids import edges_of
 
@@ -23,7 +23,7 @@ def touched_up(
     curves, widths = [curve for curve, _ in strokes], np.array([width for _, width in strokes])
     if widths.max() < FINE:
         return strokes
-    drawn = _sampled(curves)
+    drawn = sampled(curves)
     pen = float(np.percentile(widths[drawn.owner], 25))
     if pen < FINE:
         return strokes
@@ -43,19 +43,6 @@ def touched_up(
         spans = fit(runs, np.full(len(runs.points), pen), ink)
         strokes += [(curve, pen) for curve in spans.curves()]
     return strokes
-
-
-def _sampled(curves: list[np.ndarray]) -> Chains:
-    """Points on the curves, a pixel or two apart."""
-    spans = np.array([len(curve) // 3 for curve in curves])
-    starts = 3 * np.arange(spans.sum()) + ragged(spans)[0]
-    controls = np.concatenate(curves)[starts[:, None] + np.arange(4)]
-    counts = (np.abs(np.diff(controls)).sum(1) / 1.5).astype(int) + 2
-    span, position = ragged(counts)
-    t = position / (counts[span] - 1)
-    a, b, c, d = controls[span].T
-    points = (1 - t) ** 2 * ((1 - t) * a + 3 * t * b) + t * t * (3 * (1 - t) * c + t * d)
-    return Chains(points, np.add.reduceat(counts, np.cumsum(spans) - spans), np.zeros(len(curves), bool))
 
 
 def _gaps(points: np.ndarray, centres: np.ndarray, radii: np.ndarray) -> np.ndarray:
