@@ -25,6 +25,9 @@ def solid_blacks(chance: np.ndarray, line_chance: np.ndarray, darkness: np.ndarr
         mask |= cv2.dilate(_likely(thick, chance, THICK_ENOUGH), None) & dark
         mask |= _likely(((chance > 70) & (tone > 60)).view(np.uint8), chance, SURE)
         mask = _all_or_nothing(mask, line_chance, tone)
+        # No pale sliver is left between a fill and its outline.
+        joined = cv2.morphologyEx(mask | (line_chance > 80).view(np.uint8), cv2.MORPH_CLOSE, DISC)
+        mask |= joined & dark & cv2.dilate(mask, DISC, iterations=2)
     return cv2.GaussianBlur(mask * 255, (7, 7), 1.1) if mask.any() else None
 
 

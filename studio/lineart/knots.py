@@ -6,16 +6,18 @@ import numpy as np
 from studio.lineart.graph import Graph, values_at
 
 PINHOLE = 1.2  # no loop of this inner radius is meant
-FIRM = 0.72  # a line this likely is never given up, except around a pinhole
-ROOM = 8.0  # the inner radius grows by this for each unit that a side falls short of FIRM
-SHADED_ROOM = 25.0  # and by this much more in shading
+FIRM = 0.62  # a line this likely is never given up, except around a pinhole
+ROOM = 9.0  # the inner radius grows by this for each unit that a side falls short of FIRM
+SHADED_ROOM = 35.0  # and by this much more in shading
+FEEBLE, PALE = 0.25, 100  # a link less likely than this, over paper paler than that, must enclose something
 _AROUND = np.array([(1, 0), (0, 1), (-1, 0), (0, -1), (1, 1), (-1, 1), (1, -1), (-1, -1)], np.float32)
 
 
-def unknotted(graph: Graph, chance: np.ndarray, shade: np.ndarray) -> Graph:
+def unknotted(graph: Graph, chance: np.ndarray, marks: np.ndarray, shade: np.ndarray) -> Graph:
     """Open each narrow loop at its weakest side. The weaker the side, the wider the loop may be.
 
-    Only loops are opened, so nothing that was connected comes apart.
+    A feeble link with one face on both its sides is cut too, or it would tie a nose to a mouth. Neither
+    step lets a bucket fill out of a wide area.
     """
     paper = 1 - graph.drawn(chance.shape)
     count, faces = cv2.connectedComponents(paper, connectivity=4)
@@ -23,7 +25,7 @@ def unknotted(graph: Graph, chance: np.ndarray, shade: np.ndarray) -> Graph:
     np.maximum.at(inner_radii, faces.ravel(), cv2.distanceTransform(paper, cv2.DIST_L2, 3).ravel())
     radii = inner_radii.tolist()
 
-    plain = graph.degrees() <= 2
+    plain = graph.degrees <= 2
     side = graph.pieces(plain)
     lengths, values = np.bincount(side), graph.sample(chance)
     lowest = np.ones(len(lengths), np.float32)
@@ -31,11 +33,9 @@ def unknotted(graph: Graph, chance: np.ndarray, shade: np.ndarray) -> Graph:
     strengths = (np.bincount(side, values) / lengths + lowest) / 2
 
     # The two faces beside each side, seen from its middle: near a junction there are more.
-    beside = values_at(faces, graph.points[:, None] + _AROUND)
-    high, low = beside.max(1), np.where(beside > 0, beside, count).min(1)
-    clear = (
-        plain & (high > low) & ((beside == high[:, None]) | (beside == low[:, None]) | (beside == 0)).all(1)
-    )
+    beside = values_at(faces, graph.points + _AROUND[:, None])
+    high, low = beside.max(0), np.where(beside > 0, beside, count).min(0)
+    clear = plain & (high > low) & ((beside == high) | (beside == low) | (beside == 0)).all(0)
     sides, first = np.unique(side[clear], return_index=True)
     order = np.argsort(strengths[sides])
     sides, at = sides[order], np.flatnonzero(clear)[first[order]]
@@ -58,4 +58,6 @@ def unknotted(graph: Graph, chance: np.ndarray, shade: np.ndarray) -> Graph:
         if a != b and min(radii[a], radii[b]) <= limit:
             parents[a], opened[number] = b, True
             radii[b] = max(radii[a], radii[b]) + min(radii[a], radii[b]) / 3
-    return graph.only(~opened[side])
+    roots = np.array([root(face) for face in range(count)] + [0])
+    idle = (roots[low] == roots[high]) & plain & (values < FEEBLE) & (graph.sample(marks) < PALE)
+    return graph.only(~opened[side] & ~idle)

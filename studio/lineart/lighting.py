@@ -6,6 +6,7 @@ import numpy as np
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 TOO_DARK = 20
 BLACK = 0.22  # of the paper's brightness; a wide area above this is toned or shadowed paper
+EDGE = 0.06  # the least step in log colour from a sheet to its desk
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -24,6 +25,7 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     level = light / bright.sum()
     off_colour = np.abs(colours / light[..., None] - bright / bright.sum()) @ adding > 0.16
 
+    _take_out_islands(paper, level)
     count, regions = cv2.connectedComponents(((level < 0.5) | off_colour).astype(np.uint8))
     if count > 1:
         share = _rim_shares(regions, count)[regions] * (regions > 0)
@@ -32,8 +34,7 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
         outside &= regions != regions[len(regions) // 2, regions.shape[1] // 2]
         paper[(level < BLACK) & ~outside] = bright - 1  # solid black
         paper[outside & ((level < 0.25) | (off_colour & (level < 0.8)))] = 0  # the desk
-    if (sheet := _whole_sheet(light)) is not None:
-        paper[sheet == 0] = 0
+    paper[_beyond_the_sheet(colours, thumbnail, closed)] = 0
     # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
     return cv2.erode(paper, SQUARE)
 
@@ -43,18 +44,46 @@ def _rim_shares(regions: np.ndarray, count: int) -> np.ndarray:
     return np.bincount(rim, minlength=count) / len(rim)
 
 
-def _whole_sheet(light: np.ndarray) -> np.ndarray | None:
-    """A mask of the sheet, if most of its edge is in the picture and it is lighter than its surroundings."""
-    even = cv2.morphologyEx(np.log(light), cv2.MORPH_GRADIENT, SQUARE) < 0.07
-    count, regions = cv2.connectedComponents(even.view(np.uint8), connectivity=4)
+def _take_out_islands(paper: np.ndarray, level: np.ndarray) -> None:
+    """A pencilled pupil may be wide, and no darker than a shadow. But shadows come in from the rim."""
+    for limit in (0.5, 0.75):
+        count, regions = cv2.connectedComponents((level < limit).view(np.uint8))
+        is_island = (_rim_shares(regions, count) == 0) & (np.bincount(regions.ravel()) < regions.size / 25)
+        is_island[0] = False
+        if is_island.any():
+            around = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK,) * 2, np.uint8))
+            cv2.copyTo(around, cv2.dilate(is_island.view(np.uint8)[regions], SQUARE, iterations=4), paper)
+
+
+def _beyond_the_sheet(colours: np.ndarray, thumbnail: np.ndarray, closed: np.ndarray) -> np.ndarray:
+    """A mask of what lies past the edges of the largest area of even colour, unless it may be drawn on."""
+    steps = cv2.morphologyEx(np.log(colours), cv2.MORPH_GRADIENT, SQUARE)
+    even = cv2.inRange(steps, (0, 0, 0), (EDGE,) * 3)
+    count, regions = cv2.connectedComponents(even, connectivity=4)
     areas, shares = np.bincount(regions.ravel()) / regions.size, _rim_shares(regions, count)
     areas[0] = 0
     main = areas.argmax()
-    if areas[main] < 0.25 or shares[main] > 0.35:
-        return None
+    if not 0.25 < areas[main] < 1:
+        return np.zeros(regions.shape, bool)
     parts = (areas > 0.02) & (shares == 0)  # a hard shadow cuts the sheet in parts
     parts[main] = True
-    sheet = np.zeros(light.shape, np.uint8)
-    cv2.fillConvexPoly(sheet, cv2.convexHull(cv2.findNonZero(parts[regions].view(np.uint8))), 1)
-    around = light[sheet == 0]
-    return sheet if around.size and np.median(around) < 0.95 * np.median(light[regions == main]) else None
+    parts |= np.bincount(regions[_hull(parts[regions])], minlength=count) > areas * regions.size / 5
+    parts[0] = False
+    beyond = ~_hull(parts[regions])
+    if not beyond.any():
+        return beyond
+    if shares[parts].sum() < 0.35 and np.median(colours[beyond]) < 0.95 * np.median(colours[regions == main]):
+        return beyond  # a light sheet with most of its edge in view: the rest is desk, whatever lies on it
+
+    # Else it may be shadowed paper, so a part with firm marks stays.
+    marks = 255 - cv2.divide(thumbnail[..., 1], closed[..., 1], scale=255)
+    marks = cv2.resize(cv2.dilate(marks, SQUARE), beyond.shape[::-1], interpolation=cv2.INTER_NEAREST)
+    firm = marks > 0.7 * np.percentile(marks[~beyond], 99)
+    count, pieces = cv2.connectedComponents(beyond.view(np.uint8))
+    clear_of_edge = cv2.erode(beyond.view(np.uint8), SQUARE, iterations=4) > 0
+    return beyond & (np.bincount(pieces[firm & clear_of_edge], minlength=count) == 0)[pieces]
+
+
+def _hull(mask: np.ndarray) -> np.ndarray:
+    hull = np.zeros(mask.shape, np.uint8)
+    return cv2.fillConvexPoly(hull, cv2.convexHull(cv2.findNonZero(mask.view(np.uint8))), 1) > 0

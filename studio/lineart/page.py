@@ -1,6 +1,7 @@
 """Taking the paper out of a picture: its colour, its lighting, and the desk around it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import NamedTuple
 
 import cv2
@@ -14,6 +15,7 @@ from studio.runtime.tiling import Region
 THUMBNAIL = 256
 MOST_GAIN = 5.0
 DARKEST_GROUND = 45
+VERGE = 0.035  # of the picture's longer side
 
 
 def on_paper(pixels: np.ndarray) -> np.ndarray:
@@ -60,6 +62,15 @@ class Page:
             middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
         )
         return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
+
+    @cached_property
+    def verge(self) -> np.ndarray | None:
+        """A mask like `paper` of the desk and the strip of the sheet beside it."""
+        if self.paper is None:
+            return None
+        return cv2.dilate(
+            cv2.inRange(self.paper, 0, 0), None, iterations=round(VERGE * max(self.paper.shape))
+        )
 
     def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
         """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""

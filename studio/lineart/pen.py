@@ -1,10 +1,13 @@
 """Inking centre lines: anti-aliased, at any size and width."""
 
+import cv2
 import numpy as np
+from scipy.sparse.csgraph import dijkstra
 
 from studio.lineart.graph import Graph, values_at
 
 CHUNK = 200_000  # pixel visits at a time, to stay in the processor's cache
+TAPER = 9  # steps
 
 
 def draw(ink: np.ndarray, graph: Graph, widths: np.ndarray) -> None:
@@ -32,7 +35,6 @@ def draw(ink: np.ndarray, graph: Graph, widths: np.ndarray) -> None:
 
 def rough_weight(graph: Graph, darkness: np.ndarray) -> np.ndarray:
     """For each point, the width of a black line that holds as much pigment as the rough does there."""
-    adjacency, degrees = graph.adjacency(), graph.degrees().clip(1)
     neighbour = np.arange(len(graph.points))
     neighbour[graph.edges[:, 1]], neighbour[graph.edges[:, 0]] = graph.edges.T
     along = graph.points[neighbour] - graph.points
@@ -42,6 +44,21 @@ def rough_weight(graph: Graph, darkness: np.ndarray) -> np.ndarray:
     falling = np.minimum.accumulate(values_at(darkness, graph.points + steps * across)).astype(np.float32)
     shade = np.minimum(falling[-1], falling[0] / 2) * (falling[-1] < 200)
     weight = (falling - shade).sum((0, 1)) - (falling[0] - shade).mean(0)
-    for _ in range(30):
-        weight = (weight + adjacency @ weight / degrees) / 2
-    return weight / 255
+    return graph.blurred(weight, 22) / 255
+
+
+def touch(graph: Graph, chance: np.ndarray) -> np.ndarray:
+    """For each point, its share of the full width: faint lines are finer. `chance` is uint8.
+
+    A bundle of strokes makes a low but wide ridge, and is no faint line, so the whole ridge counts.
+    """
+    mass = graph.sample(cv2.GaussianBlur(chance, (9, 9), 1.6))
+    return graph.blurred(np.interp(mass, (35, 100), (0.5, 1)), 14)
+
+
+def taper(graph: Graph, shape: tuple[int, ...]) -> np.ndarray:
+    """For each point, its share of the width as the pen lifts. A line that leaves the picture goes on."""
+    inside = ((graph.points > 3) & (graph.points < np.subtract(shape[::-1], 4))).all(1)
+    ends = np.flatnonzero((graph.degrees == 1) & inside)
+    steps = dijkstra(graph.adjacency, indices=ends, min_only=True, limit=TAPER)
+    return np.interp(steps, (0, TAPER), (0.45, 1))

@@ -2,21 +2,21 @@
 
 import cv2
 import numpy as np
-from scipy import sparse
 from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
+from studio.lineart.blacks import DISC
+from studio.lineart.fairing import faired
 from studio.lineart.graph import Graph, values_at
 from studio.lineart.knots import unknotted
 
-UNSURE = 0.3  # a ridge this low is smoothed in full
+UNSURE = 0.1  # a ridge this low is smoothed in full
 FAINT = 0.045  # below this there is no line, even between two sure pieces
 VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
-SPUR = 3  # pixels
+SPUR = 3  # pixels; an unsure spur, or one in shading, may be much longer
 SPECK = 5  # pixels of sure line
-BRIDGE = 11  # pixels
+BRIDGE = 13  # pixels
 BROADEST_LINE = 11  # pixels
-SMOOTHING = 10  # rounds
 
 
 def centre_lines(chance: np.ndarray, darkness: np.ndarray, sure: float) -> Graph:
@@ -33,30 +33,27 @@ def centre_lines(chance: np.ndarray, darkness: np.ndarray, sure: float) -> Graph
     certainty = np.maximum(crest, 1.5 * around)
     # Shading is full of things that look a little like lines, so there a line needs more proof.
     shade = cv2.morphologyEx(darkness, cv2.MORPH_OPEN, np.ones((BROADEST_LINE,) * 2, np.uint8))
-    graph = _bridged(
-        _without_spurs(graph),
-        cv2.dilate(darkness - shade, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))),
-    )
-    graph = unknotted(graph, np.maximum(chance, 1.2 * around), shade)
+    marks = darkness - shade
+    graph = _bridged(graph.without_loose(True, SPUR), cv2.dilate(marks, DISC))
+    graph = unknotted(graph, np.maximum(chance, 1.2 * around), marks, shade)
     for _ in range(2):
         graph = graph.without_loose(graph.sample(certainty) < sure + graph.sample(shade).clip(0, 70) / 255)
-    graph = _without_spurs(graph)
-    piece = graph.pieces(np.ones(len(graph.points), bool))
-    weight = np.bincount(piece, graph.sample(certainty).clip(0, 1) ** 2)
-    return _smoothed(graph.only(weight[piece] > SPECK), chance)
 
+    def worth(graph: Graph) -> np.ndarray:
+        return graph.sample(certainty).clip(0, 1) ** 2
 
-def _without_spurs(graph: Graph) -> Graph:
-    return graph.without_loose(np.ones(len(graph.points), bool), SPUR)
+    doubt = 1 + graph.sample(shade).clip(0, 70) / 14
+    graph = graph.without_loose(True, SPUR, np.minimum(2.5 * worth(graph) / doubt, 1))
+    return faired(graph.worth_keeping(worth(graph), SPECK), chance)
 
 
 def _bridged(graph: Graph, darkness: np.ndarray) -> Graph:
     """Carry each free end on to a line just ahead of it, if the rough is unbroken in between."""
-    degrees = graph.degrees()
+    degrees = graph.degrees
     ends = np.flatnonzero(degrees == 1)
     if not len(ends):
         return graph
-    adjacency, behind = graph.adjacency(), graph.points
+    adjacency, behind = graph.adjacency, graph.points
     for _ in range(8):
         behind = adjacency @ behind / degrees.clip(1)[:, None]
     start = graph.points[ends]
@@ -76,19 +73,3 @@ def _bridged(graph: Graph, darkness: np.ndarray) -> Graph:
     lines = graph.drawn(darkness.shape)
     cv2.polylines(lines, graph.points[links].astype(np.int32), False, 1)
     return Graph.of_skeleton(skeletonize(lines.view(bool)))
-
-
-def _smoothed(graph: Graph, chance: np.ndarray) -> Graph:
-    """Move points from pixel centres to the crest of their ridge, then even them out along the line."""
-    offsets = np.mgrid[-1:2, -1:2].reshape(2, 9).T.astype(np.float32)
-    weights = values_at(chance, graph.points[:, None] + offsets) + 0.02
-    points = graph.points + 1.25 * (weights @ offsets) / weights.sum(1, keepdims=True)
-    degrees, adjacency = graph.degrees().astype(np.float32), graph.adjacency()
-    mean = (sparse.diags_array(1 / degrees.clip(1)) @ adjacency).tocsr()
-    free = np.repeat(degrees[:, None] > 1, 2, 1).astype(np.float32)
-    doubt = mean @ (mean @ (1.6 * (0.7 - weights.max(1))).clip(0, 0.6))[:, None]
-    # An unsure line wanders, and is pulled taut. The backward steps keep small, sure loops their size.
-    rounds = [0.6 * free, -0.55 * free, (0.3 + doubt) * free, doubt * free, doubt * free]
-    for step in [0.5 * free] * 2 + rounds * SMOOTHING:
-        points += step * (mean @ points - points)
-    return Graph(points, graph.edges)

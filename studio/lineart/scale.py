@@ -15,7 +15,7 @@ USUAL_SIDE = 1400  # a larger picture is reduced until its lines are at their fi
 CLOSEST = 16  # mean spacing of lines
 LARGEST_ENLARGED = 1100
 RIDGE_MASS = 1.8  # the sum of the chances across a line
-PROBE = 96
+PROBE, MOST_PROBES = 96, 20
 
 
 def run_network(network: nn.Module, planes: np.ndarray) -> torch.Tensor:
@@ -28,9 +28,14 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
     """Let the network measure the rough's lines on a few crops, and bring them to the breadth it likes."""
     usual = min(USUAL_SIDE / max(rgb.shape), 1)
     scale = min(1.5 * usual, 1)
-    places = _inked_places(page, int(np.clip(rgb.shape[0] * rgb.shape[1] * scale**2 / PROBE**2 / 8, 4, 20)))
+    count = int(np.clip(rgb.shape[0] * rgb.shape[1] * scale**2 / PROBE**2 / 8, 4, MOST_PROBES))
     for _ in range(3):
-        seen = _measure(network, rgb, page, places, scale)
+        seen = _measure(network, rgb, page, count, scale)
+        if (
+            seen and seen[1] < 1.2 * CLOSEST and count < MOST_PROBES
+        ):  # spacing varies too much for a few crops
+            count = MOST_PROBES
+            seen = _measure(network, rgb, page, count, scale)
         if seen is None:
             return usual
         probed, (breadth, spacing) = scale, np.divide(seen, scale)
@@ -52,9 +57,10 @@ def _inked_places(page: Page, count: int) -> np.ndarray:
 
 
 def _measure(
-    network: nn.Module, rgb: np.ndarray, page: Page, places: np.ndarray, scale: float
+    network: nn.Module, rgb: np.ndarray, page: Page, count: int, scale: float
 ) -> tuple[float, float] | None:
     """The lines' breadth and their mean spacing, in pixels at `scale`."""
+    places = _inked_places(page, count)
     side = np.minimum(round(PROBE / scale), rgb.shape[:2])
     height, width = (side * scale).round().astype(int).clip(1, PROBE)
     planes = np.zeros((len(places), PROBE, PROBE, PLANES), np.uint8)

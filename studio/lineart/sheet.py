@@ -10,7 +10,7 @@ from torch import nn
 from studio.imaging.regions import aligned, bounding_region, scaled, whole
 from studio.lineart import pen
 from studio.lineart.blacks import solid_blacks
-from studio.lineart.graph import Graph
+from studio.lineart.graph import Graph, values_at
 from studio.lineart.network import BREADTH, DARKNESS, PLANES, REACH, STRIDE
 from studio.lineart.order import TimedStroke, fade_construction, order_planes
 from studio.lineart.page import Levels, Page, resized
@@ -24,6 +24,7 @@ TILE = 1024
 NEARBY = 48  # working pixels; a change matters little beyond this, though it can up to REACH
 BLANK = 12  # darkness that is never a line
 KEEP_GAIN = 4
+SEALING = 1.1  # pixels; a bucket fill leaks through a thinner line
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Nib:
     width: float | None = None  # in picture pixels; None takes it from the rough
     follows_rough: bool = False  # swells and thins with the rough's weight
     boldness: float = 1.0  # a factor on the width
+    tapers: bool = True  # free ends come to a point, and faint lines are finer
 
 
 class Sheet:
@@ -45,7 +47,7 @@ class Sheet:
     ) -> None:
         """Read a whole rough. `keep`, H x W uint8, marks where even faint lines are wanted."""
         self.network, self.shape, self.page = network, rgb.shape[:2], Page.of(rgb)
-        self.sure = 0.18 + 0.36 * strength
+        self.sure = 0.16 + 0.36 * strength
         scale = choose_scale(network, rgb, self.page) * 2 ** (1.6 * (0.5 - strength))
         self.scale = max(round(scale * BLOCK), 1) / BLOCK
         size = [-(-int(np.ceil(side * self.scale)) // STRIDE) * STRIDE for side in self.shape]
@@ -123,8 +125,9 @@ class Sheet:
         rows, columns = region = region or whole(self.shape)
         area = aligned(scaled(region, self.scale), 1, self.planes.shape, NEARBY)
         centre, solid = self.fields[:, *area]
-        darkness = self.planes[area][..., DARKNESS]
+        darkness = cv2.extractChannel(self.planes[area], DARKNESS)
         graph = centre_lines(centre * np.float32(1 / 255), darkness, self.sure)
+        graph = self._without_offcuts(graph, area)
         shift = (
             (np.array([area[1].start, area[0].start]) + 0.5) / self.scale - 0.5 - (columns.start, rows.start)
         )
@@ -136,16 +139,26 @@ class Sheet:
             cv2.addWeighted(ink, steep := 2.5 / min(self.scale, 1), ink, 0, 128 * (1 - steep), ink)
         if len(graph.edges):
             pen.draw(
-                ink, Graph(graph.points / self.scale + shift, graph.edges), self._widths(nib, graph, darkness)
+                ink,
+                Graph(graph.points / self.scale + shift, graph.edges),
+                self._widths(nib, graph, centre, darkness),
             )
         return ink
+
+    def _without_offcuts(self, graph: Graph, area: Region) -> Graph:
+        """Where the sheet ends, ruling and shadows leave scraps of line that reach nowhere into it."""
+        if (verge := self.page.verge) is None:
+            return graph
+        shrink = np.divide(verge.shape, self.shape)[::-1] / self.scale
+        inland = values_at(verge, (graph.points + (area[1].start, area[0].start)) * shrink - 0.5) == 0
+        return graph if inland.all() else graph.worth_keeping(inland, 0)
 
     @property
     def usual_width(self) -> float | None:
         """The line width, in picture pixels, that suits this rough. Known once a line has been inked."""
         return self.weight and max(self.weight / self.scale, 1.6)
 
-    def _widths(self, nib: Nib, graph: Graph, darkness: np.ndarray) -> np.ndarray:
+    def _widths(self, nib: Nib, graph: Graph, centre: np.ndarray, darkness: np.ndarray) -> np.ndarray:
         relative = np.ones(len(graph.points))
         if self.weight is None or nib.follows_rough:
             weights = pen.rough_weight(graph, darkness)
@@ -153,4 +166,7 @@ class Sheet:
             if nib.follows_rough:
                 relative = (weights / self.weight).clip(0.55, 2.2) ** 0.9
         usual = nib.boldness * (nib.width or self.usual_width or 0)
-        return np.maximum(usual * relative, min(usual, 1.5))  # a bucket fill leaks through anything thinner
+        if not nib.tapers:
+            return np.maximum(usual * relative, min(usual, SEALING))
+        widths = np.maximum(usual * relative * pen.touch(graph, centre), min(usual, SEALING))
+        return np.maximum(widths * pen.taper(graph, centre.shape), min(usual, 1))

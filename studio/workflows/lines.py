@@ -54,15 +54,16 @@ def clean(
 ) -> Picture:
     """Ink a rough sketch: RGBA lines on a transparent ground, at the input's size.
 
-    `strength` runs from 0, faithful, to 1, bold. `width` is in pixels and comes from the rough unless
-    given; with `follow_rough` the line swells and thins around it as the rough does.
+    `strength` runs from 0, faithful, to 1, bold. A `width`, in pixels, is kept exactly; without one it
+    comes from the rough, and free ends taper. With `follow_rough` lines swell and thin as the rough's do.
     """
     if not 0 <= strength <= 1:
         raise InkdeskError(f"Strength must be between 0 and 1, not {strength}")
     if width is not None and not 0 < width <= WIDEST:
         raise InkdeskError(f"Line width must be above 0 and at most {WIDEST} pixels, not {width}")
     sheet = Sheet(network(weights, device), on_paper(as_pixels(image)), strength, progress=progress)
-    return like(image, coloured(sheet.ink(Nib(width, follow_rough)), as_colour(colour)))
+    nib = Nib(width, follow_rough, tapers=width is None or follow_rough)
+    return like(image, coloured(sheet.ink(nib), as_colour(colour)))
 
 
 def save_lines(

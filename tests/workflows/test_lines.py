@@ -56,7 +56,25 @@ def on_a_flatbed(page):
     return scan
 
 
+def by_a_light_desk(page):
+    """Squared paper that runs out of the picture on three sides, and casts a thin shadow on the fourth."""
+    paper = np.full((SIDE, SIDE, 3), 245, np.uint8)
+    paper[5::14] = paper[:, 5::14] = 195
+    paper[:, -22:], paper[:, -22:-20] = (232, 210, 175), 130
+    return (paper * (page[..., None] / 255)).astype(np.uint8)
+
+
+def half_in_shadow(page):
+    """The shadow hides a corner of the sheet, and with it a part of the drawing."""
+    photo = page.copy()
+    photo[:, :20] = photo[:, -20:] = 170
+    photo[170:, 150:] = photo[170:, 150:] * 0.6
+    return photo
+
+
 FORMS = {
+    "squared paper by a light desk": by_a_light_desk,
+    "half in shadow": half_in_shadow,
     "kraft on a flatbed": on_a_flatbed,
     "black on clear": lambda page: np.dstack([np.zeros((SIDE, SIDE, 3), np.uint8), 255 - page]),
     "white on clear": lambda page: np.dstack([np.full((SIDE, SIDE, 3), 255, np.uint8), 255 - page]),
@@ -96,6 +114,27 @@ def test_a_pupil_and_a_freckle_stay_and_shading_goes():
     assert ink[165:175, 155:165].min() == 255
     assert ink[150, 220] > 200
     assert not ink[205:235, 185:235].any()
+
+
+def test_a_wide_pencilled_pupil_is_no_shadow():
+    page = rough()
+    cv2.circle(page, (190, 180), 16, 85, -1, cv2.LINE_AA)
+    assert studio.clean(photographed(page))[172:188, 182:198, 3].min() == 255
+
+
+def test_corners_stay_sharp_and_a_junction_bends_no_line():
+    box = np.array([(80.0, 80), (300, 80), (300, 300), (80, 300), (80, 80)])
+    ink = studio.clean(drawn([box, np.array([(190.0, 300), (260, 200)])], width=1), width=2)[..., 3]
+    assert ink[[80, 80, 300, 300], [80, 300, 80, 300]].min() > 127
+    assert ink[300, 80:300].min() > 200
+
+
+def test_free_ends_taper_unless_a_width_is_given():
+    page = drawn([outline()[:100]], width=3)
+    x, y = outline()[0].astype(int)
+    free = studio.clean(page)[..., 3] / 255
+    even = studio.clean(page, width=free[y + 15, x - 20 :].sum())[..., 3] / 255
+    assert free[y + 3, x - 9 : x + 9].sum() < 0.8 * even[y + 3, x - 9 : x + 9].sum()
 
 
 def test_width_colour_and_weight():

@@ -25,7 +25,7 @@ def find_branches(skeleton: np.ndarray, depth: np.ndarray, ink: np.ndarray) -> B
     graph = Graph.of_skeleton(skeleton)
     chains, junctions, pixels = _walked(graph)
     radii = graph.sample(depth)[pixels]
-    spur = _spurs(chains, junctions, radii)[chains.owner] & (graph.degrees()[pixels] <= 2)
+    spur = _spurs(chains, junctions, radii)[chains.owner] & (graph.degrees[pixels] <= 2)
     graph = graph.only(np.bincount(pixels[spur], minlength=len(graph.points)) == 0)
     chains, junctions, pixels = _walked(graph)
     chains, widths = _centred(chains, graph.sample(depth)[pixels], ink)
@@ -34,7 +34,7 @@ def find_branches(skeleton: np.ndarray, depth: np.ndarray, ink: np.ndarray) -> B
 
 def _walked(graph: Graph) -> tuple[Chains, np.ndarray, np.ndarray]:
     """The branches, the junctions at their ends, and the graph's index of each of their points."""
-    forks = graph.degrees() > 2
+    forks = graph.degrees > 2
     junction = np.where(forks, graph.pieces(forks), FREE)
     # Each branch gets its own copy of the fork that it ends on, which leaves only paths and rings.
     edges = graph.edges[~forks[graph.edges].all(1)]
@@ -46,7 +46,7 @@ def _walked(graph: Graph) -> tuple[Chains, np.ndarray, np.ndarray]:
     kept[np.flatnonzero(np.isin(junction, lone))] = True
     paths, pixels = Graph(graph.points[pixels], edges).only(kept), pixels[kept]
 
-    branch, degrees = paths.pieces(np.ones(len(pixels), bool)), paths.degrees()
+    branch, degrees = paths.pieces(np.ones(len(pixels), bool)), paths.degrees
     sizes = np.bincount(branch)
     starts = np.lexsort((degrees, branch))[np.cumsum(sizes) - sizes]
     closed = degrees[starts] == 2
