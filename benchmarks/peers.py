@@ -68,7 +68,7 @@ def cartoon(photo: Path) -> Work:
 
     values = torch.from_numpy(_values(photo, "RGB")).float().permute(2, 0, 1)[None].contiguous()
     network = PaperGenerator()
-    return torch.inference_mode()(lambda: network(values, values[:, :1])[0, :3].permute(1, 2, 0).numpy())
+    return torch.inference_mode()(lambda: network(values, values[:, :1])[0][0].permute(1, 2, 0).numpy())
 
 
 def _siglip() -> Callable[[list[Path]], np.ndarray]:

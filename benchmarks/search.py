@@ -17,6 +17,7 @@ from benchmarks.routes import Job, Step, every_route, peer_seconds
 from studio.library.store import Encoded, Record, Store
 from studio.search.models import SIGLIP
 
+INDEXED, SEARCHED = (10, 100, 1000), (1000, 10_000, 100_000)
 TURN = np.linspace(0, 6.3, 60)
 STROKES = [np.c_[np.cos(TURN), np.sin(TURN)] * size + size + 200 for size in (400, 80, 40, 200, 20)]
 
@@ -119,18 +120,18 @@ def run(data: Path, folder: Path) -> Iterator[Result]:
     SIGLIP.fetch()
     sketchy = data / "search" / "sketchy-test"
     small = sorted(sketchy.glob("photos/*/*.jpg"))
-    for size in 10, 100, 1000:
+    for size in INDEXED:
         (photos := folder / f"{size} photos").mkdir()
         for photo in small[:: len(small) // size][:size]:
             (photos / photo.name).write_bytes(photo.read_bytes())
-        yield from every_route(Index(f"Index {size:,} photos of 256 px", photos, size < 1000))
+        yield from every_route(Index(f"Index {size:,} photos of 256 px", photos, size < INDEXED[-1]))
     (photos := folder / "camera").mkdir()
     for photo in sorted(data.glob("photos/test/**/*.jpg"))[:16]:
         camera_sized(photo, (4000, 3000)).save(photos / photo.name, quality=92)
     yield from isolated(camera_files, photos)
 
     python("studio", "index", folder / "100 photos", "--library", folder / "seed.sqlite")
-    for size in 1000, 10_000, 100_000:
+    for size in SEARCHED:
         (home := folder / str(size)).mkdir()
         fill_library(home, Store(folder / "seed.sqlite"), size)
         (sketch := home / "sketch.png").write_bytes(min(sketchy.glob("sketches/horse/*.png")).read_bytes())
