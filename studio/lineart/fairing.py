@@ -7,7 +7,8 @@ from scipy.sparse.linalg import splu
 from studio.lineart.graph import Graph, values_at
 from studio.lineart.vector.chains import ragged, turn
 
-STIFFNESS = 10.0
+SUPPLE, STIFF = 7.0, 200.0  # how hard a line resists bending: in a tight curve, and in a gentle one
+GENTLE = 15  # degrees
 THROUGH = 50  # degrees that a line may turn as it passes through a junction
 CORNER = 45  # degrees
 SURE_CORNER = 0.55  # on a less likely line, a sharp turn is a wobble
@@ -23,22 +24,24 @@ def faired(graph: Graph, chance: np.ndarray) -> Graph:
     sure = weights.max(0).clip(0, 1)
 
     at, beside, near, far = _passages(graph, crests @ [1, 1j])
-    is_plain = graph.degrees[at] == 2
     # On an arc the turn doubles with the reach; at a corner it hardly grows.
-    pointed = is_plain & (near > CORNER) & (near > 0.7 * far) & (sure[at] > SURE_CORNER)
+    has_room = graph.highest(graph.degrees != 2, 5) == 0
+    pointed = (has_room & (sure > SURE_CORNER))[at] & (near > CORNER) & (near > 0.7 * far)
     sharpness = np.bincount(at, near * pointed, len(crests))
     corners = (sharpness > 0) & (sharpness == graph.highest(sharpness, 3))
-    flows = np.where(is_plain, ~corners[at], far < THROUGH)
+    flows = np.where(graph.degrees[at] == 2, ~corners[at], far < THROUGH)
 
     # Thinning bends lines near a junction and cuts corners, so there they are carried on from farther back.
     pull = (sure**4 + 0.004) * np.where(graph.highest(graph.degrees > 2, 2), 0.25, 1)
     pull = pull * np.where(graph.highest(corners, 1), 0.1, 1) + 0.3 * (graph.degrees < 2)
     triples = np.c_[beside[0], at, beside[1]][flows]
+    bend = graph.highest(np.bincount(at, far * flows, len(crests)) * (graph.degrees == 2), 4)[at[flows]]
+    stiffness = (STIFF * (GENTLE / bend.clip(GENTLE)) ** 3).clip(SUPPLE)
     bends = sparse.csr_array(
-        (np.tile([1.0, -2, 1], len(triples)), triples.ravel(), 3 * np.arange(len(triples) + 1)),
+        (np.outer(stiffness**0.5, [1, -2, 1]).ravel(), triples.ravel(), 3 * np.arange(len(triples) + 1)),
         shape=(len(triples), len(crests)),
     )
-    system = STIFFNESS * (bends.T @ bends) + sparse.diags_array(pull)
+    system = bends.T @ bends + sparse.diags_array(pull)
     # The system is positive definite and mostly chains, so pivots and supernodes only cost time.
     factors = splu(system.tocsc(), "MMD_AT_PLUS_A", diag_pivot_thresh=0, relax=1, panel_size=1)
     return Graph(factors.solve(pull[:, None] * crests), graph.edges)

@@ -38,10 +38,12 @@ def rough_weight(graph: Graph, darkness: np.ndarray) -> np.ndarray:
     neighbour = np.arange(len(graph.points))
     neighbour[graph.edges[:, 1]], neighbour[graph.edges[:, 0]] = graph.edges.T
     along = graph.points[neighbour] - graph.points
-    across = along[:, ::-1] * (1, -1) / (np.linalg.norm(along, axis=1, keepdims=True) + 1e-6)
+    across = (along[:, ::-1] * (1, -1) / (np.hypot(*along.T)[:, None] + 1e-6)).astype(np.float32)
     steps = np.arange(7, dtype=np.float32)[:, None, None, None] * np.array([[[-1]], [[1]]], np.float32)
     # Outwards on both sides, up to the first gap, and less the shading that lies beyond.
-    falling = np.minimum.accumulate(values_at(darkness, graph.points + steps * across)).astype(np.float32)
+    falling = np.minimum.accumulate(
+        values_at(darkness, graph.points.astype(np.float32) + steps * across)
+    ).astype(np.float32)
     shade = np.minimum(falling[-1], falling[0] / 2) * (falling[-1] < 200)
     weight = (falling - shade).sum((0, 1)) - (falling[0] - shade).mean(0)
     return graph.blurred(weight, 22) / 255
@@ -60,5 +62,5 @@ def taper(graph: Graph, shape: tuple[int, ...]) -> np.ndarray:
     """For each point, its share of the width as the pen lifts. A line that leaves the picture goes on."""
     inside = ((graph.points > 3) & (graph.points < np.subtract(shape[::-1], 4))).all(1)
     ends = np.flatnonzero((graph.degrees == 1) & inside)
-    steps = dijkstra(graph.adjacency, indices=ends, min_only=True, limit=TAPER)
-    return np.interp(steps, (0, TAPER), (0.45, 1))
+    steps = dijkstra(graph.adjacency, indices=ends, min_only=True, limit=TAPER).clip(0, TAPER)
+    return 0.45 + 0.55 * steps / graph.highest(steps, TAPER).clip(1)  # a short dash still reaches full width

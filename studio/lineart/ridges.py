@@ -63,9 +63,12 @@ def _bridged(graph: Graph, darkness: np.ndarray) -> Graph:
     near = near.clip(0, len(graph.points) - 1)
     offset = graph.points[near] - start[:, None]
     ahead = (offset * heading[:, None]).sum(2) / distance.clip(1e-6)
-    way = start[:, None, None] + offset[:, :, None] * np.linspace(0, 1, BRIDGE, dtype=np.float32)[:, None]
-    inked = values_at(darkness, way).min(2) > np.maximum(0.4 * values_at(darkness, start), 40)[:, None]
-    cost = np.where(inked & (ahead > 0.1) & (distance > 0), distance * (2 - ahead), np.inf)
+    cost = np.where((ahead > 0.1) & (distance > 0), distance * (2 - ahead), np.inf)
+    end, target = np.nonzero(cost < 1.15 * BRIDGE)
+    way = start[end] + offset[end, target] * np.linspace(0, 1, BRIDGE, dtype=np.float32)[:, None, None]
+    tones = values_at(darkness, way)
+    broken = tones.min(0) <= np.maximum(0.4 * tones[0], 40)
+    cost[end[broken], target[broken]] = np.inf
     found = cost.min(1) < 1.15 * BRIDGE
     links = np.stack([ends, near[np.arange(len(ends)), cost.argmin(1)]], 1)[found]
 

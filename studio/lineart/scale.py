@@ -12,7 +12,7 @@ from studio.runtime.networks import feed
 
 FINEST, BROADEST = 2.6, 6.3  # the breadths of a rough line, in pixels, that the network inks best
 USUAL_SIDE = 1400  # a larger picture is reduced until its lines are at their finest
-CLOSEST = 16  # mean spacing of lines
+CLOSEST = 18  # mean spacing of lines
 LARGEST_ENLARGED = 1100
 RIDGE_MASS = 1.8  # the sum of the chances across a line
 PROBE, MOST_PROBES = 96, 20
@@ -32,7 +32,7 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
     for _ in range(3):
         seen = _measure(network, rgb, page, count, scale)
         if (
-            seen and seen[1] < 1.2 * CLOSEST and count < MOST_PROBES
+            seen and seen[1] < 1.1 * CLOSEST and count < MOST_PROBES
         ):  # spacing varies too much for a few crops
             count = MOST_PROBES
             seen = _measure(network, rgb, page, count, scale)
