@@ -15,7 +15,7 @@ from studio.runtime.tiling import tiles
 TILE = 512
 MARGIN = 6  # of the drawing's pixels around a tile: as far as interpolation and displacement reach
 FAR = 2.1  # the enlargement from which a second pass is worth its time
-DETAIL = 14, 28  # levels: a change this large is no longer ironing but the loss of a detail
+DETAIL = 18, 40  # levels: a change this large is no longer ironing but the loss of a detail
 LINE_EDGE = 0.58  # a line ends where its coverage falls to this share of its middle's
 FAINTEST = 0.16  # of solid ink: where a line tapers out
 
@@ -28,15 +28,16 @@ def enlarged_colour(flat: np.ndarray, size: tuple[int, int], progress: Progress)
     zoom, original = size[0] / flat.shape[1], flat.astype(np.float32)
     colour = _ironed(original, _tangent(original, 2), (0.7, 1.4, 2.6))
     if zoom > FAR:
-        colour = _moved(colour, _limited(12 * _off_borders(colour, 1.1), 1.0))
+        colour = _moved(colour, _limited(12 * _off_borders(colour, 1.1), 0.4))
         colour = _ironed(colour, _tangent(colour, 2), (0.7, 1.4, 2.4))
     lost = cv2.GaussianBlur(_over_channels(cv2.absdiff(colour, original)), (0, 0), 0.8)
     kept = ((lost - DETAIL[0]) / (DETAIL[1] - DETAIL[0])).clip(0, 1)
     colour = cv2.blendLinear(original, colour, kept, 1 - kept)
-    away = 2.5 * zoom * _off_borders(colour, 0.6)
+    colour = steepened(colour, cv2.GaussianBlur(colour, (5, 5), 0.9), 1.5)  # each interpolation softens it
+    away = 1.2 * zoom * _off_borders(colour, 0.6)
 
     def paint(sample: Sampler) -> np.ndarray:
-        return sample(colour, _limited(sample(away), 1.1 * max(1 - 1 / zoom, 0.1)))
+        return sample(colour, _limited(sample(away), max(1 - 1 / zoom, 0.1)))
 
     return _painted(paint, flat.shape, size, progress)
 
@@ -59,6 +60,15 @@ def enlarged_ink(
     return _painted(
         lambda sample: (sample(distance) + 0.5).clip(0, 1) * sample(tone), logits.shape, size, progress
     )
+
+
+def steepened(
+    pixels: np.ndarray, softer: np.ndarray, gain: float, limits: np.ndarray | None = None
+) -> np.ndarray:
+    """Sharpened without halos: no pixel leaves the range of its neighbours, or of theirs in `limits`."""
+    limits = pixels if limits is None else limits
+    sharp = cv2.addWeighted(pixels, 1 + gain, softer, -gain, 0)
+    return cv2.min(cv2.max(sharp, cv2.erode(limits, None)), cv2.dilate(limits, None))
 
 
 def _painted(
@@ -115,7 +125,7 @@ def _off_borders(colour: np.ndarray, sigma: float) -> np.ndarray:
     dx, dy = _slopes(smooth)
     energy = _over_channels(dx * dx + dy * dy)
     (ex, ey), bend = _slopes(energy), cv2.Laplacian(smooth, -1, ksize=3, scale=-1 / 4)
-    # Down the slope's own slope alone would close up a glint, and by the bend alone would widen thin shapes.
+    # Two measures of a border's side: the energy's fall alone closes a glint, the bend alone widens a streak.
     scale = 0.5 / (cv2.GaussianBlur(energy, (5, 5), 1) + 0.05)
     return cv2.merge(
         [(_over_channels(slope * bend) - fall / 2) * scale for slope, fall in ((dx, ex), (dy, ey))]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from studio.cartoon.enlarge import enlarged_colour, enlarged_ink
+from studio.cartoon.enlarge import enlarged_colour, enlarged_ink, steepened
 from studio.imaging.sizes import plain_resize
 from studio.runtime.progress import Progress
 
@@ -31,9 +31,6 @@ def crisp_resize(
     return flat, ink
 
 
-def _steepen(pixels: np.ndarray, growth: float) -> np.ndarray:
-    """Sharpens without halos: no pixel leaves the range of its neighbours."""
-    rounded = cv2.GaussianBlur(pixels, (5, 5), 0.5 * growth)
-    gain = 2.5 * (growth - 0.8)
-    sharp = cv2.addWeighted(rounded, 1 + gain, cv2.GaussianBlur(rounded, (7, 7), 0.7 * growth), -gain, 0)
-    return cv2.min(cv2.max(sharp, cv2.erode(pixels, None)), cv2.dilate(pixels, None))
+def _steepen(pixels: np.ndarray, zoom: float) -> np.ndarray:
+    rounded = cv2.GaussianBlur(pixels, (5, 5), 0.5 * zoom)
+    return steepened(rounded, cv2.GaussianBlur(rounded, (7, 7), 0.7 * zoom), 2.5 * (zoom - 0.8), pixels)
