@@ -28,22 +28,22 @@ def compose(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
 
 
 def _photo(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
-    crop = _crop(batch["tile"] / 255, batch["place"], side)
+    crop = _crop(batch["tile"] / 255, batch["place"], side, "bicubic")
     return _recolour(crop[:, :3], variety), crop[:, 3:]
 
 
 def _composite(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
-    def cut_out(tiles: Tensor, place: Tensor) -> Tensor:
+    def cut_out(tiles: Tensor, place: Tensor, mode: str) -> Tensor:
         premultiplied = tiles / 255
         premultiplied[:, :3] *= premultiplied[:, 3:]
-        return _recolour(_crop(premultiplied, place, side), variety)
+        return _recolour(_crop(premultiplied, place, side, mode), variety)
 
     def other(rows: Tensor) -> Tensor:
-        planes = cut_out(batch["other"][rows], batch["other_place"][rows])
+        planes = cut_out(batch["other"][rows], batch["other_place"][rows], "bilinear")
         return blur(planes, between(planes, 0.3, 0.8))
 
-    front = _defocus(cut_out(batch["tile"], batch["place"]))
-    # Backgrounds are blurred next, so bicubic sampling would be wasted on them.
+    front = _defocus(cut_out(batch["tile"], batch["place"], "bicubic"))
+    # All but the subject is blurred anyway, so bicubic sampling would be wasted on it.
     behind = _crop(batch["background"] / 255, batch["background_place"], side, "bilinear")
     behind = _recolour(behind, variety)
     sometimes(behind, 0.09, lambda planes, rows: _over(other(rows), planes))
@@ -69,7 +69,7 @@ def _over(top: Tensor, bottom: Tensor) -> Tensor:
     return top[:, : bottom.shape[1]] + bottom * (1 - top[:, 3:])
 
 
-def _crop(tiles: Tensor, place: Tensor, side: int, mode: str = "bicubic") -> Tensor:
+def _crop(tiles: Tensor, place: Tensor, side: int, mode: str) -> Tensor:
     """`place` (B, 2, 3) maps the crop to the tile, both spanning -1..1."""
     axis = (torch.arange(side, device=tiles.device) * 2 + 1) / side - 1
     x, y, shift = place[:, None, None].unbind(-1)
