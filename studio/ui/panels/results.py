@@ -35,14 +35,18 @@ class Results(QObject):
         desk, origin = self._desk, self.origin
         assert origin
 
-        def add(pictures: list[Picture]) -> None:
-            if origin.photo.at:
+        def work(progress: Progress) -> tuple[list[Picture], bool]:
+            return make(progress), bool(origin.photo.at or origin.find(desk.document).at)
+
+        def add(made: tuple[list[Picture], bool]) -> None:
+            pictures, has_place = made
+            if has_place:
                 desk.edit(self._step, lambda document: _with_result(document, pictures, origin))
             else:
                 desk.place(self._step, pictures)
             then()
 
-        desk.edits.submit(make, add, self._message)
+        desk.edits.submit(work, add, self._message)
 
     def send(self, make: Maker, deliver: Callable[[Picture], object]) -> None:
         desk, origin = self._desk, self.origin
@@ -50,7 +54,7 @@ class Results(QObject):
 
         def work(progress: Progress) -> Picture:
             (picture,) = make(progress)
-            return replace(picture, at=origin.find(desk.document).at)
+            return origin.result(picture, origin.find(desk.document).at)
 
         send_when_made(desk, work, deliver, self._message)
 
@@ -60,10 +64,10 @@ class Results(QObject):
 
         def tell(found: Whereabouts) -> None:
             for view in self._thumbnails:
-                if view.picture and origin is self.origin:
-                    view.picture = replace(view.picture, at=found.at)
+                if origin and origin is self.origin and view.picture:
+                    view.picture = origin.result(view.picture, found.at)
 
-        if origin and origin.photo.at and self._panel.in_front:
+        if origin and origin.on_canvas and self._panel.in_front:
             self._locating.submit(lambda _: origin.find(document), tell)
 
     def _notice(self, change: Change) -> None:

@@ -125,6 +125,22 @@ def test_a_thumbnail_dragged_after_a_crop_lands_on_its_layer(
     assert landed == Rect.of_mask(view.picture.pixels[..., 3], 50, 50)
 
 
+@pytest.mark.parametrize("applied", [False, True])
+def test_nothing_shows_round_a_cutout_that_was_sent_to_cartoon(window, take, settle, applied):
+    cutout = take("cutout")
+    if applied:
+        cutout.apply_button.click()
+        settle()
+    send(cutout, "cartoon")
+    settle()
+    window.desk.commit("Crop", reframed(window.desk.document, Rect(150, 50, 700, 600)))
+    window.panel("cartoon").apply_button.click()
+    settle()
+    *earlier, cartoon = window.desk.document.layers[2:]
+    assert [layer.visible for layer in earlier] == [False] * (1 + applied)
+    assert cartoon.visible and cartoon.tiles.bounds == Rect(50, 50, 512, 384)
+
+
 def test_the_layer_gives_way_after_reopening(window, take, settle, tmp_path):
     panel = take("cutout")
     save_drawing(window.desk.document, tmp_path / "work.ora")

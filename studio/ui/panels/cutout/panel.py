@@ -171,8 +171,9 @@ class CutoutPanel(Panel):
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
         ready = self.follower.ready(self._trimap, self.model.path)
-        if ready and not ready.at:
-            deliver(ready)
+        origin = self._results.origin
+        if ready and origin and not origin.on_canvas:
+            deliver(origin.result(ready, None))
         else:
             self._results.send(self.follower.maker(self._trimap, self.model.path), deliver)
 
