@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from studio.lineart.vector.chains import ragged
-from trainer.lines.drawings import Bundle
+from trainer.lines.drawings import Bundle, as_rows
 
 
 def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
@@ -152,7 +152,7 @@ def construction(rng: np.random.Generator, size: int) -> Strokes:
             shape = radius * (np.cos(angle) + 1j * rng.uniform(0.5, 1) * np.sin(angle))
         for _ in range(rng.integers(1, 4)):
             curve = centre + rng.normal(0, 2, 2) @ (1, 1j) + shape * turn * np.exp(1j * rng.normal(0, 0.03))
-            curves.append(np.stack([curve.real, curve.imag], 1))
+            curves.append(as_rows(curve))
     strokes = Bundle.of(curves).evenly()
     pressure = pressed(rng, strokes, rng.uniform(0.5, 1.1, len(curves)), 0.4)
     return Strokes(strokes.points, strokes.owner, pressure, rng.uniform(0, 0.36, len(curves)))
@@ -170,7 +170,7 @@ def hatching(rng: np.random.Generator, size: int, spacing: float) -> Strokes:
     middle = 1j * across + across * rng.normal(0, 0.5, patches)[patch] + rng.normal(0, 2.5, len(patch))
     half = length[patch] / 2 * np.exp(rng.normal(0, 0.2, len(patch)) + 1j * rng.normal(0, 0.05, len(patch)))
     ends = (centre[patch] + turn[patch] * (middle + np.array([[-1], [1]]) * half)).T.ravel()
-    strokes = Bundle(np.stack([ends.real, ends.imag], 1), np.arange(len(ends)) // 2).evenly()
+    strokes = Bundle(as_rows(ends), np.arange(len(ends)) // 2).evenly()
     level = rng.uniform(0.5, 1.1, patches)[patch] * rng.uniform(0.7, 1.2, len(patch))
     return Strokes(
         strokes.points, strokes.owner, pressed(rng, strokes, level, 0.35), rng.random(patches)[patch]
