@@ -20,7 +20,8 @@ def clean(
     output: Output,
     strength: Annotated[float, typer.Option(min=0, max=1, help="0 is faithful, 1 is bold.")] = 0.5,
     width: Annotated[
-        float | None, typer.Option(min=0.1, max=100, help="Line width in pixels. By default, the rough's.")
+        float | None,
+        typer.Option(min=0.1, max=100, help="Exact line width in pixels. By default, the rough's."),
     ] = None,
     follow_rough: Annotated[
         bool, typer.Option("--follow-rough", help="Swell and thin with the rough.")

@@ -75,10 +75,11 @@ def _beyond_the_sheet(colours: np.ndarray, thumbnail: np.ndarray, closed: np.nda
     if shares[parts].sum() < 0.35 and np.median(colours[beyond]) < 0.95 * np.median(colours[regions == main]):
         return beyond  # a light sheet with most of its edge in view: the rest is desk, whatever lies on it
 
-    # Else it may be shadowed paper, so a part with firm marks stays.
+    # Else it may be shadowed paper, so a part stays if it has firm marks or reaches well into the picture.
     marks = 255 - cv2.divide(thumbnail[..., 1], closed[..., 1], scale=255)
     marks = cv2.resize(cv2.dilate(marks, SQUARE), beyond.shape[::-1], interpolation=cv2.INTER_NEAREST)
     firm = marks > 0.7 * np.percentile(marks[~beyond], 99)
+    firm[tuple(slice(side // 7, -side // 7) for side in firm.shape)] = True
     count, pieces = cv2.connectedComponents(beyond.view(np.uint8))
     clear_of_edge = cv2.erode(beyond.view(np.uint8), SQUARE, iterations=4) > 0
     return beyond & (np.bincount(pieces[firm & clear_of_edge], minlength=count) == 0)[pieces]

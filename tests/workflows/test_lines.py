@@ -75,6 +75,7 @@ def half_in_shadow(page):
 FORMS = {
     "squared paper by a light desk": by_a_light_desk,
     "half in shadow": half_in_shadow,
+    "a shadow right across": lambda page: (page * np.where(np.arange(SIDE) > 280, 0.6, 0.9)).astype(np.uint8),
     "kraft on a flatbed": on_a_flatbed,
     "black on clear": lambda page: np.dstack([np.zeros((SIDE, SIDE, 3), np.uint8), 255 - page]),
     "white on clear": lambda page: np.dstack([np.full((SIDE, SIDE, 3), 255, np.uint8), 255 - page]),
