@@ -26,7 +26,7 @@ class FindSubject(Job):
         return "matte", self.source, "-o", self.source.with_name("cut-out.png")
 
     def window(self, window: Any) -> Iterator[Step]:
-        yield "drop and cut out", lambda: window.panel("cutout").source.take(self.source)
+        yield "drop and preview", lambda: window.panel("cutout").source.take(self.source)
         yield from self._apply(window)
 
     def peer(self) -> Sequence[str | Path]:
@@ -53,7 +53,7 @@ class FromTrimap(FindSubject):
 
         finish(window, next(super().window(window))[1])
         with patch("studio.ui.dialogs.choose_picture", return_value=self.source.with_name("trimap.png")):
-            yield "load it and cut out", window.panel("cutout").load_button.click
+            yield "load it and preview", window.panel("cutout").load_button.click
         yield from self._apply(window)
 
 

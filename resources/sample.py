@@ -14,6 +14,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from studio.document import Brush, Document, Stroke, flatten
 from studio.document.brush import paint_stroke
+from studio.document.strokes import arc_lengths
 from studio.files.drawings import save_drawing
 
 SCALE = 2  # the paths are laid out on 800 x 600
@@ -82,7 +83,7 @@ def trace(path: str) -> np.ndarray:
     """Points one pixel apart."""
     segments = [segment for segment in svgelements.Path(path) if not isinstance(segment, svgelements.Move)]
     points = np.vstack([segment.npoint(np.linspace(0, 1, 100)) for segment in segments]) * SCALE
-    arc = np.append(0, np.hypot(*np.diff(points, axis=0).T).cumsum())
+    arc = arc_lengths(points)
     return np.column_stack([np.interp(np.arange(arc[-1]), arc, axis) for axis in points.T])
 
 

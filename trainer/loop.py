@@ -13,7 +13,7 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from studio.commands.options import say
-from studio.runtime.device import fast_dtype
+from studio.runtime.device import fast
 from trainer.batches import Batches
 from trainer.origin import origin_of, require_same
 from trainer.run_folder import RunFolder
@@ -105,8 +105,7 @@ class Run:
     def _step(self, model: torch.nn.Module, batch: Batch) -> dict[str, torch.Tensor]:
         seed = np.random.SeedSequence([self.plan.seed, self.rank, self.state.step]).generate_state(1)
         torch.manual_seed(int(seed[0]))
-        dtype = fast_dtype(self.device)
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=dtype == torch.bfloat16):
+        with fast(self.device):
             losses = model(batch, self.fraction)
         torch.stack([value.float() for value in losses.values()]).sum().backward()
         for optimiser, rates in zip(self.optimisers, self.rates, strict=True):

@@ -1,12 +1,11 @@
 """VGG16 (Simonyan and Zisserman 2015) with ImageNet weights, for the papers' encoders and losses."""
 
-import torch
 from safetensors import safe_open
 from torch import Tensor, nn
 
 from studio.commands.options import terminal_progress
+from studio.runtime.blocks import as_imagenet
 from studio.runtime.hub import HubModel
-from studio.search.network import DEVIATION, MEAN
 from studio.search.paper import vgg16
 
 VGG16 = HubModel("VGG16", "timm/vgg16.tv_in1k", 553, files=("model.safetensors",))
@@ -21,14 +20,9 @@ def read_tensors(names: list[str]) -> dict[str, Tensor]:
 class Vgg16(nn.Module):
     """The first `stages` stages of convolutions; `features` is numbered as in timm and torchvision."""
 
-    mean: Tensor
-    deviation: Tensor
-
     def __init__(self, stages: int = 5) -> None:
         super().__init__()
         self.features = nn.Sequential(*list(vgg16(stages))[:-1])
-        self.register_buffer("mean", torch.tensor(MEAN).view(3, 1, 1), persistent=False)
-        self.register_buffer("deviation", torch.tensor(DEVIATION).view(3, 1, 1), persistent=False)
         self.load_state_dict(read_tensors(list(self.state_dict())))
 
     def convolutions(self) -> list[nn.Conv2d]:
@@ -36,7 +30,7 @@ class Vgg16(nn.Module):
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
         """Each stage's last activation, before its pooling. `rgb` is N x 3 x H x W in 0..1."""
-        values, stages = (rgb - self.mean) / self.deviation, []
+        values, stages = as_imagenet(rgb), []
         for layer in self.features:
             if isinstance(layer, nn.MaxPool2d):
                 stages.append(values)

@@ -3,34 +3,9 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-import numpy as np
-from PIL import Image
-
 from studio.document.blend import PASS_THROUGH
 from studio.document.model import Document, Layer, clip_runs, new_id
-from studio.document.tiles import Pixels
 from studio.errors import InkdeskError
-
-FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
-
-
-def paper(document: Document) -> Layer | None:
-    """The bottom layer, if it is a plain white sheet the size of the canvas."""
-    bottom = document.layers[0]
-    return bottom if len(document.layers) > 1 and bottom.tiles.white_rect == document.rect else None
-
-
-def on_paper(document: Document) -> Document:
-    """With a white sheet at the bottom, so that hiding a scan does not leave the lines on nothing."""
-    return replace(
-        document, layers=(Document.blank(document.width, document.height).layers[0], *document.layers)
-    )
-
-
-def is_blank(document: Document) -> bool:
-    """Whether it is one empty layer on paper."""
-    top = document.layers[-1]
-    return len(document.layers) == 2 and not (top.tiles or top.is_group) and paper(document) is not None
 
 
 def editable(document: Document, groups: bool = False) -> Layer:
@@ -51,7 +26,7 @@ def unused_name(document: Document, stem: str) -> str:
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem} {n}") not in taken)
 
 
-def _clipping(document: Document) -> Sequence[Layer]:
+def active_run(document: Document) -> Sequence[Layer]:
     """The active layer's base, and all that is clipped to that."""
     active = document.active
     return next(run for run in clip_runs(document.siblings(active.id)) if any(it is active for it in run))
@@ -61,7 +36,7 @@ def with_new_layer(document: Document) -> Document:
     layer, active = Layer(unused_name(document, "Layer")), document.active
     if active.children is None:
         # Among clipped layers it is clipped too, or those above would be clipped to it, and vanish.
-        return document.with_added(replace(layer, clipped=_clipping(document)[-1] is not active))
+        return document.with_added(replace(layer, clipped=active_run(document)[-1] is not active))
     return replace(document.with_layer(active.id, children=(*active.children, layer)), active_id=layer.id)
 
 
@@ -144,32 +119,3 @@ def ungrouped(document: Document) -> Document:
         for child in group.children
     ]
     return replace(document.spliced(group.id, lambda _: children), active_id=children[-1].id)
-
-
-def _fitted(document: Document, name: str, pixels: Pixels) -> Layer:
-    height, width = pixels.shape[:2]
-    scale = min(document.width / width, document.height / height)
-    if scale < 1:
-        width, height = max(round(width * scale), 1), max(round(height * scale), 1)
-        smaller = Image.fromarray(pixels).resize((width, height), Image.Resampling.LANCZOS)
-        pixels = np.asarray(smaller)
-    return Layer.from_array(name, pixels, (document.width - width) // 2, (document.height - height) // 2)
-
-
-def with_pictures(
-    document: Document,
-    pictures: Sequence[tuple[str, Pixels, tuple[int, int] | None]],
-    below: bool = False,
-    group: str = "",
-) -> Document:
-    """Each name, pixels and corner as a layer; without a corner it is centred and shrunk to fit."""
-    layers = [
-        _fitted(document, name, pixels) if at is None else Layer.from_array(name, pixels, *at)
-        for name, pixels, at in pictures
-    ]
-    if group:
-        layers = [Layer(group, children=tuple(layers))]
-    run = _clipping(document)  # a picture amid these would become the base of those above it
-    below = below and run[0] is not paper(document)  # nothing under the paper can be seen
-    added = document.with_added(*layers, below=below, at=run[0 if below else -1].id)
-    return replace(added, active_id=document.active.id) if below else added

@@ -49,6 +49,11 @@ def flatten_layers(layers: Sequence[Layer], rect: Rect, on_white: bool = False) 
     return out
 
 
+def own_pixels(layer: Layer, rect: Rect) -> Pixels:
+    """What a layer or group holds, before its own opacity and blend mode."""
+    return flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
+
+
 def flatten(document: Document, rect: Rect | None = None, on_white: bool = False) -> Pixels:
     """The drawing as it looks, whole or in part: H x W x 4, straight alpha."""
     return flatten_layers(document.layers, document.rect if rect is None else rect, on_white)

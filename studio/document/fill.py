@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
-from studio.document.arrange import FAINT, editable
+from studio.document.arrange import editable
 from studio.document.blend import Color, inked, over, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
-from studio.document.model import Document, Layer
+from studio.document.model import FAINT, Document, Layer
 from studio.document.tiles import Pixels
+from studio.imaging.masks import depth_of, disc
 
 _TUCK = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
 _SOLID = 60  # the mean alpha, over a layer's tiles, above which it is a picture and not lines
@@ -21,17 +22,13 @@ def _flood(free: Pixels, seed: tuple[int, int]) -> tuple[Pixels, Rect]:
     return marks[1:-1, 1:-1], Rect(*bounds)
 
 
-def _distance_to(mask: Pixels) -> np.ndarray:
-    return cv2.distanceTransform(~mask, cv2.DIST_L2, cv2.DIST_MASK_5)
-
-
 def _mask(condition: np.ndarray) -> Pixels:
     return condition.view(np.uint8) * np.uint8(255)
 
 
 def _without_leaks(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
     """Rolls a ball too wide for the gaps around the area; the corners it misses are added after."""
-    room = _distance_to(~free)
+    room = depth_of(free)
     x, y = seed
     radius = gap / 2 + 1
     while room[y, x] <= radius:  # a click near a line starts from the open ground beside it
@@ -47,8 +44,8 @@ def _without_leaks(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
     others = centres & ~mine
     if not others.any():
         return free
-    to_others = _distance_to(others)
-    theirs = _mask((to_others <= radius + 1.5) & (to_others < _distance_to(mine)))
+    to_others = depth_of(~others)
+    theirs = _mask((to_others <= radius + 1.5) & (to_others < depth_of(~mine)))
     return _flood(free & ~theirs, (x, y))[0]
 
 
@@ -92,8 +89,7 @@ def bucket_filled(
     region, free, look = region[bounds.slices].copy(), free[bounds.slices], look[bounds.slices]
     if gap:
         region = _without_leaks(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
-    disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * _TUCK + 1, 2 * _TUCK + 1))
-    rim = cv2.dilate(region, disc) & ~free
+    rim = cv2.dilate(region, disc(2 * _TUCK + 1)) & ~free
     rect, above = bounds.moved(area.x, area.y), _above_active(lines)
 
     def paint(pixels: Pixels, part: Rect) -> None:

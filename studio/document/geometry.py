@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from studio.errors import InkdeskError
+from studio.imaging.regions import bounding_region
+from studio.runtime.tiling import Region
 
 MAX_PIXELS = 200_000_000
 
@@ -42,10 +44,13 @@ class Rect(NamedTuple):
     @classmethod
     def of_mask(cls, mask: NDArray[np.generic], x: int = 0, y: int = 0) -> Rect:
         """Around what is not zero in an H x W array whose corner is at x, y."""
-        rows, columns = np.flatnonzero(mask.any(axis=1)), np.flatnonzero(mask.any(axis=0))
-        if not len(rows):
-            return cls()
-        return cls.around(columns[0], rows[0], columns[-1] + 1, rows[-1] + 1).moved(x, y)
+        region = bounding_region(mask)
+        return cls.of_region(region).moved(x, y) if region else cls()
+
+    @classmethod
+    def of_region(cls, region: Region) -> Rect:
+        """The reverse of `slices`."""
+        return cls.around(region[1].start, region[0].start, region[1].stop, region[0].stop)
 
     @property
     def right(self) -> int:

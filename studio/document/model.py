@@ -5,6 +5,8 @@ from __future__ import annotations
 import itertools
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Any
 
 import numpy as np
@@ -17,6 +19,7 @@ from studio.document.tiles import Pixels, Tiles
 
 Attachment = bytes | NDArray[Any]
 WHITE = (255, 255, 255, 255)
+FAINT = 0.5  # a picture layer under this opacity is a reference, not part of the drawing
 
 new_id = itertools.count(1).__next__
 
@@ -45,6 +48,11 @@ class Layer:
     @property
     def is_group(self) -> bool:
         return self.children is not None
+
+    @property
+    def bounds(self) -> Rect:
+        """Around its pixels, or those of all the layers inside it."""
+        return reduce(or_, (layer.tiles.bounds for layer in walk([self])))
 
 
 Stack = tuple[Layer, ...]

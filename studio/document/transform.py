@@ -5,10 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.document.arrange import editable, paper
+from studio.document.arrange import editable
 from studio.document.blend import Color, inked, masked, over
 from studio.document.geometry import Rect, check_size
 from studio.document.model import WHITE, Document, Layer
+from studio.document.paper import paper
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
 from studio.document.warp import Matrix, warped
@@ -74,12 +75,7 @@ def transformed(document: Document, matrix: Matrix) -> Document:
 
 def extent(document: Document) -> Rect:
     """The box that a transform would take hold of."""
-    if document.selection:
-        return document.selection.rect
-    box = Rect()
-    for layer in replace(document, layers=(document.active,)).walk():
-        box |= layer.tiles.bounds
-    return box
+    return document.selection.rect if document.selection else document.active.bounds
 
 
 def flipped(document: Document, horizontal: bool) -> Document:

@@ -27,5 +27,5 @@ def to_array(image: Image.Image, mode: str | None = None) -> np.ndarray:
     pixels = np.empty((image.height, image.width, channels)[: 2 + (channels > 1)], np.uint8)
     for box in bands(image):
         band = image.crop(box)
-        pixels[box[1] : box[3]] = band if band.mode == mode else band.convert(mode)
+        pixels[box[1] : box[3]] = np.asarray(band if band.mode == mode else band.convert(mode))
     return pixels

@@ -4,12 +4,13 @@ import cv2
 import numpy as np
 
 from studio.document import Rect
+from studio.imaging.masks import disc
 
 DARK = 125
 # Mean chances, out of 255, at which a shape is filled: one that is plainly thick, and any other.
 THICK_ENOUGH, SURE = 36, 110
 SMALLEST, LARGEST_DOT = 6, 140  # pixels
-DISC = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (5, 5))
+DISC = disc(5)
 
 
 def solid_blacks(chance: np.ndarray, line_chance: np.ndarray, darkness: np.ndarray) -> np.ndarray | None:

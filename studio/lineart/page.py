@@ -9,6 +9,7 @@ import numpy as np
 from PIL import Image
 
 from studio.files.srgb import on_white
+from studio.imaging.sizes import plain_resize
 from studio.lineart.lighting import bare_paper
 from studio.runtime.tiling import Region
 
@@ -38,11 +39,6 @@ def on_paper(pixels: np.ndarray) -> np.ndarray:
     return rgb
 
 
-def resized(pixels: np.ndarray, width: int, height: int) -> np.ndarray:
-    shrinks = width < pixels.shape[1]
-    return cv2.resize(pixels, (width, height), interpolation=cv2.INTER_AREA if shrinks else cv2.INTER_CUBIC)
-
-
 @dataclass(frozen=True)
 class Page:
     """What the bare paper looks like, at thumbnail size."""
@@ -56,7 +52,7 @@ class Page:
     def of(cls, rgb: np.ndarray) -> "Page":
         step = max(max(rgb.shape) // THUMBNAIL, 1)  # OpenCV is much faster at whole factors
         height, width = (max(side // step, 1) for side in rgb.shape[:2])
-        small = resized(rgb[: height * step, : width * step], width, height)
+        small = plain_resize(rgb[: height * step, : width * step], (width, height))
         low, middle, high = np.percentile(small[::2, ::2, 1], (0.2, 50, 99.8))
         is_negative = bool(
             middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)

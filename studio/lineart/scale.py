@@ -6,8 +6,9 @@ import torch
 from torch import nn
 
 from studio.imaging.regions import whole
+from studio.imaging.sizes import plain_resize
 from studio.lineart.network import BREADTH, CENTRE, PLANES
-from studio.lineart.page import Levels, Page, resized
+from studio.lineart.page import Levels, Page
 from studio.runtime.networks import feed
 
 FINEST, BROADEST = 2.6, 6.3  # the breadths of a rough line, in pixels, that the network inks best
@@ -68,7 +69,7 @@ def _measure(
         planes, (places - side / 2).clip(0, rgb.shape[:2] - side).astype(int), strict=True
     ):
         region = slice(top, top + side[0]), slice(left, left + side[1])
-        crop[:height, :width, :2] = page.marks(resized(rgb[region], width, height), region)
+        crop[:height, :width, :2] = page.marks(plain_resize(rgb[region], (width, height)), region)
     strip = planes.reshape(-1, PROBE, PLANES)
     fields = run_network(network, Levels.of(strip[..., 0]).applied(strip).reshape(planes.shape))
     centre, breadth = fields[:, CENTRE].float().sigmoid(), fields[:, BREADTH].float()

@@ -8,12 +8,13 @@ import numpy as np
 from torch import nn
 
 from studio.imaging.regions import aligned, bounding_region, scaled, whole
+from studio.imaging.sizes import plain_resize, scaled_size
 from studio.lineart import pen
 from studio.lineart.blacks import solid_blacks
 from studio.lineart.graph import Graph, values_at
 from studio.lineart.network import BREADTH, DARKNESS, PLANES, REACH, STRIDE
 from studio.lineart.order import TimedStroke, fade_construction, order_planes
-from studio.lineart.page import Levels, Page, resized
+from studio.lineart.page import Levels, Page
 from studio.lineart.ridges import centre_lines
 from studio.lineart.scale import choose_scale, run_network
 from studio.runtime.progress import Progress
@@ -75,9 +76,7 @@ class Sheet:
             if pixels.shape[0] % BLOCK or pixels.shape[1] % BLOCK:
                 below, right = (-side % BLOCK for side in pixels.shape[:2])
                 pixels = cv2.copyMakeBorder(pixels, 0, below, 0, right, cv2.BORDER_REPLICATE)
-            return resized(pixels, *(round(side * self.scale) for side in pixels.shape[1::-1]))[
-                :height, :width
-            ]
+            return plain_resize(pixels, scaled_size(pixels.shape, self.scale))[:height, :width]
 
         marks = self.page.marks(working(rgb), region)
         self.levels = self.levels or Levels.of(marks[..., DARKNESS])

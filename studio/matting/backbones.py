@@ -9,8 +9,8 @@ from PIL import Image
 from torch import Tensor
 
 from studio.matting.models import DINO, SAM
-from studio.matting.paper import DEVIATION, MEAN
-from studio.runtime.device import fast_dtype
+from studio.matting.planes import as_planes
+from studio.runtime.blocks import as_imagenet
 from studio.runtime.hub import HubModel
 
 
@@ -35,10 +35,6 @@ def _load(model: HubModel, kind: str, device: torch.device, attention: str) -> A
 
 def normalised(picture: np.ndarray, size: tuple[int, int], device: torch.device) -> Tensor:
     """RGB pixels stretched to `size` (width, height), as ImageNet models expect them."""
-    resized = np.asarray(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR), np.float32)
-    values = (resized / 255 - np.array(MEAN[:3], np.float32)) / np.array(DEVIATION[:3], np.float32)
-    return torch.from_numpy(values).to(device).permute(2, 0, 1)[None]
-
-
-def fast(device: torch.device) -> torch.autocast:
-    return torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16)
+    return as_imagenet(
+        as_planes(np.array(Image.fromarray(picture).resize(size, Image.Resampling.BILINEAR)), device)
+    )

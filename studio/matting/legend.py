@@ -9,7 +9,8 @@ import cv2
 import numpy as np
 
 from studio.errors import InkdeskError
-from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, depth
+from studio.imaging.masks import depth_of
+from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 
 HIGHEST_LABEL = 9
 SURVEY_SIDE = 1200  # the marks' colours and layout are read from about this many pixels a side
@@ -63,7 +64,7 @@ def _known_pair(masks: list[np.ndarray], names: list[str]) -> tuple[int, int] | 
     """The two marks that the rest keeps apart."""
     if len(masks) == 2:
         return 0, 1
-    nearest = np.argmin([depth(~mask) for mask in masks], 0)  # soft edges belong to no mark
+    nearest = np.argmin([depth_of(~mask) for mask in masks], 0)  # soft edges belong to no mark
     borders = np.zeros((len(masks),) * 2)
     for here, there in (nearest[1:], nearest[:-1]), (nearest[:, 1:], nearest[:, :-1]):
         np.add.at(borders, (here[here != there], there[here != there]), 1)

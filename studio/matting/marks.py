@@ -3,7 +3,8 @@
 import cv2
 import numpy as np
 
-from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, depth
+from studio.imaging.masks import depth_of
+from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 
 STRAY = 0.045  # of the long side: the widest band that a found thing gets
 
@@ -36,7 +37,9 @@ def without_thing(trimap: np.ndarray, thing: np.ndarray) -> np.ndarray:
     trimap = np.minimum(trimap, rest)
     # The thing's own unknown band would stay behind as a faint outline.
     reach = STRAY * max(trimap.shape) / 4
-    stray = (depth(thing[::4, ::4] == BACKGROUND) < reach) & (depth(trimap[::4, ::4] != FOREGROUND) > reach)
+    stray = (depth_of(thing[::4, ::4] == BACKGROUND) < reach) & (
+        depth_of(trimap[::4, ::4] != FOREGROUND) > reach
+    )
     stray = cv2.resize(stray.view(np.uint8), trimap.shape[::-1], interpolation=cv2.INTER_NEAREST)
     trimap[stray.view(bool) & (trimap == UNKNOWN)] = BACKGROUND
     return trimap

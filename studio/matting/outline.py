@@ -3,12 +3,13 @@
 import cv2
 import numpy as np
 
+from studio.imaging.masks import depth_of
 from studio.imaging.sizes import plain_resize, scaled_size
 from studio.matting.alpha import estimate_alpha
 from studio.matting.network import Network
 from studio.matting.planes import as_planes
 from studio.matting.spread import spread
-from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, depth, resized
+from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN, resized
 
 SURE = 1.5  # SAM's logit
 # Widths, as shares of the photo's long side.
@@ -27,7 +28,7 @@ def trimap_around(network: Network, picture: np.ndarray, logits: np.ndarray, sid
     logits = cv2.resize(cv2.blur(logits.clip(-8, 8), (2, 2)), size)  # SAM dithers where it is in doubt
     small = plain_resize(picture, size)
     front, back = _sides(logits)
-    deep, rim = depth(front), GAP_DEPTH * side
+    deep, rim = depth_of(front), GAP_DEPTH * side
     likeness, contrast = _colour_distances(small, deep > min(rim, 0.6 * deep.max()) / 2, back)
     # SAM closes the gaps in loose hair and leaves: near the edge, the background's colour gives them away.
     front &= ~((deep < rim) & (contrast > CLEAR_CONTRAST) & (likeness < contrast / 4))
@@ -76,7 +77,7 @@ def _trimap(
     trimap = np.full(front.shape, UNKNOWN, np.uint8)
     window = np.ones((int(0.04 * side) | 1,) * 2, np.uint8)
     for mask, margin, value in ((front, inside, FOREGROUND), (back, outside, BACKGROUND)):
-        deep = np.minimum(depth(mask), side)
+        deep = np.minimum(depth_of(mask), side)
         # Horns, legs and the gaps between them keep a known core, however thin they are.
         core = np.maximum(0.7 * cv2.dilate(deep, window), max(0.004 * side, 1))
         trimap[deep > np.minimum(margin, core)] = value

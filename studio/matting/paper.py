@@ -7,10 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from studio.matting.deform import DeformableConv
-from studio.runtime.blocks import ConvBlock
+from studio.runtime.blocks import ConvBlock, as_imagenet
 
 STAGES = [(4, 64, 64), (64, 128, 128), (128, 256, 256, 256), (256, 512, 512, 512), (512, 512, 512, 512)]
-MEAN, DEVIATION = (0.485, 0.456, 0.406, 0.0), (0.229, 0.224, 0.225, 1.0)
 
 
 class PaperNet(nn.Module):
@@ -27,9 +26,7 @@ class PaperNet(nn.Module):
         self.head = nn.Conv2d(64, 1, 5, padding=2)
 
     def prepare(self, image: Tensor, trimap: Tensor) -> Tensor:
-        planes = torch.cat([image, trimap], 1)
-        mean, deviation = planes.new_tensor([MEAN, DEVIATION])[..., None, None]
-        return (planes - mean) / deviation
+        return torch.cat([as_imagenet(image), trimap], 1)
 
     def forward(self, planes: Tensor) -> list[Tensor]:
         x, switches = planes.to(self.head.weight.dtype), []

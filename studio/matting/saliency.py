@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from safetensors.numpy import load_file
 
-from studio.matting.backbones import fast, normalised
+from studio.matting.backbones import normalised
+from studio.runtime.device import fast
 from studio.runtime.weights import shipped
 
 PROBE = "matte-subject"

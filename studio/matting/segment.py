@@ -6,7 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from studio.matting.backbones import fast, normalised
+from studio.matting.backbones import normalised
+from studio.runtime.device import fast
 
 INPUT_SIDE = 1024
 

@@ -3,9 +3,9 @@
 import cv2
 import numpy as np
 
+from studio.imaging.masks import depth_of
 from studio.matting.outline import SURE
 from studio.matting.segment import Segmenter
-from studio.matting.trimap import depth
 
 SIDE = 256  # of SAM's masks
 SMALLEST_PART = 0.12  # of the largest salient region
@@ -38,7 +38,7 @@ def find_subject(segmenter: Segmenter, saliency: np.ndarray) -> np.ndarray:
     untried = salient.copy()
     for _ in range(EXTRA_POINTS):
         missed = untried & (logits <= 0)
-        if depth(missed).max() < 3:
+        if depth_of(missed).max() < 3:
             break
         point = _inner_points(missed, 1)
         cv2.circle(untried.view(np.uint8), (point[0] * SIDE).astype(int), 12, 0, -1)
@@ -117,7 +117,7 @@ def _best_union(candidates: list[tuple[np.ndarray, float]], worth: np.ndarray, l
 
 def _inner_points(mask: np.ndarray, count: int) -> np.ndarray:
     """Points (x and y in 0..1) deep inside a mask and far from one another."""
-    inside = depth(np.pad(mask, 1))[1:-1, 1:-1]
+    inside = depth_of(np.pad(mask, 1))[1:-1, 1:-1]
     rows, columns = np.nonzero(inside >= 0.4 * inside.max())
     places = np.stack([columns, rows], 1)
     chosen = places[[inside[rows, columns].argmax()]]

@@ -3,6 +3,8 @@
 import cv2
 import numpy as np
 
+from studio.imaging.masks import depth_of
+
 BACKGROUND, UNKNOWN, FOREGROUND = 0, 128, 255
 SCRIBBLED = 0.7  # a trimap with more unknown than this is scribbles
 
@@ -10,19 +12,14 @@ SCRIBBLED = 0.7  # a trimap with more unknown than this is scribbles
 def banded(front: np.ndarray, back: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
     """A trimap that knows the two boolean masks only deeper inside than `margin` pixels."""
     trimap = np.full(front.shape, UNKNOWN, np.uint8)
-    trimap[depth(front) > margin] = FOREGROUND
-    trimap[depth(back) > margin] = BACKGROUND
+    trimap[depth_of(front) > margin] = FOREGROUND
+    trimap[depth_of(back) > margin] = BACKGROUND
     return trimap
-
-
-def depth(mask: np.ndarray) -> np.ndarray:
-    """Each pixel's distance to the nearest one outside a boolean mask."""
-    return cv2.distanceTransform(np.ascontiguousarray(mask).view(np.uint8), cv2.DIST_L2, 5)
 
 
 def unknown_depth(trimap: np.ndarray) -> float:
     """About how far the loneliest unknown pixel is from a known one."""
-    return min(4 * float(depth(trimap[::4, ::4] == UNKNOWN).max()), max(trimap.shape))
+    return min(4 * float(depth_of(trimap[::4, ::4] == UNKNOWN).max()), max(trimap.shape))
 
 
 def resized(trimap: np.ndarray, size: tuple[int, int]) -> np.ndarray:

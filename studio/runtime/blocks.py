@@ -33,6 +33,12 @@ class Residual(nn.Module):
         return self.body(features).add_(features).relu_()
 
 
+def as_imagenet(rgb: Tensor) -> Tensor:
+    """N x 3 x H x W values in 0..1, as networks that learnt from ImageNet expect them."""
+    mean, deviation = rgb.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
+    return (rgb - mean) / deviation
+
+
 def fold_batch_norm(network: nn.Module) -> None:
     """For inference: merge each batch norm into the convolution just before it in a Sequential."""
     for layers in [module for module in network.modules() if isinstance(module, nn.Sequential)]:

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.runtime.blocks import ConvBlock
+from studio.runtime.blocks import ConvBlock, as_imagenet
 from studio.runtime.networks import feed
 from studio.search.edges import edge_layers, soft_edges
 from studio.search.features import Features
@@ -22,7 +22,6 @@ from studio.search.packing import unpacked
 POSE_CHANNELS, POSE_GRID = 16, 4
 SUBJECT_WIDTH, CODE_WIDTH = 160, 192
 IMAGENET_CLASSES = 1000
-MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)  # of ImageNet's pixels
 LAYER_GAINS = (0.3, 0.8, 1.0)  # a sketch's first strokes say the least
 GUESS_SHARES = (0.1, 0.25, 0.65)
 
@@ -77,8 +76,7 @@ class Colour(nn.Module):
         return super().train(False)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        mean, deviation = rgb.new_tensor([MEAN, DEVIATION])[..., None, None]
-        return self.trunk(feed(self, (rgb - mean) / deviation))
+        return self.trunk(feed(self, as_imagenet(rgb)))
 
 
 class CompactEncoder(nn.Module):

@@ -6,6 +6,7 @@ from scipy.ndimage import binary_fill_holes
 from skimage.filters import apply_hysteresis_threshold
 from skimage.morphology import skeletonize
 
+from studio.imaging.masks import disc
 from studio.imaging.sizes import scaled_size
 from studio.search.sketch import MARGIN, SIDE, Sketch
 
@@ -29,7 +30,7 @@ def is_drawing(pixels: np.ndarray) -> bool:
     lightest = np.percentile(paper, 90)
     solid = paper < 0.7 * lightest
     lines = ((paper - grey >= FAINTEST) & ~solid).mean()
-    blotted = (solid | (cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, _disc(5)) > 10)).mean()
+    blotted = (solid | (cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, disc(5)) > 10)).mean()
     # On pure white, which is a scan or a digital drawing, much more shading is believable.
     most_lines, most_blotted = (0.65, 0.3) if lightest > 250 else (0.2, 0.12)
     return bool(lines < most_lines and blotted < min(most_blotted, 2 * lines + 0.002))
@@ -67,8 +68,8 @@ def _squared(ink: np.ndarray) -> np.ndarray:
 def _lines(ink: np.ndarray) -> np.ndarray:
     """Pencil shading stays out, and a solid area gives its outline."""
     smooth = cv2.GaussianBlur(ink, (0, 0), 1)
-    broad = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, _disc(13))
-    ridges = np.maximum(smooth - broad, broad - cv2.erode(broad, _disc(5)))
+    broad = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, disc(13))
+    ridges = np.maximum(smooth - broad, broad - cv2.erode(broad, disc(5)))
     strong = np.percentile(ridges[ridges >= ridges.max() / 5], 90)
     return apply_hysteresis_threshold(ridges, 0.4 * strong, 0.65 * strong)
 
@@ -91,7 +92,7 @@ def _paper(grey: np.ndarray, widest_line: int) -> np.ndarray:
 def _cropped(ink: np.ndarray) -> np.ndarray:
     """The drawing without its margins and far-off dust."""
     marks = (ink > INK_LEVEL).astype(np.uint8)
-    count, groups = cv2.connectedComponents(cv2.dilate(marks, _disc(7)))
+    count, groups = cv2.connectedComponents(cv2.dilate(marks, disc(7)))
     amounts = np.bincount(groups[marks > 0], minlength=count)
     kept = (amounts >= min(SPECK * amounts.sum(), amounts.max()))[groups] & (marks > 0)
     left, top, width, height = cv2.boundingRect(kept.astype(np.uint8))
@@ -107,7 +108,7 @@ def _framed(ink: np.ndarray) -> np.ndarray:
 
 def _depth_inside(lines: np.ndarray) -> np.ndarray:
     """Each pixel's distance from the outside of the drawing, small gaps in its outline closed."""
-    body = binary_fill_holes(cv2.dilate(lines, _disc(17))).astype(np.uint8)
+    body = binary_fill_holes(cv2.dilate(lines, disc(17))).astype(np.uint8)
     return np.maximum(cv2.distanceTransform(body, cv2.DIST_L2, 3) - 9, 0)
 
 
@@ -115,7 +116,3 @@ def _scaled(pixels: np.ndarray, side: int) -> np.ndarray:
     factor = side / max(pixels.shape[:2])
     how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
     return cv2.resize(pixels, scaled_size(pixels.shape, factor), interpolation=how)
-
-
-def _disc(size: int) -> np.ndarray:
-    return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (size, size))

@@ -71,7 +71,7 @@ class Arrangement(QObject):
     def _place_reference(self, visible: bool) -> None:
         """In the canvas's corner the first time, and after that wherever the user leaves it."""
         dock, easel = self._docks["Reference"], self._window.centralWidget()
-        if visible and dock.isFloating() and not self._settings.get("reference_placed", False):
+        if easel and visible and dock.isFloating() and not self._settings.get("reference_placed", False):
             self._settings.set("reference_placed", True)
             dock.resize(dock.sizeHint())
             corner = easel.rect().bottomRight() - dock.rect().bottomRight() - QPoint(12, 12)

@@ -1,15 +1,15 @@
 """The open drawing, and the few things that every tool and panel does to it."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
-from studio.document import Document, History, Layer, Rect, changed_rect
-from studio.document.arrange import is_blank, with_pictures
-from studio.document.underlay import fit_to_sketch
+from studio.document import Document, History, Rect, changed_rect
+from studio.document.paper import is_blank
+from studio.document.placing import fit_to_sketch, with_pictures
 from studio.runtime.progress import Progress
 from studio.ui.jobs import Jobs, Policy
 from studio.ui.picture import Picture, Source, load
@@ -111,15 +111,6 @@ class Desk(QObject):
                     then()
 
         self.edits.submit(run, done, label)
-
-    def add_layers(
-        self, label: str, layers: Sequence[Layer], hide: Iterable[int] = (), below: bool = False
-    ) -> None:
-        """Adds layers (bottom first) next to the active one and hides others by id, in one step."""
-        document = self.document.with_added(*layers, below=below)
-        for layer_id in hide:
-            document = document.with_layer(layer_id, visible=False)
-        self.commit(label, document)
 
     def place(self, label: str, pictures: Sequence[Source], below: bool = False, group: str = "") -> None:
         """Adds pictures (bottom first) as layers in one step, off the UI thread.

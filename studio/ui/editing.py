@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial
 
 from PySide6.QtCore import QObject
-from PySide6.QtWidgets import QApplication, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from studio.document import Document, Selection, arrange, transform
 from studio.document.merge import merged_down
@@ -14,23 +14,13 @@ from studio.ui import dialogs
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
 from studio.ui.jobs import Policy
-from studio.ui.picture import Picture, PictureData, to_qimage
+from studio.ui.picture import Picture
 from studio.ui.tools.kit import Kit
 from studio.ui.tools.select import select
+from studio.ui.transfer import copy_to_clipboard
 from studio.ui.widgets.pictures import fill_send_menu
 
 Edit = Callable[[Document], Document]
-
-
-def copy_to_clipboard(picture: Picture) -> None:
-    QApplication.clipboard().setMimeData(PictureData(picture))
-
-
-def leave_clipboard() -> None:
-    """Before exit: Qt would otherwise ask for the picture after Python has gone."""
-    data = QApplication.clipboard().mimeData()
-    if isinstance(data, PictureData):
-        QApplication.clipboard().setImage(to_qimage(data.picture.pixels).copy())
 
 
 def _inverted(document: Document) -> Document:

@@ -1,6 +1,6 @@
 """Copies of the drawing for other programs: a picture, a layered PSD, or its replay."""
 
-from studio.document.arrange import paper
+from studio.document.paper import paper
 from studio.document.replay import check_replayable
 from studio.ui.canvas.widget import Canvas
 from studio.ui.filing import Filing, write

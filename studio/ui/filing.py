@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
 from studio.document import Document
-from studio.document.arrange import on_paper
+from studio.document.paper import on_paper
 from studio.files import LAYERED_SUFFIXES
 from studio.paths import RESOURCES
 from studio.ui import dialogs

@@ -9,7 +9,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
 from studio.document import Document
-from studio.document.arrange import is_blank
+from studio.document.paper import is_blank
 from studio.files import LAYERED_SUFFIXES
 from studio.ui.actions import Actions
 from studio.ui.arrangement import Arrangement
@@ -23,16 +23,16 @@ from studio.ui.docks.options import ToolOptions
 from studio.ui.docks.reference import ReferenceDock
 from studio.ui.docks.status import StatusBar
 from studio.ui.easel import Easel
-from studio.ui.editing import copy_to_clipboard, leave_clipboard
 from studio.ui.exports import Exports
 from studio.ui.filing import Filing
 from studio.ui.menus import build_menus
 from studio.ui.panel import Panel
-from studio.ui.picture import Picture, Source, load, offers_picture, sources
+from studio.ui.picture import Picture, Source, load
 from studio.ui.recovery import Recovery
 from studio.ui.theme import apply_theme
 from studio.ui.tools.box import Toolbox
 from studio.ui.tools.kit import Kit
+from studio.ui.transfer import copy_to_clipboard, leave_clipboard, offers_picture, sources
 
 if TYPE_CHECKING:
     from studio.ui.training.window import TrainWindow

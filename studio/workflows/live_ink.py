@@ -15,14 +15,9 @@ from studio.lineart.order import TimedStroke
 from studio.lineart.page import on_paper
 from studio.lineart.sheet import BLOCK, Nib, Sheet
 from studio.runtime.progress import Progress
-from studio.runtime.tiling import Region
 from studio.workflows.lines import Colour, coloured, network
 
 PALE = 215  # a stroke lighter than this in every channel covers mistakes; it is no line
-
-
-def _rect(region: Region) -> Rect:
-    return Rect.around(region[1].start, region[0].start, region[1].stop, region[0].stop)
 
 
 def _timed(stroke: Stroke, layer: int) -> tuple[Rect, TimedStroke]:
@@ -97,8 +92,8 @@ class LiveInk:
                 timed_strokes(rough) if added is None else self._strokes + [_timed(s, 3) for s in added]
             )
             region = aligned(changed.slices, BLOCK, self._sheet.shape)
-            if altered := self._sheet.read(region, *self._inputs(_rect(region))):
-                redraw |= _rect(self._sheet.refresh(altered))
+            if altered := self._sheet.read(region, *self._inputs(Rect.of_region(region))):
+                redraw |= Rect.of_region(self._sheet.refresh(altered))
             self.is_exact = False
         if (
             self._look(nib, colour) != self._look(self.nib, self.colour)

@@ -8,9 +8,10 @@ import numpy as np
 from PIL import Image
 
 from studio.document import Document, Layer, Rect, flatten_layers
-from studio.document.arrange import FAINT, paper
 from studio.document.blend import masked
+from studio.document.model import FAINT
 from studio.document.order import visible_strokes
+from studio.document.paper import paper
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 from studio.library.thumbnails import small_photo

@@ -4,8 +4,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from studio.document import Document
-from studio.document.arrange import with_pictures
-from studio.document.underlay import fit_to_sketch
+from studio.document.placing import fit_to_sketch, with_pictures
 from studio.files.pictures import open_image
 from studio.library.thumbnails import small_photo
 from studio.search.encoders import subject_box

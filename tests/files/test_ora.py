@@ -128,7 +128,8 @@ def test_a_file_of_version_1_always_opens(tmp_path):
             "stack.xml",
             '<image xmlns:i="urn:inkdesk:openraster" w="2" h="2" i:version="1" i:dpi="96.5"><stack>'
             '<layer name="Shade" src="a.png" composite-op="svg:multiply" alpha-preserve="true"/>'
-            '<layer name="Ink" selected="true" src="a.png" i:strokes="s.gz" i:exact=\'{"alpha_lock": true}\'/>'
+            '<layer name="Ink" selected="true" src="a.png" i:strokes="s.gz" '
+            "i:exact='{\"alpha_lock\": true}'/>"
             "</stack></image>",
         )
         file.writestr("s.gz", gzip.compress(header + np.arange(12, dtype="<f8").tobytes()))

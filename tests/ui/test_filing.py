@@ -14,8 +14,9 @@ from PySide6.QtWidgets import QApplication
 from studio.document import flatten
 from studio.files.drawings import open_drawing
 from studio.paths import RESOURCES
-from studio.ui.picture import Picture, PictureData
+from studio.ui.picture import Picture
 from studio.ui.testing import Pen
+from studio.ui.transfer import PictureData
 
 LINE = [(100, 100), (300, 180), (500, 120)]
 

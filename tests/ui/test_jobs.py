@@ -94,7 +94,7 @@ def test_a_slow_edit_goes_to_the_layer_it_was_asked_for_and_keeps_later_strokes(
     desk, gate = window.desk, threading.Event()
     pen.stroke([(10, 10), (90, 90)])
     desk.edit("Clear", gated(gate, transform.cleared))
-    desk.add_layers("New", [Layer("Top")])
+    desk.commit("New", desk.document.with_added(Layer("Top")))
     pen.stroke([(10, 10), (90, 90)])
     gate.set()
     settle()

@@ -63,7 +63,7 @@ flip_vertical clear flood turn_left"""
 
 
 def test_every_layer_command_changes_the_drawing_and_undoes(window, pen, settle):
-    window.desk.add_layers("Add", [Layer("Top")])
+    window.desk.commit("Add", window.desk.document.with_added(Layer("Top")))
     pen.stroke([(100, 100), (300, 200), (320, 500)])
     start = window.desk.document
     for name in EDITS.split():

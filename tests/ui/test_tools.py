@@ -13,7 +13,7 @@ BLOCK = Rect(600, 500, 400, 200)
 @pytest.fixture
 def block(window):
     pixels = np.random.default_rng(0).integers(0, 256, (200, 400, 3), np.uint8)
-    window.desk.add_layers("Add", [Layer.from_array("Block", pixels, 600, 500)])
+    window.desk.commit("Add", window.desk.document.with_added(Layer.from_array("Block", pixels, 600, 500)))
     return window.desk.document.active.tiles
 
 

@@ -34,7 +34,7 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     settle()
     assert search.results.paths[0].stem == "cat"
     search.grid.setCurrentIndex(search.results.index(0))
-    send(search.result_menu(), "cutout")
+    send(search.chosen.menu(), "cutout")
     settle()
 
     cutout = window.assistants.front

@@ -10,7 +10,7 @@ from torch.nn import functional
 from studio.commands.options import terminal_progress
 from studio.matting.backbones import load_dino
 from studio.matting.models import DINO
-from trainer.vgg import DEVIATION, MEAN
+from studio.runtime.blocks import as_imagenet
 
 
 class Embedder:
@@ -25,8 +25,8 @@ class Embedder:
         small = functional.interpolate(
             pictures.to(self._model.device), (side, side), mode="bilinear", antialias=True
         )
-        mean, deviation = (small.new_tensor(each).view(3, 1, 1) for each in (MEAN, DEVIATION))
-        return functional.normalize(self._model((small - mean) / deviation).pooler_output.float())
+
+        return functional.normalize(self._model(as_imagenet(small)).pooler_output.float())
 
     def whole(self, pictures: Iterable[np.ndarray]) -> Tensor:
         """The vectors of H x W x 3 uint8 pictures."""

@@ -11,7 +11,9 @@ from studio.document import flatten_layers
 from studio.errors import InkdeskError
 from studio.files.drawings import LAYERED_SUFFIXES, open_drawing
 from studio.files.pictures import open_image
-from studio.lineart.page import on_paper, resized
+from studio.imaging.masks import disc
+from studio.imaging.sizes import plain_resize
+from studio.lineart.page import on_paper
 from studio.lineart.ridges import centre_lines
 from studio.lineart.sheet import Sheet
 from studio.workflows.batch import pictures_in
@@ -66,7 +68,7 @@ def _checked(path: Path, rough: np.ndarray | None, clean: np.ndarray) -> Pair:
         (a, b), (c, d) = rough.shape[:2], clean.shape[:2]
         if abs(a * d / (b * c) - 1) > 0.01:
             raise InkdeskError(f"{path}: misaligned; it is {d} x {c} and its rough is {b} x {a}")
-        clean = resized(clean, b, a)
+        clean = plain_resize(clean, (b, a))
     ink = _ink(clean)
     if not 0 < ink.mean() < 0.6 or clean.min() > 200:
         raise InkdeskError(f"{path}: not a line drawing; it is blank or mostly dark")
@@ -115,9 +117,7 @@ def split_solids(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     mask = ink.astype(np.uint8)
     depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
     radius = int(np.median(depth[(depth >= cv2.dilate(depth, None)) & ink]) * 2.5 + 1.5)
-    solid = cv2.morphologyEx(
-        mask, cv2.MORPH_OPEN, cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * radius + 1,) * 2)
-    )
+    solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(2 * radius + 1))
     return (mask - cv2.erode(solid, None, iterations=2)) * 255, solid * 255
 
 

@@ -7,10 +7,11 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
+from studio.imaging.masks import depth_of
 from studio.lineart.vector.branches import find_branches
 from studio.lineart.vector.fitting import Spans, differ, fit
 from studio.lineart.vector.junctions import join
-from studio.lineart.vector.solids import crest_of, depth_of, edges_of, find_solids
+from studio.lineart.vector.solids import crest_of, edges_of, find_solids
 from studio.lineart.vector.touchups import touched_up
 from studio.runtime.progress import Progress
 

@@ -1,22 +1,19 @@
 """Potrace's outline of the ink. potracer is pure Python, so it runs in processes of its own."""
 
 import os
-import pickle
-import subprocess
-import sys
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor, wait
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from contextlib import ExitStack, contextmanager
 from queue import SimpleQueue
 from typing import Any
 
 import numpy as np
 
-from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
+from studio.runtime.worker import Worker
 
-_WORKER = Path(__file__).with_name("potrace_worker.py")
+_WORKER = "studio.lineart.vector.potrace_worker"
+_FAILURE = "Tracing stopped: its worker process ended, perhaps for lack of memory."
 _MOST_WORKERS = 8
 _PIECE = 2000  # boundary points in one request
 _WORTH_A_WORKER = 6000  # boundary points that take as long as starting one
@@ -50,7 +47,7 @@ def trace_outlines(ink: np.ndarray, progress: Progress) -> list[np.ndarray]:
 class _Workers:
     def __init__(self, threads: ThreadPoolExecutor) -> None:
         self._threads = threads
-        self.idle: SimpleQueue[Any] = SimpleQueue()
+        self.idle: SimpleQueue[Worker] = SimpleQueue()
 
     def answers(
         self, requests: list[tuple[Any, ...]], progress: Progress, start: float, stop: float
@@ -63,39 +60,19 @@ class _Workers:
         return [future.result() for future in futures]
 
     def _ask(self, request: tuple[Any, ...]) -> Any:
-        process = self.idle.get()
+        worker = self.idle.get()
         try:
-            pickle.dump(request, process.stdin)
-            process.stdin.flush()
-            return pickle.load(process.stdout)
-        except (OSError, EOFError, pickle.UnpicklingError) as error:
-            raise InkdeskError(
-                "Tracing stopped: its worker process ended, perhaps for lack of memory."
-            ) from error
+            return worker.ask(*request)
         finally:
-            self.idle.put(process)
+            self.idle.put(worker)
 
 
 @contextmanager
 def _workers(count: int) -> Iterator[_Workers]:
-    environment = os.environ | {
-        "PYTHONPATH": os.pathsep.join(map(str, sys.path)),
-        "OPENBLAS_NUM_THREADS": "1",
-    }
-    threads, processes = ThreadPoolExecutor(count), []
-    workers = _Workers(threads)
-    try:
+    with ExitStack() as stack:
+        workers = _Workers(threads := ThreadPoolExecutor(count))
+        stack.callback(threads.shutdown, cancel_futures=True)
         for _ in range(count):
-            command = [sys.executable, "-P", str(_WORKER)]
-            processes.append(
-                subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment)
-            )
-            workers.idle.put(processes[-1])
+            workers.idle.put(worker := Worker(_WORKER, _FAILURE))
+            stack.callback(worker.close)
         yield workers
-    finally:
-        for process in processes:
-            process.kill()
-        threads.shutdown(cancel_futures=True)
-        for process in processes:
-            with suppress(OSError), process:  # closes the pipes, perhaps on half a request, and waits
-                pass

@@ -1,17 +1,11 @@
-"""A process that runs potracer: it answers each pickled request on stdin with a pickle on stdout.
-
-It is started as a script, not through multiprocessing, which would run the caller's own script
-again on Windows and macOS. It imports nothing of Inkdesk's, and so starts quickly.
-"""
+"""The two halves of a potracer call, for a `Worker` to run."""
 
 import gc
-import pickle
-import signal
-import sys
-from contextlib import suppress
 
 import numpy as np
 from potrace import potrace
+
+from studio.runtime.worker import serve
 
 _SPECK = 2  # Potrace's default "turdsize"
 
@@ -53,16 +47,6 @@ def as_curve(traced: potrace.Curve) -> np.ndarray:
     return np.array(points)
 
 
-def serve() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is the parent's to handle
-    gc.disable()  # potracer makes millions of objects, and no cycles
-    with suppress(EOFError):  # the parent is gone
-        while True:
-            name, *arguments = pickle.load(sys.stdin.buffer)
-            answer = find_boundaries(*arguments) if name == "boundaries" else fit_curves(*arguments)
-            pickle.dump(answer, sys.stdout.buffer)
-            sys.stdout.buffer.flush()
-
-
 if __name__ == "__main__":
-    serve()
+    gc.disable()  # potracer makes millions of objects, and no cycles
+    serve(lambda name, *arguments: (find_boundaries if name == "boundaries" else fit_curves)(*arguments))

@@ -5,15 +5,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
+from studio.imaging.masks import depth_of
 from studio.lineart.vector.chains import Chains, cover_at
 
 _SOLID = 2.3  # ink this many line widths across is a solid
 _RIM = 1.5  # and the solid goes on for as long as it is this many across
-
-
-def depth_of(mask: np.ndarray) -> np.ndarray:
-    """Each pixel's distance from the nearest one that is not in `mask`."""
-    return cv2.distanceTransform(mask.view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 
 def crest_of(depth: np.ndarray) -> np.ndarray:

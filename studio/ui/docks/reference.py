@@ -20,9 +20,10 @@ from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.viewport import Viewport
 from studio.ui.desk import Desk
 from studio.ui.jobs import Policy
-from studio.ui.picture import Picture, Source, load, offers_picture, sources
+from studio.ui.picture import Picture, Source, load
 from studio.ui.theme import COLORS
 from studio.ui.tools.base import CLICK_SLOP
+from studio.ui.transfer import offers_picture, sources
 from studio.ui.widgets.basics import icon_button, row
 from studio.ui.widgets.pictures import fill_send_menu
 

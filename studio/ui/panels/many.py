@@ -12,7 +12,7 @@ from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
 from studio.ui.desk import Desk
 from studio.ui.jobs import Lane
-from studio.ui.picture import sources
+from studio.ui.transfer import sources
 from studio.ui.widgets.pictures import PictureSource
 
 MOST_NAMED = 5

@@ -3,12 +3,10 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
-from functools import reduce
-from operator import or_
 from typing import NamedTuple
 
-from studio.document import Document, Layer, Rect, Tiles, flatten_layers
-from studio.document.model import walk
+from studio.document import Document, Layer, Rect, Tiles
+from studio.document.compose import own_pixels
 from studio.ui.picture import Picture
 
 
@@ -72,16 +70,12 @@ class Origin:
         """The photo has moved as far as the layer or group that it was taken from."""
         if not (self.photo.at and self.layer and (layer := document.find(self.layer.id))):
             return None
-        old, new = _extent(self.layer), _extent(layer)
+        old, new = self.layer.bounds, layer.bounds
         if (old.width, old.height) != (new.width, new.height):
             return None
         rect = Rect(*self.photo.at, *self.photo.size).moved(new.x - old.x, new.y - old.y)
         if (rect | (new & document.rect)) != rect:
             return Whereabouts((rect.x, rect.y))
-        pixels = flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
+        pixels = own_pixels(layer, rect)
         same = Tiles.from_array(pixels, 0, 0) == Tiles.from_array(self.photo.pixels, 0, 0)
         return Whereabouts((rect.x, rect.y), layer if same else None)
-
-
-def _extent(layer: Layer) -> Rect:
-    return reduce(or_, (each.tiles.bounds for each in walk([layer])))

@@ -6,7 +6,7 @@ from dataclasses import replace
 from PySide6.QtCore import QObject
 
 from studio.document import Document
-from studio.document.arrange import with_pictures
+from studio.document.placing import with_pictures
 from studio.runtime.progress import Progress
 from studio.ui.desk import Change
 from studio.ui.panel import Panel

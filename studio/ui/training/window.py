@@ -44,14 +44,9 @@ class TrainWindow(QWidget):
             self.run.stop_and_wait()
 
     def _lay_out(self) -> None:
-        side = QWidget()
-        side.setFixedWidth(320)
-        column = QVBoxLayout(side)
-        column.setContentsMargins(0, 0, 0, 0)
         buttons = row(self.start_button, self.restart_button, self.stop_button)
-        for widget in (self.form, buttons, self.progress, self.status):
-            column.addWidget(widget)
-        column.addStretch()
+        side = basics.column(self.form, buttons, self.progress, self.status, None, spacing=6)
+        side.setFixedWidth(320)
         self._charts = QWidget()
         results = QVBoxLayout(self._charts)
         results.setContentsMargins(0, 0, 0, 0)

@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import QSize, Qt, Signal
 from PySide6.QtWidgets import (
+    QBoxLayout,
     QButtonGroup,
     QHBoxLayout,
     QLabel,
@@ -12,6 +13,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSizePolicy,
     QToolButton,
+    QVBoxLayout,
     QWidget,
 )
 
@@ -81,7 +83,18 @@ def icon_button(
 def row(*widgets: QWidget | None, spacing: int = 6) -> QWidget:
     """Side by side; None is stretch."""
     holder = QWidget()
-    layout = QHBoxLayout(holder)
+    fill(QHBoxLayout(holder), *widgets, spacing=spacing)
+    return holder
+
+
+def column(*widgets: QWidget | None, spacing: int = 8) -> QWidget:
+    holder = QWidget()
+    fill(QVBoxLayout(holder), *widgets, spacing=spacing)
+    return holder
+
+
+def fill(layout: QBoxLayout, *widgets: QWidget | None, spacing: int = 6) -> None:
+    """With no margins; None is stretch."""
     layout.setContentsMargins(0, 0, 0, 0)
     layout.setSpacing(spacing)
     for widget in widgets:
@@ -89,7 +102,6 @@ def row(*widgets: QWidget | None, spacing: int = 6) -> QWidget:
             layout.addStretch()
         else:
             layout.addWidget(widget)
-    return holder
 
 
 class Segments(QWidget):

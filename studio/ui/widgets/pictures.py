@@ -11,8 +11,9 @@ from studio.ui import dialogs
 from studio.ui.catalogue import ASSISTANTS
 from studio.ui.desk import Desk
 from studio.ui.jobs import Lane
-from studio.ui.picture import Picture, Source, load, offers_picture, sources, start_drag, thumbnail
+from studio.ui.picture import Picture, Source, load, thumbnail
 from studio.ui.theme import COLORS, checker, icon
+from studio.ui.transfer import offers_picture, sources, start_drag
 from studio.ui.widgets.basics import button, plain_tip, row
 
 # Called with a function that takes the picture, which it may call at once or when a job ends.

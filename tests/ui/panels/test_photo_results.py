@@ -15,7 +15,8 @@ from studio.document.selection import Selection
 from studio.document.transform import reframed, turned
 from studio.files.drawings import open_drawing, save_drawing
 from studio.ui.panels.cutout import stored
-from studio.ui.picture import Picture, PictureData
+from studio.ui.picture import Picture
+from studio.ui.transfer import PictureData
 from tests.matting.scenes import go_offline, scene
 from tests.ui.panels.drops import drop, files
 

@@ -111,7 +111,7 @@ def test_preview_and_more_like_this(panel, pen, settle):
     settle()
     chosen = panel.results.paths[2]
     panel.grid.setCurrentIndex(panel.results.index(2))
-    menu = panel.result_menu()
+    menu = panel.chosen.menu()
     actions = {action.text(): action for action in menu.actions()}
     actions["Large preview"].trigger()
     settle()

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QVBoxLayout, QWidget
 from studio.matting import marks
 from studio.matting.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.ui.tools.base import BoxTool, MarkTool, Pointer, Tool
+from studio.ui.widgets import basics
 from studio.ui.widgets.basics import Segments, icon_button, row
 from studio.ui.widgets.slider import Slider
 
@@ -44,11 +45,7 @@ class Corrections(QWidget):
         self.fill = icon_button("format-color-fill", "Fill a region instead of brushing")
         self.fill.setCheckable(True)
         self._brush: MarkTool | None = None
-        layout = QVBoxLayout(self)
-        layout.setContentsMargins(0, 0, 0, 0)
-        layout.setSpacing(4)
-        for widget in (self.pickers, self.brushes, row(self.brush_size, self.fill)):
-            layout.addWidget(widget)
+        basics.fill(QVBoxLayout(self), self.pickers, self.brushes, row(self.brush_size, self.fill), spacing=4)
         self.pickers.chosen.connect(self._take_picker)
         self.brushes.chosen.connect(self.take_brush)
         self.fill.clicked.connect(lambda: self.take_brush(self.brushes.current or "keep"))

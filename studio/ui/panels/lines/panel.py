@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog
 
 from studio.document import Document, Layer, Tiles, changed_rect
-from studio.document.arrange import is_blank, paper
+from studio.document.paper import is_blank, paper
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
 from studio.ui import dialogs

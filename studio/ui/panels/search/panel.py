@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QLineEdit, QMenu, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QLineEdit, QWidget
 
 from studio.runtime.progress import Progress
 from studio.search.models import DEFAULT_BALANCE
@@ -17,8 +17,9 @@ from studio.ui.panel import Panel
 from studio.ui.panels.search.chosen import Chosen
 from studio.ui.panels.search.grid import RESULT_TYPE, Grid, Results
 from studio.ui.panels.search.shelf import Contents, Shelf
-from studio.ui.picture import Picture, Source, load, offers_picture, sources, thumbnail
-from studio.ui.widgets.basics import button, icon_button, label, row
+from studio.ui.picture import Picture, Source, load, thumbnail
+from studio.ui.transfer import offers_picture, sources
+from studio.ui.widgets.basics import button, column, icon_button, label, row
 from studio.ui.widgets.fitted import FittedImage
 from studio.ui.widgets.slider import Slider
 
@@ -71,9 +72,7 @@ class SearchPanel(Panel):
         self.words.setAccessibleName("Words")
         tip = "At 0 the photos' shape alone counts, at 100 their subject alone."
         self.balance = Slider("Same shape  ↔  same subject", 0, 100, round(100 * DEFAULT_BALANCE), tip=tip)
-        return _column(
-            row(*self.layers, None, self.back_button, by_file, spacing=4), self.words, self.balance
-        )
+        return column(row(*self.layers, None, self.back_button, by_file, spacing=4), self.words, self.balance)
 
     def _make_advice(self) -> QWidget:
         self.hint = label(role="hint")
@@ -85,7 +84,7 @@ class SearchPanel(Panel):
         self.rebuild_button = button(
             "Rebuild the library", self.shelf.rebuild, "wrench-outline", primary=True
         )
-        return _column(None, self.hint, self.add_button, self.rebuild_button, None)
+        return column(None, self.hint, self.add_button, self.rebuild_button, None)
 
     def front_changed(self) -> None:
         if self.in_front and not self._opened:
@@ -136,9 +135,6 @@ class SearchPanel(Panel):
             return [match.path for match in found], views_of(query, 2 * LAYER_SIDE)
 
         self.job.submit(self.shelf.watched(work), lambda found: self._show(*found), "Searching")
-
-    def result_menu(self) -> QMenu:
-        return self.chosen.menu()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if offers_picture(event.mimeData()):
@@ -208,17 +204,3 @@ def _advice(contents: Contents, searched: bool) -> str:
         "Search finds your own photos of what you draw.\n\nAdd a folder to begin. "
         "The photos stay where they are, unchanged, and never leave this machine."
     )
-
-
-def _column(*widgets: QWidget | None) -> QWidget:
-    """One above the other; None is stretch."""
-    holder = QWidget()
-    layout = QVBoxLayout(holder)
-    layout.setContentsMargins(0, 0, 0, 0)
-    layout.setSpacing(8)
-    for widget in widgets:
-        if widget is None:
-            layout.addStretch()
-        else:
-            layout.addWidget(widget)
-    return holder

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from studio.document import Document, Rect, Selection
-from studio.document.underlay import fit_to_sketch
+from studio.document.placing import fit_to_sketch
 
 
 @given(st.integers(1, 900), st.integers(1, 900))

@@ -1,19 +1,40 @@
-"""Sizing and placing a picture that is to be drawn over."""
+"""Adding pictures to a drawing: in the middle of the canvas, or fitted to the sketch."""
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
-from PIL import Image
 
+from studio.document.arrange import active_run
 from studio.document.geometry import Rect
-from studio.document.model import Document
+from studio.document.model import Document, Layer
 from studio.document.order import visible_strokes
+from studio.document.paper import paper
 from studio.document.tiles import Pixels
 
 # A picture's size, beside the largest at which all of it would fit the canvas.
 SMALLEST, LARGEST = 0.3, 1.6
 MOST_PIXELS = 50_000_000  # of an enlargement that is wider than the canvas
+
+
+def with_pictures(
+    document: Document,
+    pictures: Sequence[tuple[str, Pixels, tuple[int, int] | None]],
+    below: bool = False,
+    group: str = "",
+) -> Document:
+    """Each name, pixels and corner as a layer; without a corner it is centred and shrunk to fit."""
+    layers = [
+        _fitted(document, name, pixels) if at is None else Layer.from_array(name, pixels, *at)
+        for name, pixels, at in pictures
+    ]
+    if group:
+        layers = [Layer(group, children=tuple(layers))]
+    run = active_run(document)  # a picture amid these would become the base of those above it
+    below = below and run[0] is not paper(document)  # nothing under the paper can be seen
+    added = document.with_added(*layers, below=below, at=run[0 if below else -1].id)
+    return replace(added, active_id=document.active.id) if below else added
 
 
 def fit_to_sketch(
@@ -36,9 +57,20 @@ def fit_to_sketch(
         box = box or Rect(0, 0, *size)
         largest = min(LARGEST * whole, max(whole, math.sqrt(MOST_PIXELS / size.prod())))
         scale = np.clip(math.hypot(*target[2:]) / math.hypot(*box[2:]), SMALLEST * whole, largest)
-    width, height = np.maximum(np.rint(size * scale), 1).astype(int).tolist()
     x, y = np.rint(_middle(target) - scale * _middle(box)).astype(int).tolist()
-    return np.asarray(Image.fromarray(pixels).resize((width, height), Image.Resampling.BICUBIC)), (x, y)
+    return _scaled(pixels, scale), (x, y)
+
+
+def _fitted(document: Document, name: str, pixels: Pixels) -> Layer:
+    pixels = _scaled(pixels, min(document.width / pixels.shape[1], document.height / pixels.shape[0], 1))
+    height, width = pixels.shape[:2]
+    return Layer.from_array(name, pixels, (document.width - width) // 2, (document.height - height) // 2)
+
+
+def _scaled(pixels: Pixels, scale: float) -> Pixels:
+    from studio.imaging.sizes import resize_rgba, scaled_size  # the window starts without OpenCV
+
+    return resize_rgba(pixels, scaled_size(pixels.shape, scale))
 
 
 def _sketched(document: Document) -> Rect:

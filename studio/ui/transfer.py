@@ -1,0 +1,99 @@
+"""Pictures to and from the clipboard, and by drag and drop."""
+
+import re
+import tempfile
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QByteArray, QMimeData, Qt, QUrl
+from PySide6.QtGui import QDrag, QImage, QPixmap
+from PySide6.QtWidgets import QApplication, QWidget
+
+from studio.ui.picture import Picture, Source, from_qimage, thumbnail, to_qimage
+
+_PNG, _QT_IMAGE, _URLS = "image/png", "application/x-qt-image", "text/uri-list"
+
+
+@cache
+def _drag_folder() -> tempfile.TemporaryDirectory[str]:
+    return tempfile.TemporaryDirectory(prefix="inkdesk-")
+
+
+class PictureData(QMimeData):
+    """Offers a picture with its transparency, and encodes it only if another program asks."""
+
+    def __init__(self, picture: Picture, as_file: bool = False) -> None:
+        super().__init__()
+        self.picture = picture
+        self._formats = [_PNG, _QT_IMAGE, *([_URLS] if as_file else [])]
+        self._png: bytes | None = None
+        self._file: Path | None = None
+
+    def formats(self) -> list[str]:
+        return self._formats
+
+    def hasFormat(self, mimetype: str) -> bool:
+        return mimetype in self._formats
+
+    def retrieveData(self, mimetype: str, preferred: Any) -> Any:
+        from studio.files.png import encode_png
+
+        if mimetype not in self._formats:
+            return None
+        if mimetype == _QT_IMAGE:
+            return to_qimage(self.picture.pixels).copy()
+        self._png = self._png or encode_png(self.picture.image)
+        if mimetype == _PNG:
+            return QByteArray(self._png)
+        if not self._file:
+            stem = re.sub(r"[^\w -]", "_", self.picture.name)[:60] or "Picture"
+            self._file = Path(tempfile.mkdtemp(dir=_drag_folder().name), f"{stem}.png")
+            self._file.write_bytes(self._png)
+        return QUrl.fromLocalFile(self._file)
+
+
+def offers_picture(data: QMimeData | None) -> bool:
+    return data is not None and (data.hasImage() or data.hasFormat(_PNG) or bool(_local_files(data)))
+
+
+def _local_files(data: QMimeData) -> list[Path]:
+    return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
+
+
+def sources(data: QMimeData | None) -> list[Source]:
+    """What a drop or the clipboard holds; `load` turns each into a picture."""
+    if data is None:
+        return []
+    if isinstance(data, PictureData):
+        return [data.picture]
+    if files := _local_files(data):
+        return list(files)
+    if data.hasFormat(_PNG):  # Qt's own image format loses alpha and profiles on some systems
+        return [bytes(data.data(_PNG).data())]
+    image = QImage(data.imageData()) if data.hasImage() else QImage()
+    return [] if image.isNull() else [Picture("Pasted", from_qimage(image))]
+
+
+def start_drag(widget: QWidget, picture: Picture | Path) -> None:
+    """Drags a picture or a file out of `widget`, to the canvas, a panel or another program."""
+    drag = QDrag(widget)
+    if isinstance(picture, Path):
+        data = QMimeData()
+        data.setUrls([QUrl.fromLocalFile(picture)])
+    else:
+        data = PictureData(picture, as_file=True)
+        drag.setPixmap(QPixmap.fromImage(thumbnail(picture.pixels, 128)))
+    drag.setMimeData(data)
+    drag.exec(Qt.DropAction.CopyAction)
+
+
+def copy_to_clipboard(picture: Picture) -> None:
+    QApplication.clipboard().setMimeData(PictureData(picture))
+
+
+def leave_clipboard() -> None:
+    """Before exit: Qt would otherwise ask for the picture after Python has gone."""
+    data = QApplication.clipboard().mimeData()
+    if isinstance(data, PictureData):
+        QApplication.clipboard().setImage(to_qimage(data.picture.pixels).copy())
