@@ -12,7 +12,8 @@ from studio.document.tiles import Pixels
 from studio.imaging.masks import depth_of, disc
 
 _TUCK = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
-_SOLID = 60  # the mean alpha, over a layer's tiles, above which it is a picture and not lines
+_DEEPEST = 16  # and further, under solid ink on a layer above
+_FIRM = 128  # levels by which such ink differs from its own layers' look at the click
 
 
 def _flood(free: Pixels, seed: tuple[int, int]) -> tuple[Pixels, Rect]:
@@ -60,16 +61,13 @@ def _above_active(document: Document) -> Document:
 
 def _is_reference(layer: Layer) -> bool:
     """A faded photo to draw over. Faded ink is mostly clear, or is multiplied."""
-    if layer.opacity >= FAINT or layer.strokes or layer.clipped or layer.blend != "normal" or not layer.tiles:
-        return False
-    return bool(np.mean([tile[::8, ::8, 3].mean() for tile in layer.tiles.grid.values()]) > _SOLID)
+    return layer.opacity < FAINT and not layer.strokes and layer.blend == "normal" and layer.tiles.is_solid
 
 
-def _without_references(document: Document) -> Document:
-    for layer in document.leaves():
-        if layer.id != document.active.id and _is_reference(layer):
-            document = document.with_layer(layer.id, visible=False)
-    return document
+def _under_lines(reached: Pixels, lines: Pixels) -> Pixels:
+    """The nearer half of each line, so that two fills meet under it and leave no crack."""
+    near = depth_of(~reached)
+    return lines & _mask((near <= depth_of(reached | lines)) & (near <= _DEEPEST))
 
 
 def bucket_filled(
@@ -79,22 +77,27 @@ def bucket_filled(
     layer, selection, area = editable(document), document.selection, document.selected_rect
     if not area & Rect(x, y, 1, 1):
         return document
-    lines = _without_references(document)
+    lines = document.hiding(lambda it: it is not layer and (it.clipped or _is_reference(it)))
     look = flatten(lines, area, on_white=True)
     seed = x - area.x, y - area.y
     start = look[seed[1], seed[0]].astype(int)
     free = cv2.inRange(look, start - float(tolerance), start + float(tolerance))
     region, bounds = _flood(free, seed)
-    bounds = bounds.grown(_TUCK) & Rect(0, 0, area.width, area.height)
+    bounds = bounds.grown(_TUCK + _DEEPEST) & Rect(0, 0, area.width, area.height)
     region, free, look = region[bounds.slices].copy(), free[bounds.slices], look[bounds.slices]
     if gap:
         region = _without_leaks(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
-    rim = cv2.dilate(region, disc(2 * _TUCK + 1)) & ~free
+    reached = region | cv2.dilate(region, disc(2 * _TUCK + 1)) & ~free
     rect, above = bounds.moved(area.x, area.y), _above_active(lines)
+    ground = flatten(above, Rect(x, y, 1, 1), on_white=True)[0, 0].astype(float)
 
     def paint(pixels: Pixels, part: Rect) -> None:
         inside = part.within(rect)
-        cover, edge = region[inside], rim[inside]
+        cover, edge = region[inside], reached[inside] & ~region[inside]
+        around = part.grown(_DEEPEST + 1) & rect
+        if not cover.all() and reached[around.within(rect)].any():
+            bare = cv2.inRange(flatten(above, around, on_white=True), ground - _FIRM, ground + _FIRM)
+            cover = cover | _under_lines(reached[around.within(rect)], ~bare)[part.within(around)]
         limit = selection.read(part) if selection else 255
         if edge.any():
             under_ink, on_ink = flatten(above, part)[..., 3] > 0, pixels[..., 3] > 0

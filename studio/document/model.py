@@ -171,6 +171,12 @@ class Document:
     def with_layer(self, layer_id: int, **changes: Any) -> Document:
         return self.spliced(layer_id, lambda layer: [replace(layer, **changes)])
 
+    def hiding(self, unwanted: Callable[[Layer], object]) -> Document:
+        hidden = self
+        for layer in filter(unwanted, self.walk()):
+            hidden = hidden.with_layer(layer.id, visible=False)
+        return hidden
+
     def with_added(self, *layers: Layer, below: bool = False, at: int | None = None) -> Document:
         """New layers, bottom first, next to the layer `at` or the active one; the last is active."""
         anchor = (self.find(at) if at else None) or self.active

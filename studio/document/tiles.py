@@ -160,6 +160,11 @@ class Tiles:
         return reduce(or_, rim)
 
     @cached_property
+    def is_solid(self) -> bool:
+        """Whether it is a picture or flat colour, and not lines on a clear ground."""
+        return bool(self.grid and np.mean([tile[::8, ::8, 3].mean() for tile in self.grid.values()]) > 60)
+
+    @cached_property
     def white_rect(self) -> Rect | None:
         """The bounds, if everything in them is opaque white."""
         distinct = {id(tile): key for key, tile in self.grid.items()}.values()

@@ -51,3 +51,21 @@ def test_a_faded_reference_does_not_stop_it_but_faded_ink_does(draw):
     filled = bucket_filled(replace(traced, active_id=ink.active.id), 100, 40, RED)
     assert filled.active.tiles == bucket_filled(ink, 100, 40, RED).active.tiles
     assert is_red(filled, 100, 150) and not is_red(filled, 5, 195)
+
+
+def test_flats_meet_under_the_ink_and_do_not_cross_it(draw):
+    box = [(20, 20), (180, 20), (180, 180), (20, 180), (20, 20)]
+    ink = draw(draw(Document.blank(200, 200), box, size=10), [(100, 20), (100, 180)], size=10)
+    ink = draw(ink, [(40, 100), (80, 100)], size=12).with_added(Layer("Colour"), below=True)
+    flats = bucket_filled(bucket_filled(ink, 60, 60, RED), 140, 60, (0, 0, 255)).active.tiles
+    assert flats.read(Rect(22, 22, 156, 156))[..., 3].min() == 255
+    assert flats.read(Rect(97, 60, 6, 1))[0, [0, -1], 0].tolist() == [255, 0]
+    assert flats.bounds & Rect(16, 16, 168, 168) == flats.bounds
+
+
+def test_clipped_shading_does_not_stop_a_flat_being_recoloured(draw):
+    ink = draw(Document.blank(200, 200), [*GAPPED, GAPPED[0]]).with_added(Layer("Colour"), below=True)
+    flat = bucket_filled(ink, 100, 40, (0, 200, 0))
+    shade = Layer.from_array("Shade", np.full((30, 200, 3), 60, np.uint8), 0, 60, clipped=True)
+    again = bucket_filled(replace(flat.with_added(shade), active_id=flat.active.id), 100, 40, RED)
+    assert again.active.tiles == bucket_filled(flat, 100, 40, RED).active.tiles
