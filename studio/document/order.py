@@ -9,6 +9,7 @@ from PIL import Image, ImageDraw
 
 from studio.document.geometry import Rect
 from studio.document.model import Document, Layer
+from studio.document.selection import Selection
 from studio.document.strokes import PRESSURE, Stroke, arc_lengths
 from studio.document.tiles import TILE, Tiles
 
@@ -23,6 +24,14 @@ def _on_ink(tiles: Tiles, points: Path) -> NDArray[np.bool_]:
         here = (cells == key).all(axis=1)
         found[here] = tiles.grid[key][inside[here, 1], inside[here, 0], 3] > 0
     return found
+
+
+def as_painted(stroke: Stroke, layer: Layer, selection: Selection | None) -> list[Stroke]:
+    """The parts of a new stroke that the selection and the layer's alpha lock let through."""
+    keep = selection.contains(stroke.points) if selection else np.ones(len(stroke.samples), bool)
+    if layer.alpha_lock:
+        keep &= _on_ink(layer.tiles, stroke.points) & (stroke.brush.kind != "eraser")
+    return stroke.pieces(keep)
 
 
 def _surviving(layer: Layer, canvas: Rect) -> Iterator[Stroke]:

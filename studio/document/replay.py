@@ -1,12 +1,14 @@
 """The drawing being made, frame by frame, from its timed strokes."""
 
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from studio.document.brush import StrokePainter
 from studio.document.compose import flatten
-from studio.document.model import Document
+from studio.document.model import Document, Layer
 from studio.document.strokes import TIME, Stroke, arc_lengths
 from studio.document.tiles import Pixels, Tiles
 from studio.document.transform import rescaled
@@ -25,16 +27,32 @@ def _thinned(stroke: Stroke) -> Stroke:
 
 
 def _bare(document: Document) -> Document:
-    """Before the first stroke: what lies under the drawn layers is there, what came of them is not."""
-    reached = False
+    """With no pixels, and every drawn layer in view: a rough is usually hidden by the end."""
     for layer in document.leaves():
-        reached |= bool(layer.strokes)
-        if reached:
-            document = document.with_layer(layer.id, tiles=Tiles())
-        if layer.strokes:  # a rough is usually hidden by the end
-            for holder in document.lineage(layer.id):
-                document = document.with_layer(holder.id, visible=True)
+        document = document.with_layer(layer.id, tiles=Tiles())
+        for holder in document.lineage(layer.id) if layer.strokes else ():
+            document = document.with_layer(holder.id, visible=True)
     return document
+
+
+def _cues(document: Document, drawn_on: list[int]) -> dict[int, list[Layer]]:
+    """Before which stroke each layer takes its final look. `drawn_on` has each stroke's layer.
+
+    Only strokes have times. What was filled or placed comes with the first stroke on the nearest drawn
+    layer above it, and failing that takes the place of the hidden roughs.
+    """
+    ends = {layer_id: number + 1 for number, layer_id in enumerate(drawn_on)}
+    hidden = ends.keys() - {layer.id for layer in document.walk(visible_only=True)}
+    cue = roughs_end = max((ends[layer_id] for layer_id in hidden), default=len(drawn_on))
+    cues = defaultdict(list)
+    for layer in reversed(document.leaves()):
+        if layer.strokes:
+            cue = drawn_on.index(layer.id)
+            end = roughs_end if layer.id in hidden else ends[layer.id]
+            cues[end].append(replace(layer, visible=layer.id not in hidden))
+        else:
+            cues[cue].append(layer)
+    return cues
 
 
 def check_replayable(document: Document) -> None:
@@ -53,8 +71,10 @@ def replay_frames(document: Document, side: int, most: int, fps: float) -> Itera
     played = np.diff(times, prepend=times[0]).clip(1e-4, _LONGEST_PAUSE).cumsum()
     count = int(np.clip(played[-1] * fps / _SPEED, 2, most - 1))
     due = np.diff((played / played[-1] * count).astype(int), prepend=-1) > 0
-    state, index = _bare(final), 0
-    for stroke, layer_id in drawn:
+    state, cues, index = _bare(final), _cues(final, [layer_id for _, layer_id in drawn]), 0
+    for number, (stroke, layer_id) in enumerate(drawn):
+        for layer in cues[number]:
+            state = state.with_layer(layer.id, tiles=layer.tiles, visible=layer.visible)
         painter = StrokePainter(state.lineage(layer_id)[-1].tiles, stroke.brush, final.rect)
         state = state.with_layer(layer_id, tiles=painter.tiles)
         for sample in stroke.samples.tolist():

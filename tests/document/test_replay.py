@@ -24,6 +24,18 @@ def test_a_hidden_rough_is_replayed_in_order_and_the_ink_comes_last(drawing):
     assert np.array_equal(last, flatten(finished)[..., 0] < 128)
 
 
+def test_ink_and_flats_take_the_place_of_the_rough_before_the_shading_is_replayed(drawing, draw):
+    flat = Layer.from_array("Flat", np.full((30, 200, 3), (255, 200, 0), np.uint8), 0, 30)
+    ink = Layer.from_array("Ink", np.zeros((5, 200, 3), np.uint8), 0, 90)
+    stacked = drawing.with_layer(drawing.active.id, visible=False).with_added(flat, Layer("", clipped=True))
+    finished = draw(stacked, [(10, 45), (190, 45)]).with_added(ink)
+    first, *frames, _ = [pixels for _, pixels in replay_frames(finished, 200, 40, 100)]
+    assert first[30:].min() == 255
+    halfway = next(pixels for pixels in frames if pixels[45, 100, 0] == 0)
+    assert halfway[45, 185].tolist() == [255, 200, 0, 255]
+    assert (halfway[92, 100, 0], halfway[20, 100, 0]) == (0, 255)
+
+
 @pytest.mark.parametrize("suffix", ANIMATIONS)
 def test_the_animation_ends_on_the_drawing(drawing, tmp_path, suffix):
     save_replay(drawing, tmp_path / f"replay{suffix}", Progress())

@@ -91,3 +91,16 @@ def test_cut_and_paste_keep_place_and_transparency(window, use, block, settle):
     settle()
     assert (flatten(window.desk.document) != before).any(axis=2).sum() < 1000  # only the soft edge
     assert len(window.desk.document.layers) == 4
+
+
+def test_only_the_part_of_a_stroke_that_painted_is_recorded(window, pen):
+    across = [(x, 300) for x in range(100, 900, 20)]
+    window.commands["rectangle"].trigger()
+    pen.stroke([(400, 200), (500, 300), (600, 400)])
+    window.commands["pencil"].trigger()
+    pen.stroke(across)
+    window.commands["deselect"].trigger()
+    window.commands["alpha_lock"].trigger()
+    pen.stroke(across)
+    xs = np.concatenate([stroke.points[:, 0] for stroke in window.desk.document.active.strokes])
+    assert len(xs) > 15 and 399 < xs.min() < xs.max() < 601

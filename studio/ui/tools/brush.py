@@ -8,6 +8,7 @@ import numpy as np
 from studio.document import Document, Layer, Tiles
 from studio.document.arrange import editable
 from studio.document.brush import StrokePainter, paint_stroke
+from studio.document.order import as_painted
 from studio.errors import InkdeskError
 from studio.ui.tools.base import Pointer, Tool
 from studio.ui.tools.kit import MAX_SIZE, Kit
@@ -120,7 +121,8 @@ class BrushTool(Tool):
                 tiles = paint_stroke(layer.tiles, stroke, document.rect, document.selection, layer.alpha_lock)
             if wet:
                 self.canvas.preview.add_wet(stroke, wet[0].finish()[0])
-            document = document.with_layer(layer.id, tiles=tiles, strokes=(*layer.strokes, stroke))
+            strokes = *layer.strokes, *as_painted(stroke, layer, document.selection)
+            document = document.with_layer(layer.id, tiles=tiles, strokes=strokes)
         self.canvas.set_draft(document)
         desk.commit("Erase" if stroke.brush.kind == "eraser" else "Stroke", document)
         self.canvas.set_draft(None)
