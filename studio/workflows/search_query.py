@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from studio.document import Document, Layer, Rect, flatten_layers
+from studio.document import Document, Layer, Rect, flatten
 from studio.document.blend import masked
 from studio.document.model import FAINT
 from studio.document.order import visible_strokes
@@ -55,30 +55,29 @@ def _sketch_of(strokes: Strokes) -> Sketch | None:
 
 def document_query(document: Document) -> Sketch | Photo | None:
     """What is visible in the selection, or else on the canvas; by its strokes, where they are all of it."""
-    selection, strokes = document.selection, visible_strokes(document)
+    sheet, selection = paper(document), document.selection
+    document = document.hiding(lambda layer: layer is sheet or (layer.clipped and layer.strokes))  # shading
+    strokes = visible_strokes(document)
     if selection:
         strokes = [piece for stroke in strokes for piece in stroke.pieces(selection.contains(stroke.points))]
     sketch = _sketch_of([stroke.points for stroke in strokes])
-    sheet = paper(document)
+    if sketch or not selection:
+        document = document.hiding(lambda layer: layer.opacity < FAINT and not layer.strokes)
+    found = _as_it_looks(document)
+    if isinstance(found, Sketch):
+        return found
+    # Lines over colour or over a photo are a drawing, and the drawing is what is meant.
+    lines = _as_it_looks(document.hiding(lambda layer: layer.tiles.is_solid))
+    return lines if isinstance(lines, Sketch) else sketch or found
 
-    def counts(layer: Layer) -> bool:
-        return layer is not sheet and (
-            layer.opacity >= FAINT or bool(layer.strokes) or bool(selection and not sketch)
-        )
 
-    if not any(counts(layer) and _holds_a_picture(layer) for layer in document.walk(visible_only=True)):
-        return sketch
-    rect = document.selected_rect
-    if not rect:
-        return sketch
-    shown = document
-    for layer in document.leaves():
-        if not counts(layer):
-            shown = shown.with_layer(layer.id, visible=False)
-    pixels = flatten_layers([layer for layer in shown.layers if counts(layer)], rect)
-    found = as_query(masked(pixels, selection.read(rect)) if selection else pixels)
-    # Strokes over a photo are a drawing made from it, and the drawing is what is meant.
-    return found if isinstance(found, Sketch) else sketch or found
+def _as_it_looks(document: Document) -> Sketch | Photo | None:
+    """None where strokes account for all of it."""
+    rect, selection = document.selected_rect, document.selection
+    if not rect or not any(map(_holds_a_picture, document.walk(visible_only=True))):
+        return None
+    pixels = flatten(document, rect)
+    return as_query(masked(pixels, selection.read(rect)) if selection else pixels)
 
 
 def _holds_a_picture(layer: Layer) -> bool:

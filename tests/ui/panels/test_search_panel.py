@@ -128,6 +128,19 @@ def test_a_faded_reference_in_a_group_is_not_searched_by():
     assert np.array_equal(*(views_of(document_query(each), 64) for each in (scan, grouped)))
 
 
+def test_flats_and_shading_leave_the_query_to_the_ink(window, pen):
+    for stroke in CAT:
+        pen.stroke(stroke * 2 + (500, 300))
+    drawn = window.desk.document
+    inked = drawn.with_layer(drawn.active.id, strokes=())
+    flat = Layer.from_array(
+        "Flat", np.random.default_rng(0).integers(0, 200, (900, 900, 3), np.uint8), 400, 200
+    )
+    window.desk.commit("Colour", inked.with_added(flat, Layer("Shade", clipped=True), below=True))
+    pen.stroke([(600, 500), (900, 700)])
+    assert np.array_equal(*(views_of(document_query(each), 64) for each in (inked, window.desk.document)))
+
+
 def test_another_drawing_ends_a_search_by_picture(panel, window, settle):
     panel.receive(Picture.from_image("Photo", photo("rocket")))
     window.desk.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
