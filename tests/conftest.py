@@ -21,6 +21,13 @@ def home(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(scope="session")
+def qapp_cls():
+    from studio.ui.canvas.proximity import Application
+
+    return Application
+
+
+@pytest.fixture(scope="session")
 def shared():
     """The folder of measuring data, which is not part of the repository."""
     if not (SHARED / "data").is_dir():

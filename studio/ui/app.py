@@ -23,7 +23,9 @@ def make_application() -> "QApplication":
     from PySide6.QtGui import QIcon
     from PySide6.QtWidgets import QApplication
 
-    app = QApplication.instance() or QApplication(["inkdesk"])
+    from studio.ui.canvas.proximity import Application
+
+    app = QApplication.instance() or Application(["inkdesk"])
     assert isinstance(app, QApplication)
     # Only now: some platforms turn these on while the application is made. They drop pen samples.
     app.setAttribute(Qt.ApplicationAttribute.AA_CompressHighFrequencyEvents, False)

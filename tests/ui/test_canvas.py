@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pytest
-from PySide6.QtCore import QPoint, QPointF, QRect, Qt
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
@@ -171,6 +171,26 @@ def test_two_fingers_zoom_and_rotate_unless_the_pen_is_near(window, pen):
     pinch()
     assert (canvas.view.zoom / zoom, canvas.view.angle) == pytest.approx((2, 90))
     assert not strokes(window)
+
+
+def test_a_palm_moves_nothing_before_the_pen_arrives_or_while_it_is_held_still(window, pen, qapp, qtbot):
+    canvas, device, start = window.canvas, QTest.createTouchDevice(), window.canvas.view.to_widget
+
+    def touch(step, x):
+        getattr(QTest.touchEvent(canvas, device, False), step)(0, QPoint(x, 300), canvas).commit()
+
+    touch("press", 300)
+    touch("move", 350)
+    assert canvas.view.to_widget != start
+    qapp.sendEvent(qapp, QEvent(QEvent.Type.TabletEnterProximity))
+    pen.hover(500, 500)
+    touch("release", 350)
+    qtbot.wait(700)
+    for expect_still in True, False:
+        for step, x in ("press", 300), ("move", 350), ("release", 350):
+            touch(step, x)
+        assert (canvas.view.to_widget == start) == expect_still
+        qapp.sendEvent(qapp, QEvent(QEvent.Type.TabletLeaveProximity))
 
 
 def test_a_preview_covers_its_layer_on_one_side_but_not_the_newest_stroke(window, pen, settle):

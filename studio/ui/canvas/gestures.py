@@ -1,10 +1,13 @@
 """The wheel, the touchpad and fingers move the view."""
 
+import time
+
 from PySide6.QtCore import QEvent, QLineF, QPointF, Qt
 from PySide6.QtGui import QEventPoint, QInputDevice, QNativeGestureEvent, QTouchEvent, QWheelEvent
 
 from studio.ui.canvas.viewport import Viewport
 
+_PALM_LEAD = 1.5  # seconds by which a palm may land before its pen is near
 _UPRIGHT = 7  # degrees: a pinch leaves an upright canvas upright until the fingers clearly turn
 
 
@@ -14,6 +17,7 @@ class Gestures:
         self._fingers: dict[int, QPointF] = {}
         self._angle = 0.0
         self._palm = False
+        self._landed, self._before = 0.0, view.pose
 
     def wheel(self, event: QWheelEvent) -> bool:
         touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase and not event.pixelDelta().isNull()
@@ -39,6 +43,7 @@ class Gestures:
         """One finger pans; two pan, zoom and rotate. A touch that ever met the pen is a palm."""
         if event.type() == QEvent.Type.TouchBegin:
             self._fingers, self._angle, self._palm = {}, self._view.angle, False
+            self._landed, self._before = time.monotonic(), self._view.pose
         self._palm |= pen_near
         down = (point for point in event.points() if point.state() != QEventPoint.State.Released)
         old, new = self._fingers, {point.id(): point.position() for point in down}
@@ -55,6 +60,13 @@ class Gestures:
             if was.length() and now.length():
                 self._view.set_zoom(self._view.zoom * now.length() / was.length(), now.center())
                 self._turn((was.angle() - now.angle() + 180) % 360 - 180, now.center())
+
+    def meet_pen(self) -> None:
+        """A touch that has only just landed was the palm, so the view goes back."""
+        if self._fingers and not self._palm:
+            self._palm = True
+            if time.monotonic() - self._landed < _PALM_LEAD:
+                self._view.pose = self._before
 
     def _turn(self, degrees: float, around: QPointF) -> None:
         self._angle += degrees

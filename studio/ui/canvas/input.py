@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
 from studio.ui.canvas.gestures import Gestures
+from studio.ui.canvas.proximity import Application
 from studio.ui.tools.base import Pointer, Tool
 from studio.ui.tools.navigate import DividerTool, PanTool, PickTool, RotateTool, ZoomTool
 
@@ -27,8 +28,10 @@ if TYPE_CHECKING:
 Type, Button, Modifier = QEvent.Type, Qt.MouseButton, Qt.KeyboardModifier
 
 _PEN_NEAR_SECONDS = 0.6  # after the pen's last event, touches are still taken for the palm
+_PEN_STILL_SECONDS = 10  # while it is over the tablet; bounded, since it may be lying there
 _ECHO_SECONDS = 0.08  # some drivers repeat the pen's events as the mouse's, before or after them
 _DIVIDER_GRIP = 14
+_TOUCHES = Type.TouchBegin, Type.TouchUpdate, Type.TouchEnd, Type.TouchCancel
 _MODIFIER_KEYS = {Qt.Key.Key_Control: Modifier.ControlModifier, Qt.Key.Key_Shift: Modifier.ShiftModifier}
 
 
@@ -51,7 +54,7 @@ class Input(QObject):
             **dict.fromkeys((Type.TabletPress, Type.TabletMove, Type.TabletRelease), self._tablet),
             **dict.fromkeys((Type.MouseButtonPress, Type.MouseButtonDblClick), self._mouse),
             **dict.fromkeys((Type.MouseMove, Type.MouseButtonRelease), self._mouse),
-            **dict.fromkeys((Type.TouchBegin, Type.TouchUpdate, Type.TouchEnd), self._touch),
+            **dict.fromkeys(_TOUCHES, self._touch),
             **dict.fromkeys((Type.KeyPress, Type.KeyRelease), self._key),
             Type.Wheel: self._gestures.wheel,
             Type.NativeGesture: self._gestures.native,
@@ -116,6 +119,7 @@ class Input(QObject):
 
     def _tablet(self, event: QTabletEvent) -> bool:
         self._pen_seen = time.monotonic()
+        self._gestures.meet_pen()
         pressed = event.type() == Type.TabletPress
         if self._held and not self._by_pen:
             if not pressed:
@@ -180,7 +184,8 @@ class Input(QObject):
         tool.press(pointer)
 
     def _touch(self, event: Any) -> bool:
-        palm = self.active or time.monotonic() - self._pen_seen < _PEN_NEAR_SECONDS
+        patience = _PEN_STILL_SECONDS if Application.pen_near else _PEN_NEAR_SECONDS
+        palm = self.active or time.monotonic() - self._pen_seen < patience
         self._gestures.touch(event, palm)
         return True
 

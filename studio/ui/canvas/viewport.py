@@ -1,6 +1,7 @@
 """Pan, zoom, rotation and mirror."""
 
 import math
+from typing import NamedTuple
 
 from PySide6.QtCore import QObject, QPointF, QRectF, Signal
 from PySide6.QtGui import QTransform
@@ -9,6 +10,13 @@ from PySide6.QtWidgets import QWidget
 from studio.document import Rect
 
 ZOOMS = (1 / 50, 1 / 32, 1 / 16, 1 / 8, 1 / 6, 1 / 4, 1 / 3, 1 / 2, 2 / 3, 1, 1.5, 2, 3, 4, 6, 8, 12, 16, 32)
+
+
+class Pose(NamedTuple):
+    centre: QPointF
+    zoom: float
+    angle: float
+    fitted: bool
 
 
 class Viewport(QObject):
@@ -22,7 +30,7 @@ class Viewport(QObject):
         self._margin = margin
         self._content = Rect(0, 0, 1, 1)
         self._centre = QPointF()
-        self._earlier: tuple[Rect, QPointF, float, bool] | None = None
+        self._earlier: tuple[Rect, Pose] | None = None
         self.zoom = 1.0
         self.angle = 0.0
         self.mirrored = False
@@ -34,17 +42,22 @@ class Viewport(QObject):
         """Widget units for each canvas pixel."""
         return self.zoom / self._widget.devicePixelRatioF()
 
+    @property
+    def pose(self) -> Pose:
+        return Pose(self._centre, self.zoom, self.angle, self.fitted)
+
+    @pose.setter
+    def pose(self, pose: Pose) -> None:
+        self._centre, self.zoom, self.angle, fitted = pose
+        self._update(fitted)
+
     def set_content(self, rect: Rect) -> None:
         """Fits a new size; going back to the one before it brings that view back too."""
         if rect != self._content:
-            earlier, self._earlier = (
-                self._earlier,
-                (self._content, QPointF(self._centre), self.zoom, self.fitted),
-            )
+            earlier, self._earlier = self._earlier, (self._content, self.pose)
             self._content = rect
             if earlier and earlier[0] == rect:
-                _, self._centre, self.zoom, fitted = earlier
-                self._update(fitted)
+                self.pose = earlier[1]._replace(angle=self.angle)
             else:
                 self.fit()
 
@@ -59,7 +72,7 @@ class Viewport(QObject):
         self._update(fit=True)
 
     def pan(self, delta: QPointF) -> None:
-        self._centre -= self.to_canvas.map(delta) - self.to_canvas.map(QPointF())
+        self._centre = self._centre - self.to_canvas.map(delta) + self.to_canvas.map(QPointF())
         self._update()
 
     def set_zoom(self, zoom: float, around: QPointF | None = None) -> None:
