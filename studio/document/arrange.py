@@ -1,6 +1,6 @@
 """Edits to the stack of layers."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from studio.document.blend import PASS_THROUGH
@@ -94,7 +94,31 @@ def nudged(document: Document, up: bool) -> Document:
     return moved(document, layer.id, neighbour.id, "inside" if neighbour.is_group else where)
 
 
-def grouped(document: Document) -> Document:
+def outermost(document: Document, ids: Collection[int]) -> list[Layer]:
+    """Bottom first, without those that lie inside another of them."""
+    chosen = (layer for layer in document.walk() if layer.id in ids)
+    return [it for it in chosen if not any(group.id in ids for group in document.lineage(it.id)[:-1])]
+
+
+def moved_together(document: Document, ids: Collection[int], target_id: int, where: str) -> Document:
+    """Like `moved`; they keep their order."""
+    if any(holder.id in ids for holder in document.lineage(target_id)):
+        return document
+    active = document.active.id
+    for layer in outermost(document, ids):
+        document = moved(document, layer.id, target_id, where)
+        target_id, where = layer.id, "above"
+    return replace(document, active_id=active)
+
+
+def grouped(document: Document, ids: Collection[int] = ()) -> Document:
+    """The active layer, or else several, in a new group. Among several, a clipped one brings its base."""
+    if len(ids) > 1:
+        bases = {active_run(replace(document, active_id=each))[0].id for each in ids}
+        *lower, top = outermost(document, {*ids, *bases})
+        document = grouped(replace(document, active_id=top.id))
+        document = document.with_layer(document.active.id, children=(top,), clipped=False, blend=PASS_THROUGH)
+        return moved_together(document, [layer.id for layer in lower], top.id, "below")
     layer = document.active
     group = Layer(unused_name(document, "Group"), children=(layer,), blend=PASS_THROUGH)
     if layer.clipped:  # from inside a group it would reach neither its base nor what it blends with

@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.document import Document, History, Rect, changed_rect
 from studio.document.paper import is_blank
-from studio.document.placing import fit_to_sketch, with_pictures
+from studio.document.placing import fit_to_sketch, with_pictures, with_underlay
 from studio.runtime.progress import Progress
 from studio.ui.jobs import Jobs, Policy
 from studio.ui.picture import Picture, Source, load
@@ -112,11 +112,10 @@ class Desk(QObject):
 
         self.edits.submit(run, done, label)
 
-    def place(self, label: str, pictures: Sequence[Source], below: bool = False, group: str = "") -> None:
+    def place(self, label: str, pictures: Sequence[Source]) -> None:
         """Adds pictures (bottom first) as layers in one step, off the UI thread.
 
         One with no place of its own is centred and shrunk to fit; a blank drawing takes its size.
-        With `below` they go under the active layer, which stays active, and are fitted to the sketch.
         """
         pending = list(pictures)
 
@@ -126,16 +125,18 @@ class Desk(QObject):
                 width, height = (max(sides) for sides in zip(*(p.size for p in loaded), strict=True))
                 sized = Document.blank(width, height, loaded[0].dpi or document.dpi)
                 document = replace(sized, attachments=document.attachments)
-            placed = [
-                (
-                    it.name,
-                    *(fit_to_sketch(document, it.pixels) if below and not it.at else (it.pixels, it.at)),
-                )
-                for it in loaded
-            ]
-            return with_pictures(document, placed, below, group)
+            return with_pictures(document, [(p.name, p.pixels, p.at) for p in loaded])
 
         self.edit(label, work)
+
+    def place_under(self, picture: Picture) -> None:
+        """To draw over. With no place of its own, it is fitted to the sketch."""
+
+        def work(document: Document) -> Document:
+            placed = (picture.pixels, picture.at) if picture.at else fit_to_sketch(document, picture.pixels)
+            return with_underlay(document, picture.name, *placed)
+
+        self.edit("Add reference", work)
 
     def export(self, path: Path, write: Callable[[Progress], object]) -> None:
         self.exporting.submit(write, lambda _: self.say(f"Exported {path.name}"), f"Exporting {path.name}")

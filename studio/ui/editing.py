@@ -13,6 +13,7 @@ from studio.errors import InkdeskError
 from studio.ui import dialogs
 from studio.ui.actions import Actions
 from studio.ui.desk import Desk
+from studio.ui.docks.layer_list import LayerList
 from studio.ui.jobs import Policy
 from studio.ui.picture import Picture
 from studio.ui.tools.kit import Kit
@@ -35,6 +36,12 @@ def _cropped_to_selection(document: Document) -> Document:
     if not document.selection:
         raise InkdeskError("Select the part to keep first.")
     return transform.reframed(document, document.selection.rect)
+
+
+def _without(document: Document, ids: set[int]) -> Document:
+    for layer in arrange.outermost(document, ids):
+        document = arrange.without_active(replace(document, active_id=layer.id))
+    return document
 
 
 def _toggled(flag: str, document: Document) -> Document:
@@ -90,19 +97,15 @@ class Editing(QObject):
             turn = self._slow("Turn drawing", partial(transform.turned, clockwise=side == "right"))
             add(f"turn_{side}", f"Turn Drawing &{side.title()}", turn, icon_name=f"rotate-{side}")
 
-    def fill_layer_menu(self, menu: QMenu, rename: Callable[[], object]) -> None:
+    def fill_layer_menu(self, menu: QMenu, rows: LayerList) -> None:
         add, quick = partial(self._actions.add, menu), self._quick
+        delete = quick("Delete layer", lambda document: _without(document, rows.chosen))
+        group = quick("Group", lambda document: arrange.grouped(document, rows.chosen))
         add("new_layer", "&New Layer", quick("New layer", arrange.with_new_layer), "Ins Ctrl+Shift+N", "plus")
         add("import", "Add &Picture as a Layer…", self._import, "Ctrl+Shift+O", "image-plus-outline")
         add("duplicate", "D&uplicate Layer", quick("Duplicate layer", arrange.duplicated), "Ctrl+J")
-        add("rename", "&Rename Layer", rename, "F2")
-        add(
-            "delete_layer",
-            "&Delete Layer",
-            quick("Delete layer", arrange.without_active),
-            "Shift+Del",
-            "trash-can-outline",
-        )
+        add("rename", "&Rename Layer", rows.rename, "F2")
+        add("delete_layer", "&Delete Layer", delete, "Shift+Del", "trash-can-outline")
         menu.addSeparator()
         add(
             "raise_layer",
@@ -118,7 +121,7 @@ class Editing(QObject):
             "Ctrl+PgDown",
             "arrow-down",
         )
-        add("group", "&Group Layer", quick("Group", arrange.grouped), "Ctrl+G", "folder-plus-outline")
+        add("group", "&Group Layer", group, "Ctrl+G", "folder-plus-outline")
         add("ungroup", "Ungr&oup", quick("Ungroup", arrange.ungrouped), "Ctrl+Alt+G")
         add("merge", "&Merge Down", self._slow("Merge", merged_down), "Ctrl+E", "arrow-collapse-down")
         menu.addSeparator()

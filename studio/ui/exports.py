@@ -2,13 +2,14 @@
 
 from studio.document.paper import paper
 from studio.document.replay import check_replayable
+from studio.errors import InkdeskError
 from studio.ui.canvas.widget import Canvas
 from studio.ui.filing import Filing, write
 from studio.ui.picture import Picture
 from studio.ui.widgets import basics
 
-_CLEAR_KINDS = {".png": "PNG", ".webp": "WebP", ".tif": "TIFF"}
-_FLAT_KINDS = {**_CLEAR_KINDS, ".jpg": "JPEG"}
+_CLEAR_KINDS = {".png": "PNG", ".webp": "WebP", ".tif": "TIFF", ".avif": "AVIF"}
+_FLAT_KINDS = {**_CLEAR_KINDS, ".jpg": "JPEG", ".bmp": "BMP"}
 
 
 class Exports:
@@ -19,6 +20,8 @@ class Exports:
     def flattened(self, transparent: bool = False) -> None:
         kinds = _CLEAR_KINDS if transparent else _FLAT_KINDS
         if self._despite_preview() and (path := self._choose("Export", kinds)):
+            if path.stem.lower().endswith(".svg"):
+                raise InkdeskError("For SVG, choose the ink layer and press Export in the Lines panel.")
             document = self._desk.document
             if transparent and (sheet := paper(document)):
                 document = document.with_layer(sheet.id, visible=False)

@@ -46,7 +46,7 @@ def build_menus(window: Window) -> None:
     preferences.setMenuRole(QAction.MenuRole.PreferencesRole)
     _view_menu(window, bar.addMenu("&View"))
     editing.fill_drawing_menu(bar.addMenu("&Drawing"))
-    editing.fill_layer_menu(layer := bar.addMenu("&Layer"), window.layers.list.rename)
+    editing.fill_layer_menu(layer := bar.addMenu("&Layer"), window.layers.list)
     window.layers.add_actions(window.commands, layer)
     editing.fill_select_menu(bar.addMenu("&Select"))
     _tools_menu(window, bar.addMenu("&Tools"))

@@ -211,8 +211,10 @@ class Window(QMainWindow):
             self.desk.place("Add picture", found)
 
     def _deliver(self, target: str, picture: Picture) -> None:
-        if target in ("layer", "under"):
-            self.desk.place("Add picture", [picture], below=target == "under")
+        if target == "layer":
+            self.desk.place("Add picture", [picture])
+        elif target == "under":
+            self.desk.place_under(picture)
         elif target == "reference":
             self.reference.take(picture)
             self.docks["Reference"].show()

@@ -1,10 +1,9 @@
 """A found photo as a faded layer to draw over."""
 
-from dataclasses import replace
 from pathlib import Path
 
 from studio.document import Document
-from studio.document.placing import fit_to_sketch, with_pictures
+from studio.document.placing import fit_to_sketch, with_underlay
 from studio.files.pictures import open_image
 from studio.library.thumbnails import small_photo
 from studio.search.encoders import subject_box
@@ -12,13 +11,9 @@ from studio.search.sketch import SIDE
 from studio.workflows.arrays import as_rgba
 from studio.workflows.search import Library
 
-OPACITY = 0.35
-
 
 def with_reference(document: Document, photo: Path, library: Library) -> Document:
     """Under the active layer, which stays active, with the photo's subject fitted to the sketch."""
     subject = subject_box(library.engine().network, small_photo(photo, SIDE))
     pixels, at = fit_to_sketch(document, as_rgba(open_image(photo)), subject)
-    added = with_pictures(document, [(photo.stem, pixels, at)], below=True)
-    layer = next(layer for layer in added.walk() if not document.find(layer.id))
-    return replace(added.with_layer(layer.id, opacity=OPACITY), active_id=document.active.id)
+    return with_underlay(document, photo.stem, pixels, at)

@@ -57,6 +57,22 @@ def test_scaling_a_photo_leaves_its_edges_opaque():
         assert (flatten(transform.rescaled(photo, *size)) == (90, 90, 90, 255)).all()
 
 
+def test_merging_ink_into_clipped_shading_keeps_the_shading_on_its_base(draw):
+    flat = Layer.from_array("Flat", np.full((60, 60, 3), (250, 200, 90), np.uint8), 20, 20)
+    shade = Layer.from_array("Shade", np.full((100, 50, 3), 90, np.uint8), clipped=True, blend="multiply")
+    inked = draw(Document.blank(100, 100).with_added(flat, shade, Layer("Ink")), [(5, 50), (95, 50)])
+    assert np.abs(flatten(merged_down(inked)).astype(int) - flatten(inked)).max() <= 1
+
+
+def test_several_layers_are_grouped_in_their_order_with_their_clipping(draw):
+    flat = Layer.from_array("Flat", np.full((60, 60, 3), 200, np.uint8), 20, 20)
+    shade = Layer.from_array("Shade", np.full((100, 50, 3), 90, np.uint8), clipped=True)
+    document = draw(Document.blank(100, 100).with_added(flat, shade, Layer("Ink")), [(5, 50), (95, 50)])
+    grouped = arrange.grouped(document, {document.active.id, shade.id})
+    assert names(grouped.active.children) == ["Flat", "Shade", "Ink"]
+    assert np.array_equal(flatten(grouped), flatten(document))
+
+
 def test_merging_down_keeps_the_marks_of_both_layers(drawing):
     mark = drawing.active.strokes[0]
     two = drawing.with_layer(drawing.active.id, marks=(mark,)).with_added(Layer("Top", marks=(mark,)))

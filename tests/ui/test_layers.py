@@ -1,6 +1,7 @@
 import pytest
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtCore import QPoint, Qt
+from PySide6.QtGui import QContextMenuEvent
+from PySide6.QtWidgets import QApplication, QLineEdit
 
 from studio.document import Layer
 
@@ -9,9 +10,11 @@ ODD = '<b>&"猫'
 
 @pytest.fixture
 def click(window, qtbot):
-    def on(layer, part):
+    def on(layer, part, held=Qt.KeyboardModifier.NoModifier):
         rows = window.layers.list
-        qtbot.mouseClick(rows.viewport(), Qt.MouseButton.LeftButton, pos=rows.part(layer.id, part).center())
+        qtbot.mouseClick(
+            rows.viewport(), Qt.MouseButton.LeftButton, held, pos=rows.part(layer.id, part).center()
+        )
 
     return on
 
@@ -28,6 +31,25 @@ def test_clicks_hide_lock_and_choose(window, click):
         False,
         False,
     )
+
+
+def test_several_layers_are_picked_then_grouped_or_deleted(window, click):
+    layers = [Layer(name) for name in "ABC"]
+    window.desk.commit("Add", window.desk.document.with_added(*layers))
+    for command, left in ("group", ["Group 1"]), ("delete_layer", []):
+        click(layers[2], "name")
+        click(layers[0], "name", Qt.KeyboardModifier.ShiftModifier)
+        click(layers[1], "name", Qt.KeyboardModifier.ControlModifier)
+        window.commands[command].trigger()
+        assert [layer.name for layer in window.desk.document.layers] == ["Paper", "Sketch", "B", *left]
+        assert window.layers.list.chosen == {window.desk.document.active.id}
+        window.commands["undo"].trigger()
+
+
+def test_a_right_click_on_a_slider_opens_no_menu(window):
+    slider = window.options.sliders["size"]
+    QApplication.sendEvent(slider, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(5, 5), QPoint()))
+    assert QApplication.activePopupWidget() is None
 
 
 def test_an_odd_name_stays_text_everywhere(window, qtbot, pen, answers, settle, tmp_path):

@@ -99,7 +99,9 @@ def find_pairs(folder: Path) -> list[Pair]:
         rough, clean = files.get("rough"), files.get("clean") or files.get("alone")
         try:
             if clean is None:
-                problems.append(f"{rough}: unpaired; there is no clean drawing of that name")
+                problems.append(
+                    f"{rough}: unpaired; there is no clean picture of that name (SVG is not read)"
+                )
             elif rough is None and clean.suffix.lower() in LAYERED_SUFFIXES:
                 pairs.append(_checked(clean, *_from_layers(clean)))
             elif rough is None and has_roughs and "clean" in files:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QModelIndex, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QItemSelectionModel, QModelIndex, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QDropEvent, QKeyEvent, QMouseEvent, QPainter
 from PySide6.QtWidgets import (
     QAbstractItemView,
@@ -16,7 +16,7 @@ from PySide6.QtWidgets import (
 )
 
 from studio.document import PASS_THROUGH, Layer
-from studio.document.arrange import moved
+from studio.document.arrange import moved_together
 from studio.ui.desk import Desk
 from studio.ui.docks.thumbnails import Thumbnails
 from studio.ui.theme import COLORS, icon
@@ -124,12 +124,18 @@ class LayerList(QTreeWidget):
         self.setExpandsOnDoubleClick(False)
         self.setItemDelegate(_Rows(self))
         self.setDragDropMode(QAbstractItemView.DragDropMode.InternalMove)
+        self.setSelectionMode(QAbstractItemView.SelectionMode.ExtendedSelection)
         self.setEditTriggers(self.EditTrigger.DoubleClicked | self.EditTrigger.EditKeyPressed)
         self.currentItemChanged.connect(self._activate)
         self.itemChanged.connect(self._note_name)
         self.thumbnails.changed.connect(self.viewport().update)
         desk.changed.connect(self._show)
         self._show()
+
+    @property
+    def chosen(self) -> set[int]:
+        """The active layer, and those picked with it by Shift or Ctrl."""
+        return {self.desk.document.active.id, *(row.data(0, _ID) for row in self.selectedItems())}
 
     def layer_at(self, index: QModelIndex) -> Layer | None:
         return self.desk.document.find(index.data(_ID)) if index.isValid() else None
@@ -163,11 +169,19 @@ class LayerList(QTreeWidget):
         document, position = self.desk.document, self.dropIndicatorPosition()
         target = self.layer_at(self.indexAt(event.position().toPoint())) or document.layers[0]
         where = {_Drop.AboveItem: "above", _Drop.OnItem: "inside"}.get(position, "below")
-        self.desk.commit("Move layer", moved(document, document.active.id, target.id, where))
+        self.desk.commit("Move layer", moved_together(document, self.chosen, target.id, where))
         # Any other outcome would have Qt remove the dragged row itself.
         event.setDropAction(Qt.DropAction.IgnoreAction)
         event.accept()
         self.setState(QAbstractItemView.State.NoState)
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        """The active layer is always one of those that look chosen."""
+        super().mouseReleaseEvent(event)
+        if not self.selectedItems():
+            self.rows[self.desk.document.active.id].setSelected(True)
+        elif not self.rows[self.desk.document.active.id].isSelected():
+            self.setCurrentItem(self.selectedItems()[-1], 0, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def _click_part(self, event: QMouseEvent) -> bool:
         point = event.position().toPoint()
@@ -213,7 +227,8 @@ class LayerList(QTreeWidget):
             self.rows[layer.id].setText(0, layer.name)
             self.rows[layer.id].setToolTip(0, plain_tip(layer.name))
         if self.currentItem() is not self.rows[document.active.id]:
-            self.setCurrentItem(self.rows[document.active.id])
+            only = QItemSelectionModel.SelectionFlag.ClearAndSelect
+            self.setCurrentItem(self.rows[document.active.id], 0, only)
         self._showing = False
         self.viewport().update()
 

@@ -1,6 +1,6 @@
 """Finetune an assistant on a folder of one's own work, and watch it learn."""
 
-from PySide6.QtCore import QCoreApplication, Qt, Signal
+from PySide6.QtCore import QCoreApplication, QSize, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
 from studio.files.atomic import cause_of
@@ -59,7 +59,7 @@ class TrainWindow(QWidget):
         layout.addWidget(side)
         layout.addWidget(self._charts, 1)
         layout.addWidget(self.problems, 1)
-        self.resize(1040, 620)
+        self.resize(QSize(1040, 620).boundedTo(self.screen().availableSize() - QSize(0, 32)))
 
     def _show_model(self, with_history: bool = True) -> None:
         """The chosen model's last run, finished or not."""
@@ -188,5 +188,6 @@ class TrainWindow(QWidget):
             )
         return (
             f"“{model.name}” is ready in the {TAUGHT[model.task].title} panel's list of models. "
-            f"On pictures kept aside for testing, its score went from {before:.3g} to {best:.3g}."
+            f"On pictures kept aside for testing, its score went from {before:.3g} to {best:.3g} at best. "
+            "With few pictures that can be luck, so compare the two by eye."
         )

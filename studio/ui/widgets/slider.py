@@ -27,6 +27,7 @@ class Slider(QAbstractSlider):
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)  # the right button is taken
         self.valueChanged.connect(self._settle)
         self.sliderReleased.connect(self._settle)
 
@@ -84,8 +85,10 @@ class Slider(QAbstractSlider):
             painter.setClipping(False)
             painter.setPen(COLORS["text" if enabled else "disabled"])
             words, middle = box.adjusted(8, 0, -8, -1), Qt.AlignmentFlag.AlignVCenter
-            painter.drawText(words, middle, self._name)
-            painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, f"{self.value()}{self._suffix}")
+            value, metrics = f"{self.value()}{self._suffix}", self.fontMetrics()
+            room = int(words.width()) - metrics.horizontalAdvance(f" {value}")
+            painter.drawText(words, middle, metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room))
+            painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, value)
 
     def _settle(self) -> None:
         if not self.isSliderDown():
