@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from studio.lineart.graph import Graph, values_at
-from studio.lineart.vector.chains import ragged, turn
+from studio.lineart.vector.chains import as_complex, ragged, turn
 
 SUPPLE, STIFF = 7.0, 200.0  # how hard a line resists bending: in a tight curve, and in a gentle one
 GENTLE = 15  # degrees
@@ -20,10 +20,10 @@ def faired(graph: Graph, chance: np.ndarray) -> Graph:
     if not len(graph.edges):
         return graph
     weights = values_at(chance, graph.points + _WINDOW[:, None]) + 0.02
-    crests = graph.points + 1.25 * (weights.T @ _WINDOW) / weights.sum(0)[:, None]
+    crests = graph.points + 1.25 * np.einsum("kn,kc->nc", weights, _WINDOW) / weights.sum(0)[:, None]
     sure = weights.max(0).clip(0, 1)
 
-    at, beside, near, far = _passages(graph, crests @ [1, 1j])
+    at, beside, near, far = _passages(graph, as_complex(crests))
     # On an arc the turn doubles with the reach; at a corner it hardly grows.
     has_room = graph.highest(graph.degrees != 2, 5) == 0
     pointed = (has_room & (sure > SURE_CORNER))[at] & (near > CORNER) & (near > 0.7 * far)

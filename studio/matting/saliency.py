@@ -38,7 +38,7 @@ def saliency(features: np.ndarray) -> np.ndarray:
     from skimage.filters import threshold_otsu
 
     probe = load_file(shipped(PROBE))
-    logits = features @ probe["weight"] + probe["bias"]
+    logits = (features * probe["weight"]).sum(-1) + probe["bias"]
     # The read-out is timid about kinds it has not met, such as buildings: there the photo's own split counts.
     split = logit(threshold_otsu(expit(logits + LIFT))) - LIFT
     timid = np.clip((3 - np.quantile(logits, 0.99)) / 1.5, 0, 1)

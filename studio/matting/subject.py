@@ -108,7 +108,7 @@ def _best_union(candidates: list[tuple[np.ndarray, float]], worth: np.ndarray, l
     logits = np.full((SIDE, SIDE), -20, np.float32)
     while candidates:
         left = worth * (logits <= 0)
-        gains = [np.vdot(left, mask > 0) * (0.7 + 0.3 * trust) for mask, trust in candidates]
+        gains = [(left * (mask > 0)).sum() * (0.7 + 0.3 * trust) for mask, trust in candidates]
         if max(gains) <= least:
             break
         logits = np.maximum(logits, candidates[int(np.argmax(gains))][0])

@@ -12,7 +12,7 @@ from scipy.spatial import cKDTree
 
 from studio.files.atomic import write_atomically
 from studio.lineart.vector.centreline import trace_centre_lines
-from studio.lineart.vector.chains import Chains, sampled
+from studio.lineart.vector.chains import Chains, as_complex, sampled
 from studio.runtime.progress import Progress
 
 Curves = list[np.ndarray]  # each N x 2: x, y
@@ -47,7 +47,7 @@ class Bundle:
         if not len(self.points):
             return self
         first, count = self.spans()
-        chains = Chains(self.points @ [1, 1j] / step, count, np.zeros(len(count), bool))
+        chains = Chains(as_complex(self.points) / step, count, np.zeros(len(count), bool))
         chains, _ = chains.resampled(self.owner)
         return Bundle(as_rows(chains.points * step), self.owner[first][chains.owner])
 

@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from studio.lineart.graph import Graph
-from studio.lineart.vector.chains import Chains, cover_at
+from studio.lineart.vector.chains import Chains, as_complex, cover_at
 
 FREE = -1
 
@@ -59,7 +59,7 @@ def _walked(graph: Graph) -> tuple[Chains, np.ndarray, np.ndarray]:
     tree = sparse.csr_matrix((np.ones(len(a)), (a, b)), (root + 1, root + 1))
     order = breadth_first_order(tree, root, directed=False, return_predecessors=False)[1:]
     pixels = pixels[order[np.argsort(branch[order], kind="stable")]]
-    chains = Chains(graph.points[pixels].astype(float) @ [1, 1j] + (0.5 + 0.5j), sizes, closed)
+    chains = Chains(as_complex(graph.points[pixels]) + (0.5 + 0.5j), sizes, closed)
     return chains, junction[pixels[np.c_[chains.first, chains.last]]], pixels
 
 

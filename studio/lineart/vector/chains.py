@@ -116,6 +116,11 @@ def ragged(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return owner, np.arange(len(owner)) - (np.cumsum(sizes) - sizes)[owner]
 
 
+def as_complex(points: np.ndarray) -> np.ndarray:
+    """Of N x 2 points. A matrix product would wake BLAS's threads, which then spin on torch's cores."""
+    return np.ascontiguousarray(points, np.float64).view(np.complex128)[:, 0]
+
+
 def unit(vectors: np.ndarray) -> np.ndarray:
     return np.where(vectors == 0, 1, vectors / (np.abs(vectors) + 1e-12))
 

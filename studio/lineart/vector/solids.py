@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 
 from studio.imaging.masks import depth_of
-from studio.lineart.vector.chains import Chains, cover_at
+from studio.lineart.vector.chains import Chains, as_complex, cover_at
 
 _SOLID = 2.3  # ink this many line widths across is a solid
 _RIM = 1.5  # and the solid goes on for as long as it is this many across
@@ -41,7 +41,7 @@ def edges_of(solids: np.ndarray, ink: np.ndarray) -> tuple[Chains, np.ndarray]:
     """The solids' outlines and holes, and for each the number of the solid that it belongs to."""
     contours, family = cv2.findContours(solids.view(np.uint8), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     parent = family[0, :, 3]
-    points = np.concatenate(contours)[:, 0] @ [1, 1j] + (0.5 + 0.5j)
+    points = as_complex(np.concatenate(contours)[:, 0]) + (0.5 + 0.5j)
     chains = Chains(points, np.array([len(contour) for contour in contours]), np.ones(len(contours), bool))
     # Contours run through the outermost pixels; the ink along the normal says how far off the edge is.
     outward = 1j * chains.heading(2)
