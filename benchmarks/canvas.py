@@ -173,6 +173,7 @@ def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
     yield from starmap(measured, actions.items())
     finish(window, partial(window.filing.start, Document.blank(side, side)))
     use("ink", *(0.5 + 0.45 * np.column_stack([f(np.linspace(0, 6.3, 200)) for f in (np.cos, np.sin)])))
+    finish(window, lambda: None)
     yield measured("fill most of the canvas", partial(use, "fill", (0.5, 0.5)))
 
 

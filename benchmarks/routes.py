@@ -36,6 +36,10 @@ class Job(ABC):
     def peer(self) -> Sequence[str | Path]:
         """The arguments of `benchmarks.peers`."""
 
+    def peer_before_command(self) -> Sequence[str | Path]:
+        """The peer for an earlier step, if the command does one that the other routes don't."""
+        return ()
+
     def home(self) -> Path | None:
         """The window's data folder, if it is not to be a fresh one."""
         return None
@@ -51,6 +55,8 @@ def peer_seconds(*arguments: str | Path) -> tuple[float, float]:
 def every_route(job: Job) -> Iterator[Result]:
     warm, whole = peer_seconds(*job.peer()) if job.with_peer else (None, None)
     yield replace(isolated(_through_api, job)[0], baseline=warm)
+    if whole and (earlier := job.peer_before_command()):
+        whole += peer_seconds(*earlier)[1]
     ran = python("studio", *job.command())
     yield Result(f"{job.title}, command", ran.seconds, whole, ran.megabytes)
     *early, last = isolated(_through_window, job)

@@ -16,7 +16,7 @@ from benchmarks.routes import Job, Step, every_route, peer_seconds
 
 
 class Trace(Job):
-    """The command takes the rough, so it alone cleans first; the other routes and the peer take the ink."""
+    """The command takes the rough, so it cleans first; the other routes take the ink."""
 
     @property
     def ink(self) -> Path:
@@ -37,6 +37,9 @@ class Trace(Job):
 
     def peer(self) -> Sequence[str | Path]:
         return "vectors", self.ink
+
+    def peer_before_command(self) -> Sequence[str | Path]:
+        return "lines", self.source
 
 
 def dense_page(data: Path, folder: Path) -> Iterator[Result]:

@@ -1,5 +1,6 @@
 """A cut-out that follows its trimap as it is edited. The window runs all of this in jobs."""
 
+import threading
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -46,6 +47,8 @@ class LiveCut:
         self._picture = matte.opaque(self.pixels)
         self._ghost = cv2.addWeighted(self.pixels, 0.65, np.full_like(self.pixels, (*GHOST, 0)), 0.35, 0)
         self._segmenter: Segmenter | None = None
+        self._turn = threading.Lock()
+        self._made: tuple[np.ndarray | None, Path | None, dict[str, np.ndarray]] = None, None, {}
 
     def follow(self, last: Frame | None, trimap: np.ndarray, weights: Path | None, as_alpha: bool) -> Frame:
         """Quickly: only around what changed since `last`, and at a reduced size if that is much."""
@@ -67,16 +70,31 @@ class LiveCut:
         )
 
     def exact(self, last: Frame, progress: Progress) -> Frame:
-        alpha = estimate_alpha(
-            matte.network(last.weights), self._picture, trimaps.completed(last.trimap), progress
-        )
+        with self._turn:
+            alpha = self._alpha(last.trimap, last.weights, progress)
         return self._frame(None, self.stage.rect, last.trimap, alpha, last.weights, last.as_alpha)
 
-    def finished(self, exact: Frame, progress: Progress) -> np.ndarray:
-        """The RGBA cut-out at the photo's own size."""
-        if self.pixels is self.photo:
-            return matte.cut_out(self.photo, exact.alpha, progress)
-        return matte.matte(self.photo, exact.trimap, weights=exact.weights, progress=progress)
+    def finished(self, trimap: np.ndarray, weights: Path | None, progress: Progress) -> np.ndarray:
+        """The RGBA cut-out at the photo's own size. Jobs that ask at once share the work."""
+        with self._turn:
+            made = self._made_for(trimap, weights)
+            if "cut" not in made and self.pixels is self.photo:
+                made["cut"] = matte.cut_out(self.photo, self._alpha(trimap, weights, progress), progress)
+            elif "cut" not in made:
+                made["cut"] = matte.matte(self.photo, trimap, weights=weights, progress=progress)
+            return made["cut"]
+
+    def _alpha(self, trimap: np.ndarray, weights: Path | None, progress: Progress) -> np.ndarray:
+        made = self._made_for(trimap, weights)
+        if "alpha" not in made:
+            network = matte.network(weights)
+            made["alpha"] = estimate_alpha(network, self._picture, trimaps.completed(trimap), progress)
+        return made["alpha"]
+
+    def _made_for(self, trimap: np.ndarray, weights: Path | None) -> dict[str, np.ndarray]:
+        if self._made[0] is not trimap or self._made[1] != weights:
+            self._made = trimap, weights, {}
+        return self._made[2]
 
     def segmenter(self, progress: Progress) -> Segmenter:
         self._segmenter = self._segmenter or matte.look_at(self.pixels, None, progress)

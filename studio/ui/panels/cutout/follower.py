@@ -13,7 +13,6 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from studio.document import Tiles
 from studio.matting.trimap import fault
-from studio.runtime.progress import Progress
 from studio.ui.panel import Panel
 from studio.ui.panels.results import Maker
 from studio.ui.picture import Picture
@@ -95,21 +94,17 @@ class Follower(QObject):
 
         def exact(frame: Frame) -> None:
             display(frame)
-            self._settling.submit(lambda progress: (frame, live().finished(frame, progress)), self._keep)
+            self._settling.submit(
+                lambda progress: (frame, live().finished(trimap, weights, progress)), self._keep
+            )
 
         self._panel.job.submit(lambda _: live().follow(self.frame, trimap, weights, view == "alpha"), quick)
 
     def maker(self, trimap: np.ndarray, weights: Path | None) -> Maker:
         """A job that gives the full-size cut-out for this trimap, whatever happens meanwhile."""
         assert self.photo
-        photo, ready = self.photo, self.ready(trimap, weights)
-
-        def work(progress: Progress) -> list[Picture]:
-            from studio.workflows.matte import matte
-
-            return [ready or _named(photo, matte(photo.pixels, trimap, weights=weights, progress=progress))]
-
-        return work
+        photo, live = self.photo, self.live(trimap.shape)
+        return lambda progress: [_named(photo, live().finished(trimap, weights, progress))]
 
     def ready(self, trimap: np.ndarray, weights: Path | None) -> Picture | None:
         frame, picture = self._result or (None, None)
