@@ -26,6 +26,8 @@ def on_paper(pixels: np.ndarray) -> np.ndarray:
     if pixels.shape[2] == 3:
         return pixels
     rgb, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(pixels, 3)
+    if alpha.min() == 255:
+        return rgb
     marked = alpha > 0
     if np.count_nonzero(marked) > alpha.size / 8:
         return np.asarray(on_white(Image.fromarray(pixels)))
