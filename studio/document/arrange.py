@@ -113,18 +113,16 @@ def moved_together(document: Document, ids: Collection[int], target_id: int, whe
 
 def grouped(document: Document, ids: Collection[int] = ()) -> Document:
     """The active layer, or else several, in a new group. Among several, a clipped one brings its base."""
+    layer, lower = document.active, list[Layer]()
     if len(ids) > 1:
         bases = {active_run(replace(document, active_id=each))[0].id for each in ids}
-        *lower, top = outermost(document, {*ids, *bases})
-        document = grouped(replace(document, active_id=top.id))
-        document = document.with_layer(document.active.id, children=(top,), clipped=False, blend=PASS_THROUGH)
-        return moved_together(document, [layer.id for layer in lower], top.id, "below")
-    layer = document.active
+        *lower, layer = outermost(document, {*ids, *bases})
     group = Layer(unused_name(document, "Group"), children=(layer,), blend=PASS_THROUGH)
-    if layer.clipped:  # from inside a group it would reach neither its base nor what it blends with
+    if layer.clipped and len(ids) <= 1:  # alone in a group it would reach neither its base nor its ground
         inner = replace(layer, clipped=False, blend="normal")
         group = replace(group, children=(inner,), clipped=True, blend=layer.blend)
-    return replace(document.spliced(layer.id, lambda _: [group]), active_id=group.id)
+    document = replace(document.spliced(layer.id, lambda _: [group]), active_id=group.id)
+    return moved_together(document, [each.id for each in lower], layer.id, "below")
 
 
 def ungrouped(document: Document) -> Document:

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from studio.document.blend import PASS_THROUGH, atop, faded, over
+from studio.document.blend import PASS_THROUGH, atop, faded, masked, over
 from studio.document.geometry import Rect
 from studio.document.model import Document, Layer, clip_runs
 from studio.document.tiles import TILE, Pixels, tile_keys, tile_rect
@@ -57,3 +57,10 @@ def own_pixels(layer: Layer, rect: Rect) -> Pixels:
 def flatten(document: Document, rect: Rect | None = None, on_white: bool = False) -> Pixels:
     """The drawing as it looks, whole or in part: H x W x 4, straight alpha."""
     return flatten_layers(document.layers, document.rect if rect is None else rect, on_white)
+
+
+def flatten_selected(document: Document) -> Pixels:
+    """All that is visible inside the selection, or else on the canvas. It covers `selected_rect`."""
+    selection, rect = document.selection, document.selected_rect
+    pixels = flatten(document, rect)
+    return masked(pixels, selection.read(rect)) if selection else pixels

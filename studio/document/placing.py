@@ -22,24 +22,23 @@ MOST_PIXELS = 50_000_000  # of an enlargement that is wider than the canvas
 def with_pictures(
     document: Document,
     pictures: Sequence[tuple[str, Pixels, tuple[int, int] | None]],
-    below: bool = False,
 ) -> Document:
     """Each name, pixels and corner as a layer; without a corner it is centred and shrunk to fit."""
     layers = [
         _fitted(document, name, pixels) if at is None else Layer.from_array(name, pixels, *at)
         for name, pixels, at in pictures
     ]
-    run = active_run(document)  # a picture amid these would become the base of those above it
-    below = below and run[0] is not paper(document)  # nothing under the paper can be seen
-    added = document.with_added(*layers, below=below, at=run[0 if below else -1].id)
-    return replace(added, active_id=document.active.id) if below else added
+    # Amid a base and its clipped layers, a picture would become the base of those above it.
+    return document.with_added(*layers, at=active_run(document)[-1].id)
 
 
 def with_underlay(document: Document, name: str, pixels: Pixels, at: tuple[int, int]) -> Document:
     """A faded layer to draw over, under the active one, which stays active."""
-    added = with_pictures(document, [(name, pixels, at)], below=True)
-    layer = next(layer for layer in added.walk() if not document.find(layer.id))
-    return replace(added.with_layer(layer.id, opacity=UNDERLAY_OPACITY), active_id=document.active.id)
+    layer = replace(Layer.from_array(name, pixels, *at), opacity=UNDERLAY_OPACITY)
+    run = active_run(document)
+    below = run[0] is not paper(document)  # nothing under the paper can be seen
+    added = document.with_added(layer, below=below, at=run[0 if below else -1].id)
+    return replace(added, active_id=document.active.id)
 
 
 def fit_to_sketch(

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from studio.document import Document
 from studio.errors import InkdeskError
-from studio.files import LAYERED_SUFFIXES, layered
+from studio.files import layered
 from studio.files.decoding import decode, reading
 from studio.files.importing import Losses, from_picture, to_picture
 from studio.files.ora.writer import write_ora
 from studio.files.pictures import OPAQUE_SUFFIXES, SAVE_SUFFIXES, save_image
 
-__all__ = ["LAYERED_SUFFIXES", "Opened", "export_losses", "open_drawing", "save_drawing"]
+__all__ = ["Opened", "export_losses", "open_drawing", "save_drawing"]
 
 
 @dataclass(frozen=True)

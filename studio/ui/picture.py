@@ -10,9 +10,9 @@ import numpy as np
 from PIL import Image
 from PySide6.QtGui import QImage
 
-from studio.document import Document, Pixels, flatten
+from studio.document import Document, Pixels
 from studio.document.blend import masked
-from studio.document.compose import own_pixels
+from studio.document.compose import flatten_selected, own_pixels
 from studio.errors import InkdeskError
 from studio.files.bands import to_array
 
@@ -52,12 +52,8 @@ class Picture:
 
     @classmethod
     def of_drawing(cls, document: Document) -> Picture:
-        """All that is visible inside the selection, or else on the canvas."""
-        selection, rect = document.selection, document.selected_rect
-        pixels = flatten(document, rect)
-        if selection:
-            pixels = masked(pixels, selection.read(rect))
-        return cls("Drawing", pixels, (rect.x, rect.y), document.dpi)
+        rect = document.selected_rect
+        return cls("Drawing", flatten_selected(document), (rect.x, rect.y), document.dpi)
 
     @property
     def size(self) -> tuple[int, int]:

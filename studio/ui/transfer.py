@@ -75,16 +75,11 @@ def sources(data: QMimeData | None) -> list[Source]:
     return [] if image.isNull() else [Picture("Pasted", from_qimage(image))]
 
 
-def start_drag(widget: QWidget, picture: Picture | Path) -> None:
-    """Drags a picture or a file out of `widget`, to the canvas, a panel or another program."""
+def start_drag(widget: QWidget, picture: Picture) -> None:
+    """Drags a picture out of `widget`, to the canvas, a panel or another program."""
     drag = QDrag(widget)
-    if isinstance(picture, Path):
-        data = QMimeData()
-        data.setUrls([QUrl.fromLocalFile(picture)])
-    else:
-        data = PictureData(picture, as_file=True)
-        drag.setPixmap(QPixmap.fromImage(thumbnail(picture.pixels, 128)))
-    drag.setMimeData(data)
+    drag.setPixmap(QPixmap.fromImage(thumbnail(picture.pixels, 128)))
+    drag.setMimeData(PictureData(picture, as_file=True))
     drag.exec(Qt.DropAction.CopyAction)
 
 

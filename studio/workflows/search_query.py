@@ -7,8 +7,8 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from studio.document import Document, Layer, Rect, flatten
-from studio.document.blend import masked
+from studio.document import Document, Layer, Rect
+from studio.document.compose import flatten_selected
 from studio.document.model import FAINT
 from studio.document.order import visible_strokes
 from studio.document.paper import paper
@@ -63,21 +63,19 @@ def document_query(document: Document) -> Sketch | Photo | None:
     sketch = _sketch_of([stroke.points for stroke in strokes])
     if sketch or not selection:
         document = document.hiding(lambda layer: layer.opacity < FAINT and not layer.strokes)
-    found = _as_it_looks(document)
+    if not document.selected_rect or not _shows_a_picture(document):
+        return sketch
+    found = as_query(flatten_selected(document))
     if isinstance(found, Sketch):
         return found
     # Lines over colour or over a photo are a drawing, and the drawing is what is meant.
-    lines = _as_it_looks(document.hiding(lambda layer: layer.tiles.is_solid))
+    document = document.hiding(lambda layer: layer.tiles.is_solid)
+    lines = as_query(flatten_selected(document)) if _shows_a_picture(document) else None
     return lines if isinstance(lines, Sketch) else sketch or found
 
 
-def _as_it_looks(document: Document) -> Sketch | Photo | None:
-    """None where strokes account for all of it."""
-    rect, selection = document.selected_rect, document.selection
-    if not rect or not any(map(_holds_a_picture, document.walk(visible_only=True))):
-        return None
-    pixels = flatten(document, rect)
-    return as_query(masked(pixels, selection.read(rect)) if selection else pixels)
+def _shows_a_picture(document: Document) -> bool:
+    return any(map(_holds_a_picture, document.walk(visible_only=True)))
 
 
 def _holds_a_picture(layer: Layer) -> bool:

@@ -6,7 +6,7 @@ import pytest
 from studio.document import Document, Layer, Rect, Selection, arrange, flatten, transform
 from studio.document.merge import merged_down
 from studio.document.order import visible_strokes
-from studio.document.placing import with_pictures
+from studio.document.placing import with_pictures, with_underlay
 from studio.errors import InkdeskError
 
 
@@ -120,7 +120,7 @@ def test_a_new_layer_or_picture_does_not_take_over_a_clipping(shaded):
     on_base = replace(shaded, active_id=shaded.layers[1].id)
     assert np.array_equal(flatten(arrange.with_new_layer(on_base)), flatten(shaded))
     corner = [("Photo", np.zeros((5, 5, 3), np.uint8), (0, 0))]
-    for added in with_pictures(shaded, corner, below=True), with_pictures(on_base, corner):
+    for added in with_underlay(shaded, *corner[0]), with_pictures(on_base, corner):
         assert np.array_equal(flatten(added)[5:], flatten(shaded)[5:])
 
 

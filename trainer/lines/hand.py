@@ -6,11 +6,8 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from studio.lineart.vector.chains import ragged
+from trainer.chance import log_uniform
 from trainer.lines.drawings import Bundle, as_rows
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 @dataclass

@@ -5,7 +5,8 @@ from functools import cache
 import cv2
 import numpy as np
 
-from trainer.lines.hand import Strokes, log_uniform
+from trainer.chance import log_uniform
+from trainer.lines.hand import Strokes
 
 NOISE_SIDE = 1024
 

@@ -9,7 +9,8 @@ from torch import nn
 
 from studio.document import flatten_layers
 from studio.errors import InkdeskError
-from studio.files.drawings import LAYERED_SUFFIXES, open_drawing
+from studio.files import LAYERED_SUFFIXES
+from studio.files.drawings import open_drawing
 from studio.files.pictures import open_image
 from studio.imaging.masks import disc
 from studio.imaging.sizes import plain_resize
@@ -17,8 +18,8 @@ from studio.lineart.page import on_paper
 from studio.lineart.ridges import centre_lines
 from studio.lineart.sheet import Sheet
 from studio.workflows.batch import pictures_in
+from trainer.chance import log_uniform
 from trainer.lines import media
-from trainer.lines.hand import log_uniform
 from trainer.lines.synthesis import Example, centre_profile, to_bytes
 from trainer.task import refuse
 

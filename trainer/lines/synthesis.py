@@ -6,9 +6,10 @@ import cv2
 import numpy as np
 
 from studio.lineart.order import TimedStroke, order_planes
+from trainer.chance import log_uniform
 from trainer.lines import media
 from trainer.lines.drawings import Bundle, Drawing
-from trainer.lines.hand import Hand, Strokes, construction, hatching, log_uniform, overdraw, retraced
+from trainer.lines.hand import Hand, Strokes, construction, hatching, overdraw, retraced
 
 MARGIN = 24  # strokes are made this far outside the crop, so that its edge is no special place
 TIMED_SHARE, EDGE_SHARE, MARGIN_SHARE = 0.3, 0.25, 0.06

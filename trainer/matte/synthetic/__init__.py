@@ -7,9 +7,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from trainer.chance import log_uniform
 from trainer.matte.synthetic.kinds import KINDS
 from trainer.matte.synthetic.paint import MID_TONE
-from trainer.matte.synthetic.shapes import SIDE, log_uniform, noise
+from trainer.matte.synthetic.shapes import SIDE, noise
 
 
 def draw(kind: str, texture: np.ndarray, rng: Generator) -> np.ndarray:

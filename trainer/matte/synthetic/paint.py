@@ -4,7 +4,8 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trainer.matte.synthetic.shapes import Count, log_uniform
+from trainer.chance import log_uniform
+from trainer.matte.synthetic.shapes import Count
 
 SUBPIXEL_BITS = 3
 MID_TONE = 128

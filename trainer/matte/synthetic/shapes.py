@@ -4,12 +4,10 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
+from trainer.chance import log_uniform
+
 SIDE = 1024
 Count = int | np.integer
-
-
-def log_uniform(rng: Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def noise(rng: Generator, cells: Count, side: int) -> np.ndarray:
