@@ -1,4 +1,4 @@
-"""The desk: launch, pen latency, undo, the slow edits and how long they hold up the window."""
+"""The canvas: launch, pen latency, undo, the slow edits and how long they hold up the window."""
 
 import subprocess
 import sys
@@ -18,9 +18,9 @@ from benchmarks.harness import Result, isolated, peak_megabytes, python
 from studio.document import Brush, Document, Layer, Stroke, Tiles
 from studio.document.brush import paint_stroke
 from studio.paths import RESOURCES
-from studio.ui.jobs import Policy
-from studio.ui.testing import Pen
-from studio.ui.window import Window
+from studio.ui.app.window import Window
+from studio.ui.canvas.testing import Pen
+from studio.ui.controllers.jobs import Policy
 
 SIDES = (648, 2048, 6480)  # each has ten times the pixels of the one before
 
@@ -28,15 +28,15 @@ SIDES = (648, 2048, 6480)  # each has ten times the pixels of the one before
 _LAUNCH = """
 import os, sys, time
 from studio import cli
-from studio.ui import app
+from studio.ui.app import startup as app
 
 def start(window, files, start=app.start):
-    from studio.ui.testing import Pen
+    from studio.ui.canvas.testing import Pen
     from PySide6.QtCore import Qt, QTimer
     start(window, files)
     Pen(window.canvas).stroke([(100, 100), (300, 200)])
     window.canvas.repaint()
-    assert window.desk.document.active.strokes
+    assert window.controller.document.active.strokes
     ticks = [time.time()]
 
     def tick():
@@ -94,8 +94,8 @@ def replay(window: Window, recording: np.ndarray) -> float:
     Each sample is timed from the moment it was due, so a backlog counts in full. As in a real event
     queue, all that are due are delivered before the next frame.
     """
-    pen, layer = Pen(window.canvas), window.desk.document.active
-    scale, waiting = window.desk.document.width / 820, deque(recording.tolist())
+    pen, layer = Pen(window.canvas), window.controller.document.active
+    scale, waiting = window.controller.document.width / 820, deque(recording.tolist())
     unpainted: list[float] = []
     delays: list[float] = []
 
@@ -121,7 +121,9 @@ def replay(window: Window, recording: np.ndarray) -> float:
             time.sleep(min(max(began + waiting[0][0] - time.perf_counter(), 0), 0.004))
     window.canvas.input.finish()
     window.canvas.painted.disconnect(painted)
-    kept = sum(len(stroke.samples) for stroke in window.desk.document.active.strokes[len(layer.strokes) :])
+    kept = sum(
+        len(stroke.samples) for stroke in window.controller.document.active.strokes[len(layer.strokes) :]
+    )
     if kept != len(delays):
         raise AssertionError(f"{len(delays)} samples were sent and {kept} were kept")
     return float(np.percentile(delays, 99))
@@ -131,34 +133,34 @@ def latency(window: Window, recording: np.ndarray, _: Path) -> Iterator[Result]:
     import studio
 
     yield Result("Pen event to painted frame, 99th percentile", replay(window, recording))
-    undos = [finish(window, window.desk.undo)[0] for _ in range(30)]
+    undos = [finish(window, window.controller.undo)[0] for _ in range(30)]
     yield Result("Slowest of 30 undos", max(undos))
-    rough, lane = studio.open_image(RESOURCES / "sample.ora"), window.desk.jobs.lane(Policy.QUEUE)
+    rough, queue = studio.open_image(RESOURCES / "sample.ora"), window.controller.jobs.queue(Policy.QUEUE)
     studio.clean(rough)
 
     def keep_cleaning(_: object = None) -> None:
-        lane.submit(lambda _: studio.clean(rough), keep_cleaning)
+        queue.submit(lambda _: studio.clean(rough), keep_cleaning)
 
     keep_cleaning()
     yield Result("Pen event to painted frame while Clean runs, 99th percentile", replay(window, recording))
-    lane.cancel()
+    queue.cancel()
 
 
 def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
-    side, commands, pen = window.desk.document.width, window.commands, Pen(window.canvas)
-    path = window.filing.path = folder / f"{side}.ora"
+    side, commands, pen = window.controller.document.width, window.commands, Pen(window.canvas)
+    path = window.file_controller.path = folder / f"{side}.ora"
 
     def use(tool: str, *points: tuple[float, float]) -> None:
         window.toolbox.choose(tool)
         pen.stroke(np.multiply(points, side).tolist())
 
     def hide_layer() -> None:
-        document = window.desk.document
-        window.desk.commit("Hide", document.with_layer(document.layers[1].id, visible=False))
+        document = window.controller.document
+        window.controller.commit("Hide", document.with_layer(document.layers[1].id, visible=False))
 
     actions: dict[str, Callable[[], object]] = {
         "save": commands["save"].trigger,
-        "open": partial(window.filing.open, path),
+        "open": partial(window.file_controller.open, path),
         "zoom": commands["zoom_out"].trigger,
         "hide a layer": hide_layer,
         "move a layer": partial(use, "transform", (0.5, 0.5), (0.53, 0.52)),
@@ -171,7 +173,7 @@ def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
         return Result(f"{side} px: {name}", seconds, None, peak_megabytes(), stall)
 
     yield from starmap(measured, actions.items())
-    finish(window, partial(window.filing.start, Document.blank(side, side)))
+    finish(window, partial(window.file_controller.start, Document.blank(side, side)))
     use("ink", *(0.5 + 0.45 * np.column_stack([f(np.linspace(0, 6.3, 200)) for f in (np.cos, np.sin)])))
     finish(window, lambda: None)
     yield measured("fill most of the canvas", partial(use, "fill", (0.5, 0.5)))
@@ -182,7 +184,7 @@ def on_a_crowded_drawing(
 ) -> Iterator[Result]:
     recording = np.loadtxt(data / "formats" / "mypaint" / "painting30sec.dat")
     with opened_window() as window:
-        finish(window, partial(window.filing.start, crowded_drawing(recording, *shape)))
+        finish(window, partial(window.file_controller.start, crowded_drawing(recording, *shape)))
         yield from trial(window, recording, folder)
 
 

@@ -23,7 +23,7 @@ class Cartoonize(Job):
     def window(self, window: Any) -> Iterator[Step]:
         yield "drop and preview", lambda: window.panel("cartoon").source.take(self.source)
         yield "and apply", window.panel("cartoon").apply_button.click
-        assert window.desk.document.active.tiles
+        assert window.controller.document.active.tiles
 
     def peer(self) -> Sequence[str | Path]:
         return "cartoon", self.source

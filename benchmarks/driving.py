@@ -14,9 +14,9 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from studio.document import Document
-from studio.ui.app import make_application
-from studio.ui.warm_up import warm_up
-from studio.ui.window import Window
+from studio.ui.app.startup import make_application
+from studio.ui.app.warm_up import warm_up
+from studio.ui.app.window import Window
 
 
 class Wait(NamedTuple):
@@ -32,16 +32,16 @@ def opened_window(home: Path | None = None) -> Iterator[Window]:
         make_application()
         warm_up()
         window, failures = Window(), list[str]()
-        window.desk.noticed.connect(lambda message, failed: failures.extend([message] * failed))
+        window.controller.noticed.connect(lambda message, failed: failures.extend([message] * failed))
         window.resize(1366, 740)
         window.show()
         finish(window, partial(window.panel, "lines"))
         yield window
         if (panel := window.assistants.front) and panel.status.error.text():
             failures.append(panel.status.error.text())
-        finish(window, partial(window.filing.start, Document.blank(1, 1)))
+        finish(window, partial(window.file_controller.start, Document.blank(1, 1)))
         window.close()
-        window.desk.jobs.join()
+        window.controller.jobs.join()
     if failures:
         raise RuntimeError("\n".join(failures))
 
@@ -67,7 +67,9 @@ def finish(window: Window, action: Callable[[], object], done: Callable[[], obje
     """Until the result of an action is painted: by default, until no job but the autosave is left."""
 
     def idle() -> bool:
-        return not any(lane.busy for lane in window.desk.jobs.lanes if lane is not window.recovery.lane)
+        return not any(
+            queue.busy for queue in window.controller.jobs.queues if queue is not window.recovery.queue
+        )
 
     began = time.perf_counter()
     action()

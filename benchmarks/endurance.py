@@ -14,26 +14,26 @@ from PySide6.QtWidgets import QApplication
 from benchmarks.driving import finish, opened_window, wait_until
 from benchmarks.harness import Result, isolated, python
 from studio.document import Document, Tiles
-from studio.ui import memory
+from studio.runtime import memory
+from studio.ui.app.window import Window
+from studio.ui.canvas.testing import Pen
 from studio.ui.picture import Picture
-from studio.ui.testing import Pen
-from studio.ui.window import Window
 
 STROKES, STROKES_PER_JOB, STROKES_PER_ROW = 10_000, 20, 2000
 PAGE = 1000  # strokes; the layer is then cleared, since a drawing's own record has to grow
-TURNS = "lines", "search", "cutout", "cartoon"
+TURNS = "lines", "search", "matte", "cartoon"
 
 
 def start_job(window: Window, key: str, photo: Image.Image) -> None:
     panel = window.panel(key)
-    if key in ("cutout", "cartoon"):
+    if key in ("matte", "cartoon"):
         panel.receive(Picture.from_image("Photo", photo))
     else:
         panel.trigger()
 
 
 def resident_at_rest(window: Window) -> float:
-    wait_until(lambda: not window.desk.jobs.busy)
+    wait_until(lambda: not window.controller.jobs.busy)
     until = time.perf_counter() + 2.5 * memory.REST_MS / 1000  # an autosave may come first
     wait_until(lambda: time.perf_counter() > until)
     return psutil.Process().memory_info().rss / 1e6
@@ -43,8 +43,8 @@ def sitting(photos: Path) -> Iterator[Result]:
     """The photo has another size each time, as torch keeps kernels by size."""
     random, photo = np.random.default_rng(0), Image.open(min(photos.iterdir()))
     with opened_window(photos.parent) as window:
-        finish(window, partial(window.filing.start, Document.blank(1024, 1024)))
-        pen, desk = Pen(window.canvas), window.desk
+        finish(window, partial(window.file_controller.start, Document.blank(1024, 1024)))
+        pen, controller = Pen(window.canvas), window.controller
         began, stall = time.perf_counter(), 0.0
         for count in range(1, STROKES + 1):
             pen.stroke((random.uniform(50, 950, 2) + random.normal(0, 8, (6, 2)).cumsum(axis=0)).tolist())
@@ -56,8 +56,10 @@ def sitting(photos: Path) -> Iterator[Result]:
                 lines: Any = window.panel("lines")
                 lines.stop_button.click()
             if count % PAGE == 0:
-                cleared = desk.document.with_layer(desk.document.active.id, tiles=Tiles(), strokes=())
-                desk.commit("Clear", cleared)
+                cleared = controller.document.with_layer(
+                    controller.document.active.id, tiles=Tiles(), strokes=()
+                )
+                controller.commit("Clear", cleared)
             if count % STROKES_PER_ROW == 0:
                 name, seconds = f"Up to {count:,} strokes and {jobs} jobs", time.perf_counter() - began
                 yield Result(name, seconds, None, resident_at_rest(window), stall)

@@ -24,9 +24,12 @@ class Clean(Job):
         return "clean", self.source, "-o", self.source.with_name("ink.png")
 
     def window(self, window: Any) -> Iterator[Step]:
-        yield "open and preview", partial(window.filing.open, self.source, window.commands["clean"].trigger)
+        yield (
+            "open and preview",
+            partial(window.file_controller.open, self.source, window.commands["clean"].trigger),
+        )
         yield "and apply", window.panel("lines").apply_button.click
-        assert window.desk.document.active.name == "Ink"
+        assert window.controller.document.active.name == "Ink"
 
     def peer(self) -> Sequence[str | Path]:
         return "lines", self.source
@@ -54,13 +57,13 @@ def live_ink(side: int) -> Iterator[Result]:
     from studio.document import Document
     from studio.files.drawings import open_drawing
     from studio.paths import RESOURCES
-    from studio.ui.testing import Pen
+    from studio.ui.canvas.testing import Pen
 
     sample = open_drawing(RESOURCES / "sample.ora").document
     paths = [(stroke.points * side / sample.width).tolist() for stroke in sample.active.strokes]
     later, waits = paths[len(paths) // 2 :: 4][:40], []
     with opened_window() as window:
-        window.filing.start(Document.blank(side, side))
+        window.file_controller.start(Document.blank(side, side))
         pen = Pen(window.canvas)
         for path in paths:
             if path not in later:

@@ -15,7 +15,7 @@ from benchmarks import peers
 from benchmarks.harness import Result, isolated, timed
 from benchmarks.inputs import LARGEST, SIZES, photos
 from benchmarks.routes import Job, Step, every_route
-from studio.matting.models import DINO, SAM
+from studio.assistants.matte.models import DINO, SAM
 
 
 class FindSubject(Job):
@@ -26,15 +26,15 @@ class FindSubject(Job):
         return "matte", self.source, "-o", self.source.with_name("cut-out.png")
 
     def window(self, window: Any) -> Iterator[Step]:
-        yield "drop and preview", lambda: window.panel("cutout").source.take(self.source)
+        yield "drop and preview", lambda: window.panel("matte").source.take(self.source)
         yield from self._apply(window)
 
     def peer(self) -> Sequence[str | Path]:
         return "matte", self.source, self.source.with_name("trimap.png")
 
     def _apply(self, window: Any) -> Iterator[Step]:
-        yield "and apply", window.panel("cutout").apply_button.click
-        assert window.desk.document.active.tiles
+        yield "and apply", window.panel("matte").apply_button.click
+        assert window.controller.document.active.tiles
 
 
 class FromTrimap(FindSubject):
@@ -52,8 +52,10 @@ class FromTrimap(FindSubject):
         from benchmarks.driving import finish
 
         finish(window, next(super().window(window))[1])
-        with patch("studio.ui.dialogs.choose_picture", return_value=self.source.with_name("trimap.png")):
-            yield "load it and preview", window.panel("cutout").load_button.click
+        with patch(
+            "studio.ui.dialogs.file_dialogs.choose_picture", return_value=self.source.with_name("trimap.png")
+        ):
+            yield "load it and preview", window.panel("matte").load_button.click
         yield from self._apply(window)
 
 
@@ -72,13 +74,13 @@ def whole_set(folder: Path) -> Iterator[Result]:
 
 def corrections(photo: Path) -> Iterator[Result]:
     from benchmarks.driving import finish, opened_window
-    from studio.ui.panels.cutout import stored
-    from studio.ui.testing import Pen
+    from studio.ui.canvas.testing import Pen
+    from studio.ui.panels.matte import stored
 
     with opened_window() as window:
-        panel: Any = window.panel("cutout")
+        panel: Any = window.panel("matte")
         finish(window, partial(panel.source.take, photo))
-        pen, trimap = Pen(window.canvas), stored.trimap_of(window.desk.document)
+        pen, trimap = Pen(window.canvas), stored.trimap_of(window.controller.document)
 
         def to_preview(name: str, button: Any, value: int, reach: Sequence[int]) -> Result:
             """At eight places where the trimap has `value`."""
@@ -87,7 +89,7 @@ def corrections(photo: Path) -> Iterator[Result]:
             for x, y in places[len(places) // 16 :: len(places) // 8].tolist():
                 stroke = partial(pen.stroke, [(x + step, y + 0.6 * step) for step in reach])
                 waits.append(finish(window, stroke, lambda: panel.follower.frame.trimap is not trimap))
-                finish(window, window.desk.undo)
+                finish(window, window.controller.undo)
             seconds, stalls = np.transpose(waits)
             return Result(f"1.1 MP, window: {name} to preview", np.median(seconds), stall=stalls.max())
 

@@ -29,7 +29,7 @@ def lines(rough: Path) -> Work:
     """One float32 pass of the paper's generator. Its time does not depend on its weights."""
     import torch
 
-    from studio.lineart.network import Published
+    from studio.assistants.lines.network import Published
 
     network, values = Published().eval(), torch.from_numpy(_values(rough, "L")).float()[None, None]
     return torch.inference_mode()(lambda: network(values)[0, 0].numpy())
@@ -64,7 +64,7 @@ def cartoon(photo: Path) -> Work:
     """One float32 pass of the paper's generator."""
     import torch
 
-    from studio.cartoon.network import PaperGenerator
+    from studio.assistants.cartoon.network import PaperGenerator
 
     values = torch.from_numpy(_values(photo, "RGB")).float().permute(2, 0, 1)[None].contiguous()
     network = PaperGenerator()
@@ -75,7 +75,7 @@ def _siglip() -> Callable[[list[Path]], np.ndarray]:
     import torch
     from transformers import SiglipImageProcessorPil, SiglipVisionModel
 
-    from studio.search.models import SIGLIP
+    from studio.assistants.search.models import SIGLIP
 
     model = SiglipVisionModel.from_pretrained(SIGLIP.fetch(), dtype=torch.float32).eval()
     processor = SiglipImageProcessorPil()

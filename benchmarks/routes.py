@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from benchmarks.harness import Result, isolated, peak_megabytes, python, timed
 
 if TYPE_CHECKING:
-    from studio.ui.window import Window
+    from studio.ui.app.window import Window
 
 Step = tuple[str, Callable[[], object]]
 

@@ -14,8 +14,8 @@ import studio
 from benchmarks.harness import Result, isolated, python, timed
 from benchmarks.inputs import camera_sized
 from benchmarks.routes import Job, Step, every_route, peer_seconds
-from studio.library.store import Encoded, Record, Store
-from studio.search.models import SIGLIP
+from studio.assistants.search.library.store import Encoded, Record, Store
+from studio.assistants.search.models import SIGLIP
 
 INDEXED, SEARCHED = (10, 100, 1000), (1000, 10_000, 100_000)
 TURN = np.linspace(0, 6.3, 60)
@@ -60,7 +60,7 @@ class Search(Job):
 
     def window(self, window: Any) -> Iterator[Step]:
         from benchmarks.driving import finish
-        from studio.ui.testing import Pen
+        from studio.ui.canvas.testing import Pen
 
         finish(window, partial(window.panel, "search"))
         pen, results = Pen(window.canvas), window.panel("search").results

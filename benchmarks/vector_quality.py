@@ -9,7 +9,7 @@ from PySide6.QtGui import QImage, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 import studio
-from studio.workflows.batch import pictures_in
+from studio.assistants.batch import pictures_in
 from trainer.lines.metrics import f1, matched
 
 

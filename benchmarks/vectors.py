@@ -31,8 +31,10 @@ class Trace(Job):
     def window(self, window: Any) -> Iterator[Step]:
         from benchmarks.driving import finish
 
-        finish(window, partial(window.filing.open, self.ink))
-        with patch("studio.ui.dialogs.choose_target", return_value=self.source.with_name("ink.svg")):
+        finish(window, partial(window.file_controller.open, self.ink))
+        with patch(
+            "studio.ui.dialogs.file_dialogs.choose_target", return_value=self.source.with_name("ink.svg")
+        ):
             yield "export", window.panel("lines").export_button.click
 
     def peer(self) -> Sequence[str | Path]:

@@ -5,12 +5,12 @@ from typing import Any
 
 _HOMES = {
     "InkdeskError": "errors",
-    "Library": "workflows.search",
-    "cartoonize": "workflows.cartoon",
-    "clean": "workflows.lines",
-    "matte": "workflows.matte",
+    "Library": "assistants.search.api",
+    "cartoonize": "assistants.cartoon.api",
+    "clean": "assistants.lines.api",
+    "matte": "assistants.matte.api",
     "open_image": "files.pictures",
-    "trace": "workflows.tracing",
+    "trace": "assistants.lines.tracing",
 }
 __all__ = list(_HOMES)
 

@@ -7,12 +7,12 @@ from typing import Annotated
 
 import typer
 
-from studio.commands.cartoon import cartoon
-from studio.commands.clean import clean
-from studio.commands.matte import matte
-from studio.commands.options import new_app, run_app
-from studio.commands.search import index, search
-from studio.commands.shortcut import shortcut
+from studio.assistants.cartoon.command import cartoon
+from studio.assistants.lines.command import clean
+from studio.assistants.matte.command import matte
+from studio.assistants.search.command import index, search
+from studio.assistants.terminal import new_app, run_app
+from studio.shortcut import shortcut
 
 COMMANDS: dict[str, Callable[..., None]] = {
     "clean": clean,
@@ -31,7 +31,7 @@ for _name, _command in COMMANDS.items():
 @app.command(hidden=True)
 def window(files: Annotated[list[Path] | None, typer.Argument()] = None) -> None:
     """Open the window."""
-    from studio.ui.app import run
+    from studio.ui.app.startup import run
 
     raise typer.Exit(run(files or []))
 

@@ -72,8 +72,8 @@ def test_the_desktop_entry(inkdesk, tmp_path, monkeypatch):
 
 FROM_THE_WHEEL = """
 import sys, studio, trainer.cli
-from studio.ui.app import make_application
-from studio.ui.window import Window
+from studio.ui.app.startup import make_application
+from studio.ui.app.window import Window
 from studio.cli import main
 assert studio.__file__.startswith(sys.argv[1]) and trainer.cli.__file__.startswith(sys.argv[1])
 assert not make_application().windowIcon().pixmap(32).isNull()

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from studio.commands.options import Device, new_app, run_app, say
+from studio.assistants.terminal import Device, new_app, run_app, say
+from studio.assistants.training import STOPPED
 from studio.errors import InkdeskError
 from studio.paths import WEIGHTS
-from studio.workflows.training import STOPPED
 
 if TYPE_CHECKING:
     from trainer.task import Task

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from studio.assistants.search.library.scan import pictures_under
+from studio.assistants.training import LESSONS
 from studio.errors import InkdeskError
-from studio.library.scan import pictures_under
-from studio.workflows.training import LESSONS
 
 MOST_LISTED = 20
 FEW = 3

@@ -12,7 +12,7 @@ import torch
 from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
-from studio.commands.options import say
+from studio.assistants.terminal import say
 from studio.runtime.device import fast
 from trainer.batches import Batches
 from trainer.origin import origin_of, require_same

@@ -4,8 +4,8 @@ import hashlib
 from pathlib import Path
 from typing import Any
 
+from studio.assistants.search.library.scan import scan
 from studio.errors import InkdeskError
-from studio.library.scan import scan
 from trainer.task import Task
 
 

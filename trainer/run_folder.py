@@ -13,11 +13,11 @@ from PIL import Image
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save
 
+from studio.assistants.training import RunFiles
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
 from studio.files.pictures import save_image
 from studio.runtime.weights import finetuned_folder, metadata, read_config
-from studio.workflows.training import RunFiles
 from trainer.task import Task
 
 Optimisers = list[torch.optim.Optimizer]

@@ -3,10 +3,10 @@
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from studio.commands.options import terminal_progress
+from studio.assistants.search.paper import vgg16
+from studio.assistants.terminal import terminal_progress
 from studio.runtime.blocks import as_imagenet
 from studio.runtime.hub import HubModel
-from studio.search.paper import vgg16
 
 VGG16 = HubModel("VGG16", "timm/vgg16.tv_in1k", 553, files=("model.safetensors",))
 

@@ -1,1 +1,1 @@
-"""The window. The only package that knows Qt; `studio.ui.app.run` opens it."""
+"""The window. The only package that knows Qt; `studio.ui.app.startup.run` opens it."""

@@ -18,6 +18,6 @@ class Assistant(NamedTuple):
 ASSISTANTS = (
     Assistant("lines", "Lines", "auto-fix", "Turn a rough into clean ink", "LinesPanel"),
     Assistant("search", "Search", "image-search-outline", "Find photos like your drawing", "SearchPanel"),
-    Assistant("cutout", "Cut-out", "content-cut", "Lift a subject off its background", "CutoutPanel"),
+    Assistant("matte", "Cut-out", "content-cut", "Lift a subject off its background", "CutoutPanel"),
     Assistant("cartoon", "Cartoon", "palette-outline", "Turn a photo into a cartoon", "CartoonPanel"),
 )

@@ -8,10 +8,10 @@ from PIL import Image
 from skimage import data as samples
 
 import studio
-from studio.cartoon import representations
-from studio.cartoon.network import PaperGenerator
+from studio.assistants.cartoon import representations
+from studio.assistants.cartoon.network import PaperGenerator
+from studio.assistants.matte.models import DINO
 from studio.errors import InkdeskError
-from studio.matting.models import DINO
 from studio.runtime.weights import finetuned_folder
 from trainer import loop
 from trainer.cartoon import data, losses, metrics, targets

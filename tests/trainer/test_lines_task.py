@@ -5,11 +5,11 @@ from hypothesis import assume, given
 from hypothesis import strategies as st
 from PIL import Image
 
+from studio.assistants.lines.network import build
 from studio.document import Document, Layer
 from studio.errors import InkdeskError
 from studio.files.drawings import save_drawing
-from studio.lineart.network import build
-from tests.sketches import SIDE, clean, rough
+from tests.assistants.lines.sketches import SIDE, clean, rough
 from trainer.lines import losses, metrics
 from trainer.lines.figures import figure
 from trainer.lines.pairs import find_pairs

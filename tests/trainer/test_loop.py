@@ -11,7 +11,7 @@ from safetensors.torch import load_file
 import studio
 from studio.errors import InkdeskError
 from studio.runtime.weights import finetuned, finetuned_folder, shipped
-from tests.sketches import agreement, clean, rough
+from tests.assistants.lines.sketches import agreement, clean, rough
 from trainer import cli
 from trainer.lines.task import LinesTask
 from trainer.loop import Plan, Run

@@ -6,10 +6,10 @@ from scipy import ndimage
 from torch import nn
 
 import studio
+from studio.assistants.matte.deform import DeformableConv
+from studio.assistants.matte.network import build
 from studio.errors import InkdeskError
-from studio.matting.deform import DeformableConv
-from studio.matting.network import build
-from tests.matting.scenes import difference, scene
+from tests.assistants.matte.scenes import difference, scene
 from trainer import loop
 from trainer.matte import camera, trimaps
 from trainer.matte.metrics import errors

@@ -4,9 +4,9 @@ import torch
 from PIL import Image
 
 import studio
+from studio.assistants.search.paper import PaperEncoder
 from studio.errors import InkdeskError
-from studio.search.paper import PaperEncoder
-from tests.search.pictures import CAT, CUP, arc, drawn, photo
+from tests.assistants.search.pictures import CAT, CUP, arc, drawn, photo
 from trainer import loop
 from trainer.search.metrics import drawn_first, mean_average_precision
 from trainer.search.synthesis import redrawn

@@ -4,9 +4,9 @@ import pytest
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QApplication, QFileDialog
 
-from studio.ui.testing import Pen
+from studio.ui.app.window import Window
+from studio.ui.canvas.testing import Pen
 from studio.ui.widgets import basics
-from studio.ui.window import Window
 
 
 class Answers:
@@ -51,8 +51,8 @@ def new_window(qtbot, home, answers):
     answers.choice = "Discard"
     for window in windows:
         window.close()
-        window.desk.jobs.close()
-        window.desk.jobs.join()
+        window.controller.jobs.close()
+        window.controller.jobs.join()
         QApplication.processEvents()
         window.deleteLater()
     QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
@@ -73,6 +73,6 @@ def settle(qtbot, window):
     """`settle()` waits until no job runs and the canvas is up to date."""
 
     def wait(of=window, timeout=60_000):
-        qtbot.waitUntil(lambda: not of.desk.jobs.busy and of.canvas.settled, timeout=timeout)
+        qtbot.waitUntil(lambda: not of.controller.jobs.busy and of.canvas.settled, timeout=timeout)
 
     return wait

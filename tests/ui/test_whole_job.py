@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QMenu
 from studio.document import flatten
 from studio.files.drawings import open_drawing
 from studio.ui.catalogue import ASSISTANTS
-from tests.matting.scenes import go_offline
-from tests.search.pictures import CAT, photo_folder
+from tests.assistants.matte.scenes import go_offline
+from tests.assistants.search.pictures import CAT, photo_folder
 
 
 def send(menu_holder, target):
@@ -24,7 +24,7 @@ def offline(monkeypatch):
 
 
 def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, settle, answers, tmp_path):
-    desk = window.desk
+    controller = window.controller
     for stroke in CAT:
         pen.stroke(stroke * 2 + (500, 300))
 
@@ -34,7 +34,7 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     settle()
     assert search.results.paths[0].stem == "cat"
     search.grid.setCurrentIndex(search.results.index(0))
-    send(search.chosen.menu(), "cutout")
+    send(search.chosen.menu(), "matte")
     settle()
 
     cutout = window.assistants.front
@@ -49,14 +49,14 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     send(window.assistants.front, "under")
     settle()
 
-    paper, cartoon, sketch = desk.document.layers
+    paper, cartoon, sketch = controller.document.layers
     alpha = cartoon.tiles.read(cartoon.tiles.bounds)[..., 3]
     assert alpha.max() == 255 and alpha.min() == 0
     assert cartoon.tiles.bounds & sketch.tiles.bounds and cartoon.tiles.bounds.width > 300
-    assert desk.document.active is sketch and not window.canvas.staged
+    assert controller.document.active is sketch and not window.canvas.staged
     for stroke in CAT:
         pen.stroke(stroke * 2 + (504, 303))
-    assert len(desk.document.active.strokes) == 2 * len(CAT)
+    assert len(controller.document.active.strokes) == 2 * len(CAT)
 
     window.commands["clean"].trigger()
     settle()
@@ -68,7 +68,7 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     exported = open_drawing(answers.path).document
     expected = [(paper.name, True), (cartoon.name, True), ("Sketch", False), ("Ink", True)]
     assert [(layer.name, layer.visible) for layer in exported.layers] == expected
-    assert np.array_equal(flatten(exported), flatten(desk.document))
+    assert np.array_equal(flatten(exported), flatten(controller.document))
 
 
 @pytest.mark.parametrize("assistant", ASSISTANTS, ids=lambda assistant: assistant.key)
@@ -79,4 +79,4 @@ def test_every_assistant_takes_a_layer(window, pen, settle, assistant):
     settle()
     assert window.assistants.tabs.current == assistant.key
     assert not window.assistants.front.status.error.text()
-    assert not window.easel.toast.isVisible()
+    assert not window.canvas_area.toast.isVisible()

@@ -10,14 +10,14 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from studio.cartoon.network import WORKING_AREA, make_grain
-from studio.commands.options import say, terminal_progress
+from studio.assistants.cartoon.network import WORKING_AREA, make_grain
+from studio.assistants.search.api import default_library
+from studio.assistants.search.library.scan import pictures_under
+from studio.assistants.search.library.store import Store
+from studio.assistants.terminal import say, terminal_progress
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 from studio.imaging.sizes import size_within
-from studio.library.scan import pictures_under
-from studio.library.store import Store
-from studio.workflows.search import default_library
 from trainer.cartoon.targets import STYLES
 from trainer.faults import BadData
 from trainer.reading import read_all

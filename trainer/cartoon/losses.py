@@ -5,8 +5,8 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
-from studio.cartoon.network import ink_colour
-from studio.cartoon.representations import COLOUR_SHIFT, LUMA, SURFACE_EPS, SURFACE_RADIUS
+from studio.assistants.cartoon.network import ink_colour
+from studio.assistants.cartoon.representations import COLOUR_SHIFT, LUMA, SURFACE_EPS, SURFACE_RADIUS
 from trainer.task import frozen
 
 

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from studio.commands.options import terminal_progress
-from studio.matting.backbones import load_dino
-from studio.matting.models import DINO
+from studio.assistants.matte.backbones import load_dino
+from studio.assistants.matte.models import DINO
+from studio.assistants.terminal import terminal_progress
 from studio.runtime.blocks import as_imagenet
 
 

@@ -15,7 +15,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from studio.cartoon.representations import LUMA, structure
+from studio.assistants.cartoon.representations import LUMA, structure
 from trainer.cartoon.filters import (
     along_edges,
     antialias,

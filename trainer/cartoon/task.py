@@ -10,10 +10,10 @@ from PIL import Image, ImageOps
 from torch import Tensor
 from torch.nn import functional
 
-from studio.cartoon import render
-from studio.cartoon.drawing import draw
-from studio.cartoon.look import Look, find_style
-from studio.cartoon.network import SHARPNESS_EPS, STRIDE, Style, build_generator
+from studio.assistants.cartoon import render
+from studio.assistants.cartoon.drawing import draw
+from studio.assistants.cartoon.look import Look, find_style
+from studio.assistants.cartoon.network import SHARPNESS_EPS, STRIDE, Style, build_generator
 from studio.errors import InkdeskError
 from studio.runtime.networks import for_inference, read_network
 from studio.runtime.progress import Progress

@@ -6,10 +6,10 @@ import cv2
 import numpy as np
 from torch import nn
 
+from studio.assistants.batch import pictures_in
+from studio.assistants.lines.network import PLANES
+from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
-from studio.lineart.network import PLANES
-from studio.lineart.page import Levels, Page
-from studio.workflows.batch import pictures_in
 from trainer.faults import BadData
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure

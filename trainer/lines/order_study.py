@@ -12,12 +12,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from studio.assistants.lines.api import network
+from studio.assistants.lines.live_ink import timed_strokes
+from studio.assistants.lines.page import on_paper
+from studio.assistants.lines.sheet import Nib, Sheet
 from studio.document import Brush, Document, Stroke, flatten
 from studio.document.brush import paint_stroke
-from studio.lineart.page import on_paper
-from studio.lineart.sheet import Nib, Sheet
-from studio.workflows.lines import network
-from studio.workflows.live_ink import timed_strokes
 from trainer.lines import metrics
 from trainer.lines.drawings import SIDE, Bundle, Curves
 from trainer.lines.figures import ellipse

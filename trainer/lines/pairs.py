@@ -7,6 +7,10 @@ import cv2
 import numpy as np
 from torch import nn
 
+from studio.assistants.batch import pictures_in
+from studio.assistants.lines.page import on_paper
+from studio.assistants.lines.ridges import centre_lines
+from studio.assistants.lines.sheet import Sheet
 from studio.document import flatten_layers
 from studio.errors import InkdeskError
 from studio.files import LAYERED_SUFFIXES
@@ -14,10 +18,6 @@ from studio.files.drawings import open_drawing
 from studio.files.pictures import open_image
 from studio.imaging.masks import disc
 from studio.imaging.sizes import plain_resize
-from studio.lineart.page import on_paper
-from studio.lineart.ridges import centre_lines
-from studio.lineart.sheet import Sheet
-from studio.workflows.batch import pictures_in
 from trainer.chance import log_uniform
 from trainer.lines import media
 from trainer.lines.synthesis import Example, centre_profile, to_bytes

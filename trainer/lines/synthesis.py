@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from studio.lineart.order import TimedStroke, order_planes
+from studio.assistants.lines.order import TimedStroke, order_planes
 from trainer.chance import log_uniform
 from trainer.lines import media
 from trainer.lines.drawings import Bundle, Drawing

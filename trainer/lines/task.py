@@ -9,8 +9,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from studio.lineart.network import build
-from studio.lineart.sheet import Nib, Sheet
+from studio.assistants.lines.network import build
+from studio.assistants.lines.sheet import Nib, Sheet
 from studio.runtime.networks import for_inference, read_network
 from studio.runtime.weights import read_config, shipped
 from trainer.lines import losses, metrics

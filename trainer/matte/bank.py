@@ -11,9 +11,9 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
+from studio.assistants.matte.foreground import cut
 from studio.files.pictures import open_image
 from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
-from studio.matting.foreground import cut
 from trainer.matte.examples import Example
 from trainer.task import Batch
 

@@ -5,9 +5,9 @@ from copy import deepcopy
 import cv2
 import numpy as np
 
-from studio.matting.alpha import estimate_alpha
-from studio.matting.network import Network
-from studio.matting.trimap import UNKNOWN, banded
+from studio.assistants.matte.alpha import estimate_alpha
+from studio.assistants.matte.network import Network
+from studio.assistants.matte.trimap import UNKNOWN, banded
 from studio.runtime.networks import for_inference
 from trainer.matte.examples import Example
 from trainer.matte.metrics import errors

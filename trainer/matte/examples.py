@@ -7,10 +7,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from studio.assistants.batch import pictures_in
+from studio.assistants.matte.painted import read_trimap
 from studio.errors import InkdeskError
 from studio.files.pictures import open_image
-from studio.matting.painted import read_trimap
-from studio.workflows.batch import pictures_in
 
 PAIRED_FOLDERS = ("image", "alpha", "trimap")
 BACKGROUNDS = "backgrounds"

@@ -6,9 +6,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
-from studio.commands.options import terminal_progress
-from studio.matting.network import MatteNet
-from studio.matting.paper import PaperNet
+from studio.assistants.matte.network import MatteNet
+from studio.assistants.matte.paper import PaperNet
+from studio.assistants.terminal import terminal_progress
 from studio.runtime.hub import HubModel
 from trainer.vgg import Vgg16, read_tensors
 

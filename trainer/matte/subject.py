@@ -14,10 +14,10 @@ from PIL import Image, ImageFilter, ImageOps
 from safetensors.numpy import save
 from torch.nn import functional as F
 
+from studio.assistants.matte.backbones import load_dino
+from studio.assistants.matte.saliency import PROBE, patch_features
 from studio.files.atomic import write_atomically
 from studio.files.pictures import open_image
-from studio.matting.backbones import load_dino
-from studio.matting.saliency import PROBE, patch_features
 from studio.runtime.device import pick_device
 from studio.runtime.weights import metadata
 from trainer.matte.examples import Example, find_backgrounds, find_examples

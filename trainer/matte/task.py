@@ -10,8 +10,8 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.matting.network import MatteNet, Network, build
-from studio.matting.paper import PaperNet
+from studio.assistants.matte.network import MatteNet, Network, build
+from studio.assistants.matte.paper import PaperNet
 from studio.runtime.device import fast
 from studio.runtime.networks import read_network
 from studio.runtime.weights import read_config, shipped

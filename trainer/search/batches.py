@@ -6,9 +6,9 @@ import cv2
 import numpy as np
 import torch
 
+from studio.assistants.search.encoders import squared
+from studio.assistants.search.sketch import LINE_WIDTH, Sketch
 from studio.document.order import order_layers
-from studio.search.encoders import squared
-from studio.search.sketch import LINE_WIDTH, Sketch
 from trainer.search import synthesis
 from trainer.search.data import Drawing, Photo
 from trainer.search.synthesis import Rng, Scene

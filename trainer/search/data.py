@@ -10,11 +10,11 @@ from typing import TypeVar
 import numpy as np
 from PIL import Image
 
+from studio.assistants.search.library.scan import pictures_under
+from studio.assistants.search.sketch import Sketch
+from studio.assistants.search.tracing import shrink, trace
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
-from studio.library.scan import pictures_under
-from studio.search.sketch import Sketch
-from studio.search.tracing import shrink, trace
 from trainer.faults import BadData
 from trainer.task import refuse
 

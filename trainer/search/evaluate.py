@@ -14,12 +14,12 @@ from statistics import fmean
 import torch
 import typer
 
-from studio.commands.options import terminal_progress
+from studio.assistants.search.api import Library
+from studio.assistants.search.query import as_query
+from studio.assistants.search.ranking import Gallery, Query, rank
+from studio.assistants.search.sketch import Photo, Sketch
+from studio.assistants.terminal import terminal_progress
 from studio.document.order import order_layers
-from studio.search.ranking import Gallery, Query, rank
-from studio.search.sketch import Photo, Sketch
-from studio.workflows.search import Library
-from studio.workflows.search_query import as_query
 from trainer.search.data import read_doodles
 from trainer.search.metrics import drawn_first, mean_average_precision, same_subject
 from trainer.search.prepare import KEPT_FOR_MEASURING

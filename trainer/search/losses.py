@@ -4,9 +4,9 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.search.encoders import Encoder
-from studio.search.framing import crop
-from studio.search.network import CompactEncoder, pose_grid
+from studio.assistants.search.encoders import Encoder
+from studio.assistants.search.framing import crop
+from studio.assistants.search.network import CompactEncoder, pose_grid
 from trainer.search.batches import UNKNOWN
 from trainer.task import Batch
 

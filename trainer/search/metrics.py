@@ -7,8 +7,8 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.search.features import Features
-from studio.search.fusion import FUSIONS, likeness
+from studio.assistants.search.features import Features
+from studio.assistants.search.fusion import FUSIONS, likeness
 from trainer.search.data import Drawing, Photo
 
 

@@ -16,13 +16,13 @@ import typer
 from PIL import Image
 from safetensors.torch import save_file
 
-from studio.commands.options import say
+from studio.assistants.search.models import SIGLIP
+from studio.assistants.search.siglip import TextTower
+from studio.assistants.search.tracing import trace
+from studio.assistants.terminal import say
 from studio.files.pictures import on_white, open_image
 from studio.runtime.device import pick_device
 from studio.runtime.hub import HubModel
-from studio.search.models import SIGLIP
-from studio.search.siglip import TextTower
-from studio.search.tracing import trace
 from trainer.search.words import WORDS_FILE
 
 IMAGENET_NAMES = HubModel("ImageNet's class names", "microsoft/resnet-50", 1, ("config.json",))

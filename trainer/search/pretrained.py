@@ -6,11 +6,11 @@ import torch
 from safetensors.torch import load_file
 from torch import Tensor, nn
 
-from studio.commands.options import terminal_progress
+from studio.assistants.search.mobilenet import Block, Excite, MobileNet
+from studio.assistants.search.network import CompactEncoder
+from studio.assistants.search.paper import PaperEncoder
+from studio.assistants.terminal import terminal_progress
 from studio.runtime.hub import HubModel
-from studio.search.mobilenet import Block, Excite, MobileNet
-from studio.search.network import CompactEncoder
-from studio.search.paper import PaperEncoder
 from trainer.vgg import Vgg16, read_tensors
 
 MOBILENET = HubModel("MobileNetV3", "timm/mobilenetv3_large_100.ra_in1k", 22)

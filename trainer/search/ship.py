@@ -9,16 +9,16 @@ from safetensors.torch import save_file
 from torch import Tensor
 from torch.nn import functional as F
 
+from studio.assistants.search.encoders import squared
+from studio.assistants.search.layout import DEPTH, distinct
+from studio.assistants.search.models import MEANING_TABLES, SIGLIP
+from studio.assistants.search.network import CompactEncoder
+from studio.assistants.search.packing import pack
+from studio.assistants.search.siglip import ALL_TOKENS, PHOTO_TOKENS, PictureTower
+from studio.assistants.search.sketch import Sketch
 from studio.runtime.device import pick_device
 from studio.runtime.networks import read_network
 from studio.runtime.weights import SUFFIX, metadata
-from studio.search.encoders import squared
-from studio.search.layout import DEPTH, distinct
-from studio.search.models import MEANING_TABLES, SIGLIP
-from studio.search.network import CompactEncoder
-from studio.search.packing import pack
-from studio.search.siglip import ALL_TOKENS, PHOTO_TOKENS, PictureTower
-from studio.search.sketch import Sketch
 from trainer.search import synthesis
 from trainer.search.data import read_folder
 from trainer.search.words import WORDS_FILE, Words

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from studio.search.sketch import SIDE, Sketch
+from studio.assistants.search.sketch import SIDE, Sketch
 
 Rng = np.random.Generator
 

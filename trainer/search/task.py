@@ -8,10 +8,10 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from studio.assistants.search.encoders import Encoder, build_encoder, photo_features, sketch_features, squared
+from studio.assistants.search.network import CompactEncoder
 from studio.runtime.networks import read_network
 from studio.runtime.weights import shipped
-from studio.search.encoders import Encoder, build_encoder, photo_features, sketch_features, squared
-from studio.search.network import CompactEncoder
 from trainer.faults import BadData
 from trainer.search import pretrained
 from trainer.search.batches import Sampler

@@ -9,7 +9,7 @@ from safetensors import safe_open
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.search.network import SUBJECT_WIDTH, CompactEncoder
+from studio.assistants.search.network import SUBJECT_WIDTH, CompactEncoder
 
 WORDS_FILE = "words.safetensors"
 NEARNESS = 20  # how strictly an ImageNet class is tied to its nearest subjects

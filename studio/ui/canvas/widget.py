@@ -12,9 +12,9 @@ from studio.ui.canvas.outline import Outline
 from studio.ui.canvas.preview import Preview
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.viewport import Viewport
-from studio.ui.desk import Change, Desk
-from studio.ui.theme import COLORS, checker, icon
+from studio.ui.controllers.document import Change, DocumentController
 from studio.ui.tools.base import Tool
+from studio.ui.widgets.theme import COLORS, checker, icon
 
 _CRISP_ZOOM = 3  # from here on, pixels are shown as squares
 
@@ -26,12 +26,12 @@ class Canvas(QWidget):
     preview_changed = Signal()
     painted = Signal()
 
-    def __init__(self, desk: Desk, parent: QWidget | None = None) -> None:
+    def __init__(self, controller: DocumentController, parent: QWidget | None = None) -> None:
         super().__init__(parent)
-        self.desk = desk
+        self.controller = controller
         self.view = Viewport(self)
         self.preview = self._no_preview = Preview(self)
-        self.desk_tool = Tool()
+        self.own_tool = Tool()
         self.panel_tool: Tool | None = None
         self._before, self._after = Projection(self), Projection(self)
         self._draft: Document | None = None
@@ -51,9 +51,9 @@ class Canvas(QWidget):
         for projection in (self._before, self._after):
             projection.updated.connect(self.update_rect)
         self.view.changed.connect(self.update)
-        desk.changed.connect(self._on_change)
-        desk.opened.connect(self.view.reset)
-        desk.interrupted.connect(self.input.finish)
+        controller.changed.connect(self._on_change)
+        controller.opened.connect(self.view.reset)
+        controller.interrupted.connect(self.input.finish)
         self._show()
 
     @property
@@ -63,10 +63,10 @@ class Canvas(QWidget):
 
     @property
     def tool(self) -> Tool | None:
-        """The desk's tools never act on a drawing that is out of sight."""
+        """The window's own tools never act on a drawing that is out of sight."""
         if self.panel_tool and self.preview.enabled:
             return self.panel_tool
-        return None if self.staged and self.desk_tool.edits else self.desk_tool
+        return None if self.staged and self.own_tool.edits else self.own_tool
 
     @property
     def shown(self) -> Document:
@@ -85,8 +85,8 @@ class Canvas(QWidget):
 
     def set_tool(self, tool: Tool) -> None:
         self.input.finish()
-        self.desk_tool.leave()
-        self.desk_tool, tool.canvas = tool, self
+        self.own_tool.leave()
+        self.own_tool, tool.canvas = tool, self
         self.set_panel_tool(None)
 
     def set_panel_tool(self, tool: Tool | None) -> None:
@@ -214,7 +214,7 @@ class Canvas(QWidget):
         self.preview_changed.emit()
 
     def _show(self) -> None:
-        document = self._draft or self.desk.document
+        document = self._draft or self.controller.document
         before, after = self.preview.compare(document)
         if self._wet:
             after = replace(after, layers=(*after.layers, self._wet))

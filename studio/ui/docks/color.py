@@ -6,10 +6,10 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QVBoxLayout, QWidget
 
-from studio.ui.settings import Settings
-from studio.ui.theme import COLORS
-from studio.ui.tools.kit import Kit
+from studio.ui.controllers.settings import Settings
+from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.widgets.basics import icon_button, row
+from studio.ui.widgets.theme import COLORS
 
 _PALETTE = """
 #000000 #26262c #6b6e78 #b9bcc4 #ffffff #5aa9e6 #2f55c8 #7a4fc9 #e06c9f
@@ -83,9 +83,9 @@ class _Field(QWidget):
 
 
 class Palette(QWidget):
-    def __init__(self, kit: Kit, settings: Settings) -> None:
+    def __init__(self, brush_settings: BrushSettings, settings: Settings) -> None:
         super().__init__()
-        self._kit, self._settings = kit, settings
+        self._brush_settings, self._settings = brush_settings, settings
         self.colors: list[str] = []
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setAccessibleName("Palette")
@@ -93,8 +93,8 @@ class Palette(QWidget):
         self._set(settings.get("palette", _PALETTE.split()))
 
     def add(self) -> None:
-        if self._kit.color.name() not in self.colors:
-            self._set([*self.colors, self._kit.color.name()])
+        if self._brush_settings.color.name() not in self.colors:
+            self._set([*self.colors, self._brush_settings.color.name()])
 
     def cell(self, index: int) -> QRectF:
         width = (self.width() + 3) / _COLUMNS
@@ -110,14 +110,14 @@ class Palette(QWidget):
                 )
                 menu.popup(event.globalPosition().toPoint())
             elif self.cell(index).contains(event.position()):
-                self._kit.set_color(QColor(name))
+                self._brush_settings.set_color(QColor(name))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        keys, name = Qt.Key, self._kit.color.name()
+        keys, name = Qt.Key, self._brush_settings.color.name()
         steps = {keys.Key_Left: -1, keys.Key_Right: 1, keys.Key_Up: -_COLUMNS, keys.Key_Down: _COLUMNS}
         if event.key() in steps and self.colors:
             index = self.colors.index(name) + steps[keys(event.key())] if name in self.colors else 0
-            self._kit.set_color(QColor(self.colors[index % len(self.colors)]))
+            self._brush_settings.set_color(QColor(self.colors[index % len(self.colors)]))
         else:
             event.ignore()
 
@@ -125,7 +125,7 @@ class Palette(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             for index, name in enumerate(self.colors):
-                chosen = name == self._kit.color.name()
+                chosen = name == self._brush_settings.color.name()
                 painter.setPen(QPen(COLORS["accent_text"], 2) if chosen else QPen(COLORS["line"], 1))
                 painter.setBrush(QColor(name))
                 painter.drawRoundedRect(self.cell(index).adjusted(1, 1, -1, -1), 4, 4)
@@ -138,46 +138,48 @@ class Palette(QWidget):
 
 
 class _Chip(QWidget):
-    def __init__(self, kit: Kit) -> None:
+    def __init__(self, brush_settings: BrushSettings) -> None:
         super().__init__()
-        self._kit = kit
+        self._brush_settings = brush_settings
         self.setFixedSize(44, 25)
 
     def paintEvent(self, event: QEvent) -> None:
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(COLORS["disabled"])
-            painter.setBrush(self._kit.color)
+            painter.setBrush(self._brush_settings.color)
             painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 6, 6)
 
 
 class ColorDock(QWidget):
-    def __init__(self, kit: Kit, settings: Settings) -> None:
+    def __init__(self, brush_settings: BrushSettings, settings: Settings) -> None:
         super().__init__()
-        self._kit = kit
-        self.field, self.swatches, self.code = _Field(), Palette(kit, settings), QLineEdit()
+        self._brush_settings = brush_settings
+        self.field, self.swatches, self.code = _Field(), Palette(brush_settings, settings), QLineEdit()
         self.code.setAccessibleName("Colour code")
         self.code.setToolTip("A colour code, such as #ee7d30")
         self.code.editingFinished.connect(self._read_code)
         self.code.returnPressed.connect(self.code.clearFocus)
-        self.field.picked.connect(kit.set_color)
+        self.field.picked.connect(brush_settings.set_color)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(10, 2, 10, 6)
         layout.addWidget(self.field, 1)
         layout.addWidget(
-            row(_Chip(kit), self.code, icon_button("plus", "Add to the palette", self.swatches.add))
+            row(
+                _Chip(brush_settings), self.code, icon_button("plus", "Add to the palette", self.swatches.add)
+            )
         )
         layout.addWidget(self.swatches)
         self.setTabOrder(self.swatches, self.code)  # or a floating panel would start by taking the keys
-        kit.changed.connect(self._show)
+        brush_settings.changed.connect(self._show)
         self._show()
 
     def _read_code(self) -> None:
         text = self.code.text().strip()
         valid = [color for color in (QColor(text), QColor(f"#{text}")) if color.isValid()]
-        self._kit.set_color(QColor(valid[0].rgb()) if valid else self._kit.color)
+        self._brush_settings.set_color(QColor(valid[0].rgb()) if valid else self._brush_settings.color)
 
     def _show(self) -> None:
-        self.field.show_color(self._kit.color)
-        self.code.setText(self._kit.color.name())
+        self.field.show_color(self._brush_settings.color)
+        self.code.setText(self._brush_settings.color.name())
         self.update()

@@ -17,10 +17,10 @@ from PySide6.QtWidgets import (
 
 from studio.document import PASS_THROUGH, Layer
 from studio.document.arrange import moved_together
-from studio.ui.desk import Desk
+from studio.ui.controllers.document import DocumentController
 from studio.ui.docks.thumbnails import Thumbnails
-from studio.ui.theme import COLORS, icon
 from studio.ui.widgets.basics import plain_tip
+from studio.ui.widgets.theme import COLORS, icon
 
 _ID = Qt.ItemDataRole.UserRole
 _Drop = QAbstractItemView.DropIndicatorPosition
@@ -74,7 +74,7 @@ class _Rows(QStyledItemDelegate):
         painter.restore()
 
     def _paint_picture(self, painter: QPainter, layer: Layer, area: QRect) -> None:
-        size = QSize(*self._view.desk.document.rect[2:]).scaled(
+        size = QSize(*self._view.controller.document.rect[2:]).scaled(
             area.size(), Qt.AspectRatioMode.KeepAspectRatio
         )
         target = QRect(area.topLeft(), size)
@@ -109,10 +109,10 @@ class _Rows(QStyledItemDelegate):
 
 
 class LayerList(QTreeWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: DocumentController) -> None:
         super().__init__()
-        self.desk = desk
-        self.thumbnails = Thumbnails(desk, self)
+        self.controller = controller
+        self.thumbnails = Thumbnails(controller, self)
         self.rows: dict[int, QTreeWidgetItem] = {}
         self._outline: list[tuple[int, int]] = []
         self._showing = False
@@ -129,16 +129,16 @@ class LayerList(QTreeWidget):
         self.currentItemChanged.connect(self._activate)
         self.itemChanged.connect(self._note_name)
         self.thumbnails.changed.connect(self.viewport().update)
-        desk.changed.connect(self._show)
+        controller.changed.connect(self._show)
         self._show()
 
     @property
     def chosen(self) -> set[int]:
         """The active layer, and those picked with it by Shift or Ctrl."""
-        return {self.desk.document.active.id, *(row.data(0, _ID) for row in self.selectedItems())}
+        return {self.controller.document.active.id, *(row.data(0, _ID) for row in self.selectedItems())}
 
     def layer_at(self, index: QModelIndex) -> Layer | None:
-        return self.desk.document.find(index.data(_ID)) if index.isValid() else None
+        return self.controller.document.find(index.data(_ID)) if index.isValid() else None
 
     def part(self, layer_id: int, name: str) -> QRect:
         """Where a row's "visible", "picture", "name" or "locked" is."""
@@ -146,14 +146,14 @@ class LayerList(QTreeWidget):
 
     def rename(self) -> None:
         self.setFocus()
-        self.editItem(self.rows[self.desk.document.active.id])
+        self.editItem(self.rows[self.controller.document.active.id])
 
     def keyboardSearch(self, search: str) -> None:
         """Letters are the tools' keys."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Space:
-            self._toggle(self.desk.document.active, "visible")
+            self._toggle(self.controller.document.active, "visible")
         else:
             super().keyPressEvent(event)
 
@@ -166,10 +166,10 @@ class LayerList(QTreeWidget):
             super().mouseDoubleClickEvent(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        document, position = self.desk.document, self.dropIndicatorPosition()
+        document, position = self.controller.document, self.dropIndicatorPosition()
         target = self.layer_at(self.indexAt(event.position().toPoint())) or document.layers[0]
         where = {_Drop.AboveItem: "above", _Drop.OnItem: "inside"}.get(position, "below")
-        self.desk.commit("Move layer", moved_together(document, self.chosen, target.id, where))
+        self.controller.commit("Move layer", moved_together(document, self.chosen, target.id, where))
         # Any other outcome would have Qt remove the dragged row itself.
         event.setDropAction(Qt.DropAction.IgnoreAction)
         event.accept()
@@ -179,8 +179,8 @@ class LayerList(QTreeWidget):
         """The active layer is always one of those that look chosen."""
         super().mouseReleaseEvent(event)
         if not self.selectedItems():
-            self.rows[self.desk.document.active.id].setSelected(True)
-        elif not self.rows[self.desk.document.active.id].isSelected():
+            self.rows[self.controller.document.active.id].setSelected(True)
+        elif not self.rows[self.controller.document.active.id].isSelected():
             self.setCurrentItem(self.selectedItems()[-1], 0, QItemSelectionModel.SelectionFlag.NoUpdate)
 
     def _click_part(self, event: QMouseEvent) -> bool:
@@ -200,21 +200,25 @@ class LayerList(QTreeWidget):
     def _toggle(self, layer: Layer, flag: str) -> None:
         value = not getattr(layer, flag)
         verb = {"visible": ("Hide", "Show"), "locked": ("Unlock", "Lock")}[flag][value]
-        self.desk.commit(f"{verb} layer", self.desk.document.with_layer(layer.id, **{flag: value}))
+        self.controller.commit(
+            f"{verb} layer", self.controller.document.with_layer(layer.id, **{flag: value})
+        )
 
     def _activate(self, item: QTreeWidgetItem | None) -> None:
         if item and not self._showing:
-            self.desk.amend(replace(self.desk.document, active_id=item.data(0, _ID)))
+            self.controller.amend(replace(self.controller.document, active_id=item.data(0, _ID)))
 
     def _note_name(self, item: QTreeWidgetItem) -> None:
-        layer = self.desk.document.find(item.data(0, _ID))
+        layer = self.controller.document.find(item.data(0, _ID))
         if layer and not self._showing:
             if (name := item.text(0).strip()) and name != layer.name:
-                self.desk.commit("Rename layer", self.desk.document.with_layer(layer.id, name=name))
+                self.controller.commit(
+                    "Rename layer", self.controller.document.with_layer(layer.id, name=name)
+                )
             self._show()
 
     def _show(self) -> None:
-        document, self._showing = self.desk.document, True
+        document, self._showing = self.controller.document, True
         outline = [
             (layer.id, -1 if layer.children is None else len(layer.children)) for layer in document.walk()
         ]

@@ -4,18 +4,18 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from studio.document import BLEND_MODES, PASS_THROUGH
-from studio.ui.actions import Actions
-from studio.ui.desk import Desk
+from studio.ui.app.actions import Actions
+from studio.ui.controllers.document import DocumentController
 from studio.ui.docks.layer_list import LayerList, blend_title
 from studio.ui.widgets.basics import row
 from studio.ui.widgets.slider import Slider
 
 
 class LayersDock(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: DocumentController) -> None:
         super().__init__()
-        self._desk = desk
-        self.list = LayerList(desk)
+        self._controller = controller
+        self.list = LayerList(controller)
         self.blend = QComboBox()
         self.blend.setAccessibleName("Blend mode")
         self.blend.setToolTip("How the layer mixes with those under it")
@@ -30,7 +30,7 @@ class LayersDock(QWidget):
         self._modes = row(self.blend, spacing=2)
         for widget in (self._modes, self.opacity, self.list):
             self._layout.addWidget(widget)
-        desk.changed.connect(self._show)
+        controller.changed.connect(self._show)
         self._show()
 
     def sizeHint(self) -> QSize:
@@ -58,20 +58,20 @@ class LayersDock(QWidget):
         self.list.customContextMenuRequested.connect(pop_up)
 
     def _set_blend(self) -> None:
-        document = self._desk.document
-        self._desk.commit(
+        document = self._controller.document
+        self._controller.commit(
             "Blend mode", document.with_layer(document.active.id, blend=self.blend.currentData())
         )
 
     def _set_opacity(self, percent: int) -> None:
-        document = self._desk.document
+        document = self._controller.document
         layer_id = document.active.id
-        self._desk.commit(
+        self._controller.commit(
             "Opacity", document.with_layer(layer_id, opacity=percent / 100), f"opacity {layer_id}"
         )
 
     def _show(self) -> None:
-        layer = self._desk.document.active
+        layer = self._controller.document.active
         modes = (*BLEND_MODES, PASS_THROUGH) if layer.is_group else BLEND_MODES
         if self.blend.count() != len(modes):
             self.blend.clear()

@@ -13,7 +13,7 @@ from studio.document.strokes import BRUSH_KINDS
 from studio.ui.canvas.widget import Canvas
 from studio.ui.picture import to_qimage
 from studio.ui.tools.box import Toolbox
-from studio.ui.tools.kit import MAX_SIZE, PRESETS, Kit, Preset
+from studio.ui.tools.brush_settings import MAX_SIZE, PRESETS, BrushSettings, Preset
 from studio.ui.widgets.basics import button, plain_item, row
 from studio.ui.widgets.slider import Slider
 
@@ -41,9 +41,9 @@ def _swatch(preset: Preset) -> QIcon:
 
 
 class ToolOptions(QStackedWidget):
-    def __init__(self, toolbox: Toolbox, kit: Kit, canvas: Canvas) -> None:
+    def __init__(self, toolbox: Toolbox, brush_settings: BrushSettings, canvas: Canvas) -> None:
         super().__init__()
-        self._toolbox, self._kit, self._canvas = toolbox, kit, canvas
+        self._toolbox, self._brush_settings, self._canvas = toolbox, brush_settings, canvas
         self.presets = button("", tip="Brush presets")
         self.presets.setAccessibleName("Brush presets")
         self.presets.setFixedWidth(150)
@@ -69,8 +69,8 @@ class ToolOptions(QStackedWidget):
             self.addWidget(page)
         for signal in (
             toolbox.changed,
-            kit.changed,
-            kit.presets_changed,
+            brush_settings.changed,
+            brush_settings.presets_changed,
             canvas.tool_changed,
             canvas.preview_changed,
         ):
@@ -84,22 +84,26 @@ class ToolOptions(QStackedWidget):
         else:
             slider = Slider(name, int(field == "opacity"), 100, 1, "%", tip)
         slider.valueChanged.connect(
-            lambda value: self._kit.adjust(self._toolbox.current, **{field: value / unit})
+            lambda value: self._brush_settings.adjust(self._toolbox.current, **{field: value / unit})
         )
         return slider
 
     def _show(self) -> None:
-        kind = self._toolbox.current if self._canvas.tool is self._canvas.desk_tool else ""
+        kind = self._toolbox.current if self._canvas.tool is self._canvas.own_tool else ""
         self.setCurrentIndex(0 if kind in BRUSH_KINDS else 1 if kind == "fill" else 2)
         if kind in BRUSH_KINDS:
-            preset = self._kit.in_hand[kind]
+            preset = self._brush_settings.in_hand[kind]
             for field, slider in self.sliders.items():
                 slider.show_value(round(getattr(preset, field) * _FIELDS[field][1]))
-            names = (name for name, known in (self._kit.own_presets | PRESETS).items() if known == preset)
+            names = (
+                name
+                for name, known in (self._brush_settings.own_presets | PRESETS).items()
+                if known == preset
+            )
             self.presets.setText(plain_item(next(names, kind.capitalize())))
 
     def _list_presets(self) -> None:
-        menu, own = self._menu, self._kit.own_presets
+        menu, own = self._menu, self._brush_settings.own_presets
         menu.clear()
         for presets in (PRESETS, own):
             for name, preset in presets.items():
@@ -107,14 +111,16 @@ class ToolOptions(QStackedWidget):
             menu.addSeparator()
         menu.addAction("Keep This Brush as a Preset…", self._keep)
         for name, preset in own.items():
-            if preset == self._kit.in_hand[self._toolbox.current]:
-                menu.addAction(plain_item(f"Forget “{name}”"), partial(self._kit.set_preset, name, None))
+            if preset == self._brush_settings.in_hand[self._toolbox.current]:
+                menu.addAction(
+                    plain_item(f"Forget “{name}”"), partial(self._brush_settings.set_preset, name, None)
+                )
 
     def _take(self, preset: Preset) -> None:
-        self._kit.take(preset)
+        self._brush_settings.take(preset)
         self._toolbox.choose(preset.kind)
 
     def _keep(self) -> None:
         name, accepted = QInputDialog.getText(self, "Keep as a preset", "Name")
         if accepted and name.strip():
-            self._kit.set_preset(name.strip(), self._kit.in_hand[self._toolbox.current])
+            self._brush_settings.set_preset(name.strip(), self._brush_settings.in_hand[self._toolbox.current])

@@ -14,18 +14,18 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QMenu, QToolButton, QVBoxLayout, QWidget
 
 from studio.document import Document, Rect
-from studio.ui import dialogs
 from studio.ui.canvas.gestures import Gestures
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.viewport import Viewport
-from studio.ui.desk import Desk
-from studio.ui.jobs import Policy
+from studio.ui.controllers.clipboard import offers_picture, sources
+from studio.ui.controllers.document import DocumentController
+from studio.ui.controllers.jobs import Policy
+from studio.ui.dialogs import file_dialogs
 from studio.ui.picture import Picture, Source, load
-from studio.ui.theme import COLORS
 from studio.ui.tools.base import CLICK_SLOP
-from studio.ui.transfer import offers_picture, sources
 from studio.ui.widgets.basics import icon_button, row
 from studio.ui.widgets.pictures import fill_send_menu
+from studio.ui.widgets.theme import COLORS
 
 
 class _View(QWidget):
@@ -84,11 +84,11 @@ class _View(QWidget):
 
 
 class ReferenceDock(QWidget):
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: DocumentController) -> None:
         super().__init__()
-        self._desk = desk
-        self._lane = desk.jobs.lane(Policy.QUEUE)
-        self._lane.failed.connect(desk.warn)
+        self._controller = controller
+        self._queue = controller.jobs.queue(Policy.QUEUE)
+        self._queue.failed.connect(controller.warn)
         self.view = view = _View()
         mirror = icon_button("flip-horizontal", "Mirror")
         mirror.setCheckable(True)
@@ -97,7 +97,7 @@ class ReferenceDock(QWidget):
         send.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         send.setMenu(
             fill_send_menu(
-                QMenu(send), desk, lambda deliver: view.picture and deliver(view.picture), "reference"
+                QMenu(send), controller, lambda deliver: view.picture and deliver(view.picture), "reference"
             )
         )
         choose = icon_button("folder-open-outline", "Choose a picture", self._choose)
@@ -118,7 +118,7 @@ class ReferenceDock(QWidget):
             picture = load(source)
             return picture, Document.from_array(picture.name, picture.pixels)
 
-        self._lane.submit(read, lambda result: self._show(*result))
+        self._queue.submit(read, lambda result: self._show(*result))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(offers_picture(event.mimeData()))
@@ -128,7 +128,7 @@ class ReferenceDock(QWidget):
             self.take(source)
 
     def _choose(self) -> None:
-        if path := dialogs.choose_picture(self, self._desk.settings):
+        if path := file_dialogs.choose_picture(self, self._controller.settings):
             self.take(path)
 
     def _show(self, picture: Picture, document: Document) -> None:

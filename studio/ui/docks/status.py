@@ -26,7 +26,12 @@ class StatusBar(QStatusBar):
         self.addWidget(self.hint, 1)
         for widget in (self.jobs, self.angle, self.zoom, self.page, self.device):
             self.addPermanentWidget(widget)
-        for signal in (canvas.view.changed, canvas.tool_changed, canvas.preview_changed, canvas.desk.changed):
+        for signal in (
+            canvas.view.changed,
+            canvas.tool_changed,
+            canvas.preview_changed,
+            canvas.controller.changed,
+        ):
             signal.connect(self._show)
         self._show()
 

@@ -9,8 +9,8 @@ from PySide6.QtGui import QImage
 
 from studio.document import TILE, Document, Pixels, Rect, Tiles, tile_rect
 from studio.runtime.progress import Progress
-from studio.ui.desk import Desk
-from studio.ui.jobs import Policy
+from studio.ui.controllers.document import DocumentController
+from studio.ui.controllers.jobs import Policy
 from studio.ui.picture import thumbnail
 
 _SIDE = 72
@@ -45,14 +45,14 @@ def _reduce(tiles: Tiles, canvas: Rect, old: _Reduced | None) -> _Reduced:
 class Thumbnails(QObject):
     changed = Signal()
 
-    def __init__(self, desk: Desk, parent: QObject) -> None:
+    def __init__(self, controller: DocumentController, parent: QObject) -> None:
         super().__init__(parent)
-        self._desk = desk
-        self._lane = desk.jobs.lane(Policy.QUEUE)
+        self._controller = controller
+        self._queue = controller.jobs.queue(Policy.QUEUE)
         self._reduced: dict[int, _Reduced] = {}
         self._timer = QTimer(self, singleShot=True, interval=_PAUSE_MS)
         self._timer.timeout.connect(self._renew)
-        desk.changed.connect(self._schedule)
+        controller.changed.connect(self._schedule)
         self._schedule()
 
     def of(self, layer_id: int) -> QImage | None:
@@ -62,17 +62,17 @@ class Thumbnails(QObject):
         self._timer.start()
 
     def _renew(self) -> None:
-        if self._lane.busy:
+        if self._queue.busy:
             self._schedule()
             return
-        document: Document = self._desk.document
+        document: Document = self._controller.document
         old = self._reduced
 
         def work(progress: Progress) -> dict[int, _Reduced]:
             layers = progress.over([layer for layer in document.walk() if not layer.is_group])
             return {layer.id: _reduce(layer.tiles, document.rect, old.get(layer.id)) for layer in layers}
 
-        self._lane.submit(work, self._arrive)
+        self._queue.submit(work, self._arrive)
 
     def _arrive(self, reduced: dict[int, _Reduced]) -> None:
         self._reduced = reduced

@@ -1,1 +1,1 @@
-"""One panel for each assistant; `studio.ui.assistants` lists them."""
+"""One panel for each assistant; `studio.ui.docks.assistants` lists them."""

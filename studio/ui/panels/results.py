@@ -8,8 +8,8 @@ from PySide6.QtCore import QObject
 from studio.document import Document
 from studio.document.placing import with_pictures
 from studio.runtime.progress import Progress
-from studio.ui.desk import Change
-from studio.ui.panel import Panel
+from studio.ui.controllers.document import Change
+from studio.ui.panels.base import Panel
 from studio.ui.panels.origin import Origin, Whereabouts
 from studio.ui.panels.sending import send_when_made
 from studio.ui.picture import Picture
@@ -25,42 +25,42 @@ class Results(QObject):
         """`step` names the undo step, and `message` the wait. `thumbnails` are dragged out of the panel."""
         super().__init__(panel)
         self.origin: Origin | None = None
-        self._panel, self._desk, self._step, self._message = panel, panel.desk, step, message
+        self._panel, self._controller, self._step, self._message = panel, panel.controller, step, message
         self._thumbnails = thumbnails
-        self._locating = self._desk.jobs.lane()
-        self._desk.changed.connect(self._notice)
+        self._locating = self._controller.jobs.queue()
+        self._controller.changed.connect(self._notice)
 
     def apply(self, make: Maker, then: Callable[[], object]) -> None:
         """As an edit, which saving, opening and quitting wait for, and which undo takes back."""
-        desk, origin = self._desk, self.origin
+        controller, origin = self._controller, self.origin
         assert origin
 
         def work(progress: Progress) -> tuple[list[Picture], bool]:
-            return make(progress), bool(origin.photo.at or origin.find(desk.document).at)
+            return make(progress), bool(origin.photo.at or origin.find(controller.document).at)
 
         def add(made: tuple[list[Picture], bool]) -> None:
             pictures, has_place = made
             if has_place:
-                desk.edit(self._step, lambda document: _with_result(document, pictures, origin))
+                controller.edit(self._step, lambda document: _with_result(document, pictures, origin))
             else:
-                desk.place(self._step, pictures)
+                controller.place(self._step, pictures)
             then()
 
-        desk.edits.submit(work, add, self._message)
+        controller.edits.submit(work, add, self._message)
 
     def send(self, make: Maker, deliver: Callable[[Picture], object]) -> None:
-        desk, origin = self._desk, self.origin
+        controller, origin = self._controller, self.origin
         assert origin
 
         def work(progress: Progress) -> Picture:
             (picture,) = make(progress)
-            return origin.result(picture, origin.find(desk.document).at)
+            return origin.result(picture, origin.find(controller.document).at)
 
-        send_when_made(desk, work, deliver, self._message)
+        send_when_made(controller, work, deliver, self._message)
 
     def place_thumbnails(self) -> None:
         """Tells them where the photo is now, which is where they land when they are dragged."""
-        origin, document = self.origin, self._desk.document
+        origin, document = self.origin, self._controller.document
 
         def tell(found: Whereabouts) -> None:
             for view in self._thumbnails:

@@ -1,4 +1,4 @@
-"""The desk's own tools, and which of them is in hand."""
+"""The window's own tools, and which of them is in hand."""
 
 from PySide6.QtCore import QObject, Signal
 
@@ -6,8 +6,8 @@ from studio.document.strokes import BRUSH_KINDS
 from studio.ui.canvas.widget import Canvas
 from studio.ui.tools.base import Tool
 from studio.ui.tools.brush import BrushTool
+from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.fill import FillTool
-from studio.ui.tools.kit import Kit
 from studio.ui.tools.navigate import PanTool, PickTool
 from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
 from studio.ui.tools.transform import TransformTool
@@ -16,23 +16,23 @@ from studio.ui.tools.transform import TransformTool
 class Toolbox(QObject):
     changed = Signal()
 
-    def __init__(self, canvas: Canvas, kit: Kit) -> None:
+    def __init__(self, canvas: Canvas, brush_settings: BrushSettings) -> None:
         super().__init__(canvas)
         self._canvas = canvas
-        self.fill = FillTool(kit)
+        self.fill = FillTool(brush_settings)
         self.tools: dict[str, Tool] = {
-            **{kind: BrushTool(kit, kind) for kind in BRUSH_KINDS},
+            **{kind: BrushTool(brush_settings, kind) for kind in BRUSH_KINDS},
             "fill": self.fill,
             "pick": PickTool(),
-            "rectangle": RectangleTool(canvas.desk),
+            "rectangle": RectangleTool(canvas.controller),
             "lasso": LassoTool(),
             "transform": TransformTool(canvas),
-            "crop": CropTool(canvas.desk),
+            "crop": CropTool(canvas.controller),
             "pan": PanTool(),
         }
         self.current = self._previous = "pencil"
-        canvas.picked.connect(kit.set_color)
-        kit.changed.connect(canvas.input.show_cursor)
+        canvas.picked.connect(brush_settings.set_color)
+        brush_settings.changed.connect(canvas.input.show_cursor)
         self.choose("pencil")
 
     def choose(self, key: str) -> None:

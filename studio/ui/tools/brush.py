@@ -11,7 +11,7 @@ from studio.document.brush import StrokePainter, paint_stroke
 from studio.document.order import as_painted
 from studio.errors import InkdeskError
 from studio.ui.tools.base import Pointer, Tool
-from studio.ui.tools.kit import MAX_SIZE, Kit
+from studio.ui.tools.brush_settings import MAX_SIZE, BrushSettings
 
 _MOUSE_PRESSURE = 0.8
 _LONGEST_LAG = 0.12  # seconds, with the stabiliser at its strongest
@@ -47,8 +47,8 @@ class BrushTool(Tool):
     uses_color = True
     hint = "[ and ] change the size, Shift-click draws a straight line, Ctrl picks a colour, Space pans."
 
-    def __init__(self, kit: Kit, kind: str) -> None:
-        self._kit = kit
+    def __init__(self, brush_settings: BrushSettings, kind: str) -> None:
+        self._brush_settings = brush_settings
         self.kind = kind
         self._flipped = False
         self._painters: list[StrokePainter] = []
@@ -56,26 +56,28 @@ class BrushTool(Tool):
 
     @property
     def diameter(self) -> float:  # type: ignore[override]
-        return self._kit.in_hand["eraser" if self._flipped else self.kind].size
+        return self._brush_settings.in_hand["eraser" if self._flipped else self.kind].size
 
     def resize(self, factor: float) -> None:
-        size = self._kit.in_hand[self.kind].size
+        size = self._brush_settings.in_hand[self.kind].size
         step = max(round(abs(size * factor - size)), 1)
-        self._kit.adjust(self.kind, size=min(max(size + math.copysign(step, factor - 1), 1), MAX_SIZE))
+        self._brush_settings.adjust(
+            self.kind, size=min(max(size + math.copysign(step, factor - 1), 1), MAX_SIZE)
+        )
 
     def hover(self, pointer: Pointer) -> None:
         self._flipped = pointer.eraser
 
     def press(self, pointer: Pointer) -> None:
         self.hover(pointer)
-        document = self.canvas.desk.document
+        document = self.canvas.controller.document
         try:
             layer = editable(document)
         except InkdeskError as error:
-            self.canvas.desk.warn(str(error))
+            self.canvas.controller.warn(str(error))
             return
         kind = "eraser" if pointer.eraser else self.kind
-        brush, limit, selection = self._kit.brush(kind), document.rect, document.selection
+        brush, limit, selection = self._brush_settings.brush(kind), document.rect, document.selection
         self._layer = layer
         self._painters = [StrokePainter(layer.tiles, brush, limit, selection, layer.alpha_lock)]
         wet = None
@@ -88,7 +90,7 @@ class BrushTool(Tool):
         if pointer.shift and layer.strokes:
             self._add((*layer.strokes[-1].points[-1].tolist(), _MOUSE_PRESSURE), pointer)
             pointer = pointer._replace(pen=False)
-        self._stabiliser = Stabiliser(self._kit.in_hand[kind].stabiliser)
+        self._stabiliser = Stabiliser(self._brush_settings.in_hand[kind].stabiliser)
         self.move(pointer)
 
     def move(self, pointer: Pointer) -> None:
@@ -97,7 +99,7 @@ class BrushTool(Tool):
         if not pointer.pen:
             self._pressure = _MOUSE_PRESSURE
         elif pointer.pressure > 0:
-            self._pressure = self._kit.curve(pointer.pressure)
+            self._pressure = self._brush_settings.curve(pointer.pressure)
         else:  # some pens report no pressure for a sample or two in mid-stroke
             self._pressure *= _DROPOUT_DECAY
         self._pen = pointer
@@ -112,8 +114,8 @@ class BrushTool(Tool):
         self.canvas.refresh(self._painters[0].catch_up())
         (painter, *wet), self._painters = self._painters, []
         tiles, stroke = painter.finish()
-        desk = self.canvas.desk
-        document = desk.document
+        controller = self.canvas.controller
+        document = controller.document
         # A job may have changed the drawing while the pen was down.
         layer = document.find(self._layer.id)
         if layer and painter.dirty:
@@ -124,7 +126,7 @@ class BrushTool(Tool):
             strokes = *layer.strokes, *as_painted(stroke, layer, document.selection)
             document = document.with_layer(layer.id, tiles=tiles, strokes=strokes)
         self.canvas.set_draft(document)
-        desk.commit("Erase" if stroke.brush.kind == "eraser" else "Stroke", document)
+        controller.commit("Erase" if stroke.brush.kind == "eraser" else "Stroke", document)
         self.canvas.set_draft(None)
 
     def cancel(self) -> None:

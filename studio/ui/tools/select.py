@@ -8,37 +8,37 @@ from PySide6.QtGui import QPainter, QPainterPath
 
 from studio.document import Rect, Selection
 from studio.document.transform import reframed
-from studio.ui.desk import Desk
+from studio.ui.controllers.document import DocumentController
 from studio.ui.tools.base import CLICK_SLOP, BoxTool, Pointer, Tool, draw_dashed
 
 _HINT = "Shift adds to the selection, Alt takes away from it, and a click drops it."
 
 
-def select(desk: Desk, area: Selection | None, pointer: Pointer | None = None) -> None:
-    old = desk.document.selection
+def select(controller: DocumentController, area: Selection | None, pointer: Pointer | None = None) -> None:
+    old = controller.document.selection
     if pointer and pointer.alt:
         area = old.minus(area) if old and area else old
     elif pointer and pointer.shift:
         area = old.plus(area) if old and area else old or area
     if area is not old:
-        desk.commit("Select" if area else "Deselect", replace(desk.document, selection=area))
+        controller.commit("Select" if area else "Deselect", replace(controller.document, selection=area))
 
 
 class RectangleTool(BoxTool):
     hint = f"Drag a rectangle. {_HINT}"
 
-    def __init__(self, desk: Desk) -> None:
+    def __init__(self, controller: DocumentController) -> None:
         super().__init__(
-            lambda rect, pointer: select(desk, Selection.of_rect(rect), pointer),
-            lambda pointer: select(desk, None, pointer),
+            lambda rect, pointer: select(controller, Selection.of_rect(rect), pointer),
+            lambda pointer: select(controller, None, pointer),
         )
 
 
 class CropTool(BoxTool):
     hint = "Drag over the part to keep. What lies outside comes back if the canvas grows again."
 
-    def __init__(self, desk: Desk) -> None:
-        super().__init__(lambda rect, _: desk.edit("Crop", lambda document: reframed(document, rect)))
+    def __init__(self, controller: DocumentController) -> None:
+        super().__init__(lambda rect, _: controller.edit("Crop", lambda document: reframed(document, rect)))
 
 
 class LassoTool(Tool):
@@ -59,9 +59,13 @@ class LassoTool(Tool):
         self.canvas.update_rect(Rect.around_points(np.array(self._points[-2:])))
 
     def release(self, pointer: Pointer) -> None:
-        desk, points = self.canvas.desk, np.array(self._points)
+        controller, points = self.canvas.controller, np.array(self._points)
         self.cancel()
-        select(desk, Selection.of_polygon(points, desk.document.rect) if self._dragged else None, self._start)
+        select(
+            controller,
+            Selection.of_polygon(points, controller.document.rect) if self._dragged else None,
+            self._start,
+        )
 
     def cancel(self) -> None:
         self._points, self._path = [], QPainterPath()

@@ -12,10 +12,10 @@ from studio.document.arrange import editable
 from studio.document.transform import extent, lifted, transformed
 from studio.errors import InkdeskError
 from studio.ui.canvas.widget import Canvas
-from studio.ui.desk import Change
+from studio.ui.controllers.document import Change
 from studio.ui.picture import thumbnail
-from studio.ui.theme import COLORS, icon
 from studio.ui.tools.base import Pointer, Tool
+from studio.ui.widgets.theme import COLORS, icon
 
 _HANDLES = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
 _REACH = 10  # widget pixels around a handle
@@ -66,16 +66,16 @@ class TransformTool(Tool):
 
     def __init__(self, canvas: Canvas) -> None:
         self.canvas = canvas
-        self._desk = desk = canvas.desk
-        self._lane = desk.jobs.lane()
+        self._controller = controller = canvas.controller
+        self._queue = controller.jobs.queue()
         self._grip: _Grip | None = None
         self._drag: tuple[Pointer, QTransform] | None = None
         self._zone: tuple[int, int] | None = (0, 0)  # a handle, the inside, or None for outside
         self._floats = False
-        desk.changed.connect(self._on_change)
-        desk.edits.busy_changed.connect(self._land)
-        desk.edits.failed.connect(self.leave)
-        desk.interrupted.connect(self.leave)
+        controller.changed.connect(self._on_change)
+        controller.edits.busy_changed.connect(self._land)
+        controller.edits.failed.connect(self.leave)
+        controller.interrupted.connect(self.leave)
 
     @cached_property
     def _turn_cursor(self) -> QCursor:
@@ -105,7 +105,7 @@ class TransformTool(Tool):
             self.hover(pointer)
             self._drag = pointer, grip.matrix
             if not grip.floating:
-                self._lane.submit(lambda _: _float(grip), lambda made: self._floated(grip, made))
+                self._queue.submit(lambda _: _float(grip), lambda made: self._floated(grip, made))
 
     def move(self, pointer: Pointer) -> None:
         if not (self._grip and self._drag):
@@ -181,19 +181,19 @@ class TransformTool(Tool):
         return _about(anchor, QTransform.fromScale(x, y))
 
     def _hold(self) -> _Grip | None:
-        document = self._desk.document
+        document = self._controller.document
         if not self._grip and (box := extent(document)):
             self._grip = _Grip(document, box, document)
         return self._grip
 
     def _hold_or_explain(self) -> _Grip | None:
         try:
-            layer = editable(self._desk.document, groups=True)
+            layer = editable(self._controller.document, groups=True)
         except InkdeskError as error:
-            self._desk.warn(str(error))
+            self._controller.warn(str(error))
             return None
         if not self._hold():
-            self._desk.warn(f"“{layer.name}” is empty: there is nothing to move.")
+            self._controller.warn(f"“{layer.name}” is empty: there is nothing to move.")
         return self._grip
 
     def _floated(self, grip: _Grip, floating: tuple[Document, QImage]) -> None:
@@ -218,12 +218,12 @@ class TransformTool(Tool):
                 return grip.result
             return transformed(document, step)
 
-        self._desk.edit("Transform", work)
+        self._controller.edit("Transform", work)
 
     def _land(self) -> None:
         """Back to the real drawing, once the pointer is up and the result is in it."""
         grip = self._grip
-        if grip and (self._drag or self._desk.edits.busy):
+        if grip and (self._drag or self._controller.edits.busy):
             return
         if self._floats:
             self._floats = False

@@ -9,9 +9,9 @@ from PySide6.QtCore import QEvent
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QLabel, QSizePolicy, QVBoxLayout, QWidget
 
-from studio.ui.theme import COLORS
 from studio.ui.widgets.basics import label
 from studio.ui.widgets.fitted import FittedImage
+from studio.ui.widgets.theme import COLORS
 
 
 class Curve(QWidget):

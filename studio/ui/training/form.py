@@ -6,15 +6,15 @@ from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
 
+from studio.assistants.training import LESSONS
 from studio.ui.catalogue import ASSISTANTS
-from studio.ui.settings import Settings
+from studio.ui.controllers.settings import Settings
 from studio.ui.training.run import Model
 from studio.ui.widgets.basics import Segments, button, label, row
-from studio.workflows.training import LESSONS
 
 _NOT_IN_NAMES = '\\/:*?"<>|'
 _MINUTES = 5.0
-TAUGHT = {"matte" if it.key == "cutout" else it.key: it for it in ASSISTANTS}  # by the trainer's names
+TAUGHT = {it.key: it for it in ASSISTANTS}
 
 
 class Form(QWidget):

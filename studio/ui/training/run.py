@@ -11,8 +11,8 @@ from typing import Any
 from PySide6.QtCore import QObject, QProcess, QProcessEnvironment, Signal
 
 import studio
+from studio.assistants.training import STOPPED, RunFiles
 from studio.runtime.weights import SUFFIX, finetuned_folder
-from studio.workflows.training import STOPPED, RunFiles
 
 Entry = dict[str, Any]
 

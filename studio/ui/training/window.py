@@ -3,15 +3,15 @@
 from PySide6.QtCore import QCoreApplication, QSize, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
+from studio.assistants.search.library.indexing import time_left
+from studio.assistants.training import LESSONS
 from studio.files.atomic import cause_of
-from studio.library.indexing import time_left
-from studio.ui.settings import Settings
+from studio.ui.controllers.settings import Settings
 from studio.ui.training.charts import Curve, Sample
 from studio.ui.training.form import TAUGHT, Form
 from studio.ui.training.run import Entry, Run
 from studio.ui.widgets import basics
 from studio.ui.widgets.basics import button, label, row
-from studio.workflows.training import LESSONS
 
 
 class TrainWindow(QWidget):

@@ -17,7 +17,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.ui.theme import icon
+from studio.ui.widgets.theme import icon
 
 
 def plain_tip(text: str) -> str:

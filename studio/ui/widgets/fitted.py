@@ -4,7 +4,7 @@ from PySide6.QtCore import QRect, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from studio.ui.theme import COLORS
+from studio.ui.widgets.theme import COLORS
 
 
 def draw_fitted(painter: QPainter, image: QImage, box: QRect) -> None:

@@ -7,14 +7,14 @@ from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
-from studio.ui import dialogs
 from studio.ui.catalogue import ASSISTANTS
-from studio.ui.desk import Desk
-from studio.ui.jobs import Lane
+from studio.ui.controllers.clipboard import offers_picture, sources, start_drag
+from studio.ui.controllers.document import DocumentController
+from studio.ui.controllers.jobs import JobQueue
+from studio.ui.dialogs import file_dialogs
 from studio.ui.picture import Picture, Source, load, thumbnail
-from studio.ui.theme import COLORS, checker, icon
-from studio.ui.transfer import offers_picture, sources, start_drag
 from studio.ui.widgets.basics import button, plain_tip, row
+from studio.ui.widgets.theme import COLORS, checker, icon
 
 # Called with a function that takes the picture, which it may call at once or when a job ends.
 Fetch = Callable[[Callable[[Picture], object]], object]
@@ -83,15 +83,19 @@ class PictureView(QWidget):
 
 
 class PictureSource(QWidget):
-    """Takes a picture from a drop, a file, the clipboard or the active layer, read on `lane`."""
+    """Takes a picture from a drop, a file, the clipboard or the active layer, read on `queue`."""
 
     picked = Signal(Picture)
 
     def __init__(
-        self, desk: Desk, lane: Lane, placeholder: str = "Drop a photo here", height: int = 110
+        self,
+        controller: DocumentController,
+        queue: JobQueue,
+        placeholder: str = "Drop a photo here",
+        height: int = 110,
     ) -> None:
         super().__init__()
-        self._desk, self._lane = desk, lane
+        self._controller, self._queue = controller, queue
         self.view = PictureView(placeholder, height)
         self.view.clicked.connect(self.choose_file)
         self.setAcceptDrops(True)
@@ -117,14 +121,14 @@ class PictureSource(QWidget):
         self.view.set_picture(picture)
 
     def take(self, source: Source) -> None:
-        self._lane.submit(lambda _: load(source), self._arrive, "Reading the picture")
+        self._queue.submit(lambda _: load(source), self._arrive, "Reading the picture")
 
     def take_layer(self) -> None:
-        document = self._desk.document
-        self._lane.submit(lambda _: Picture.of_layer(document), self._arrive)
+        document = self._controller.document
+        self._queue.submit(lambda _: Picture.of_layer(document), self._arrive)
 
     def choose_file(self) -> None:
-        path: Path | None = dialogs.choose_picture(self, self._desk.settings)
+        path: Path | None = file_dialogs.choose_picture(self, self._controller.settings)
         if path:
             self.take(path)
 
@@ -132,7 +136,7 @@ class PictureSource(QWidget):
         if found := sources(QApplication.clipboard().mimeData()):
             self.take(found[0])
         else:
-            self._lane.failed.emit("There is no picture on the clipboard.")
+            self._queue.failed.emit("There is no picture on the clipboard.")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if event.source() is not self.view and offers_picture(event.mimeData()):
@@ -148,7 +152,7 @@ class PictureSource(QWidget):
         self.picked.emit(picture)
 
 
-def fill_send_menu(menu: QMenu, desk: Desk, fetch: Fetch, skip: str = "") -> QMenu:
+def fill_send_menu(menu: QMenu, controller: DocumentController, fetch: Fetch, skip: str = "") -> QMenu:
     """Adds every place that a picture can go, except the one whose key is `skip`."""
     sections = (
         [("layer", "New layer", "layers-plus"), ("under", "Layer under the sketch", "arrange-send-backward")],
@@ -166,14 +170,14 @@ def fill_send_menu(menu: QMenu, desk: Desk, fetch: Fetch, skip: str = "") -> QMe
                 action = menu.addAction(icon(icon_name), title)
                 action.setData(key)
                 action.triggered.connect(
-                    lambda _=False, key=key: fetch(lambda picture: desk.send(key, picture))
+                    lambda _=False, key=key: fetch(lambda picture: controller.send(key, picture))
                 )
     return menu
 
 
-def send_button(desk: Desk, fetch: Fetch, skip: str = "") -> QPushButton:
+def send_button(controller: DocumentController, fetch: Fetch, skip: str = "") -> QPushButton:
     widget = button(
         "Send to   ", icon_name="share-outline", tip="Pass the result to the canvas or another panel"
     )
-    widget.setMenu(fill_send_menu(QMenu(widget), desk, fetch, skip))
+    widget.setMenu(fill_send_menu(QMenu(widget), controller, fetch, skip))
     return widget

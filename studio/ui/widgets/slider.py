@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QWheelEvent
 from PySide6.QtWidgets import QAbstractSlider, QInputDialog, QSizePolicy
 
-from studio.ui.theme import COLORS
+from studio.ui.widgets.theme import COLORS
 
 
 class Slider(QAbstractSlider):

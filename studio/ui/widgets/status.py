@@ -1,9 +1,9 @@
-"""Progress, a cancel button and the last failure of some lanes."""
+"""Progress, a cancel button and the last failure of some queues."""
 
 from PySide6.QtCore import QSize, Qt, QTimer
 from PySide6.QtWidgets import QBoxLayout, QProgressBar, QSizePolicy, QWidget
 
-from studio.ui.jobs import Lane
+from studio.ui.controllers.jobs import JobQueue
 from studio.ui.widgets.basics import icon_button, label, row
 
 _PATIENCE_MS = 250  # a job quicker than this would only make the bar flicker
@@ -14,9 +14,9 @@ class JobStatus(QWidget):
         """`inline` is for the status bar: one line, and no failures, which go to the canvas."""
         super().__init__()
         self._inline = inline
-        self._lanes: list[Lane] = []
-        self._unstoppable: list[Lane] = []
-        self._reporter: Lane | None = None
+        self._queues: list[JobQueue] = []
+        self._unstoppable: list[JobQueue] = []
+        self._reporter: JobQueue | None = None
         self.message = label(role="hint", wrap=False)
         self.error = label(role="error")
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -39,14 +39,14 @@ class JobStatus(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._timer.timeout.connect(self._show_busy)
 
-    def watch(self, lane: Lane, stoppable: bool = True) -> None:
-        self._lanes.append(lane)
+    def watch(self, queue: JobQueue, stoppable: bool = True) -> None:
+        self._queues.append(queue)
         if not stoppable:
-            self._unstoppable.append(lane)
-        lane.busy_changed.connect(self._on_busy)
-        lane.progressed.connect(lambda fraction, message: self._on_progress(lane, fraction, message))
+            self._unstoppable.append(queue)
+        queue.busy_changed.connect(self._on_busy)
+        queue.progressed.connect(lambda fraction, message: self._on_progress(queue, fraction, message))
         if not self._inline:
-            lane.failed.connect(self.show_error)
+            queue.failed.connect(self.show_error)
 
     def show_error(self, message: str) -> None:
         """An empty message takes the last one away."""
@@ -57,25 +57,25 @@ class JobStatus(QWidget):
         if busy:
             self.show_error("")
             self._timer.start()
-        elif not any(lane.busy for lane in self._lanes):
+        elif not any(queue.busy for queue in self._queues):
             self.message.clear()
             self._show_busy()
 
     def _show_busy(self) -> None:
-        busy = any(lane.busy for lane in self._lanes)
+        busy = any(queue.busy for queue in self._queues)
         self._line.setVisible(busy)
         self._bar.setVisible(busy)
 
-    def _on_progress(self, lane: Lane, fraction: float, message: str) -> None:
-        self._reporter = lane
-        self.cancel_button.setVisible(lane not in self._unstoppable)
+    def _on_progress(self, queue: JobQueue, fraction: float, message: str) -> None:
+        self._reporter = queue
+        self.cancel_button.setVisible(queue not in self._unstoppable)
         self._bar.setRange(0, 1000 if fraction else 0)
         self._bar.setValue(round(fraction * 1000))
         if message:
             self.message.setText(message)
 
     def _cancel(self) -> None:
-        shown = [self._reporter] if self._reporter and self._reporter.busy else self._lanes
-        for lane in shown:
-            if lane not in self._unstoppable:
-                lane.cancel()
+        shown = [self._reporter] if self._reporter and self._reporter.busy else self._queues
+        for queue in shown:
+            if queue not in self._unstoppable:
+                queue.cancel()

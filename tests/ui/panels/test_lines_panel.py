@@ -9,7 +9,7 @@ import studio
 from studio.document import Document, Rect, Selection, flatten
 from studio.document.transform import reframed
 from studio.files.drawings import open_drawing, save_drawing
-from tests.sketches import agreement, clean, outline, passes, rough
+from tests.assistants.lines.sketches import agreement, clean, outline, passes, rough
 
 SIDE = 384
 PAGE = Rect(0, 0, SIDE, SIDE)
@@ -18,7 +18,7 @@ PAGE = Rect(0, 0, SIDE, SIDE)
 @pytest.fixture
 def panel(window, pen, settle, qtbot):
     """The Lines panel, previewing a rough that was drawn with the pen on a larger canvas."""
-    window.filing.start(Document.blank(1100, 800))
+    window.file_controller.start(Document.blank(1100, 800))
     for points in passes():
         pen.stroke(points[::2].tolist())
     panel = window.panel("lines")
@@ -32,11 +32,11 @@ def shown(panel, rect=PAGE):
 
 
 def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers, tmp_path, new_window):
-    sketch = window.desk.document.active
+    sketch = window.controller.document.active
     assert len(sketch.strokes) == len(passes())
     qtbot.mouseClick(panel.apply_button, Qt.MouseButton.LeftButton)
     settle()
-    inked = window.desk.document
+    inked = window.controller.document
     assert agreement(inked.active.tiles.read(PAGE), clean()) > 0.93
     assert inked.find(sketch.id) == replace(sketch, visible=False)
 
@@ -44,17 +44,17 @@ def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers,
     window.commands["save"].trigger()
     settle()
     other = new_window()
-    other.filing.open(answers.path)
+    other.file_controller.open(answers.path)
     settle(other)
-    assert other.desk.document.layers[1].strokes == sketch.strokes
-    assert np.array_equal(flatten(other.desk.document), flatten(inked))
+    assert other.controller.document.layers[1].strokes == sketch.strokes
+    assert np.array_equal(flatten(other.controller.document), flatten(inked))
 
-    window.desk.undo()
-    assert window.desk.document.layers[1:] == (sketch,)
+    window.controller.undo()
+    assert window.controller.document.layers[1:] == (sketch,)
 
 
 def test_live_ink_redoes_only_the_new_stroke_and_matches_a_full_run(window, panel, pen, settle, qtbot):
-    before, canvas = panel.preview.tiles("ink"), window.desk.document.rect
+    before, canvas = panel.preview.tiles("ink"), window.controller.document.rect
     pen.stroke((outline(1)[:100:2] + (600, 300)).tolist())
     settle()
     live = panel.preview.tiles("ink")
@@ -63,13 +63,13 @@ def test_live_ink_redoes_only_the_new_stroke_and_matches_a_full_run(window, pane
     qtbot.waitUntil(lambda: panel.preview.tiles("ink") is not live, timeout=30_000)
     assert agreement(live.read(canvas), shown(panel, canvas)) > 0.98
 
-    window.desk.undo()
+    window.controller.undo()
     settle()
     assert not shown(panel, Rect(500, 0, 600, 800))[..., 3].any()
 
 
 def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, settle, qtbot):
-    window.filing.start(Document.blank(SIDE, SIDE))
+    window.file_controller.start(Document.blank(SIDE, SIDE))
     axis, middle = [(SIDE / 2, y) for y in range(20, SIDE - 20, 8)], Rect(180, 130, 24, 120)
     pen.stroke(axis, pressure=0.15)
     for points in passes():
@@ -90,18 +90,20 @@ def test_drop_removes_ink_until_it_is_undone(window, panel, pen, settle, qtbot):
     pen.stroke(outline()[:2].tolist())
     settle()
     assert not shown(panel, spot)[..., 3].any()
-    window.desk.undo()
+    window.controller.undo()
     settle()
     assert shown(panel, spot)[..., 3].any()
 
 
 def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, settle):
-    window.desk.amend(replace(window.desk.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE))))
+    window.controller.amend(
+        replace(window.controller.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE)))
+    )
     panel.apply()
     settle()
-    _, sketch, ink = window.desk.document.layers
+    _, sketch, ink = window.controller.document.layers
     assert sketch.visible
-    assert window.desk.document.active is sketch
+    assert window.controller.document.active is sketch
     assert 150 < ink.tiles.bounds.right <= 190
 
 
@@ -114,7 +116,7 @@ def test_width_follows_its_slider(panel, settle):
 
 def test_a_scan_gives_what_the_api_gives_and_exports_as_svg(window, settle, answers, tmp_path):
     Image.fromarray(rough()).save(tmp_path / "scan.png")
-    window.filing.open(tmp_path / "scan.png")
+    window.file_controller.open(tmp_path / "scan.png")
     settle()
     panel = window.panel("lines")
     panel.trigger()
@@ -132,11 +134,13 @@ def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
     spot = Rect.around_points(outline()[4:5]).grown(5)
     panel.corrections.brushes.buttons["drop"].click()
     pen.stroke(outline()[:9].tolist())
-    window.desk.commit("Crop", reframed(window.desk.document, Rect(20, 30, 600, 500)))
+    window.controller.commit("Crop", reframed(window.controller.document, Rect(20, 30, 600, 500)))
     settle()
     assert not shown(panel, spot.moved(-20, -30))[..., 3].any()
-    save_drawing(window.desk.document, tmp_path / "marked.ora")
-    assert open_drawing(tmp_path / "marked.ora").document.active.marks == window.desk.document.active.marks
+    save_drawing(window.controller.document, tmp_path / "marked.ora")
+    assert (
+        open_drawing(tmp_path / "marked.ora").document.active.marks == window.controller.document.active.marks
+    )
 
     window.toolbox.choose("pencil")
     pen.stroke((outline()[:9] - (20, 30)).tolist())

@@ -14,13 +14,13 @@ from studio.document.arrange import grouped
 from studio.document.selection import Selection
 from studio.document.transform import reframed, turned
 from studio.files.drawings import open_drawing, save_drawing
-from studio.ui.panels.cutout import stored
+from studio.ui.controllers.clipboard import PictureData
+from studio.ui.panels.matte import stored
 from studio.ui.picture import Picture
-from studio.ui.transfer import PictureData
-from tests.matting.scenes import go_offline, scene
+from tests.assistants.matte.scenes import go_offline, scene
 from tests.ui.panels.drops import drop, files
 
-both = pytest.mark.parametrize("key", ["cutout", "cartoon"])
+both = pytest.mark.parametrize("key", ["matte", "cartoon"])
 
 
 @pytest.fixture
@@ -29,20 +29,20 @@ def take(window, settle, monkeypatch):
     go_offline(monkeypatch)
 
     def take(key, selection=None, group=False):
-        desk = window.desk
+        controller = window.controller
         drawing = Document.blank(900, 700).with_added(Layer.from_array("fur", scene().picture, 200, 100))
-        window.filing.start(replace(grouped(drawing) if group else drawing, selection=selection))
+        window.file_controller.start(replace(grouped(drawing) if group else drawing, selection=selection))
         panel = window.panel(key)
         panel.source.take_layer()
         settle()
-        if key == "cutout":
-            trimap = np.zeros_like(stored.trimap_of(desk.document))
+        if key == "matte":
+            trimap = np.zeros_like(stored.trimap_of(controller.document))
             if group:
                 trimap[100:484, 200:712] = 255
             else:
                 trimap[:] = scene().trimap[: trimap.shape[0], : trimap.shape[1]]
                 trimap[[0, -1], [0, -1]] = 255
-            desk.commit("Paint", desk.document.with_attachment(stored.TRIMAP, trimap))
+            controller.commit("Paint", controller.document.with_attachment(stored.TRIMAP, trimap))
         return panel
 
     return take
@@ -67,7 +67,7 @@ def test_quitting_waits_for_a_result_bound_for_a_file(window, take, answers, qtb
 def test_saving_straight_after_apply_saves_the_result(window, take, answers, settle, tmp_path, key):
     take(key).apply_button.click()
     answers.path = tmp_path / "work.ora"
-    window.filing.save()
+    window.file_controller.save()
     settle()
     assert len(open_drawing(answers.path).document.layers) == 4
 
@@ -79,30 +79,30 @@ def test_apply_lands_once_though_the_next_photo_comes_first(window, take, settle
     panel.apply_button.click()
     panel.receive(Picture("next", np.full((50, 50, 4), 200, np.uint8)))
     settle()
-    [result] = window.desk.document.layers[3:]
+    [result] = window.controller.document.layers[3:]
     assert result.name.startswith("fur ")
 
 
 @both
 def test_a_result_does_not_land_in_another_drawing(window, take, settle, key):
     send(take(key), "layer")
-    window.desk.open(fresh := Document.blank(100, 100))
+    window.controller.open(fresh := Document.blank(100, 100))
     settle()
-    assert window.desk.document is fresh
+    assert window.controller.document is fresh
 
 
 @both
 @pytest.mark.parametrize("group", [False, True])
 def test_the_layer_gives_way_in_one_step_even_after_a_crop(window, take, settle, key, group):
     panel = take(key, group=group)
-    window.desk.commit("Crop", cropped := reframed(window.desk.document, Rect(150, 50, 500, 400)))
+    window.controller.commit("Crop", cropped := reframed(window.controller.document, Rect(150, 50, 500, 400)))
     panel.apply_button.click()
     settle()
-    *_, original, result = window.desk.document.layers
+    *_, original, result = window.controller.document.layers
     assert (original.visible, result.visible) == (False, True)
     assert result.tiles.bounds == Rect(50, 50, 512, 384)
-    window.desk.undo()
-    assert window.desk.document == cropped
+    window.controller.undo()
+    assert window.controller.document == cropped
 
 
 @pytest.mark.parametrize("thumbnail", ["result", "photo"])
@@ -110,9 +110,9 @@ def test_the_layer_gives_way_in_one_step_even_after_a_crop(window, take, settle,
 def test_a_thumbnail_dragged_after_a_crop_lands_on_its_layer(
     window, take, settle, qtbot, monkeypatch, selection, thumbnail
 ):
-    panel = take("cutout", selection)
+    panel = take("matte", selection)
     qtbot.waitUntil(panel.result.isEnabled, timeout=30_000)
-    window.desk.commit("Crop", reframed(window.desk.document, Rect(150, 50, 500, 400)))
+    window.controller.commit("Crop", reframed(window.controller.document, Rect(150, 50, 500, 400)))
     settle()
     monkeypatch.setattr(
         "studio.ui.widgets.pictures.start_drag", lambda _, picture: drop(window, PictureData(picture))
@@ -122,33 +122,33 @@ def test_a_thumbnail_dragged_after_a_crop_lands_on_its_layer(
     qtbot.mouseMove(view, QPoint(90, 40))
     qtbot.mouseRelease(view, Qt.MouseButton.LeftButton)
     settle()
-    landed = window.desk.document.layers[3].tiles.bounds
+    landed = window.controller.document.layers[3].tiles.bounds
     assert landed == Rect.of_mask(view.picture.pixels[..., 3], 50, 50)
 
 
 @pytest.mark.parametrize("applied", [False, True])
 def test_nothing_shows_round_a_cutout_that_was_sent_to_cartoon(window, take, settle, applied):
-    cutout = take("cutout")
+    cutout = take("matte")
     if applied:
         cutout.apply_button.click()
         settle()
     send(cutout, "cartoon")
     settle()
-    window.desk.commit("Crop", reframed(window.desk.document, Rect(150, 50, 700, 600)))
+    window.controller.commit("Crop", reframed(window.controller.document, Rect(150, 50, 700, 600)))
     window.panel("cartoon").apply_button.click()
     settle()
-    *earlier, cartoon = window.desk.document.layers[2:]
+    *earlier, cartoon = window.controller.document.layers[2:]
     assert [layer.visible for layer in earlier] == [False] * (1 + applied)
     assert cartoon.visible and cartoon.tiles.bounds == Rect(50, 50, 512, 384)
 
 
 def test_the_layer_gives_way_after_reopening(window, take, settle, tmp_path):
-    panel = take("cutout")
-    save_drawing(window.desk.document, tmp_path / "work.ora")
-    window.desk.open(open_drawing(tmp_path / "work.ora").document)
+    panel = take("matte")
+    save_drawing(window.controller.document, tmp_path / "work.ora")
+    window.controller.open(open_drawing(tmp_path / "work.ora").document)
     panel.apply_button.click()
     settle()
-    assert [layer.visible for layer in window.desk.document.layers[2:]] == [False, True]
+    assert [layer.visible for layer in window.controller.document.layers[2:]] == [False, True]
 
 
 @both
@@ -156,10 +156,10 @@ def test_the_layer_gives_way_after_reopening(window, take, settle, tmp_path):
 def test_a_layer_that_is_not_the_photo_stays_in_view(window, take, settle, why, key):
     panel = take(key, Selection.of_rect(Rect(200, 100, 256, 192)) if why == "selected" else None)
     if why == "turned":
-        window.desk.commit("Turn", turned(window.desk.document, True))
+        window.controller.commit("Turn", turned(window.controller.document, True))
     panel.apply_button.click()
     settle()
-    assert [layer.visible for layer in window.desk.document.layers[2:]] == [True, True]
+    assert [layer.visible for layer in window.controller.document.layers[2:]] == [True, True]
 
 
 def test_several_photos_are_drawn_as_set_and_quitting_waits_for_them(window, answers, qtbot, tmp_path):
@@ -169,7 +169,7 @@ def test_several_photos_are_drawn_as_set_and_quitting_waits_for_them(window, ans
     paths[1].write_bytes(b"no")
     panel, answers.path = window.panel("cartoon"), tmp_path
     panel.sliders["ink"].setValue(40)
-    with qtbot.waitSignal(window.desk.exporting.busy_changed):
+    with qtbot.waitSignal(window.controller.exporting.busy_changed):
         drop(panel.source, files(*paths))
     with qtbot.waitSignal(window.closed, timeout=60_000):
         window.close()

@@ -11,12 +11,12 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from studio.assistants.search.query import document_query, views_of
 from studio.document import Document, Layer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
 from studio.ui.picture import Picture
-from studio.workflows.search_query import document_query, views_of
-from tests.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
+from tests.assistants.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
 
 
 @pytest.fixture
@@ -72,18 +72,20 @@ def test_results_follow_the_pen_the_selection_and_undo(panel, window, pen, settl
     assert not panel.results.index(0).data(Qt.ItemDataRole.DecorationRole).isNull()
 
     draw(pen, CAT, (900, 500))
-    desk = window.desk
-    desk.commit("Select", replace(desk.document, selection=Selection.of_rect(Rect(880, 480, 500, 500))))
+    controller = window.controller
+    controller.commit(
+        "Select", replace(controller.document, selection=Selection.of_rect(Rect(880, 480, 500, 500)))
+    )
     settle()
     assert panel.results.paths[0].stem == "cat"
     for _ in range(len(CAT) + 1):
-        desk.undo()
+        controller.undo()
     settle()
     assert panel.results.paths[0].stem == "cup"
 
 
 def test_an_opened_scan_and_a_sent_photo_are_queries(panel, window, settle):
-    window.desk.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
+    window.controller.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
     settle()
     assert panel.results.paths[0].stem == "cat"
     panel.receive(Picture.from_image("Photo", photo("rocket")))
@@ -97,12 +99,12 @@ def test_an_opened_scan_and_a_sent_photo_are_queries(panel, window, settle):
 def test_a_dropped_result_becomes_a_faded_layer_that_is_not_searched_by(panel, window, pen, settle):
     draw(pen, CUP)
     settle()
-    before, found = window.desk.document, list(panel.results.paths)
+    before, found = window.controller.document, list(panel.results.paths)
     drop_result(panel, 3)
     settle()
-    _, reference, sketch = window.desk.document.layers
+    _, reference, sketch = window.controller.document.layers
     assert (reference.name, reference.opacity < 0.5) == (found[3].stem, True)
-    assert sketch is before.active and window.desk.document.active is sketch
+    assert sketch is before.active and window.controller.document.active is sketch
     assert panel.results.paths == found
 
 
@@ -131,19 +133,21 @@ def test_a_faded_reference_in_a_group_is_not_searched_by():
 def test_flats_and_shading_leave_the_query_to_the_ink(window, pen):
     for stroke in CAT:
         pen.stroke(stroke * 2 + (500, 300))
-    drawn = window.desk.document
+    drawn = window.controller.document
     inked = drawn.with_layer(drawn.active.id, strokes=())
     flat = Layer.from_array(
         "Flat", np.random.default_rng(0).integers(0, 200, (900, 900, 3), np.uint8), 400, 200
     )
-    window.desk.commit("Colour", inked.with_added(flat, Layer("Shade", clipped=True), below=True))
+    window.controller.commit("Colour", inked.with_added(flat, Layer("Shade", clipped=True), below=True))
     pen.stroke([(600, 500), (900, 700)])
-    assert np.array_equal(*(views_of(document_query(each), 64) for each in (inked, window.desk.document)))
+    assert np.array_equal(
+        *(views_of(document_query(each), 64) for each in (inked, window.controller.document))
+    )
 
 
 def test_another_drawing_ends_a_search_by_picture(panel, window, settle):
     panel.receive(Picture.from_image("Photo", photo("rocket")))
-    window.desk.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
+    window.controller.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
     settle()
     assert panel.results.paths[0].stem == "cat"
 
@@ -163,7 +167,7 @@ def test_a_result_whose_name_is_not_text_can_be_dropped(panel, window, answers, 
     panel.results.show([(answers.path / "cat.jpg").rename(answers.path / os.fsdecode(b"caf\xe9.jpg"))])
     drop_result(panel, 0)
     settle()
-    assert len(window.desk.document.layers) == 3
+    assert len(window.controller.document.layers) == 3
 
 
 def test_the_chosen_model_is_remembered(empty, window, new_window, settle):
@@ -174,7 +178,7 @@ def test_the_chosen_model_is_remembered(empty, window, new_window, settle):
     models.setCurrentIndex(1)
     models.activated.emit(1)
     settle()
-    window.desk.settings.flush()
+    window.controller.settings.flush()
     assert new_window().panel("search").shelf.models.path == mine
 
 
@@ -205,7 +209,7 @@ def test_a_small_photo_is_fitted_to_the_sketch(panel, window, answers, pen, sett
     assert panel.chosen.draw_button.isVisible()
     panel.chosen.draw_button.click()
     settle()
-    placed, sketch = (layer.tiles.bounds for layer in window.desk.document.layers[1:])
+    placed, sketch = (layer.tiles.bounds for layer in window.controller.document.layers[1:])
     scale = placed.width / 150
     cat = Rect.around(*(scale * np.array([70, 30, 140, 90]))).moved(placed.x, placed.y)
     overlap, both = cat & sketch, cat | sketch

@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QColor
 
+from studio.assistants.lines import marks
 from studio.document import Document
-from studio.lineart import marks
-from studio.ui.panel import Panel
+from studio.ui.panels.base import Panel
 from studio.ui.tools.base import MarkTool, Pointer
 from studio.ui.widgets.basics import Segments, icon_button, row
 
@@ -18,7 +18,7 @@ COLOURS = {"keep": QColor(40, 180, 90, 90), "drop": QColor(230, 60, 60, 90)}
 class Corrections:
     def __init__(self, panel: Panel, rough: Callable[[], Document]) -> None:
         """`rough` gives the drawing with only the layers that are being cleaned."""
-        self._panel, self._desk, self._rough = panel, panel.desk, rough
+        self._panel, self._controller, self._rough = panel, panel.controller, rough
         self._size = 30.0
         self.brushes = Segments(
             [
@@ -41,12 +41,14 @@ class Corrections:
     def _mark(self, kind: str, points: np.ndarray, pointer: Pointer) -> None:
         meant = "keep" if (kind == "keep") != (pointer.secondary or pointer.eraser) else "drop"
         if layers := [layer.id for layer in self._rough().walk(visible_only=True) if layer.tiles]:
-            document = self._desk.document
+            document = self._controller.document
             on = document.active.id if document.active.id in layers else layers[-1]
-            self._desk.commit(meant.capitalize(), marks.with_mark(document, on, points, self._size, meant))
+            self._controller.commit(
+                meant.capitalize(), marks.with_mark(document, on, points, self._size, meant)
+            )
 
     def _clear(self) -> None:
-        document = self._desk.document
+        document = self._controller.document
         for layer in self._rough().walk():
             document = document.with_layer(layer.id, marks=()) if layer.marks else document
-        self._desk.commit("Remove marks", document)
+        self._controller.commit("Remove marks", document)

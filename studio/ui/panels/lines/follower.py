@@ -10,11 +10,11 @@ from PySide6.QtCore import QTimer
 
 from studio.document import Document, Tiles
 from studio.runtime.progress import Progress
-from studio.ui.jobs import Lane
-from studio.ui.panel import Panel
+from studio.ui.controllers.jobs import JobQueue
+from studio.ui.panels.base import Panel
 
 if TYPE_CHECKING:
-    from studio.workflows.live_ink import LiveInk
+    from studio.assistants.lines.live_ink import LiveInk
 
 GHOST = 0.15  # the rough's opacity under the preview
 SETTLE_MS = 1500  # after this much rest, the whole rough is measured again
@@ -36,7 +36,7 @@ class Follower:
         self._job, self._preview, self._request = panel.job, panel.preview, request
         self._live: LiveInk | None = None  # only `_job` changes it, once it is here
         self._widths: dict[int, float | None] = {}  # by rough, so that ink keeps its width as that grows
-        self._settling = panel.desk.jobs.lane()
+        self._settling = panel.controller.jobs.queue()
         self._rest = QTimer(panel, singleShot=True, interval=SETTLE_MS)
         self._rest.timeout.connect(lambda: self._submit(self._settling, None))
 
@@ -66,8 +66,8 @@ class Follower:
         width = self._widths.get(rough.layers[0].id)
 
         def work(progress: Progress) -> tuple[LiveInk, Tiles]:
-            from studio.lineart.sheet import Nib
-            from studio.workflows.live_ink import LiveInk
+            from studio.assistants.lines.live_ink import LiveInk
+            from studio.assistants.lines.sheet import Nib
 
             nib = Nib(width, follows_rough, boldness)
             if live and live.can_follow(rough, strength, weights):
@@ -78,7 +78,7 @@ class Follower:
 
         return work
 
-    def _submit(self, lane: Lane, live: LiveInk | None) -> None:
+    def _submit(self, queue: JobQueue, live: LiveInk | None) -> None:
         request = self._request()
         layers = request.rough.layers
 
@@ -90,4 +90,4 @@ class Follower:
             if not self._live.is_exact:
                 self._rest.start()
 
-        lane.submit(self._work(request, live), show, "Inking")
+        queue.submit(self._work(request, live), show, "Inking")

@@ -12,11 +12,11 @@ from studio.document import Document, Layer, Tiles, changed_rect
 from studio.document.paper import is_blank, paper
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
-from studio.ui import dialogs
 from studio.ui.canvas.widget import Canvas
-from studio.ui.desk import Desk
-from studio.ui.jobs import Policy
-from studio.ui.panel import Panel
+from studio.ui.controllers.document import DocumentController
+from studio.ui.controllers.jobs import Policy
+from studio.ui.dialogs import file_dialogs
+from studio.ui.panels.base import Panel
 from studio.ui.panels.lines.corrections import Corrections
 from studio.ui.panels.lines.follower import Follower, Request
 from studio.ui.panels.sending import send_when_made
@@ -31,16 +31,16 @@ EXPORTS = {".svg": "SVG", ".png": "PNG"}
 
 
 class LinesPanel(Panel):
-    def __init__(self, desk: Desk, canvas: Canvas) -> None:
-        super().__init__(desk, canvas)
+    def __init__(self, controller: DocumentController, canvas: Canvas) -> None:
+        super().__init__(controller, canvas)
         self._chosen_source = "layer"
         self._colour = (0, 0, 0)
-        self._follower, self._applying = Follower(self, self._request), self.lane(Policy.QUEUE)
+        self._follower, self._applying = Follower(self, self._request), self.queue(Policy.QUEUE)
         self.corrections = Corrections(self, self._rough)
         self._build()
         self._set_previewing(False)
-        desk.changed.connect(lambda _: self._refresh())
-        desk.opened.connect(lambda: self._set_previewing(False))
+        controller.changed.connect(lambda _: self._refresh())
+        controller.opened.connect(lambda: self._set_previewing(False))
 
     def _build(self) -> None:
         self.source = Segments(
@@ -71,7 +71,7 @@ class LinesPanel(Panel):
         self.hint = label(role="hint")
 
         colour = icon_button("palette-outline", "Ink colour", self._choose_colour)
-        results = row(self.export_button, send_button(self.desk, self._fetch, skip="lines"))
+        results = row(self.export_button, send_button(self.controller, self._fetch, skip="lines"))
         for widget in (
             self.hint,
             self.source,
@@ -99,7 +99,7 @@ class LinesPanel(Panel):
         self.compare.toggled.connect(lambda on: self.preview.set_divider(0.5 if on else None))
 
     def trigger(self) -> None:
-        if not any(layer.tiles for layer in self._rough().walk()) and not is_blank(self.desk.document):
+        if not any(layer.tiles for layer in self._rough().walk()) and not is_blank(self.controller.document):
             self.source.set_current("all")
         self._set_previewing(True)
         self._refresh()
@@ -118,7 +118,7 @@ class LinesPanel(Panel):
                 return
             if changed_rect(rough, self._rough()):  # a stroke came in meanwhile
                 return self.apply()
-            document = self.desk.document
+            document = self.controller.document
             above = document.layers[-1].id if self.source.current == "all" else None
             inked = document.with_added(Layer("Ink", tiles), at=above)
             if rough.selection:  # the rest of the rough is still to be done
@@ -126,19 +126,19 @@ class LinesPanel(Panel):
             for layer in () if rough.selection else rough.layers:
                 inked = inked.with_layer(layer.id, visible=False)
             self._set_previewing(False)
-            self.desk.commit("Clean", inked)
+            self.controller.commit("Clean", inked)
 
         rough, ink = self._rough(), self._final_ink()
         self._applying.submit(ink, lambda tiles: add(rough, tiles), "Inking")
 
     def export(self) -> None:
         """The preview or, with none, the active layer as it is: ink that was applied and touched up."""
-        name = f"{self.desk.document.active.name} lines"
-        path = dialogs.choose_target(self, self.desk.settings, "Export lines", name, EXPORTS)
+        name = f"{self.controller.document.active.name} lines"
+        path = file_dialogs.choose_target(self, self.controller.settings, "Export lines", name, EXPORTS)
         colour, outline, picture = self._colour, self.outline.isChecked(), self._final_picture()
 
         def write(path: Path, progress: Progress) -> None:
-            from studio.workflows.lines import save_lines
+            from studio.assistants.lines.api import save_lines
 
             lines = picture(progress)
             if lines.pixels[..., 3].mean() > MOSTLY_OPAQUE:
@@ -146,18 +146,18 @@ class LinesPanel(Panel):
             save_lines(lines.image, path, colour, outline, progress)
 
         if path:
-            self.desk.export(path, partial(write, path))
+            self.controller.export(path, partial(write, path))
 
     def _fetch(self, deliver: Callable[[Picture], object]) -> None:
-        send_when_made(self.desk, self._final_picture(), deliver, "Inking")
+        send_when_made(self.controller, self._final_picture(), deliver, "Inking")
 
     def _final_picture(self) -> Callable[[Progress], Picture]:
-        document, ink = self.desk.document, self._final_ink()
+        document, ink = self.controller.document, self._final_ink()
         return lambda progress: Picture("Ink", ink(progress).read(document.rect), (0, 0), document.dpi)
 
     def _final_ink(self) -> Callable[[Progress], Tiles]:
         """A job that gives the ink of a full run on the drawing as it is now."""
-        active = self.desk.document.active.tiles
+        active = self.controller.document.active.tiles
         work = self._follower.final_ink() if self._previewing else lambda _: active
 
         def ink(progress: Progress) -> Tiles:
@@ -169,7 +169,7 @@ class LinesPanel(Panel):
 
     def _rough(self) -> Document:
         """The drawing with only the layers to clean. A faded rough counts in full."""
-        document = self.desk.document
+        document = self.controller.document
         if self.source.current == "layer":
             return replace(document, layers=(replace(document.active, visible=True, opacity=1.0),))
         return replace(document, layers=document.layers[1:]) if paper(document) else document

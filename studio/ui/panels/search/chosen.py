@@ -10,14 +10,14 @@ from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
 from studio.document import Document
-from studio.ui.panel import Panel
+from studio.ui.panels.base import Panel
 from studio.ui.panels.search.dialogs import LargePreview
 from studio.ui.panels.search.grid import RESULT_TYPE, Grid
 from studio.ui.panels.search.shelf import Shelf
 from studio.ui.picture import Picture, thumbnail
-from studio.ui.theme import icon
 from studio.ui.widgets.basics import button, row
 from studio.ui.widgets.pictures import fill_send_menu, send_button
+from studio.ui.widgets.theme import icon
 
 PREVIEW_SIDE = 1600
 
@@ -27,8 +27,8 @@ class Chosen(QObject):
 
     def __init__(self, panel: Panel, grid: Grid, shelf: Shelf) -> None:
         super().__init__(panel)
-        self._desk, self._grid, self._shelf = panel.desk, grid, shelf
-        self._reading = panel.lane()
+        self._controller, self._grid, self._shelf = panel.controller, grid, shelf
+        self._reading = panel.queue()
         self._path: Path | None = None  # outlasts the results, since the large preview may still show it
         self._actions: list[tuple[str, Callable[[], object], str]] = [
             ("Draw over it", lambda: self._with_path(self.add_reference), "arrange-send-backward"),
@@ -36,9 +36,9 @@ class Chosen(QObject):
             ("Show in folder", lambda: self._with_path(_show_in_folder), "folder-open-outline"),
         ]
         buttons: list[QWidget] = [button(*action) for action in self._actions]
-        self.large = LargePreview(panel, [*buttons, send_button(self._desk, self._fetch, "search")])
+        self.large = LargePreview(panel, [*buttons, send_button(self._controller, self._fetch, "search")])
         self.draw_button = button(*self._actions[0], tip="Put the photo under your sketch, faded")
-        self.buttons = row(self.draw_button, send_button(self._desk, self._fetch, "search"))
+        self.buttons = row(self.draw_button, send_button(self._controller, self._fetch, "search"))
         self.buttons.hide()
 
         grid.selectionModel().currentChanged.connect(self._on_chosen)
@@ -63,18 +63,18 @@ class Chosen(QObject):
         if library := self._shelf.library:
 
             def work(document: Document) -> Document:
-                from studio.workflows.search_reference import with_reference
+                from studio.assistants.search.reference import with_reference
 
                 return with_reference(document, path, library)
 
-            self._desk.edit("Add reference", work)
+            self._controller.edit("Add reference", work)
 
     def menu(self) -> QMenu:
         menu = QMenu(self._grid)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for title, action, icon_name in [("Large preview", self.show_large, "magnify"), *self._actions]:
             menu.addAction(icon(icon_name), title, action)
-        fill_send_menu(menu.addMenu("Send to"), self._desk, self._fetch, "search")
+        fill_send_menu(menu.addMenu("Send to"), self._controller, self._fetch, "search")
         return menu
 
     def eventFilter(self, watched: QObject, event: Any) -> bool:

@@ -8,10 +8,10 @@ from PySide6.QtCore import QAbstractListModel, QMimeData, QModelIndex, QPersiste
 from PySide6.QtGui import QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
-from studio.ui.jobs import Lane
-from studio.ui.theme import COLORS
+from studio.ui.controllers.jobs import JobQueue
 from studio.ui.widgets.basics import plain_tip
 from studio.ui.widgets.fitted import draw_fitted
+from studio.ui.widgets.theme import COLORS
 
 RESULT_TYPE = "application/x-inkdesk-reference"
 SMALLEST_CELL = 84
@@ -21,16 +21,16 @@ Index = QModelIndex | QPersistentModelIndex
 
 
 class Results(QAbstractListModel):
-    def __init__(self, lane: Lane, read: Callable[[Path], bytes | None]) -> None:
-        super().__init__(lane)
+    def __init__(self, queue: JobQueue, read: Callable[[Path], bytes | None]) -> None:
+        super().__init__(queue)
         self.paths: list[Path] = []
-        self._lane, self._read = lane, read
+        self._queue, self._read = queue, read
         self._images: dict[Path, QImage] = {}
         self._asked: set[Path] = set()
 
     def show(self, paths: list[Path]) -> None:
         """Thumbnails on hand stay in view until they have been read again: a photo may have been edited."""
-        self._lane.cancel()
+        self._queue.cancel()
         self._asked.clear()
         self.beginResetModel()
         self.paths = paths
@@ -50,7 +50,7 @@ class Results(QAbstractListModel):
             return None
         if path not in self._asked:
             self._asked.add(path)
-            self._lane.submit(
+            self._queue.submit(
                 lambda _: QImage.fromData(self._read(path) or b""), lambda image: self._got(path, image)
             )
         return self._images.get(path)

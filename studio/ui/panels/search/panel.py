@@ -7,18 +7,18 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from studio.assistants.search.models import DEFAULT_BALANCE
 from studio.runtime.progress import Progress
-from studio.search.models import DEFAULT_BALANCE
-from studio.ui import dialogs
 from studio.ui.canvas.widget import Canvas
-from studio.ui.desk import Change, Desk
-from studio.ui.jobs import Policy
-from studio.ui.panel import Panel
+from studio.ui.controllers.clipboard import offers_picture, sources
+from studio.ui.controllers.document import Change, DocumentController
+from studio.ui.controllers.jobs import Policy
+from studio.ui.dialogs import file_dialogs
+from studio.ui.panels.base import Panel
 from studio.ui.panels.search.chosen import Chosen
 from studio.ui.panels.search.grid import RESULT_TYPE, Grid, Results
 from studio.ui.panels.search.shelf import Contents, Shelf
 from studio.ui.picture import Picture, Source, load, thumbnail
-from studio.ui.transfer import offers_picture, sources
 from studio.ui.widgets.basics import button, column, icon_button, label, row
 from studio.ui.widgets.fitted import FittedImage
 from studio.ui.widgets.slider import Slider
@@ -30,13 +30,13 @@ LAYERS = {"⅓": "The first third of the strokes", "⅔": "The first two thirds"
 
 
 class SearchPanel(Panel):
-    def __init__(self, desk: Desk, canvas: Canvas) -> None:
-        super().__init__(desk, canvas)
+    def __init__(self, controller: DocumentController, canvas: Canvas) -> None:
+        super().__init__(controller, canvas)
         self._source: Source | None = None  # a picture to search by, instead of the drawing
         self._opened = self._is_photo = False
         self._typing = QTimer(self, singleShot=True, interval=TYPING_MS)
         self.shelf = Shelf(self)
-        self.results = Results(desk.jobs.lane(Policy.QUEUE), self._thumbnail)
+        self.results = Results(controller.jobs.queue(Policy.QUEUE), self._thumbnail)
         self.grid = Grid(self.results)
         self.chosen = Chosen(self, self.grid, self.shelf)
         self._controls, self._advice = self._make_controls(), self._make_advice()
@@ -49,8 +49,8 @@ class SearchPanel(Panel):
             self.body.addWidget(widget, stretch)
         self.footer.addWidget(self.shelf)
 
-        desk.changed.connect(self._on_change)
-        desk.opened.connect(self.trigger)
+        controller.changed.connect(self._on_change)
+        controller.opened.connect(self.trigger)
         self.shelf.changed.connect(self.search)
         self.shelf.meaning_declined.connect(self.words.clear)
         self.balance.valueChanged.connect(self._search_from_top)
@@ -99,7 +99,7 @@ class SearchPanel(Panel):
         self.search_by(picture)
 
     def choose_picture(self) -> None:
-        if path := dialogs.choose_picture(self, self.desk.settings):
+        if path := file_dialogs.choose_picture(self, self.controller.settings):
             self.search_by(path)
 
     def search_by(self, source: Source | None, is_photo: bool = False) -> None:
@@ -107,7 +107,7 @@ class SearchPanel(Panel):
         self._search_from_top()
 
     def search(self) -> None:
-        library, contents, document = self.shelf.library, self.shelf.contents, self.desk.document
+        library, contents, document = self.shelf.library, self.shelf.contents, self.controller.document
         source, is_photo, balance = self._source, self._is_photo, self.balance.value() / 100
         words = self.words.text().strip() if contents.has_siglip else ""
         self.back_button.setVisible(source is not None)
@@ -119,7 +119,7 @@ class SearchPanel(Panel):
             return
 
         def work(progress: Progress) -> tuple[list[Path], list[np.ndarray]]:
-            from studio.workflows.search_query import as_query, document_query, photo_query, views_of
+            from studio.assistants.search.query import as_query, document_query, photo_query, views_of
 
             if source is None:
                 query = document_query(document)

@@ -11,17 +11,17 @@ from typing import TYPE_CHECKING, TypeVar
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
+from studio.assistants.search.models import SIGLIP
 from studio.errors import Cancelled
 from studio.runtime.progress import Progress
-from studio.search.models import SIGLIP
-from studio.ui.jobs import Policy
-from studio.ui.panel import Panel
+from studio.ui.controllers.jobs import Policy
+from studio.ui.panels.base import Panel
 from studio.ui.panels.search.dialogs import FolderList
 from studio.ui.widgets.basics import button, icon_button, label, row
 from studio.ui.widgets.models import ModelChooser
 
 if TYPE_CHECKING:
-    from studio.workflows.search import Library
+    from studio.assistants.search.api import Library
 
 T = TypeVar("T")
 REFRESH_SECONDS = 5.0  # between new results while indexing
@@ -46,11 +46,11 @@ class Shelf(QWidget):
         self._panel = panel
         self.library: Library | None = None
         self.contents = Contents()
-        self._indexing = panel.lane(Policy.BACKGROUND)
-        self._errands = panel.lane(Policy.QUEUE)
+        self._indexing = panel.queue(Policy.BACKGROUND)
+        self._errands = panel.queue(Policy.QUEUE)
         self._unfinished, self._refreshed = False, 0.0
         self.models = ModelChooser("search", {"Standard": None})
-        self.models.setCurrentText(panel.desk.settings.get("search/model", ""))
+        self.models.setCurrentText(panel.controller.settings.get("search/model", ""))
         self.dialog = FolderList(self, self.add_folder, self.remove_folder, self.models)
         self.summary = label(role="hint", wrap=False)
         self.pause_button = icon_button("pause", "Pause indexing", self._indexing.cancel)
@@ -74,17 +74,19 @@ class Shelf(QWidget):
         self.models.chosen.connect(self.open)
         self._found_damaged.connect(self._show_damage)
         self._indexing.busy_changed.connect(self._on_busy)
-        self._indexing.failed.connect(panel.desk.warn)  # the panel's own line is cleared by the next search
+        self._indexing.failed.connect(
+            panel.controller.warn
+        )  # the panel's own line is cleared by the next search
         self._indexing.progressed.connect(self._on_progress)
         self._show(self.contents)
 
     def open(self) -> None:
         """Opens the user's library with the chosen model, and brings it up to date."""
         weights = self.models.path
-        self._panel.desk.settings.set("search/model", self.models.currentText())
+        self._panel.controller.settings.set("search/model", self.models.currentText())
 
         def work(_: Progress) -> Library:
-            from studio.workflows.search import Library
+            from studio.assistants.search.api import Library
 
             return Library(weights=weights)
 
@@ -99,7 +101,7 @@ class Shelf(QWidget):
         """A job that uses the library. If that is damaged, the panel offers to rebuild it."""
 
         def run(progress: Progress) -> T:
-            from studio.library.database import DamagedLibrary
+            from studio.assistants.search.library.database import DamagedLibrary
 
             try:
                 return work(progress)
@@ -111,12 +113,12 @@ class Shelf(QWidget):
 
     def rebuild(self) -> None:
         def work(_: Progress) -> Path:
-            from studio.workflows.search import Library
+            from studio.assistants.search.api import Library
 
             return Library.rebuild()
 
         def done(aside: Path) -> None:
-            self._panel.desk.say(f"The library is rebuilt. The damaged file is kept as {aside}")
+            self._panel.controller.say(f"The library is rebuilt. The damaged file is kept as {aside}")
             self.open()
 
         if not self._errands.busy:
@@ -141,7 +143,7 @@ class Shelf(QWidget):
 
     def remove_folder(self, folder: str) -> None:
         if (library := self.library) is not None:
-            # On the indexing lane, so that a run under way can't put its photos back.
+            # On the indexing queue, so that a run under way can't put its photos back.
             self._indexing.submit(self.watched(lambda _: library.remove(folder)), lambda _: self.index())
 
     def offer_meaning(self) -> None:

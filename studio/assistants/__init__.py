@@ -1,0 +1,1 @@
+"""The assistants, one folder each, and the one way to run them. No Qt."""

@@ -1,0 +1,63 @@
+"""`inkdesk clean`."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.assistants.terminal import Device, Inputs, Output, Weights, convert_all
+from studio.errors import InkdeskError
+
+
+class Format(StrEnum):
+    PNG = "png"
+    SVG = "svg"
+
+
+def clean(
+    inputs: Inputs,
+    output: Output,
+    strength: Annotated[float, typer.Option(min=0, max=1, help="0 is faithful, 1 is bold.")] = 0.5,
+    width: Annotated[
+        float | None,
+        typer.Option(min=0.1, max=100, help="Exact line width in pixels. By default, the rough's."),
+    ] = None,
+    follow_rough: Annotated[
+        bool, typer.Option("--follow-rough", help="Swell and thin with the rough.")
+    ] = False,
+    colour: Annotated[str, typer.Option(help="A name, or #rrggbb.")] = "black",
+    kind: Annotated[Format | None, typer.Option("--format", help="By default, what OUT ends in.")] = None,
+    outline: Annotated[
+        bool, typer.Option("--outline", help="SVG of filled outlines, not centre lines.")
+    ] = False,
+    weights: Weights = None,
+    device: Device = None,
+) -> None:
+    """Turn rough sketches into ink lines on a transparent ground."""
+    from studio.assistants import batch
+    from studio.files.pictures import open_image
+
+    wanted = kind or (Format.SVG if outline else None)
+    pairs = batch.plan(inputs, output, f".{wanted or Format.PNG}")
+    if wanted and pairs[0][1].suffix.lower() != f".{wanted}":
+        raise InkdeskError(f"{output}: with these options the name must end in .{wanted}")
+
+    from studio.assistants.lines import api as lines
+
+    rgb = lines.as_colour(colour)
+    lines.network(weights, device)  # bad weights are one error, not one for each file
+
+    def convert(source: Path, target: Path) -> None:
+        ink = lines.clean(
+            open_image(source),
+            strength,
+            width=width,
+            follow_rough=follow_rough,
+            colour=rgb,
+            weights=weights,
+            device=device,
+        )
+        lines.save_lines(ink, target, rgb, outline)
+
+    convert_all(pairs, convert)

@@ -1,0 +1,125 @@
+"""Taking the paper out of a picture: its colour, its lighting, and the desk around it."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+from PIL import Image
+
+from studio.assistants.lines.lighting import bare_paper
+from studio.files.srgb import on_white
+from studio.imaging.sizes import plain_resize
+from studio.runtime.tiling import Region
+
+THUMBNAIL = 256
+MOST_GAIN = 5.0
+DARKEST_GROUND = 45
+VERGE = 0.035  # of the picture's longer side
+
+
+def on_paper(pixels: np.ndarray) -> np.ndarray:
+    """H x W x 3 with dark marks on a light ground, from grey, RGB or RGBA."""
+    if pixels.ndim == 2:
+        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
+    if pixels.shape[2] == 3:
+        return pixels
+    rgb, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(pixels, 3)
+    if alpha.min() == 255:
+        return rgb
+    marked = alpha > 0
+    if np.count_nonzero(marked) > alpha.size / 8:
+        return np.asarray(on_white(Image.fromarray(pixels)))
+    # Lines on a clear layer: few pixels need any arithmetic.
+    at = np.flatnonzero(marked)
+    depth, cover = 255 - rgb.reshape(-1, 3)[at], alpha.reshape(-1, 1)[at] / np.float32(255)
+    rgb[:] = 255
+    rgb.reshape(-1, 3)[at] = 255.5 - cover * (
+        depth if depth.max(initial=0) > 16 else 255
+    )  # white ink counts too
+    return rgb
+
+
+@dataclass(frozen=True)
+class Page:
+    """What the bare paper looks like, at thumbnail size."""
+
+    shape: tuple[int, ...]  # of the picture
+    thumbnail: np.ndarray
+    is_negative: bool  # chalk on a dark ground
+    paper: np.ndarray | None  # None if plain white; 0 where there is no paper
+
+    @classmethod
+    def of(cls, rgb: np.ndarray) -> "Page":
+        step = max(max(rgb.shape) // THUMBNAIL, 1)  # OpenCV is much faster at whole factors
+        height, width = (max(side // step, 1) for side in rgb.shape[:2])
+        small = plain_resize(rgb[: height * step, : width * step], (width, height))
+        low, middle, high = np.percentile(small[::2, ::2, 1], (0.2, 50, 99.8))
+        is_negative = bool(
+            middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
+        )
+        return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
+
+    @cached_property
+    def verge(self) -> np.ndarray | None:
+        """A mask like `paper` of the desk and the strip of the sheet beside it."""
+        if self.paper is None:
+            return None
+        return cv2.dilate(
+            cv2.inRange(self.paper, 0, 0), None, iterations=round(VERGE * max(self.paper.shape))
+        )
+
+    def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
+        """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""
+        if self.is_negative:
+            rgb = cv2.bitwise_not(rgb)
+        if self.paper is not None:
+            paper = self._paper_under(region, rgb.shape)
+            rgb = cv2.divide(np.maximum(rgb, 1), np.maximum(paper, 1), scale=255)
+        red, green, blue = cv2.split(rgb)
+        lightest, darkest = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
+        darkness = cv2.addWeighted(lightest, -0.5, darkest, -0.5, 255)
+        return cv2.merge([darkness, cv2.subtract(lightest, darkest)])
+
+    def _paper_under(self, region: Region, shape: tuple[int, ...]) -> np.ndarray:
+        assert self.paper is not None
+        to_paper = np.zeros((2, 3))
+        for row, axis in enumerate((1, 0)):
+            span, shrink = region[axis], self.paper.shape[axis] / self.shape[axis]
+            step = (span.stop - span.start) / shape[axis] * shrink
+            to_paper[row, row], to_paper[row, 2] = step, span.start * shrink + (step - 1) / 2
+        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(
+            self.paper, to_paper, shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
+        )
+
+
+def _is_thin(small: np.ndarray, ground: float) -> bool:
+    """Whether the light parts are lines, and not a sheet of paper on a dark desk."""
+    return bool(cv2.erode(small[..., 1], np.ones((9, 9), np.uint8)).max() < ground + 60)
+
+
+class Levels(NamedTuple):
+    """Makes the paper's usual tone white, and the firmer lines nearly black."""
+
+    ground: float
+    gain: float
+
+    @classmethod
+    def of(cls, darkness: np.ndarray) -> "Levels":
+        counts = cv2.calcHist([np.ascontiguousarray(darkness)], [0], None, [256], [0, 256]).ravel()
+        darker = np.cumsum(counts[::-1])[::-1]  # pixels at each level or above
+
+        def level_of(count: float) -> int:
+            return int(np.count_nonzero(darker > count)) - 1
+
+        ground = min(level_of(0.65 * darker[0]), DARKEST_GROUND)
+        if darker[ground + 20] < 8:
+            return cls(ground, 1.0)
+        top = level_of(darker[ground + 20] / 50)
+        firm = level_of(darker[(ground + top) // 2] / 5)
+        return cls(ground, float(np.clip(235 / (firm - ground), 1, MOST_GAIN)))
+
+    def applied(self, marks: np.ndarray) -> np.ndarray:
+        return cv2.addWeighted(marks, self.gain, marks, 0, -self.gain * self.ground)

@@ -1,0 +1,51 @@
+"""`inkdesk matte`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from studio.assistants.terminal import Device, Inputs, Output, Weights, convert_all, terminal_progress
+from studio.errors import InkdeskError
+
+
+def matte(
+    inputs: Inputs,
+    output: Output,
+    trimap: Annotated[
+        Path | None,
+        typer.Option(
+            exists=True,
+            metavar="FILE|FOLDER",
+            help="White keeps, black drops, grey is worked out. A folder is matched by file name.",
+        ),
+    ] = None,
+    mask: Annotated[bool, typer.Option("--mask", help="Write the alpha alone, as a grey picture.")] = False,
+    weights: Weights = None,
+    device: Device = None,
+) -> None:
+    """Cut subjects out of photos, with hair and fur intact. With no trimap, finds the subject."""
+    from studio.assistants import batch
+
+    trimaps = batch.expand([trimap]) if trimap else []
+    pairs = batch.plan(inputs, output, keep=trimaps)
+    if not mask and pairs[0][1].suffix.lower() not in (".png", ".webp", ".tif", ".tiff", ".avif"):
+        raise InkdeskError(
+            f"{output}: a cut-out needs transparency; end the name in .png, .webp, .tif or .avif"
+        )
+
+    from studio.assistants.matte.api import matte_file, network, trimap_for
+    from studio.assistants.matte.models import DINO, SAM
+
+    network(weights, device)  # bad weights or no connection are one error, not one for each file
+    for model in () if trimap else (SAM, DINO):
+        try:
+            model.fetch(terminal_progress())
+        except InkdeskError as error:
+            raise InkdeskError(f"{error} With --trimap, nothing needs downloading.") from error
+
+    def convert(source: Path, target: Path) -> None:
+        marks = trimap_for(source, trimaps) if trimap and trimap.is_dir() else trimap
+        matte_file(source, target, marks, mask, weights, device)
+
+    convert_all(pairs, convert)

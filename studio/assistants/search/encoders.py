@@ -1,0 +1,61 @@
+"""Sketches and photos to vectors, with either model."""
+
+from collections.abc import Sequence
+
+import cv2
+import numpy as np
+import torch
+
+from studio.assistants.search.features import Features
+from studio.assistants.search.network import CompactEncoder
+from studio.assistants.search.paper import PaperEncoder
+from studio.assistants.search.sketch import SIDE, Sketch
+
+BATCH = 16
+
+Encoder = CompactEncoder | PaperEncoder
+
+
+def build_encoder(subjects: list[str] | None = None) -> Encoder:
+    """The compact encoder, which names the subjects it learnt; without any, the paper's."""
+    return PaperEncoder() if subjects is None else CompactEncoder(subjects)
+
+
+def squared(photo: np.ndarray) -> np.ndarray:
+    """H x W x 3 pixels stretched to the square that both models read."""
+    return cv2.resize(photo, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
+
+
+@torch.no_grad()
+def sketch_features(network: Encoder, sketches: Sequence[Sketch]) -> Features:
+    device, found = next(network.parameters()).device, []
+    for start in range(0, len(sketches), BATCH):
+        layers = np.stack([sketch.layers(network.side) for sketch in sketches[start : start + BATCH]])
+        found.append(network.sketches(torch.from_numpy(layers).to(device) / 255))
+    return _joined(found)
+
+
+@torch.no_grad()
+def photo_features(network: Encoder, photos: Sequence[np.ndarray]) -> Features:
+    device, found = next(network.parameters()).device, []
+    for start in range(0, len(photos), BATCH):
+        batch = photos[start : start + BATCH]
+        aspect = torch.tensor([photo.shape[1] / photo.shape[0] for photo in batch], device=device)
+        found.append(network.photos(_rgb(batch).to(device), aspect))
+    return _joined(found)
+
+
+@torch.no_grad()
+def subject_box(network: Encoder, photo: np.ndarray) -> tuple[float, ...] | None:
+    """Left, top, right and bottom of a photo's main subject, in 0..1. The paper's encoder can't tell."""
+    if not isinstance(network, CompactEncoder):
+        return None
+    return tuple(network.boxes(*network.colour(_rgb([photo])))[0].tolist())
+
+
+def _rgb(photos: Sequence[np.ndarray]) -> torch.Tensor:
+    return torch.from_numpy(np.stack([squared(photo) for photo in photos])).permute(0, 3, 1, 2) / 255
+
+
+def _joined(batches: list[Features]) -> Features:
+    return Features(*(torch.cat(parts).cpu() for parts in zip(*batches, strict=True) if parts[0] is not None))

@@ -1,0 +1,32 @@
+"""One model's vectors in memory, kept up to date with the library file."""
+
+import numpy as np
+
+from studio.assistants.search.library.store import Store
+
+
+class Vectors:
+    """Row 0 is zeros, and stands for a photo that has no vector."""
+
+    def __init__(self, store: Store, model: str, width: int) -> None:
+        self._store, self._model = store, model
+        self._values = np.zeros((1, width), np.float16)
+        self.ids = [0]  # of each row, in the file
+        self.rows: dict[bytes, int] = {}  # by digest
+
+    @property
+    def values(self) -> np.ndarray:
+        return self._values[: len(self.ids)]
+
+    def refresh(self) -> None:
+        """Reads only what has been added."""
+        for batch in self._store.vectors(self._model, after=self.ids[-1]):
+            ids, digests, data = zip(*batch, strict=True)
+            start, end = len(self.ids), len(self.ids) + len(batch)
+            if end > len(self._values):
+                # Untouched zeros take no memory, so room for the whole library costs nothing.
+                grown = np.zeros((max(2 * end, self._store.count() + end), self._values.shape[1]), np.float16)
+                grown[:start], self._values = self.values, grown
+            self._values[start:end] = np.frombuffer(b"".join(data), np.float16).reshape(len(batch), -1)
+            self.ids += ids
+            self.rows.update(zip(digests, range(start, end), strict=True))

@@ -1,0 +1,3 @@
+from studio.ui.panels.cartoon.panel import CartoonPanel
+
+__all__ = ["CartoonPanel"]

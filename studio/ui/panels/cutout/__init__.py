@@ -1,5 +1,0 @@
-"""The Cut-out panel."""
-
-from studio.ui.panels.cutout.panel import CutoutPanel
-
-__all__ = ["CutoutPanel"]

@@ -1,0 +1,99 @@
+"""The buttons that correct a cut-out, and the canvas tools behind them."""
+
+import numpy as np
+from PySide6.QtCore import Signal
+from PySide6.QtGui import QColor
+from PySide6.QtWidgets import QVBoxLayout, QWidget
+
+from studio.assistants.matte import marks
+from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
+from studio.ui.tools.base import BoxTool, MarkTool, Pointer, Tool
+from studio.ui.widgets import basics
+from studio.ui.widgets.basics import Segments, icon_button, row
+from studio.ui.widgets.slider import Slider
+
+PICKERS = [
+    ("add", "Add thing", "selection-search", "Click a thing, or drag a box around it, to keep it"),
+    ("remove", "Remove thing", "selection-remove", "Click a thing, or drag a box around it, to drop it"),
+]
+BRUSHES = [
+    ("keep", "Keep", "plus-circle-outline", "Paint foreground"),
+    ("drop", "Drop", "minus-circle-outline", "Paint background"),
+    ("unknown", "Edge", "blur", "Paint unknown over hair, fur and glass, to have them worked out"),
+]
+VALUES = {"keep": FOREGROUND, "drop": BACKGROUND, "unknown": UNKNOWN}
+TRAILS = {
+    "keep": QColor(40, 180, 90, 110),
+    "drop": QColor(40, 70, 200, 110),
+    "unknown": QColor(255, 210, 0, 110),
+}
+
+
+def _reversed(pointer: Pointer) -> bool:
+    return pointer.secondary or pointer.eraser or pointer.alt
+
+
+class Corrections(QWidget):
+    tool_chosen = Signal(Tool)
+    painted = Signal(str, object)  # the undo step's name, and a `stored.Edit`
+    pointed = Signal(object, bool)  # x, y or left, top, right, bottom; whether to add what is there
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.pickers, self.brushes = Segments(PICKERS), Segments(BRUSHES)
+        self.brush_size = Slider("Size", 1, 300, 30, " px", "[ and ] change it too", 2)
+        self.fill = icon_button("format-color-fill", "Fill a region instead of brushing")
+        self.fill.setCheckable(True)
+        self._brush: MarkTool | None = None
+        basics.fill(QVBoxLayout(self), self.pickers, self.brushes, row(self.brush_size, self.fill), spacing=4)
+        self.pickers.chosen.connect(self._take_picker)
+        self.brushes.chosen.connect(self.take_brush)
+        self.fill.clicked.connect(lambda: self.take_brush(self.brushes.current or "keep"))
+        self.brush_size.valueChanged.connect(self._resize)
+
+    def release(self) -> None:
+        self.pickers.set_current(None)
+        self.brushes.set_current(None)
+
+    def take_brush(self, kind: str) -> None:
+        def value(pointer: Pointer) -> int:
+            return (FOREGROUND if kind == "drop" else BACKGROUND) if _reversed(pointer) else VALUES[kind]
+
+        def stroke(points: np.ndarray, pointer: Pointer) -> None:
+            diameter = self.brush_size.value()
+            self.painted.emit(
+                "Paint trimap", lambda trimap: marks.stroked(trimap, points, diameter, value(pointer))
+            )
+
+        def fill(pointer: Pointer) -> None:
+            self.painted.emit(
+                "Fill trimap", lambda trimap: marks.filled(trimap, pointer.x, pointer.y, value(pointer))
+            )
+
+        def resized(diameter: float) -> None:
+            self.brush_size.show_value(round(diameter))
+
+        self._brush = MarkTool(stroke, TRAILS[kind], self.brush_size.value(), resized)
+        bucket = BoxTool(lambda _, pointer: fill(pointer), fill, uses_secondary=True)
+        self._choose(bucket if self.fill.isChecked() else self._brush, self.brushes, kind)
+
+    def _take_picker(self, kind: str) -> None:
+        def point(place: tuple[float, ...], pointer: Pointer) -> None:
+            self.pointed.emit(place, (kind == "add") != _reversed(pointer))
+
+        tool = BoxTool(
+            lambda box, pointer: point((box.x, box.y, box.right, box.bottom), pointer),
+            lambda pointer: point((pointer.x, pointer.y), pointer),
+            uses_secondary=True,
+        )
+        self._choose(tool, self.pickers, kind)
+
+    def _choose(self, tool: Tool, buttons: Segments, kind: str) -> None:
+        tool.hint = f"{buttons.buttons[kind].toolTip()}. The right button or Alt does the opposite."
+        self.release()
+        buttons.set_current(kind)
+        self.tool_chosen.emit(tool)
+
+    def _resize(self, diameter: int) -> None:
+        if self._brush:
+            self._brush.diameter = diameter

@@ -1,1 +1,0 @@
-"""Read, run, write and batching, once for the window, the commands and the API."""

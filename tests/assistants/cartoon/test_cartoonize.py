@@ -1,0 +1,191 @@
+import shutil
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from skimage import color, data
+
+import studio
+from studio.assistants.cartoon import enlarge
+from studio.assistants.cartoon.api import Sitting
+from studio.assistants.cartoon.faces import small_faces
+from studio.assistants.cartoon.look import STYLES, Look
+from studio.errors import Cancelled, InkdeskError
+from studio.imaging.sizes import plain_resize
+from studio.runtime.progress import Progress
+from studio.runtime.weights import finetuned_folder
+
+PHOTO = np.ascontiguousarray(data.astronaut()[:300, 60:400])
+
+
+def difference(a, b):
+    return np.abs(a.astype(int) - b).mean()
+
+
+def even_share(pixels):
+    return (np.abs(np.diff(pixels.astype(int), axis=1)).max(2) == 0).mean()
+
+
+def opaque(pixels):
+    return cv2.cvtColor(pixels, cv2.COLOR_RGB2RGBA)
+
+
+@pytest.fixture(scope="module")
+def comic():
+    return studio.cartoonize(PHOTO)
+
+
+def test_comic_is_flat_and_inked_and_painted_is_neither(comic):
+    painted = studio.cartoonize(PHOTO, "painted")
+    assert even_share(comic) > 0.35 > max(even_share(painted), 2 * even_share(PHOTO))
+    sitting = Sitting(opaque(PHOTO))
+    inks = {name: sitting.layers(path, Look(), Progress())[1][..., 3] for name, path in STYLES.items()}
+    assert (inks["comic"] > 128).mean() > 0.04
+    assert (inks["painted"] > 128).mean() < 0.005
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("exposure", [1, 0.35])
+def test_light_and_dark_skin_keep_their_tone(style, exposure):
+    photo = (PHOTO * exposure).astype(np.uint8)
+    forehead = np.s_[75:90, 145:185]
+    before, after = (
+        color.rgb2lab(x[forehead]).mean((0, 1)) for x in (photo, studio.cartoonize(photo, style))
+    )
+    assert np.linalg.norm(before - after) < 4
+
+
+def test_a_blurred_edge_becomes_a_border():
+    photo = np.full((200, 300, 3), (60, 110, 70), np.uint8)
+    cv2.circle(photo, (150, 100), 60, (210, 220, 240), -1)
+    photo = cv2.GaussianBlur(photo, (0, 0), 3)
+    before, after = (
+        np.abs(np.diff(x[100, :, 2].astype(int))).max() for x in (photo, studio.cartoonize(photo, ink=0))
+    )
+    assert after > 2.5 * before
+
+
+def test_a_small_face_in_a_large_photo_keeps_its_features():
+    photo = np.full((1600, 2400, 3), (110, 130, 150), np.uint8)
+    photo[700:900, 1000:1200] = cv2.resize(PHOTO[:280, 30:310], (200, 200), interpolation=cv2.INTER_AREA)
+    eyes_to_mouth = np.s_[760:815, 1072:1122, 1]
+    likeness = np.corrcoef(photo[eyes_to_mouth].ravel(), studio.cartoonize(photo)[eyes_to_mouth].ravel())
+    assert likeness[0, 1] > 0.75
+
+
+def test_each_control_does_its_job(comic):
+    assert np.array_equal(studio.cartoonize(PHOTO, strength=0), PHOTO)
+    assert difference(studio.cartoonize(PHOTO, strength=0.5), PHOTO) < 0.6 * difference(comic, PHOTO)
+    assert studio.cartoonize(PHOTO, ink=0).mean() > comic.mean() > studio.cartoonize(PHOTO, ink=2).mean()
+    assert difference(studio.cartoonize(PHOTO, shape_size=2), PHOTO) > difference(comic, PHOTO)
+    assert difference(studio.cartoonize(PHOTO, sharpness=1), PHOTO) < difference(comic, PHOTO)
+
+
+@settings(max_examples=12)
+@given(st.integers(1, 90), st.integers(1, 90), st.sampled_from([1, 3, 4]), st.floats(0.5, 3))
+def test_any_size_comes_back_with_its_alpha(height, width, channels, shape_size):
+    pixels = np.random.default_rng(width).integers(0, 256, (height, width, channels), np.uint8)
+    result = studio.cartoonize(pixels, shape_size=shape_size, sharpness=0.5, strength=0.9)
+    assert result.shape == (height, width, max(channels, 3))
+    assert np.array_equal(result[..., 3:], pixels[..., 3:])
+
+
+@pytest.mark.parametrize("shape", [(1, 20_000, 3), (9_001, 2, 3), (40, 40, 4)])
+def test_strips_and_empty_layers(shape):
+    result = studio.cartoonize(np.zeros(shape, np.uint8))
+    assert result.shape == shape
+    assert result.max() < 24
+
+
+def test_what_a_cutout_hides_does_not_show():
+    alpha = cv2.circle(np.zeros(PHOTO.shape[:2], np.uint8), (165, 130), 110, 255, -1)
+    painted_over = np.where(alpha[..., None] > 0, PHOTO, np.uint8([0, 255, 0]))
+    first, second = (studio.cartoonize(np.dstack([each, alpha])) for each in (PHOTO, painted_over))
+    assert np.array_equal(first[alpha > 0], second[alpha > 0])
+
+
+def test_the_export_has_the_previews_look_and_the_layers_add_up_to_it():
+    sitting = Sitting(opaque(cv2.resize(PHOTO, (2720, 2400), interpolation=cv2.INTER_CUBIC)))
+    export = sitting.cartoon(None, Look(), Progress())
+    preview = sitting.preview(None, Look(), "cartoon", Progress())
+    assert difference(plain_resize(export, preview.shape[1::-1]), preview) < 0.4 * difference(
+        sitting.small, preview
+    )
+    stacked = Image.alpha_composite(*map(Image.fromarray, sitting.layers(None, Look(), Progress())))
+    assert np.abs(export - np.asarray(stacked, int)).max() <= 2
+
+
+def test_a_large_export_has_smooth_crisp_borders():
+    photo = np.full((2400, 2400, 3), (150, 170, 190), np.uint8)
+    cv2.circle(photo, (1200, 1200), 800, (170, 190, 210), -1, cv2.LINE_AA)
+    result = studio.cartoonize(photo, ink=0)[..., 1].astype(np.float32)
+    rays = cv2.warpPolar(result, (1000, 2000), (1200, 1200), 1000, cv2.INTER_LINEAR)[:, 770:830]
+    inside = ((rays - rays[:, -1:]) / (rays[:, :1] - rays[:, -1:])).clip(0, 1)
+    radius = inside.sum(1)
+    wobble = (radius - cv2.blur(radius[:, None], (1, 31)).ravel()).std()
+    assert wobble < 0.32 and (np.abs(inside - 0.5) < 0.3).sum(1).mean() < 2
+
+
+def test_a_faint_line_is_enlarged_with_a_crisp_edge():
+    logits = np.tile(60 + 60 * np.exp(-(((np.arange(40) - 20) / 2) ** 2)), (40, 1)).astype(np.uint8)
+    coverage = np.interp(np.arange(256), (90, 150), (0, 255)).astype(np.uint8)
+    across = enlarge.enlarged_ink(logits, coverage, (320, 320), Progress())[160]
+    assert 60 < across.max() < 200
+    assert (across > 0.8 * across.max()).sum() > 0.7 * (across > 0).sum()
+
+
+def test_enlarging_has_no_seams(monkeypatch):
+    whole = studio.cartoonize(PHOTO, shape_size=3)
+    monkeypatch.setattr(enlarge, "TILE", 70)
+    assert np.abs(whole.astype(int) - studio.cartoonize(PHOTO, shape_size=3)).max() <= 3
+
+
+def test_a_large_portraits_eyes_are_not_taken_for_small_faces(shared):
+    photo = studio.open_image(shared / "photos" / "test" / "portrait-woman-dark-hair.jpg").resize((981, 652))
+    assert not [face for face in small_faces(np.asarray(photo)) if 360 < face.x < 600 and 150 < face.y < 400]
+
+
+def test_a_cancelled_job_stops():
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        studio.cartoonize(PHOTO, shape_size=3, progress=progress)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"style": "manga"}, "comic, painted"),
+        ({"ink": 3}, "Ink"),
+        ({"shape_size": float("nan")}, "Shape size"),
+    ],
+)
+def test_bad_settings_are_named(options, message):
+    with pytest.raises(InkdeskError, match=message):
+        studio.cartoonize(PHOTO, **options)
+
+
+def test_the_command_knows_the_users_styles_and_carries_on_past_a_bad_file(inkdesk, tmp_path):
+    finetuned_folder("cartoon").mkdir(parents=True)
+    shutil.copy(STYLES["painted"], finetuned_folder("cartoon") / "mine.safetensors")
+    Image.fromarray(PHOTO).save(tmp_path / "good.png", dpi=(300, 300))
+    (tmp_path / "bad.jpg").write_text("not a picture")
+    status, _, errors = inkdesk("cartoon", tmp_path, "-o", tmp_path / "out", "--style", "mine")
+    assert status == 1
+    assert "bad.jpg" in errors
+    with Image.open(tmp_path / "out" / "good.png") as result:
+        assert np.array_equal(result, studio.cartoonize(PHOTO, "painted"))
+        assert round(result.info["dpi"][0]) == 300
+
+
+def test_the_measuring_photos_keep_their_colours(shared):
+    shifts = []
+    for path in sorted((shared / "photos" / "test").glob("*.jpg"))[::4]:
+        photo = studio.open_image(path)
+        photo.thumbnail((768, 768))
+        before, after = (color.rgb2lab(x.resize((32, 32))) for x in (photo, studio.cartoonize(photo)))
+        shifts.append(np.linalg.norm(before - after, axis=2).mean())
+    assert np.mean(shifts) < 4

@@ -1,0 +1,202 @@
+import subprocess
+import sys
+from xml.etree import ElementTree
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from PIL import Image
+from scipy import ndimage
+
+import studio
+from studio.assistants.lines import sheet
+from studio.errors import Cancelled
+from studio.runtime.progress import Progress
+from tests.assistants.lines.sketches import SIDE, agreement, clean, drawn, outline, rough
+
+
+@settings(max_examples=8)
+@given(st.integers(0, 1000))
+def test_several_passes_become_one_sealed_line(seed):
+    ink = studio.clean(rough(seed))
+    assert agreement(ink, clean(seed)) > 0.93
+    regions, _ = ndimage.label(ink[..., 3] < 128)
+    assert regions[SIDE // 2, SIDE // 2] != regions[0, 0]
+
+
+@settings(max_examples=12)
+@given(st.integers(1, 70), st.integers(1, 70), st.sampled_from([(), (3,), (4,)]), st.floats(0, 1))
+def test_any_size_comes_back_at_that_size(height, width, channels, strength):
+    noise = np.random.default_rng(height).integers(0, 256, (height, width, *channels), np.uint8)
+    assert studio.clean(noise, strength).shape == (height, width, 4)
+
+
+def photographed(page):
+    light = np.linspace(0.45, 0.8, SIDE)[:, None, None] * (1, 0.95, 0.85)
+    return (page[..., None] * light + np.random.default_rng(0).normal(0, 2, (SIDE, SIDE, 1))).astype(np.uint8)
+
+
+def ruled(page):
+    paper = np.full((SIDE, SIDE, 3), 250, np.uint8)
+    paper[10::28] = 160, 190, 230
+    return np.minimum(paper, page[..., None])
+
+
+def on_a_desk(page):
+    photo = photographed(page)
+    photo[:22], photo[:, :22] = (60, 35, 20), (60, 35, 20)
+    return photo
+
+
+def on_a_flatbed(page):
+    scan = np.full((SIDE, SIDE, 3), 255, np.uint8)
+    scan[20:-20, 20:] = page[20:-20, 20:, None] * (0.6, 0.45, 0.3)
+    return scan
+
+
+def by_a_light_desk(page):
+    """Squared paper that runs out of the picture on three sides, and casts a thin shadow on the fourth."""
+    paper = np.full((SIDE, SIDE, 3), 245, np.uint8)
+    paper[5::14] = paper[:, 5::14] = 195
+    paper[:, -22:], paper[:, -22:-20] = (232, 210, 175), 130
+    return (paper * (page[..., None] / 255)).astype(np.uint8)
+
+
+def half_in_shadow(page):
+    """The shadow hides a corner of the sheet, and with it a part of the drawing."""
+    photo = page.copy()
+    photo[:, :20] = photo[:, -20:] = 170
+    photo[170:, 150:] = photo[170:, 150:] * 0.6
+    return photo
+
+
+FORMS = {
+    "squared paper by a light desk": by_a_light_desk,
+    "half in shadow": half_in_shadow,
+    "a shadow right across": lambda page: (page * np.where(np.arange(SIDE) > 280, 0.6, 0.9)).astype(np.uint8),
+    "kraft on a flatbed": on_a_flatbed,
+    "black on clear": lambda page: np.dstack([np.zeros((SIDE, SIDE, 3), np.uint8), 255 - page]),
+    "white on clear": lambda page: np.dstack([np.full((SIDE, SIDE, 3), 255, np.uint8), 255 - page]),
+    "16-bit": lambda page: Image.fromarray(page.astype(np.uint16) * 257),
+    "floats": lambda page: page / 255,
+    "faint": lambda page: 255 - (255 - page) // 4,
+    "blue pencil": lambda page: (255 - (255 - page[..., None]) * (0.7, 0.4, 0.1)).astype(np.uint8),
+    "chalk": lambda page: 255 - page,
+    "dim photo": photographed,
+    "ruled paper": ruled,
+    "on a desk": on_a_desk,
+}
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_paper_and_medium_do_not_change_the_lines(form):
+    assert agreement(studio.clean(FORMS[form](rough())), clean()) > 0.93
+
+
+def test_a_larger_scan_gives_the_same_lines():
+    large = studio.clean(cv2.resize(rough(), None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC))
+    assert agreement(cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA), clean()) > 0.93
+
+
+@pytest.mark.parametrize("grey", [255, 170, 0])
+def test_bare_paper_gives_no_ink(grey):
+    paper = (grey + np.random.default_rng(0).normal(0, 3, (300, 300))).clip(0, 255).astype(np.uint8)
+    assert not studio.clean(paper)[..., 3].any()
+
+
+def test_a_pupil_and_a_freckle_stay_and_shading_goes():
+    page = rough()
+    cv2.circle(page, (160, 170), 11, 40, -1, cv2.LINE_AA)
+    cv2.circle(page, (220, 150), 2, 30, -1, cv2.LINE_AA)
+    hatching = drawn([np.array([(x, 240.0), (x + 25, 200)]) for x in range(170, 230, 4)], grey=215, width=1)
+    ink = studio.clean(np.minimum(page, hatching))[..., 3]
+    assert ink[165:175, 155:165].min() == 255
+    assert ink[150, 220] > 200
+    assert not ink[205:235, 185:235].any()
+
+
+def test_a_wide_pencilled_pupil_is_no_shadow():
+    page = rough()
+    cv2.circle(page, (190, 180), 16, 85, -1, cv2.LINE_AA)
+    assert studio.clean(photographed(page))[172:188, 182:198, 3].min() == 255
+
+
+def test_corners_stay_sharp_and_a_junction_bends_no_line():
+    box = np.array([(80.0, 80), (300, 80), (300, 300), (80, 300), (80, 80)])
+    ink = studio.clean(drawn([box, np.array([(190.0, 300), (260, 200)])], width=1), width=2)[..., 3]
+    assert ink[[80, 80, 300, 300], [80, 300, 80, 300]].min() > 127
+    assert ink[300, 80:300].min() > 200
+
+
+def test_free_ends_taper_unless_a_width_is_given():
+    page = drawn([outline()[:100]], width=3)
+    x, y = outline()[0].astype(int)
+    free = studio.clean(page)[..., 3] / 255
+    even = studio.clean(page, width=free[y + 15, x - 20 :].sum())[..., 3] / 255
+    assert free[y + 3, x - 9 : x + 9].sum() < 0.8 * even[y + 3, x - 9 : x + 9].sum()
+
+
+def test_width_colour_and_weight():
+    length = np.hypot(*np.diff(outline(), axis=0).T).sum()
+    ink = studio.clean(rough(), width=5, colour=(10, 20, 200))
+    assert ink[..., 3].sum() / 255 / length == pytest.approx(5, rel=0.1)
+    assert (ink[..., :3] == (10, 20, 200)).all()
+
+    page = np.minimum(drawn([outline()[:120]], width=4), drawn([outline()[119:]], width=1))
+    for follows, low, high in ((False, 0.8, 1.25), (True, 1.5, 4)):
+        ink = studio.clean(page, follow_rough=follows)[..., 3].astype(int)
+        assert low < ink[SIDE // 2 :].sum() / ink[: SIDE // 2].sum() < high
+
+
+def test_tiles_leave_no_seams(monkeypatch):
+    page = np.tile(rough(), (2, 2))
+    whole = studio.clean(page)
+    monkeypatch.setattr(sheet, "TILE", 256)
+    assert np.abs(studio.clean(page).astype(int) - whole).mean() < 0.02
+
+
+def test_cancelling_and_bad_arguments():
+    progress = Progress()
+    progress.cancel()
+    with pytest.raises(Cancelled):
+        studio.clean(rough(), progress=progress)
+    with pytest.raises(studio.InkdeskError, match="between 0 and 1"):
+        studio.clean(rough(), 50)
+    with pytest.raises(studio.InkdeskError, match="open_image"):
+        studio.clean("rough.png")
+
+
+def test_the_command_carries_on_past_a_broken_file(tmp_path, inkdesk):
+    Image.fromarray(rough()).save(tmp_path / "猫.JPG", "JPEG", dpi=(600, 600))
+    (tmp_path / "broken.png").write_bytes(b"not a picture")
+    status, _, errors = inkdesk("clean", tmp_path, "-o", f"{tmp_path}/out/")
+    assert status == 1
+    assert "broken.png" in errors
+    result = studio.open_image(tmp_path / "out" / "猫.png")
+    assert agreement(result, clean()) > 0.93
+    assert result.info["dpi"] == (600, 600)
+
+
+@pytest.mark.parametrize(("options", "mark"), [((), "stroke-width"), (("--outline",), "evenodd")])
+def test_the_command_writes_svg(tmp_path, inkdesk, options, mark):
+    Image.fromarray(rough()).save(tmp_path / "a.png")
+    assert inkdesk("clean", tmp_path / "a.png", "-o", tmp_path / "a.svg", *options)[0] == 0
+    assert ElementTree.parse(tmp_path / "a.svg").find(".//{*}path") is not None
+    assert mark in (tmp_path / "a.svg").read_text()
+
+
+def test_importing_the_api_loads_neither_torch_nor_qt():
+    check = "import sys, studio, studio.cli; assert not {'torch', 'PySide6'} & sys.modules.keys()"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
+
+
+@pytest.mark.parametrize(("name", "floor"), [("overdrawn-test", 0.94), ("sketchbench-pair", 0.90)])
+def test_real_roughs(shared, name, floor):
+    from trainer.lines import metrics
+    from trainer.lines.pairs import find_pairs
+
+    pairs = find_pairs(shared / "lines" / name)
+    scores = [metrics.matched(studio.clean(pair.rough)[..., 3] > 127, pair.clean) for pair in pairs]
+    assert metrics.f1(scores) > floor
