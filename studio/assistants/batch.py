@@ -1,12 +1,20 @@
-"""`IN... -o OUT`: which input goes to which output, and carrying on past a bad one."""
+"""`IN... -o OUT`: naming each output so that no file is lost, and carrying on past a bad input."""
 
 import os
-from collections.abc import Callable, Sequence
+import secrets
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
+from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import BinaryIO
 
-from studio.errors import InkdeskError, is_out_of_memory
+from studio.errors import Cancelled, InkdeskError, is_out_of_memory
+from studio.files.atomic import cause_of
 from studio.files.pictures import PICTURE_SUFFIXES
-from studio.runtime.progress import Progress
+
+MAX_NAMES_LISTED = 20  # in a note on what a folder's batch leaves out
+Convert = Callable[[Path, Path], object]  # reads the first file and writes the second
 
 
 def pictures_in(folder: Path) -> list[Path]:
@@ -22,8 +30,112 @@ def expand(inputs: Sequence[Path]) -> list[Path]:
     """Each input once, with folders replaced by their pictures."""
     files = [file for path in inputs for file in (pictures_in(path) if path.is_dir() else [path])]
     if not files:
-        raise InkdeskError(f"No pictures in {', '.join(map(str, inputs))}")
+        raise InkdeskError(". ".join([f"No pictures in {', '.join(map(str, inputs))}", *skipped(inputs)]))
     return list(dict.fromkeys(files))
+
+
+def skipped(inputs: Sequence[Path]) -> list[str]:
+    """Sentences that name the subfolders and other files that `expand` leaves out, hidden ones aside."""
+    notes, given = [], set(inputs)
+    for folder in filter(Path.is_dir, dict.fromkeys(inputs)):
+        others = sorted(set(folder.iterdir()) - set(pictures_in(folder)) - given)
+        for is_folder, kind in ((True, "subfolders"), (False, "not pictures")):
+            names = [path.name for path in others if path.is_dir() == is_folder and path.name[0] != "."]
+            if extra := names[MAX_NAMES_LISTED:]:
+                names[MAX_NAMES_LISTED:] = [f"and {len(extra):,} more"]
+            if names:
+                notes.append(f"Skipped in {folder} ({kind}): {', '.join(names)}")
+    return notes
+
+
+class Batch:
+    """The pictures among `inputs`, each to be converted into `out`.
+
+    `out` is a folder if it is one, ends in a slash or has no ending. An output in it is named
+    `<stem><suffix>`, or `<stem>-2<suffix>` and so on if that name is taken at the moment of saving. With
+    `overwrite`, only the inputs, the files in `keep` and this batch's own outputs count as taken.
+    Any other `out` is the one file to write.
+    """
+
+    def __init__(
+        self,
+        inputs: Sequence[Path],
+        out: str | Path,
+        suffix: str = ".png",
+        keep: Sequence[Path] = (),
+        overwrite: bool = False,
+    ) -> None:
+        self.sources, self.out, self.overwrite = expand(inputs), Path(out), overwrite
+        self.to_folder = self.out.is_dir() or str(out).endswith(("/", os.sep)) or not self.out.suffix
+        self.suffix = suffix if self.to_folder else self.out.suffix.lower()
+        self.notes = skipped(inputs)  # sentences for the user; one more for each numbered output
+        self.failures: list[str] = []  # a sentence for each input that gave no output
+        self.to_stream: BinaryIO | None = None  # if set, it gets the outputs in place of `out`
+        self._protected = {_identity(path) for path in [*self.sources, *keep]}
+        self._source_stems = {source.stem.casefold() for source in self.sources}
+        self._written_stems: set[str] = set()
+        if not self.to_folder and len(self.sources) > 1:
+            raise InkdeskError(f"{out}: {len(self.sources)} pictures need a folder as output; end it with /")
+        if not self.to_folder and _identity(self.out) in self._protected:
+            raise InkdeskError(f"{out}: the output would overwrite an input")
+
+    def convert_one(self, source: Path, convert: Convert) -> Path | None:
+        """The file written, or None with the cause added to `failures`. `Cancelled` passes through."""
+        try:
+            target = self._write(source, convert)
+        except Cancelled:
+            raise
+        except Exception as error:  # one picture must not cost the rest of the batch
+            cause = _describe(error)
+            self.failures.append(cause if source.name in cause else f"{source}: {cause}")
+            return None
+        self._written_stems.add(target.stem.casefold())
+        if self.to_folder and target.stem != source.stem:
+            self.notes.append(f"{source.stem}{self.suffix} is taken, so {source.name} is saved as {target}")
+        return target
+
+    def _write(self, source: Path, convert: Convert) -> Path:
+        if self.to_stream:
+            with TemporaryDirectory() as folder:
+                convert(source, target := Path(folder, f"{source.stem}{self.suffix}"))
+                self.to_stream.write(target.read_bytes())
+                self.to_stream.flush()
+            return target
+        names = self._names(source)
+        if self.overwrite or not self.to_folder:
+            target = next(names) if self.to_folder else self.out
+            convert(source, target)
+            return target
+        # The name is claimed only once the result is ready, as another program may take it meanwhile.
+        staged = self.out / f".inkdesk-{secrets.token_hex(6)}{self.suffix}"
+        try:
+            convert(source, staged)
+            return staged.replace(next(filter(_create_if_absent, names)))
+        except (InkdeskError, OSError) as error:
+            intended = self.out / f"{source.stem}{self.suffix}"
+            raise InkdeskError(str(error).replace(str(staged), str(intended))) from error
+        finally:
+            with suppress(OSError):
+                staged.unlink()
+
+    def _names(self, source: Path) -> Iterator[Path]:
+        """The names that the batch itself allows for a source's output, best first."""
+        for number in count(1):
+            stem = source.stem if number == 1 else f"{source.stem}-{number}"
+            path = self.out / f"{stem}{self.suffix}"
+            reserved = number > 1 and stem.casefold() in self._source_stems
+            if not (reserved or stem.casefold() in self._written_stems or _identity(path) in self._protected):
+                yield path
+
+
+def _create_if_absent(path: Path) -> bool:
+    try:
+        path.touch(exist_ok=False)
+    except OSError as error:
+        if os.path.lexists(path):  # Windows reports a folder of that name as a lack of permission
+            return False
+        raise InkdeskError(f"Cannot save {path}: {cause_of(error)}.") from error
+    return True
 
 
 def _identity(path: Path) -> object:
@@ -35,58 +147,7 @@ def _identity(path: Path) -> object:
     return status.st_dev, status.st_ino
 
 
-def plan(
-    inputs: Sequence[Path], out: str | Path, suffix: str = ".png", keep: Sequence[Path] = ()
-) -> list[tuple[Path, Path]]:
-    """Pair each input with an output that is no input, none of `keep`, and no other output.
-
-    `out` is a folder if it is one, ends in a slash or has no ending; the outputs in it end in `suffix`.
-    """
-    sources, target = expand(inputs), Path(out)
-    protected = {_identity(path) for path in [*sources, *keep]}
-    if not (target.is_dir() or str(out).endswith(("/", os.sep)) or not target.suffix):
-        if len(sources) > 1:
-            raise InkdeskError(f"{out}: {len(sources)} pictures need a folder as output; end it with /")
-        if _identity(target) in protected:
-            raise InkdeskError(f"{out}: the output would overwrite an input")
-        return [(sources[0], target)]
-
-    stems = {source.stem.casefold() for source in sources}
-    pairs, taken = [], set[str]()
-    for source in sources:
-        stem, number = source.stem, 1
-        while (
-            stem.casefold() in taken
-            or (number > 1 and stem.casefold() in stems)
-            or _identity(target / f"{stem}{suffix}") in protected
-        ):
-            number += 1
-            stem = f"{source.stem}-{number}"
-        taken.add(stem.casefold())
-        pairs.append((source, target / f"{stem}{suffix}"))
-    return pairs
-
-
-def _cause(error: Exception) -> str:
+def _describe(error: Exception) -> str:
     if isinstance(error, InkdeskError | OSError):
         return str(error)
     return "not enough memory" if is_out_of_memory(error) else f"{type(error).__name__}: {error}"
-
-
-def run(
-    pairs: Sequence[tuple[Path, Path]],
-    convert: Callable[[Path, Path], None],
-    failed: Callable[[str], None],
-    progress: Progress,
-) -> int:
-    """Call `convert(source, target)` on each pair, telling `failed` of each fault. Returns their number."""
-    failures = 0
-    for done, (source, target) in enumerate(pairs):
-        progress.report(done / len(pairs), f"{source.name} -> {target}")
-        try:
-            convert(source, target)
-        except Exception as error:  # one picture must not cost the rest of the batch
-            cause = _cause(error)
-            failed(cause if source.name in cause else f"{source}: {cause}")
-            failures += 1
-    return failures

@@ -2,9 +2,9 @@
 
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -12,10 +12,16 @@ from studio.errors import InkdeskError
 from studio.runtime.collector import spare_modules
 from studio.runtime.progress import Progress
 
+if TYPE_CHECKING:  # it loads Pillow, which --help does not need
+    from studio.assistants.batch import Batch, Convert
+
 Inputs = Annotated[list[Path], typer.Argument(metavar="IN...", help="Pictures, or folders of pictures.")]
 # A string, because Path would drop the trailing slash that marks a folder.
 Output = Annotated[
-    str, typer.Option("--output", "-o", metavar="OUT", help="A file, or a folder ending in /.")
+    str, typer.Option("--output", "-o", metavar="OUT", help="A file, a folder ending in /, or - for stdout.")
+]
+Overwrite = Annotated[
+    bool, typer.Option("--overwrite", help="Replace files in the folder OUT, instead of numbering new ones.")
 ]
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or mps. By default the fastest one here.")]
 Weights = Annotated[Path | None, typer.Option(metavar="FILE", help="A model made by inkdesk-train.")]
@@ -60,9 +66,34 @@ def terminal_progress() -> Progress:
     return Progress(show)
 
 
-def convert_all(pairs: Sequence[tuple[Path, Path]], convert: Callable[[Path, Path], None]) -> None:
-    """Run a planned batch, name each bad file on stderr, and exit with 1 if there was one."""
-    from studio.assistants import batch
+def plan(
+    inputs: Sequence[Path], output: str, overwrite: bool, suffix: str = ".png", keep: Sequence[Path] = ()
+) -> "Batch":
+    """A command's batch, checked before any model is loaded."""
+    from studio.assistants.batch import Batch
 
-    if batch.run(pairs, convert, lambda cause: say(f"error: {cause}"), terminal_progress()):
+    if not output:
+        raise InkdeskError("-o is empty: name a file or a folder")
+    batch = Batch(inputs, output, suffix, keep, overwrite)
+    if output == "-":
+        if len(batch.sources) > 1:
+            raise InkdeskError(f"-o - writes one picture to standard output, not {len(batch.sources)}")
+        if sys.stdout.isatty() and suffix != ".svg":
+            raise InkdeskError("-o - writes a picture to standard output: send that to a pipe or a file")
+        batch.to_stream = sys.stdout.buffer
+    return batch
+
+
+def convert_all(batch: "Batch", convert: "Convert") -> None:
+    """Run a batch, telling stderr of each file, and exit with 1 if one failed."""
+    for note in batch.notes:
+        say(note)
+    for done, source in enumerate(batch.sources):
+        say(f"[{done / len(batch.sources):4.0%}] {source.name}")
+        notes = len(batch.notes)
+        if not batch.convert_one(source, convert):
+            say(f"error: {batch.failures[-1]}")
+        for note in batch.notes[notes:]:
+            say(note)
+    if batch.failures:
         raise typer.Exit(1)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from studio.assistants.terminal import Device, Inputs, Output, Weights, convert_all
+from studio.assistants.terminal import Device, Inputs, Output, Overwrite, Weights, convert_all, plan
 
 
 def cartoon(
@@ -16,17 +16,17 @@ def cartoon(
     shape_size: Annotated[float, typer.Option(help="From 0.5, fine, to 3, bold.")] = 1.0,
     ink: Annotated[float, typer.Option(help="From 0, no lines, to 2.")] = 1.0,
     sharpness: Annotated[float, typer.Option(help="From 0 to 1: follow the photo's fine edges.")] = 0.0,
+    overwrite: Overwrite = False,
     weights: Weights = None,
     device: Device = None,
 ) -> None:
     """Draw photos as cartoons."""
-    from studio.assistants import batch
     from studio.assistants.cartoon.look import Look, find_style
 
     look, weights = Look(strength, shape_size, ink, sharpness), weights or find_style(style)
-    pairs = batch.plan(inputs, output)
+    batch = plan(inputs, output, overwrite)
 
     from studio.assistants.cartoon.api import cartoon_file, network
 
     network(weights=weights, device=device)  # bad weights are one error, not one for each file
-    convert_all(pairs, partial(cartoon_file, look=look, weights=weights, device=device))
+    convert_all(batch, partial(cartoon_file, look=look, weights=weights, device=device))

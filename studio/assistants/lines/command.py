@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from studio.assistants.terminal import Device, Inputs, Output, Weights, convert_all
+from studio.assistants.terminal import Device, Inputs, Output, Overwrite, Weights, convert_all, plan
 from studio.errors import InkdeskError
 
 
@@ -31,16 +31,16 @@ def clean(
     outline: Annotated[
         bool, typer.Option("--outline", help="SVG of filled outlines, not centre lines.")
     ] = False,
+    overwrite: Overwrite = False,
     weights: Weights = None,
     device: Device = None,
 ) -> None:
     """Turn rough sketches into ink lines on a transparent ground."""
-    from studio.assistants import batch
     from studio.files.pictures import open_image
 
     wanted = kind or (Format.SVG if outline else None)
-    pairs = batch.plan(inputs, output, f".{wanted or Format.PNG}")
-    if wanted and pairs[0][1].suffix.lower() != f".{wanted}":
+    batch = plan(inputs, output, overwrite, f".{wanted or Format.PNG}")
+    if wanted and batch.suffix != f".{wanted}":
         raise InkdeskError(f"{output}: with these options the name must end in .{wanted}")
 
     from studio.assistants.lines import api as lines
@@ -60,4 +60,4 @@ def clean(
         )
         lines.save_lines(ink, target, rgb, outline)
 
-    convert_all(pairs, convert)
+    convert_all(batch, convert)

@@ -5,7 +5,16 @@ from typing import Annotated
 
 import typer
 
-from studio.assistants.terminal import Device, Inputs, Output, Weights, convert_all, terminal_progress
+from studio.assistants.terminal import (
+    Device,
+    Inputs,
+    Output,
+    Overwrite,
+    Weights,
+    convert_all,
+    plan,
+    terminal_progress,
+)
 from studio.errors import InkdeskError
 
 
@@ -21,15 +30,16 @@ def matte(
         ),
     ] = None,
     mask: Annotated[bool, typer.Option("--mask", help="Write the alpha alone, as a grey picture.")] = False,
+    overwrite: Overwrite = False,
     weights: Weights = None,
     device: Device = None,
 ) -> None:
     """Cut subjects out of photos, with hair and fur intact. With no trimap, finds the subject."""
-    from studio.assistants import batch
+    from studio.assistants.batch import expand
 
-    trimaps = batch.expand([trimap]) if trimap else []
-    pairs = batch.plan(inputs, output, keep=trimaps)
-    if not mask and pairs[0][1].suffix.lower() not in (".png", ".webp", ".tif", ".tiff", ".avif"):
+    trimaps = expand([trimap]) if trimap else []
+    batch = plan(inputs, output, overwrite, keep=trimaps)
+    if not mask and batch.suffix not in (".png", ".webp", ".tif", ".tiff", ".avif"):
         raise InkdeskError(
             f"{output}: a cut-out needs transparency; end the name in .png, .webp, .tif or .avif"
         )
@@ -48,4 +58,4 @@ def matte(
         marks = trimap_for(source, trimaps) if trimap and trimap.is_dir() else trimap
         matte_file(source, target, marks, mask, weights, device)
 
-    convert_all(pairs, convert)
+    convert_all(batch, convert)

@@ -65,7 +65,7 @@ def search(
     weights: Weights = None,
 ) -> None:
     """Find the library's photos that match a drawing."""
-    from studio.assistants.batch import expand
+    from studio.assistants.batch import expand, skipped
     from studio.assistants.search.api import Library, library_file
     from studio.assistants.search.library.database import DamagedLibrary
 
@@ -75,6 +75,8 @@ def search(
     if not file.exists() or not (photos := Library(file, device, weights)).count:
         raise InkdeskError(f"The library {file} has no photos. Add some with: inkdesk index FOLDER")
     files: list[Path | None] = [*expand(queries)] if queries else [None]
+    for note in skipped(queries or []):
+        say(note)
     failed, progress = False, terminal_progress()
     for query in files:
         try:

@@ -1,7 +1,7 @@
 """Several photos dropped on a panel: each is converted into a folder."""
 
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
@@ -56,16 +56,15 @@ def _export_all(
 
     Each photo is an export of its own: the window waits for the batch, and other exports go between.
     """
-    pairs: list[tuple[Path, Path]] = []
-    failures: list[str] = []
+    from studio.assistants.batch import Batch
+
+    plan = cache(partial(Batch, paths, folder))
 
     def work(index: int, progress: Progress) -> str | None:
-        from studio.assistants import batch
-
-        if not pairs:
-            pairs.extend(batch.plan(paths, folder, keep=list(folder.iterdir())))
+        batch = plan()
+        pairs, failures = batch.sources, batch.failures
         progress.report(index / len(pairs), f"Making {results}: {index + 1} of {len(pairs)}")
-        batch.run([pairs[index]], convert, failures.append, Progress())
+        batch.convert_one(pairs[index], convert)
         if index + 1 < len(pairs):
             return None
         summary = f"Saved {len(pairs) - len(failures)} of {len(pairs)} {results} in {folder}."
