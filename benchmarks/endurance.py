@@ -13,11 +13,11 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.driving import finish, opened_window, wait_until
 from benchmarks.harness import Result, isolated, python
+from studio.assistants.picture import Picture
 from studio.document import Document, Tiles
 from studio.runtime import memory
 from studio.ui.app.window import Window
 from studio.ui.canvas.testing import Pen
-from studio.ui.picture import Picture
 
 STROKES, STROKES_PER_JOB, STROKES_PER_ROW = 10_000, 20, 2000
 PAGE = 1000  # strokes; the layer is then cleared, since a drawing's own record has to grow

@@ -8,6 +8,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication, QMainWindow
 
+from studio.assistants.picture import Incoming, Picture, load
 from studio.document import Document
 from studio.document.paper import is_blank
 from studio.files import LAYERED_SUFFIXES
@@ -16,7 +17,7 @@ from studio.ui.app.layout import Arrangement
 from studio.ui.app.menus import build_menus
 from studio.ui.canvas.area import CanvasArea
 from studio.ui.canvas.widget import Canvas
-from studio.ui.controllers.clipboard import copy_to_clipboard, leave_clipboard, offers_picture, sources
+from studio.ui.controllers.clipboard import copy_to_clipboard, incoming, leave_clipboard, offers_picture
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.export import Exports
 from studio.ui.controllers.files import FileController
@@ -29,7 +30,6 @@ from studio.ui.docks.options import ToolOptions
 from studio.ui.docks.reference import ReferenceDock
 from studio.ui.docks.status import StatusBar
 from studio.ui.panels.base import Panel
-from studio.ui.picture import Picture, Source, load
 from studio.ui.tools.box import Toolbox
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.widgets.theme import apply_theme
@@ -90,7 +90,7 @@ class Window(QMainWindow):
         self.docks["Assistants"].show()
         return self.assistants.open(key)
 
-    def take(self, found: Sequence[Source]) -> None:
+    def take(self, found: Sequence[Incoming]) -> None:
         """Opens the first file, and adds the rest as layers."""
         first, *rest = found
         if isinstance(first, Path):
@@ -101,7 +101,7 @@ class Window(QMainWindow):
             self.controller.place("Add picture", found)
 
     def paste(self) -> None:
-        if found := sources(QApplication.clipboard().mimeData()):
+        if found := incoming(QApplication.clipboard().mimeData()):
             self._add(found)
         else:
             self.controller.warn("There is no picture on the clipboard.")
@@ -160,7 +160,7 @@ class Window(QMainWindow):
             event.accept()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if not (found := sources(event.mimeData())):
+        if not (found := incoming(event.mimeData())):
             return
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
@@ -209,7 +209,7 @@ class Window(QMainWindow):
         self.setWindowTitle(f"{name.replace('[*]', '[*][*]')}[*] – Inkdesk")
         self.setWindowModified(self.file_controller.modified)
 
-    def _add(self, found: Sequence[Source]) -> None:
+    def _add(self, found: Sequence[Incoming]) -> None:
         """As layers or, while an assistant's photo is on the canvas, in place of that."""
         if self.canvas.staged and (panel := self.assistants.front):
             self.file_controller.reading.submit(

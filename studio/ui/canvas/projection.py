@@ -10,7 +10,7 @@ from PySide6.QtGui import QImage, QPainter
 from studio.document import TILE, Document, Rect, changed_tiles, tile_rect
 from studio.document.compose import compose
 from studio.document.tiles import tile_keys
-from studio.ui.picture import to_qimage
+from studio.ui.qimage import to_qimage
 
 _SMALLEST = 256
 _MOST_IN_A_FRAME = 768**2  # pixels

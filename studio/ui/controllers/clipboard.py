@@ -10,7 +10,8 @@ from PySide6.QtCore import QByteArray, QMimeData, Qt, QUrl
 from PySide6.QtGui import QDrag, QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
-from studio.ui.picture import Picture, Source, from_qimage, thumbnail, to_qimage
+from studio.assistants.picture import Incoming, Picture
+from studio.ui.qimage import from_qimage, thumbnail, to_qimage
 
 _PNG, _QT_IMAGE, _URLS = "image/png", "application/x-qt-image", "text/uri-list"
 
@@ -61,7 +62,7 @@ def _local_files(data: QMimeData) -> list[Path]:
     return [Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()]
 
 
-def sources(data: QMimeData | None) -> list[Source]:
+def incoming(data: QMimeData | None) -> list[Incoming]:
     """What a drop or the clipboard holds; `load` turns each into a picture."""
     if data is None:
         return []

@@ -7,13 +7,13 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from studio.assistants.picture import Incoming, Picture, load
 from studio.document import Document, History, Rect, changed_rect
 from studio.document.paper import is_blank
 from studio.document.placing import fit_to_sketch, with_pictures, with_underlay
 from studio.runtime.progress import Progress
 from studio.ui.controllers.jobs import Jobs, Policy
 from studio.ui.controllers.settings import Settings
-from studio.ui.picture import Picture, Source, load
 
 NEW_SIZE = 2000, 1500
 
@@ -112,7 +112,7 @@ class DocumentController(QObject):
 
         self.edits.submit(run, done, label)
 
-    def place(self, label: str, pictures: Sequence[Source]) -> None:
+    def place(self, label: str, pictures: Sequence[Incoming]) -> None:
         """Adds pictures (bottom first) as layers in one step, off the UI thread.
 
         One with no place of its own is centred and shrunk to fit; a blank drawing takes its size.

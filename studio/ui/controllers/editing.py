@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
+from studio.assistants.picture import Picture
 from studio.document import Document, Selection, arrange, transform
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
@@ -16,7 +17,6 @@ from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
 from studio.ui.dialogs import file_dialogs
 from studio.ui.docks.layer_list import LayerList
-from studio.ui.picture import Picture
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.select import select
 from studio.ui.widgets.pictures import fill_send_menu

@@ -1,11 +1,11 @@
 """Copies of the drawing for other programs: a picture, a layered PSD, or its replay."""
 
+from studio.assistants.picture import Picture
 from studio.document.paper import paper
 from studio.document.replay import check_replayable
 from studio.errors import InkdeskError
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.files import FileController, write
-from studio.ui.picture import Picture
 from studio.ui.widgets import basics
 
 _CLEAR_KINDS = {".png": "PNG", ".webp": "WebP", ".tif": "TIFF", ".avif": "AVIF"}
@@ -45,7 +45,7 @@ class Exports:
 
         document = self._controller.document
         check_replayable(document)
-        if path := self._choose("Export replay", ANIMATIONS, f"{self._filing.name} replay"):
+        if path := self._choose("Export replay", ANIMATIONS, f"{self._file_controller.name} replay"):
             self._controller.export(path, lambda progress: save_replay(document, path, progress))
 
     def picture(self, picture: Picture) -> None:

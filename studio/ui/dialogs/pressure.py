@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QGridLayout, QWidget
 
 from studio.document import Brush, Rect, Tiles
 from studio.document.brush import StrokePainter
-from studio.ui.picture import to_qimage
+from studio.ui.qimage import to_qimage
 from studio.ui.tools.brush_settings import BrushSettings, PressureCurve
 from studio.ui.widgets.basics import button, label, row
 from studio.ui.widgets.slider import Slider

@@ -11,7 +11,7 @@ from studio.document import Brush, Layer, Rect, Stroke, Tiles, flatten_layers
 from studio.document.brush import paint_stroke
 from studio.document.strokes import BRUSH_KINDS
 from studio.ui.canvas.widget import Canvas
-from studio.ui.picture import to_qimage
+from studio.ui.qimage import to_qimage
 from studio.ui.tools.box import Toolbox
 from studio.ui.tools.brush_settings import MAX_SIZE, PRESETS, BrushSettings, Preset
 from studio.ui.widgets.basics import button, plain_item, row

@@ -13,15 +13,15 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QMenu, QToolButton, QVBoxLayout, QWidget
 
+from studio.assistants.picture import Incoming, Picture, load
 from studio.document import Document, Rect
 from studio.ui.canvas.gestures import Gestures
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.viewport import Viewport
-from studio.ui.controllers.clipboard import offers_picture, sources
+from studio.ui.controllers.clipboard import incoming, offers_picture
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
 from studio.ui.dialogs import file_dialogs
-from studio.ui.picture import Picture, Source, load
 from studio.ui.tools.base import CLICK_SLOP
 from studio.ui.widgets.basics import icon_button, row
 from studio.ui.widgets.pictures import fill_send_menu
@@ -113,7 +113,7 @@ class ReferenceDock(QWidget):
     def sizeHint(self) -> QSize:
         return QSize(320, 300)
 
-    def take(self, source: Source) -> None:
+    def take(self, source: Incoming) -> None:
         def read(_: object) -> tuple[Picture, Document]:
             picture = load(source)
             return picture, Document.from_array(picture.name, picture.pixels)
@@ -124,7 +124,7 @@ class ReferenceDock(QWidget):
         event.setAccepted(offers_picture(event.mimeData()))
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for source in sources(event.mimeData())[:1]:
+        for source in incoming(event.mimeData())[:1]:
             self.take(source)
 
     def _choose(self) -> None:

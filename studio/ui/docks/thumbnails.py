@@ -11,7 +11,7 @@ from studio.document import TILE, Document, Pixels, Rect, Tiles, tile_rect
 from studio.runtime.progress import Progress
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
-from studio.ui.picture import thumbnail
+from studio.ui.qimage import thumbnail
 
 _SIDE = 72
 _PAUSE_MS = 250

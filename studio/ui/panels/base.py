@@ -5,13 +5,13 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QScrollArea, QVBoxLayout, QWidget
 
+from studio.assistants.picture import Picture
 from studio.runtime.hub import HubModel
 from studio.runtime.progress import Progress
 from studio.ui.canvas.preview import Preview
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import JobQueue, Policy
-from studio.ui.picture import Picture
 from studio.ui.tools.base import Tool
 from studio.ui.widgets import basics
 from studio.ui.widgets.status import JobStatus

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QFileDialog
 
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
-from studio.ui.controllers.clipboard import sources
+from studio.ui.controllers.clipboard import incoming
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import JobQueue
 from studio.ui.widgets.pictures import PictureSource
@@ -41,7 +41,7 @@ class PhotoSource(PictureSource):
             _export_all(self._controller, paths, Path(folder), convert, results)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        paths = [source for source in sources(event.mimeData()) if isinstance(source, Path)]
+        paths = [source for source in incoming(event.mimeData()) if isinstance(source, Path)]
         if len(paths) > 1 or any(path.is_dir() for path in paths):
             event.acceptProposedAction()
             self._dropped.emit(paths)

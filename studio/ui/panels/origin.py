@@ -5,9 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from studio.assistants.picture import Picture
 from studio.document import Document, Layer, Rect, Tiles
 from studio.document.compose import own_pixels
-from studio.ui.picture import Picture
 
 
 class Whereabouts(NamedTuple):

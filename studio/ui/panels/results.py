@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject
 
+from studio.assistants.picture import Picture
 from studio.document import Document
 from studio.document.placing import with_pictures
 from studio.runtime.progress import Progress
@@ -12,7 +13,6 @@ from studio.ui.controllers.document import Change
 from studio.ui.panels.base import Panel
 from studio.ui.panels.origin import Origin, Whereabouts
 from studio.ui.panels.sending import send_when_made
-from studio.ui.picture import Picture
 from studio.ui.widgets.pictures import PictureView
 
 Maker = Callable[[Progress], list[Picture]]  # a job that gives the result's layers, bottom first

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable
 
+from studio.assistants.picture import Picture
 from studio.runtime.progress import Progress
 from studio.ui.controllers.document import DocumentController
-from studio.ui.picture import Picture
 
 
 def send_when_made(

@@ -13,7 +13,7 @@ from studio.document.transform import extent, lifted, transformed
 from studio.errors import InkdeskError
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.document import Change
-from studio.ui.picture import thumbnail
+from studio.ui.qimage import thumbnail
 from studio.ui.tools.base import Pointer, Tool
 from studio.ui.widgets.theme import COLORS, icon
 

@@ -7,12 +7,13 @@ from PySide6.QtCore import QPoint, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QApplication, QMenu, QPushButton, QSizePolicy, QVBoxLayout, QWidget
 
+from studio.assistants.picture import Incoming, Picture, load
 from studio.ui.catalogue import ASSISTANTS
-from studio.ui.controllers.clipboard import offers_picture, sources, start_drag
+from studio.ui.controllers.clipboard import incoming, offers_picture, start_drag
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import JobQueue
 from studio.ui.dialogs import file_dialogs
-from studio.ui.picture import Picture, Source, load, thumbnail
+from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, plain_tip, row
 from studio.ui.widgets.theme import COLORS, checker, icon
 
@@ -120,7 +121,7 @@ class PictureSource(QWidget):
         """Without a signal, as after undo or on opening a drawing."""
         self.view.set_picture(picture)
 
-    def take(self, source: Source) -> None:
+    def take(self, source: Incoming) -> None:
         self._queue.submit(lambda _: load(source), self._arrive, "Reading the picture")
 
     def take_layer(self) -> None:
@@ -133,7 +134,7 @@ class PictureSource(QWidget):
             self.take(path)
 
     def paste(self) -> None:
-        if found := sources(QApplication.clipboard().mimeData()):
+        if found := incoming(QApplication.clipboard().mimeData()):
             self.take(found[0])
         else:
             self._queue.failed.emit("There is no picture on the clipboard.")
@@ -143,7 +144,7 @@ class PictureSource(QWidget):
             event.acceptProposedAction()
 
     def dropEvent(self, event: QDropEvent) -> None:
-        if found := sources(event.mimeData()):
+        if found := incoming(event.mimeData()):
             event.acceptProposedAction()
             self.take(found[0])
 

@@ -8,13 +8,13 @@ import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QKeySequence
 
+from studio.assistants.picture import Picture
 from studio.document.order import visible_strokes
 from studio.errors import InkdeskError
 from studio.paths import RESOURCES
 from studio.ui.app import system_check as libraries
 from studio.ui.catalogue import ASSISTANTS
 from studio.ui.dialogs.preferences import Preferences
-from studio.ui.picture import Picture
 from studio.ui.tools.brush_settings import Preset
 
 LEFT = Qt.MouseButton.LeftButton

@@ -11,7 +11,7 @@ from PySide6.QtTest import QTest
 from studio.document import Document, Rect, Tiles, flatten
 from studio.document.brush import paint_stroke
 from studio.document.strokes import PRESSURE, TILT_X, TIME
-from studio.ui.picture import from_qimage
+from studio.ui.qimage import from_qimage
 from studio.ui.tools.base import MarkTool
 from studio.ui.tools.brush_settings import PressureCurve
 
@@ -226,7 +226,7 @@ SHARPNESS = """
 import numpy as np
 from studio.document import Document
 from studio.ui.app.startup import make_application
-from studio.ui.picture import from_qimage
+from studio.ui.qimage import from_qimage
 from studio.ui.app.window import Window
 
 app = make_application()

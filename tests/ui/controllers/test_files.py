@@ -11,12 +11,12 @@ from PySide6.QtCore import QMimeData, QPointF, Qt, QUrl
 from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
+from studio.assistants.picture import Picture
 from studio.document import flatten
 from studio.files.drawings import open_drawing
 from studio.paths import RESOURCES
 from studio.ui.canvas.testing import Pen
 from studio.ui.controllers.clipboard import PictureData
-from studio.ui.picture import Picture
 
 LINE = [(100, 100), (300, 180), (500, 120)]
 

@@ -4,8 +4,8 @@ from PIL import Image
 from skimage import data
 
 import studio
+from studio.assistants.picture import Picture
 from studio.document import Document, Layer, flatten
-from studio.ui.picture import Picture
 
 PHOTO = np.dstack([data.astronaut()[:240, 100:360], np.full((240, 260), 255, np.uint8)])
 

@@ -4,10 +4,10 @@ from PIL import Image
 from skimage import data
 
 import studio
+from studio.assistants.picture import Picture
 from studio.document import flatten
 from studio.files.drawings import open_drawing, save_drawing
 from studio.ui.panels.matte import stored
-from studio.ui.picture import Picture
 from tests.assistants.matte.scenes import difference, go_offline, need_models, scene
 from tests.ui.panels.drops import drop, files
 

@@ -9,6 +9,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QPushButton
 
 import studio
+from studio.assistants.picture import Picture
 from studio.document import Document, Layer, Rect
 from studio.document.arrange import grouped
 from studio.document.selection import Selection
@@ -16,7 +17,6 @@ from studio.document.transform import reframed, turned
 from studio.files.drawings import open_drawing, save_drawing
 from studio.ui.controllers.clipboard import PictureData
 from studio.ui.panels.matte import stored
-from studio.ui.picture import Picture
 from tests.assistants.matte.scenes import go_offline, scene
 from tests.ui.panels.drops import drop, files
 

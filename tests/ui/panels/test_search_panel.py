@@ -11,11 +11,11 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QApplication
 
+from studio.assistants.picture import Picture
 from studio.assistants.search.query import document_query, views_of
 from studio.document import Document, Layer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
-from studio.ui.picture import Picture
 from tests.assistants.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
 
 

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from PySide6.QtWidgets import QCheckBox
 
 from studio.assistants.cartoon.look import RANGES, STYLES, Look
+from studio.assistants.picture import Picture
 from studio.document import Document, Tiles
 from studio.runtime.progress import Progress
 from studio.ui.canvas.widget import Canvas
@@ -18,7 +19,6 @@ from studio.ui.panels.base import Panel
 from studio.ui.panels.batch_drop import PhotoSource
 from studio.ui.panels.origin import Origin
 from studio.ui.panels.results import Maker, Results
-from studio.ui.picture import Picture
 from studio.ui.widgets.basics import Segments, button, label, row
 from studio.ui.widgets.models import ModelChooser
 from studio.ui.widgets.pictures import send_button

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog
 
+from studio.assistants.picture import Picture
 from studio.document import Document, Layer, Tiles, changed_rect
 from studio.document.paper import is_blank, paper
 from studio.errors import InkdeskError
@@ -20,7 +21,6 @@ from studio.ui.panels.base import Panel
 from studio.ui.panels.lines.corrections import Corrections
 from studio.ui.panels.lines.follower import Follower, Request
 from studio.ui.panels.sending import send_when_made
-from studio.ui.picture import Picture
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row
 from studio.ui.widgets.models import ModelChooser
 from studio.ui.widgets.pictures import send_button

@@ -12,10 +12,10 @@ import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from studio.assistants.matte.trimap import fault
+from studio.assistants.picture import Picture
 from studio.document import Tiles
 from studio.ui.panels.base import Panel
 from studio.ui.panels.results import Maker
-from studio.ui.picture import Picture
 
 if TYPE_CHECKING:
     from studio.assistants.matte.live import Frame, LiveCut

@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox
 from studio.assistants.matte import trimap as trimaps
 from studio.assistants.matte.models import DINO, SAM
 from studio.assistants.matte.painted import read_trimap
+from studio.assistants.picture import Picture
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.document import Change, DocumentController
 from studio.ui.dialogs import file_dialogs
@@ -21,7 +22,6 @@ from studio.ui.panels.matte.follower import Follower
 from studio.ui.panels.matte.tools import Corrections
 from studio.ui.panels.origin import Origin
 from studio.ui.panels.results import Results
-from studio.ui.picture import Picture
 from studio.ui.tools.base import Tool
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row
 from studio.ui.widgets.models import ModelChooser

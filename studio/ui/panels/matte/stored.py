@@ -6,10 +6,10 @@ from collections.abc import Callable
 import numpy as np
 
 from studio.assistants.matte.trimap import UNKNOWN
+from studio.assistants.picture import Picture
 from studio.document import Document
 from studio.imaging.sizes import size_within
 from studio.ui.controllers.document import DocumentController
-from studio.ui.picture import Picture
 
 PHOTO, TRIMAP, ABOUT = "cutout/photo", "cutout/trimap", "cutout/about"
 VERSION = 1

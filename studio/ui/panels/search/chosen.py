@@ -9,12 +9,13 @@ from PySide6.QtCore import QEvent, QObject, QPoint, Qt, QUrl, Signal
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
+from studio.assistants.picture import Picture
 from studio.document import Document
 from studio.ui.panels.base import Panel
 from studio.ui.panels.search.dialogs import LargePreview
 from studio.ui.panels.search.grid import RESULT_TYPE, Grid
 from studio.ui.panels.search.shelf import Shelf
-from studio.ui.picture import Picture, thumbnail
+from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, row
 from studio.ui.widgets.pictures import fill_send_menu, send_button
 from studio.ui.widgets.theme import icon

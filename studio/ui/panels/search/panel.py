@@ -7,10 +7,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QLineEdit, QWidget
 
+from studio.assistants.picture import Incoming, Picture, load
 from studio.assistants.search.models import DEFAULT_BALANCE
 from studio.runtime.progress import Progress
 from studio.ui.canvas.widget import Canvas
-from studio.ui.controllers.clipboard import offers_picture, sources
+from studio.ui.controllers.clipboard import incoming, offers_picture
 from studio.ui.controllers.document import Change, DocumentController
 from studio.ui.controllers.jobs import Policy
 from studio.ui.dialogs import file_dialogs
@@ -18,7 +19,7 @@ from studio.ui.panels.base import Panel
 from studio.ui.panels.search.chosen import Chosen
 from studio.ui.panels.search.grid import RESULT_TYPE, Grid, Results
 from studio.ui.panels.search.shelf import Contents, Shelf
-from studio.ui.picture import Picture, Source, load, thumbnail
+from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, column, icon_button, label, row
 from studio.ui.widgets.fitted import FittedImage
 from studio.ui.widgets.slider import Slider
@@ -32,7 +33,7 @@ LAYERS = {"⅓": "The first third of the strokes", "⅔": "The first two thirds"
 class SearchPanel(Panel):
     def __init__(self, controller: DocumentController, canvas: Canvas) -> None:
         super().__init__(controller, canvas)
-        self._source: Source | None = None  # a picture to search by, instead of the drawing
+        self._source: Incoming | None = None  # a picture to search by, instead of the drawing
         self._opened = self._is_photo = False
         self._typing = QTimer(self, singleShot=True, interval=TYPING_MS)
         self.shelf = Shelf(self)
@@ -102,7 +103,7 @@ class SearchPanel(Panel):
         if path := file_dialogs.choose_picture(self, self.controller.settings):
             self.search_by(path)
 
-    def search_by(self, source: Source | None, is_photo: bool = False) -> None:
+    def search_by(self, source: Incoming | None, is_photo: bool = False) -> None:
         self._source, self._is_photo = source, is_photo
         self._search_from_top()
 
@@ -142,7 +143,7 @@ class SearchPanel(Panel):
 
     def dropEvent(self, event: QDropEvent) -> None:
         event.acceptProposedAction()
-        if (found := sources(event.mimeData())) and not event.mimeData().hasFormat(RESULT_TYPE):
+        if (found := incoming(event.mimeData())) and not event.mimeData().hasFormat(RESULT_TYPE):
             self.search_by(found[0])
 
     def _on_change(self, change: Change) -> None:
