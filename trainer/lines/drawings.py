@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.vector.centreline import trace_centre_lines
-from studio.assistants.lines.vector.chains import Chains, as_complex, sampled
+from studio.imaging.chains import Chains, as_complex, sampled
 from studio.files.atomic import write_atomically
 from studio.runtime.progress import Progress
 

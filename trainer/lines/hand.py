@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from studio.assistants.lines.vector.chains import ragged
+from studio.imaging.chains import ragged
 from trainer.chance import log_uniform
 from trainer.lines.drawings import Bundle, as_rows
 

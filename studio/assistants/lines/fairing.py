@@ -5,7 +5,7 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from studio.assistants.lines.graph import Graph, values_at
-from studio.assistants.lines.vector.chains import as_complex, ragged, turn
+from studio.imaging.chains import as_complex, ragged, turn
 
 SUPPLE, STIFF = 7.0, 200.0  # how hard a line resists bending: in a tight curve, and in a gentle one
 GENTLE = 15  # degrees

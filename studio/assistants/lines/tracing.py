@@ -8,7 +8,7 @@ from studio.assistants.lines.vector.centreline import trace_centre_lines
 from studio.assistants.lines.vector.outline import trace_outlines
 from studio.files.pictures import on_white
 from studio.files.srgb import dpi_of, to_srgb8
-from studio.files.svg import svg_text
+from studio.files.svg.legacy import svg_text
 from studio.runtime.progress import Progress
 
 _FAINTEST_INK = 48  # levels darker than the paper

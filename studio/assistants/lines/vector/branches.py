@@ -8,7 +8,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import breadth_first_order
 
 from studio.assistants.lines.graph import Graph
-from studio.assistants.lines.vector.chains import Chains, as_complex, cover_at
+from studio.imaging.chains import Chains, as_complex, cover_at
 
 FREE = -1
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.assistants.lines.vector.chains import Chains, cover_at, pen_fits, ragged, turn, unit
+from studio.imaging.chains import Chains, cover_at, pen_fits, ragged, turn, unit
 
 CORNER = 32  # degrees
 _HAIRPIN = 100  # past this, the two sides run together for longer and are sighted from farther back

@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from studio.assistants.lines.vector.chains import Chains, cover_at, dot, ragged, unit
 from studio.assistants.lines.vector.corners import with_corners
+from studio.imaging.chains import Chains, cover_at, dot, ragged, unit
 
 FINE = 3.5  # pixels: lines thinner than this cannot stray from their ink by enough to see
 _SMOOTHING = 6

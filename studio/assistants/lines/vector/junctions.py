@@ -11,7 +11,7 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.vector.branches import FREE, Branches
-from studio.assistants.lines.vector.chains import Chains, cover_at, dot, pen_fits, ragged, turn, unit
+from studio.imaging.chains import Chains, cover_at, dot, pen_fits, ragged, turn, unit
 
 BEND = 60  # degrees that a stroke may turn as it passes through a junction
 _BULGE = 1.25  # a stretch this much wider than its line is two lines merging

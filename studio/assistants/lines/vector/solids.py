@@ -5,7 +5,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from studio.assistants.lines.vector.chains import Chains, as_complex, cover_at
+from studio.imaging.chains import Chains, as_complex, cover_at
 from studio.imaging.masks import depth_of
 
 _SOLID = 2.3  # ink this many line widths across is a solid

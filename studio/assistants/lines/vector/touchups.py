@@ -8,9 +8,9 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.assistants.lines.vector.chains import Chains, cover_at, sampled
 from studio.assistants.lines.vector.fitting import FINE, fit
 from studio.assistants.lines.vector.solids import edges_of
+from studio.imaging.chains import Chains, cover_at, sampled
 
 Strokes = list[tuple[np.ndarray, float]]
 

@@ -1,0 +1,169 @@
+"""Draws ink with exact area coverage, as FreeType draws glyphs, for many items at once.
+
+Each polygon edge is cut at the pixel grid into cells that hold its signed height and area. Sorted by
+item, row and column, their running sum is the coverage. Time goes with the length of the lines and
+not with the size of the page. A pixel does not depend on the rectangle it is drawn in.
+"""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+
+from studio.document.geometry import Rect
+from studio.document.ink.curves import packed
+from studio.document.ink.model import Ink, Line, Shape
+from studio.document.ink.outline import outlines
+from studio.imaging.chains import ragged
+
+BLOCK = 512  # pixels a side drawn at a time
+BATCH = 6000  # samples drawn at a time, to stay in the processor's cache
+_ROUNDING = 0.5001  # not 0.5, so that float error cannot tip an edge that halves a pixel
+
+
+def coverage(ink: Ink, rect: Rect, scale: float = 1.0) -> np.ndarray:
+    """H x W uint8, in which 255 is solid ink: `rect` of the ink enlarged by `scale`."""
+    result = np.zeros((rect.height, rect.width), np.uint8)
+    for block, part in _blocks(ink, rect, scale):
+        result[block.within(rect)] = _alpha(part, block)
+    return result
+
+
+def render(ink: Ink, rect: Rect, scale: float = 1.0) -> np.ndarray:
+    """Like `coverage`, as H x W x 4 RGBA with straight alpha."""
+    result = np.zeros((rect.height, rect.width, 4), np.uint8)
+    for block, part in _blocks(ink, rect, scale):
+        target = result[block.within(rect)]
+        if len({item.color for item in part.items}) > 1:
+            target[:] = _mixed(part, block)
+        else:
+            target.view("<u4")[:] = int.from_bytes(bytes(part.items[0].color), "little")
+            target[..., 3] = _alpha(part, block)
+    return result
+
+
+def _blocks(ink: Ink, rect: Rect, scale: float) -> Iterator[tuple[Rect, Ink]]:
+    if scale != 1:
+        source = Rect.around(rect.x / scale, rect.y / scale, rect.right / scale, rect.bottom / scale)
+        ink = ink.take(ink.near(source.grown(1))).scaled(scale)
+    for y in range(rect.y, rect.bottom, BLOCK):
+        for x in range(rect.x, rect.right, BLOCK):
+            block = Rect(x, y, BLOCK, BLOCK) & rect
+            if part := ink.take(ink.near(block)):
+                yield block, part
+
+
+def _alpha(ink: Ink, rect: Rect) -> np.ndarray:
+    """Where items overlap the strongest counts, so a line that was cut in two looks as it did."""
+    alpha = np.zeros((rect.height, rect.width + 2), np.uint8)
+    for pixel, level, _ in _fragments(ink, rect):
+        np.maximum.at(alpha.reshape(-1), pixel, level)
+    return alpha[:, 1:-1]
+
+
+def _mixed(ink: Ink, rect: Rect) -> np.ndarray:
+    """RGBA of items of several colours: at each pixel, the top item over the strongest."""
+    top, strongest = np.zeros((2, rect.height * (rect.width + 2)), np.int64)
+    for pixel, level, item in _fragments(ink, rect):
+        np.maximum.at(top, pixel, (item << 8 | level) * (level > 0))
+        np.maximum.at(strongest, pixel, level.astype(np.int64) << 32 | item)
+    inked = np.flatnonzero(top)
+    top, strongest = top[inked], strongest[inked]
+    colors = np.array([item.color for item in ink.items], np.float32)
+    under, alpha = colors[strongest & 0xFFFFFFFF], strongest >> 32
+    pixels = np.zeros((rect.height * (rect.width + 2), 4), np.uint8)
+    pixels[inked, :3] = under + (colors[top >> 8] - under) * ((top & 255) / alpha)[:, None] + 0.5
+    pixels[inked, 3] = alpha
+    return pixels.reshape(rect.height, -1, 4)[:, 1:-1]
+
+
+def _fragments(ink: Ink, rect: Rect) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
+    """Batches of (pixel, uint8 level, item). Pixels index `rect` with a spare column on each side."""
+    strength = np.array([255 * item.opacity for item in ink.items])
+    area = rect.height * (rect.width + 2)
+    for x, y, sizes, owners, even_odd in _polygons(ink, rect):
+        keys, heights, areas = _cells(x, y, sizes, owners * area, rect)
+        if not len(keys):
+            continue
+        bits = len(keys).bit_length()
+        order = np.sort(keys << bits | np.arange(len(keys)))  # several times as fast as argsort
+        keys, order = order >> bits, order & (1 << bits) - 1
+        ends = np.append(np.flatnonzero(keys[1:] != keys[:-1]), len(keys) - 1)
+        keys, after = keys[ends], heights[order].cumsum()[ends]
+        winding = np.abs([after - np.diff(areas[order].cumsum()[ends], prepend=0), after])
+        cover = np.abs(winding - 2 * np.rint(winding / 2)) if even_odd else np.minimum(winding, 1)
+        item = keys // area
+        pixel = keys - item * area
+        on_edge, beyond = (cover * strength[item] + _ROUNDING).astype(np.uint8)
+        yield pixel, on_edge, item
+        runs = np.flatnonzero(beyond[:-1])  # the pixels between one cell and the next
+        run, step = ragged(keys[runs + 1] - keys[runs] - 1)
+        run = runs[run]
+        yield pixel[run] + step + 1, beyond[run], item[run]
+
+
+def _polygons(ink: Ink, rect: Rect) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, bool]]:
+    """Batches of packed polygons: x, y, their sizes, their items, and whether they fill by even-odd."""
+    lines = {index: item.samples for index, item in enumerate(ink.items) if isinstance(item, Line)}
+    for index, item in enumerate(ink.items):
+        if isinstance(item, Shape):
+            points, sizes = packed(list(item.rings))
+            yield points[:, 0], points[:, 1], sizes, np.full(len(sizes), index), not item.nonzero
+    if not lines:
+        return
+    samples, sizes, owners = _visible(*packed(list(lines.values())), rect)
+    offsets, items = np.append(0, sizes.cumsum()), np.fromiter(lines, int)[owners]
+    cuts = np.searchsorted(items, items[np.searchsorted(offsets, range(0, len(samples), BATCH), "right") - 1])
+    for start, stop in pairwise(np.unique([*cuts, len(sizes)]).tolist()):
+        yield *outlines(samples[offsets[start] : offsets[stop]], sizes[start:stop]), items[start:stop], False
+
+
+def _visible(samples: np.ndarray, sizes: np.ndarray, rect: Rect) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The stretches of packed lines that reach `rect`: their samples, their sizes, and the line of each."""
+    x, y, reach = samples[:, 0], samples[:, 1], samples[:, 2] / 2 + 1
+    sides = x < rect.x - reach, x > rect.right + reach, y < rect.y - reach, y > rect.bottom + reach
+    outside = sum(side.view(np.uint8) << bit for bit, side in enumerate(sides))  # Cohen-Sutherland codes
+    last = sizes.cumsum() - 1
+    onward = (outside & np.roll(outside, -1)) == 0
+    onward[last] = False
+    arrived = np.roll(onward, 1)
+    kept = np.flatnonzero(onward | arrived | (outside == 0))
+    starts = np.flatnonzero(~arrived[kept])
+    return samples[kept], np.diff(starts, append=len(kept)), np.searchsorted(last, kept[starts])
+
+
+def _cells(
+    x: np.ndarray, y: np.ndarray, sizes: np.ndarray, bases: np.ndarray, rect: Rect
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each piece of an edge within one pixel: its polygon's base plus its pixel, its signed height,
+    and the area between it and the pixel's left side."""
+    x, y = x.astype(np.float64) - (rect.x - 1), y.astype(np.float64) - rect.y
+    following, last = np.arange(1, len(x) + 1), sizes.cumsum() - 1
+    following[last] -= sizes
+    inside = y.clip(0, rect.height)
+    edges = np.flatnonzero(inside != inside[following])
+    following = following[edges]
+    x0, y0, rise = x[edges], y[edges], y[following] - y[edges]
+    slope = (x[following] - x0) / rise
+    top, bottom = np.minimum(inside[edges], inside[following]), np.maximum(inside[edges], inside[following])
+
+    first_row = top.astype(int)
+    edge, row = ragged(np.ceil(bottom).astype(int) - first_row)
+    row += first_row[edge]
+    top, bottom, slope = np.maximum(top[edge], row), np.minimum(bottom[edge], row + 1), slope[edge]
+    upper = x0[edge] + (top - y0[edge]) * slope
+    lower = upper + (bottom - top) * slope
+    left, right = np.minimum(upper, lower), np.maximum(upper, lower)
+    height = np.copysign(bottom - top, rise[edge])
+    row_keys = np.repeat(bases, sizes)[edges][edge] + row * (rect.width + 2)
+
+    first_column = left.clip(0, rect.width + 1).astype(int)
+    counts = right.clip(0, rect.width + 1).astype(int) - first_column + 1
+    piece, column = ragged(counts)
+    column += first_column[piece]
+    ends = counts.cumsum() - 1
+    enters, leaves = column.astype(np.float64), column + 1.0
+    enters[ends - counts + 1], leaves[ends] = left, right
+    wide = counts > 1
+    heights = (height / np.where(wide, right - left, 1))[piece] * np.where(wide[piece], leaves - enters, 1)
+    return row_keys[piece] + column, heights, heights * ((enters + leaves) / 2 - column)
