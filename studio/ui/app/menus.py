@@ -16,22 +16,6 @@ from studio.ui.widgets import basics
 if TYPE_CHECKING:
     from studio.ui.app.window import Window
 
-_TOOLS = (
-    (
-        ("pencil", "&Pencil", "B", "pencil"),
-        ("ink", "&Ink", "I", "fountain-pen-tip"),
-        ("eraser", "&Eraser", "E", "eraser"),
-        ("fill", "&Fill", "F", "format-color-fill"),
-        ("pick", "Pick a C&olour", "P", "eyedropper"),
-    ),
-    (
-        ("rectangle", "Select a &Rectangle", "R Ctrl+R", "selection"),
-        ("lasso", "&Lasso", "L", "lasso"),
-        ("transform", "&Move, Scale and Rotate", "T Ctrl+T", "cursor-move"),
-        ("crop", "&Crop", "C", "crop"),
-    ),
-    (("pan", "P&an", "H", "hand-back-right-outline"),),
-)
 _TURN = 15  # degrees
 _SIZE_STEP = 1.2
 
@@ -136,8 +120,8 @@ def _view_menu(window: Window, menu: QMenu) -> None:
 
 def _tools_menu(window: Window, menu: QMenu) -> None:
     toolbox, canvas, add = window.toolbox, window.canvas, partial(window.commands.add, menu)
-    for section in _TOOLS:
-        for name, text, keys, icon_name in section:
+    for section in toolbox.sections:
+        for name, text, keys, icon_name, _ in section:
             choose = toolbox.toggle_eraser if name == "eraser" else partial(toolbox.choose, name)
             add(name, text, choose, keys, icon_name, True).setAutoRepeat(False)
         menu.addSeparator()
@@ -197,7 +181,7 @@ def _toolbars(window: Window) -> None:
     window.options.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)
     top.addWidget(window.options)
     top.addActions([commands["mirror"], commands["fit"]])
-    for number, section in enumerate(_TOOLS):
+    for number, section in enumerate(window.toolbox.sections):
         if number:
             side.addSeparator()
         side.addActions([commands[name] for name, *_ in section])

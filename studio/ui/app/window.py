@@ -30,8 +30,8 @@ from studio.ui.docks.options import ToolOptions
 from studio.ui.docks.reference import ReferenceDock
 from studio.ui.docks.status import StatusBar
 from studio.ui.panels.base import Panel
-from studio.ui.tools.box import Toolbox
 from studio.ui.tools.brush_settings import BrushSettings
+from studio.ui.tools.toolbox import Toolbox
 from studio.ui.widgets.theme import apply_theme
 
 if TYPE_CHECKING:
@@ -53,7 +53,7 @@ class Window(QMainWindow):
         self.recovery = Recovery(self, controller, self.file_controller)
         self.commands = Actions(self, controller)
         self.canvas_area = CanvasArea(self.canvas)
-        self.options = ToolOptions(self.toolbox, self.brush_settings, self.canvas)
+        self.options = ToolOptions(self.canvas)
         self.color = ColorDock(self.brush_settings, controller.settings)
         self.layers = LayersDock(controller)
         self.assistants = Assistants(controller, self.canvas)
@@ -143,7 +143,7 @@ class Window(QMainWindow):
     def focus_next_panel(self) -> None:
         stops = {
             self.canvas: self.canvas,
-            self.options: self.options.presets,
+            self.options: self.options,
             self.color: self.color.swatches,
             self.layers: self.layers.list,
             self.assistants: self.assistants.tabs.buttons[self.assistants.tabs.current or "lines"],

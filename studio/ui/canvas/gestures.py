@@ -61,7 +61,7 @@ class Gestures:
                 self._view.set_zoom(self._view.zoom * now.length() / was.length(), now.center())
                 self._turn((was.angle() - now.angle() + 180) % 360 - 180, now.center())
 
-    def meet_pen(self) -> None:
+    def reject_palm(self) -> None:
         """A touch that has only just landed was the palm, so the view goes back."""
         if self._fingers and not self._palm:
             self._palm = True

@@ -1,10 +1,8 @@
 """Turns tablet, mouse, wheel, touch and held keys into tool calls and view changes."""
 
-from __future__ import annotations
-
 import time
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
 from PySide6.QtGui import (
@@ -17,39 +15,37 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QLineEdit
 
+from studio.ui.canvas.display import CanvasDisplay
 from studio.ui.canvas.gestures import Gestures
+from studio.ui.canvas.navigation import DividerTool, PanTool, PickTool, RotateTool, ZoomTool
 from studio.ui.canvas.proximity import Application
-from studio.ui.tools.base import Pointer, Tool
-from studio.ui.tools.navigate import DividerTool, PanTool, PickTool, RotateTool, ZoomTool
-
-if TYPE_CHECKING:
-    from studio.ui.canvas.widget import Canvas
+from studio.ui.canvas.tool import Pointer, Tool
 
 Type, Button, Modifier = QEvent.Type, Qt.MouseButton, Qt.KeyboardModifier
 
 _PEN_NEAR_SECONDS = 0.6  # after the pen's last event, touches are still taken for the palm
 _PEN_STILL_SECONDS = 10  # while it is over the tablet; bounded, since it may be lying there
 _ECHO_SECONDS = 0.08  # some drivers repeat the pen's events as the mouse's, before or after them
-_DIVIDER_GRIP = 14
+_DIVIDER_GRIP = 14  # widget pixels
 _TOUCHES = Type.TouchBegin, Type.TouchUpdate, Type.TouchEnd, Type.TouchCancel
 _MODIFIER_KEYS = {Qt.Key.Key_Control: Modifier.ControlModifier, Qt.Key.Key_Shift: Modifier.ShiftModifier}
 
 
-class Input(QObject):
-    def __init__(self, canvas: Canvas) -> None:
+class InputRouter(QObject):
+    def __init__(self, canvas: CanvasDisplay, chosen_tool: Callable[[], Tool | None]) -> None:
         super().__init__(canvas)
-        self._canvas = canvas
+        self._canvas, self._chosen_tool = canvas, chosen_tool
         self._gestures = Gestures(canvas.view)
         self._pan, self._zoom, self._rotate = PanTool(), ZoomTool(), RotateTool()
         self._pick, self._divider = PickTool(), DividerTool()
         self._space = False
         self._modifiers = Modifier.NoModifier
         self._position: QPointF | None = None
-        self._pen_seen = self._pressed_at = float("-inf")
-        self._held: Tool | None = None  # the tool that got the press
+        self._last_pen_event = self._pressed_at = float("-inf")
+        self._grabber: Tool | None = None  # the tool that got the press
         self._button = Button.NoButton
         self._by_pen = False
-        self._last = Pointer(0, 0)
+        self._last_pointer = Pointer(0, 0)
         self._handlers: dict[QEvent.Type, Callable[[Any], bool | None]] = {
             **dict.fromkeys((Type.TabletPress, Type.TabletMove, Type.TabletRelease), self._tablet),
             **dict.fromkeys((Type.MouseButtonPress, Type.MouseButtonDblClick), self._mouse),
@@ -60,47 +56,42 @@ class Input(QObject):
             Type.NativeGesture: self._gestures.native,
             Type.Enter: self._enter,
             Type.Leave: self._leave,
-            Type.FocusOut: self._lose_keys,
+            Type.FocusOut: self._release_keys,
             Type.WindowDeactivate: lambda _: self.finish(),
         }
         canvas.installEventFilter(self)
 
     @property
-    def active(self) -> bool:
-        """Whether a drag or stroke is under way."""
-        return self._held is not None
-
-    @property
     def tool(self) -> Tool:
         """The tool that has the pointer, or that a press would go to."""
-        if self._held:
-            return self._held
+        if self._grabber:
+            return self._grabber
         control = Modifier.ControlModifier in self._modifiers
         if self._space:
             shift = Modifier.ShiftModifier in self._modifiers
             return self._zoom if control else self._rotate if shift else self._pan
         if self._on_divider():
             return self._divider
-        tool = self._canvas.tool or self._pan
+        tool = self._chosen_tool() or self._pan
         return self._pick if control and tool.uses_color else tool
 
     def finish(self) -> None:
         """Ends a stroke or drag where it is."""
-        if tool := self._held:
-            self._held = None
-            tool.release(self._last)
+        if tool := self._grabber:
+            self._grabber, self._canvas.dragging = None, False
+            tool.release(self._last_pointer)
             self.show_cursor()
 
     def abandon(self) -> None:
-        if tool := self._held:
-            self._held = None
+        if tool := self._grabber:
+            self._grabber, self._canvas.dragging = None, False
             tool.cancel()
 
     def show_cursor(self) -> None:
         cursor = self.tool.cursor
         if self._canvas.cursor() != cursor:
             self._canvas.setCursor(cursor)
-        self._canvas.move_ring(self._position)
+        self._canvas.move_brush_outline(self._position, self.tool.diameter)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         handler = self._handlers.get(event.type())
@@ -114,17 +105,17 @@ class Input(QObject):
         if x is None or at is None:
             return False
         # With a tool in hand only the knob moves it, so that a stroke can start next to the line.
-        reach = _DIVIDER_GRIP if self._canvas.tool else self._canvas.height()
+        reach = _DIVIDER_GRIP if self._chosen_tool() else self._canvas.height()
         return abs(at.x() - x) < _DIVIDER_GRIP and abs(at.y() - self._canvas.height() / 2) < reach
 
     def _tablet(self, event: QTabletEvent) -> bool:
-        self._pen_seen = time.monotonic()
-        self._gestures.meet_pen()
+        self._last_pen_event = time.monotonic()
+        self._gestures.reject_palm()
         pressed = event.type() == Type.TabletPress
-        if self._held and not self._by_pen:
+        if self._grabber and not self._by_pen:
             if not pressed:
                 return True
-            if self._pen_seen - self._pressed_at < _ECHO_SECONDS:
+            if self._last_pen_event - self._pressed_at < _ECHO_SECONDS:
                 self.abandon()
             self.finish()
         eraser = event.pointerType() == QPointingDevice.PointerType.Eraser
@@ -135,9 +126,9 @@ class Input(QObject):
         return True
 
     def _mouse(self, event: QMouseEvent) -> bool:
-        from_pen = (self._held and self._by_pen) or time.monotonic() - self._pen_seen < _ECHO_SECONDS
+        from_pen = (self._grabber and self._by_pen) or time.monotonic() - self._last_pen_event < _ECHO_SECONDS
         from_finger = event.deviceType() == QInputDevice.DeviceType.TouchScreen
-        if (self._held and not self._by_pen) or not (from_pen or from_finger):
+        if (self._grabber and not self._by_pen) or not (from_pen or from_finger):
             pressed = event.type() in (Type.MouseButtonPress, Type.MouseButtonDblClick)
             self._route(event, self._pointer(event), pressed, event.type() == Type.MouseButtonRelease)
         return True
@@ -150,19 +141,19 @@ class Input(QObject):
             at.y(),
             time=event.timestamp() / 1000,
             modifiers=self._modifiers,
-            secondary=(self._button if self._held else event.button()) == Button.RightButton,
+            secondary=(self._button if self._grabber else event.button()) == Button.RightButton,
             screen=self._position,
         )
 
     def _route(self, event: QSinglePointEvent, pointer: Pointer, pressed: bool, released: bool) -> None:
-        if self._held and self._button not in event.buttons():
+        if self._grabber and self._button not in event.buttons():
             if released:
-                self._last = pointer
+                self._last_pointer = pointer
             self.finish()  # also where the release itself never arrived
-        elif self._held:
+        elif self._grabber:
             if not (pressed or released):  # a press can arrive twice
-                self._last = pointer
-                self._held.move(pointer)
+                self._last_pointer = pointer
+                self._grabber.move(pointer)
         elif pressed:
             self._press(event.button(), pointer)
         else:
@@ -178,14 +169,14 @@ class Input(QObject):
             tool = self._pan
         self._canvas.setFocus()
         self._canvas.pressed.emit()
-        self._held, self._button, self._by_pen, self._last = tool, button, pointer.pen, pointer
-        self._pressed_at = time.monotonic()
+        self._grabber, self._button, self._by_pen, self._last_pointer = tool, button, pointer.pen, pointer
+        self._pressed_at, self._canvas.dragging = time.monotonic(), True
         tool.canvas = self._canvas
         tool.press(pointer)
 
     def _touch(self, event: Any) -> bool:
-        patience = _PEN_STILL_SECONDS if Application.pen_near else _PEN_NEAR_SECONDS
-        palm = self.active or time.monotonic() - self._pen_seen < patience
+        timeout = _PEN_STILL_SECONDS if Application.pen_near else _PEN_NEAR_SECONDS
+        palm = self._canvas.dragging or time.monotonic() - self._last_pen_event < timeout
         self._gestures.touch(event, palm)
         return True
 
@@ -195,7 +186,7 @@ class Input(QObject):
             self._space = down or event.isAutoRepeat()
         elif modifier := _MODIFIER_KEYS.get(key):  # type: ignore[call-overload]
             self._modifiers = self._modifiers | modifier if down else self._modifiers & ~modifier
-        elif down and key == Qt.Key.Key_Escape and self._held:
+        elif down and key == Qt.Key.Key_Escape and self._grabber:
             self.abandon()
         else:
             return down and self.tool.key(event)
@@ -210,7 +201,7 @@ class Input(QObject):
 
     def _leave(self, _: QEvent) -> None:
         self._position = None
-        self._canvas.move_ring(None)
+        self._canvas.move_brush_outline(None, 0)
 
-    def _lose_keys(self, _: QEvent) -> None:
+    def _release_keys(self, _: QEvent) -> None:
         self._space, self._modifiers = False, Modifier.NoModifier

@@ -1,19 +1,26 @@
 """The dashed line around the selection."""
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF
-from PySide6.QtGui import QPainter, QPainterPath, QPolygonF
+from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtGui import QPainter, QPainterPath, QPen, QPolygonF
 
 from studio.document import Selection
-from studio.ui.tools.base import draw_dashed
+
+SIMPLIFY_PIXELS = 0.7  # how far the outline may stray from the mask's border
 
 
-class Outline:
+def draw_dashed(painter: QPainter, path: QPainterPath) -> None:
+    """A hairline that shows on any colour."""
+    painter.strokePath(path, QPen(Qt.GlobalColor.white, 0))
+    painter.strokePath(path, QPen(Qt.GlobalColor.black, 0, Qt.PenStyle.DashLine))
+
+
+class SelectionOutline:
     def __init__(self) -> None:
         self._selection: Selection | None = None
         self._path = QPainterPath()
 
-    def trace(self, selection: Selection | None) -> None:
+    def set_selection(self, selection: Selection | None) -> None:
         if selection is self._selection:
             return
         self._selection, self._path = selection, QPainterPath()
@@ -26,7 +33,7 @@ class Outline:
 
         inside = (selection.mask > 127).view(np.uint8)
         for contour in cv2.findContours(inside, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
-            points = cv2.approxPolyDP(contour, 0.7, True)[:, 0] + np.add(selection.rect[:2], 0.5)
+            points = cv2.approxPolyDP(contour, SIMPLIFY_PIXELS, True)[:, 0] + np.add(selection.rect[:2], 0.5)
             self._path.addPolygon(QPolygonF([QPointF(x, y) for x, y in points.tolist()]))
             self._path.closeSubpath()
 

@@ -17,12 +17,12 @@ from studio.assistants.picture import Incoming, Picture, load
 from studio.document import Document, Rect
 from studio.ui.canvas.gestures import Gestures
 from studio.ui.canvas.projection import Projection
+from studio.ui.canvas.tool import CLICK_SLOP
 from studio.ui.canvas.viewport import Viewport
 from studio.ui.controllers.clipboard import incoming, offers_picture
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
 from studio.ui.dialogs import file_dialogs
-from studio.ui.tools.base import CLICK_SLOP
 from studio.ui.widgets.basics import icon_button, row
 from studio.ui.widgets.pictures import fill_send_menu
 from studio.ui.widgets.theme import COLORS

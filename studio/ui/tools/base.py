@@ -1,107 +1,17 @@
-"""What a tool is, and two ready-made ones for the assistants."""
-
-from __future__ import annotations
+"""Two general tools that report a gesture to a callback: a marking brush and a box."""
 
 from collections.abc import Callable
-from functools import cache
-from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QCursor, QKeyEvent, QPainter, QPainterPath, QPen, QPixmap
+from PySide6.QtGui import QColor, QPainter, QPainterPath, QPen
 
 from studio.document import Rect
+from studio.ui.canvas.outline import draw_dashed
+from studio.ui.canvas.tool import CLICK_SLOP, Pointer, Tool
 
-if TYPE_CHECKING:
-    from studio.ui.canvas.widget import Canvas
-
-CLICK_SLOP = 4  # widget pixels that a click may wander
-
-
-class Pointer(NamedTuple):
-    x: float  # pixels of the drawing, or of the picture on stage
-    y: float
-    pressure: float = 1.0
-    tilt_x: float = 0.0
-    tilt_y: float = 0.0
-    time: float = 0.0
-    modifiers: Qt.KeyboardModifier = Qt.KeyboardModifier.NoModifier
-    secondary: bool = False  # the right button
-    eraser: bool = False  # the pen's other end
-    pen: bool = False
-    screen: QPointF = QPointF()  # in the widget
-
-    @property
-    def point(self) -> QPointF:
-        return QPointF(self.x, self.y)
-
-    @property
-    def shift(self) -> bool:
-        return Qt.KeyboardModifier.ShiftModifier in self.modifiers
-
-    @property
-    def alt(self) -> bool:
-        return Qt.KeyboardModifier.AltModifier in self.modifiers
-
-
-@cache
-def dot_cursor() -> QCursor:
-    """A point that hides nothing; the canvas draws the brush's outline around it."""
-    pixmap = QPixmap(16, 16)
-    pixmap.fill(Qt.GlobalColor.transparent)
-    with QPainter(pixmap) as painter:
-        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-        painter.setPen(QPen(Qt.GlobalColor.white, 1))
-        painter.setBrush(Qt.GlobalColor.black)
-        painter.drawEllipse(QPointF(8, 8), 2, 2)
-    return QCursor(pixmap, 8, 8)
-
-
-def draw_dashed(painter: QPainter, path: QPainterPath) -> None:
-    """A hairline that shows on any colour."""
-    painter.strokePath(path, QPen(Qt.GlobalColor.white, 0))
-    painter.strokePath(path, QPen(Qt.GlobalColor.black, 0, Qt.PenStyle.DashLine))
-
-
-class Tool:
-    """Override what you need. Call `self.canvas.update()` when `paint` has something new to draw."""
-
-    canvas: Canvas  # set before any call
-    hint = ""  # for the status bar
-    diameter = 0.0  # of the outline that follows the pointer, in canvas pixels
-    edits = True  # the drawing, and so is of no use on an assistant's stage
-    uses_color = False  # Ctrl then picks one
-    uses_secondary = False  # otherwise the right button pans
-    shape = Qt.CursorShape.CrossCursor
-
-    @property
-    def cursor(self) -> QCursor:
-        return dot_cursor() if self.diameter else QCursor(self.shape)
-
-    def press(self, pointer: Pointer) -> None: ...
-
-    def move(self, pointer: Pointer) -> None: ...
-
-    def release(self, pointer: Pointer) -> None: ...
-
-    def hover(self, pointer: Pointer) -> None: ...
-
-    def cancel(self) -> None:
-        """Called in place of `release`: leave no trace."""
-
-    def leave(self) -> None:
-        """Another tool was chosen."""
-
-    def resize(self, factor: float) -> None:
-        """The `[` and `]` keys."""
-
-    def key(self, event: QKeyEvent) -> bool:
-        """Whether the tool used the key."""
-        return False
-
-    def paint(self, painter: QPainter) -> None:
-        """Draws over the picture, in its pixels."""
+MAX_DIAMETER = 1000  # canvas pixels
 
 
 class MarkTool(Tool):
@@ -142,7 +52,7 @@ class MarkTool(Tool):
         self.canvas.update()
 
     def resize(self, factor: float) -> None:
-        self.diameter = min(max(self.diameter * factor, 1), 1000)
+        self.diameter = min(max(self.diameter * factor, 1), MAX_DIAMETER)
         if self._resized:
             self._resized(self.diameter)
 

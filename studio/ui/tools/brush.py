@@ -10,7 +10,8 @@ from studio.document.arrange import editable
 from studio.document.brush import StrokePainter, paint_stroke
 from studio.document.order import as_painted
 from studio.errors import InkdeskError
-from studio.ui.tools.base import Pointer, Tool
+from studio.ui.canvas.tool import Pointer, Tool
+from studio.ui.tools.brush_options import BrushOptions
 from studio.ui.tools.brush_settings import MAX_SIZE, BrushSettings
 
 _MOUSE_PRESSURE = 0.8
@@ -56,10 +57,13 @@ class BrushTool(Tool):
 
     @property
     def diameter(self) -> float:  # type: ignore[override]
-        return self._brush_settings.in_hand["eraser" if self._flipped else self.kind].size
+        return self._brush_settings.current["eraser" if self._flipped else self.kind].size
+
+    def make_options(self) -> BrushOptions:
+        return BrushOptions(self._brush_settings, self.kind)
 
     def resize(self, factor: float) -> None:
-        size = self._brush_settings.in_hand[self.kind].size
+        size = self._brush_settings.current[self.kind].size
         step = max(round(abs(size * factor - size)), 1)
         self._brush_settings.adjust(
             self.kind, size=min(max(size + math.copysign(step, factor - 1), 1), MAX_SIZE)
@@ -90,7 +94,7 @@ class BrushTool(Tool):
         if pointer.shift and layer.strokes:
             self._add((*layer.strokes[-1].points[-1].tolist(), _MOUSE_PRESSURE), pointer)
             pointer = pointer._replace(pen=False)
-        self._stabiliser = Stabiliser(self._brush_settings.in_hand[kind].stabiliser)
+        self._stabiliser = Stabiliser(self._brush_settings.current[kind].stabiliser)
         self.move(pointer)
 
     def move(self, pointer: Pointer) -> None:

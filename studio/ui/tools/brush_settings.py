@@ -1,4 +1,4 @@
-"""The brushes in hand, their presets, the colour and the pen's pressure curve."""
+"""Each brush's current settings, the presets, the colour and the pen's pressure curve."""
 
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor
 from studio.document import Brush
 from studio.ui.controllers.settings import Settings
 
-MAX_SIZE = 500
+MAX_SIZE = 500  # canvas pixels
 
 
 @dataclass(frozen=True)
@@ -50,14 +50,14 @@ class PressureCurve(NamedTuple):
 
 class BrushSettings(QObject):
     changed = Signal()
-    presets_changed = Signal()
+    preset_chosen = Signal(str)  # its kind of brush
 
     def __init__(self, settings: Settings, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self._settings = settings
         defaults = {preset.kind: preset for preset in reversed(PRESETS.values())}
-        self.in_hand = defaults | self._read("brushes")
-        self.own_presets = self._read("presets")
+        self.current = defaults | self._read("brushes")
+        self.user_presets = self._read("presets")
         self.color = QColor(settings.get("color", "#26262c"))
         self.curve = PressureCurve()
         with suppress(TypeError, ValueError):
@@ -66,16 +66,18 @@ class BrushSettings(QObject):
                 self.curve = PressureCurve(low, middle, high)
 
     def brush(self, kind: str) -> Brush:
-        preset = self.in_hand[kind]
+        preset = self.current[kind]
         color = self.color.red(), self.color.green(), self.color.blue()
         return Brush(kind, preset.size, color, preset.opacity, preset.hardness)
 
     def adjust(self, kind: str, **changes: Any) -> None:
-        self.take(replace(self.in_hand[kind], **changes))
-
-    def take(self, preset: Preset) -> None:
-        self.in_hand[preset.kind] = preset
+        self.current[kind] = replace(self.current[kind], **changes)
         self.changed.emit()
+
+    def choose(self, preset: Preset) -> None:
+        self.current[preset.kind] = preset
+        self.changed.emit()
+        self.preset_chosen.emit(preset.kind)
 
     def set_color(self, color: QColor) -> None:
         self.color = color
@@ -84,14 +86,14 @@ class BrushSettings(QObject):
     def set_preset(self, name: str, preset: Preset | None) -> None:
         """Keeps one of the user's own presets; None forgets it."""
         if preset:
-            self.own_presets[name] = preset
+            self.user_presets[name] = preset
         else:
-            del self.own_presets[name]
+            del self.user_presets[name]
         self.remember()
-        self.presets_changed.emit()
+        self.changed.emit()
 
     def remember(self) -> None:
-        for key, presets in (("brushes", self.in_hand), ("presets", self.own_presets)):
+        for key, presets in (("brushes", self.current), ("presets", self.user_presets)):
             self._settings.set(key, {name: asdict(preset) for name, preset in presets.items()})
         self._settings.set("color", self.color.name())
         self._settings.set("pressure", self.curve)

@@ -1,10 +1,15 @@
 """The bucket."""
 
 import math
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
 
 from studio.document import Document
-from studio.ui.tools.base import Pointer, Tool
+from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.tools.brush_settings import BrushSettings
+from studio.ui.widgets.basics import row
+from studio.ui.widgets.slider import Slider
 
 
 class FillTool(Tool):
@@ -15,6 +20,15 @@ class FillTool(Tool):
         self._brush_settings = brush_settings
         self.tolerance = 20  # percent
         self.gap = 14  # pixels
+
+    def make_options(self) -> QWidget:
+        tolerance = Slider(
+            "Tolerance", 0, 100, self.tolerance, "%", "How different a colour may be and still fill."
+        )
+        gap = Slider("Close gaps", 0, 60, self.gap, " px", "The fill does not run through narrower gaps.")
+        tolerance.valueChanged.connect(partial(setattr, self, "tolerance"))
+        gap.valueChanged.connect(partial(setattr, self, "gap"))
+        return row(tolerance, gap, None)
 
     def press(self, pointer: Pointer) -> None:
         x, y, color = math.floor(pointer.x), math.floor(pointer.y), self._brush_settings.brush("ink").color

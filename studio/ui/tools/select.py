@@ -8,8 +8,10 @@ from PySide6.QtGui import QPainter, QPainterPath
 
 from studio.document import Rect, Selection
 from studio.document.transform import reframed
+from studio.ui.canvas.outline import draw_dashed
+from studio.ui.canvas.tool import CLICK_SLOP, Pointer, Tool
 from studio.ui.controllers.document import DocumentController
-from studio.ui.tools.base import CLICK_SLOP, BoxTool, Pointer, Tool, draw_dashed
+from studio.ui.tools.base import BoxTool
 
 _HINT = "Shift adds to the selection, Alt takes away from it, and a click drops it."
 

@@ -11,10 +11,10 @@ from studio.document import Document, Rect, flatten_layers
 from studio.document.arrange import editable
 from studio.document.transform import extent, lifted, transformed
 from studio.errors import InkdeskError
+from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.document import Change
 from studio.ui.qimage import thumbnail
-from studio.ui.tools.base import Pointer, Tool
 from studio.ui.widgets.theme import COLORS, icon
 
 _HANDLES = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]

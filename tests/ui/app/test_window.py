@@ -80,13 +80,13 @@ def test_keys_choose_tools_and_hide_panels(window, qtbot):
         seen.append(window.toolbox.current)
     assert seen == ["ink", "eraser", "ink", "pencil"]
     qtbot.keyClick(window.canvas, "]")
-    assert window.options.sliders["size"].value() == 7
+    assert window.options.page.sliders["size"].value() == 7
     for visible in (False, True):
         qtbot.keyClick(window.canvas, Qt.Key.Key_Tab)
         assert window.layers.isVisible() == visible
     assert not window.reference.isVisible()
     qtbot.keyClick(window.canvas, Qt.Key.Key_F6)
-    assert window.options.presets.hasFocus()
+    assert window.options.page.presets.hasFocus()
 
 
 def test_no_key_has_two_commands_and_the_manual_lists_them_all(window):
@@ -114,7 +114,7 @@ def test_preferences_and_layout_are_remembered(window, new_window, qtbot):
     window.close()
     again = new_window()
     assert (again.commands["ink"].shortcut(), again.commands["pencil"].shortcuts()) == (QKeySequence("B"), [])
-    assert (again.brush_settings.curve.middle, again.brush_settings.own_presets) == (
+    assert (again.brush_settings.curve.middle, again.brush_settings.user_presets) == (
         0.7,
         {"Mine": Preset("ink", 33)},
     )
@@ -128,7 +128,7 @@ def test_damaged_settings_fall_back_to_defaults(new_window, home):
         '[General]\ncolor=7\npressure="[1]"\nbrushes="{\\"ink\\": 3}"\nlayout=zz\n'
     )
     window = new_window()
-    assert window.brush_settings.curve(0.5) == 0.5 and window.brush_settings.in_hand["ink"].size == 7
+    assert window.brush_settings.curve(0.5) == 0.5 and window.brush_settings.current["ink"].size == 7
     assert window.layers.isVisible()
 
 

@@ -47,7 +47,7 @@ def test_several_layers_are_picked_then_grouped_or_deleted(window, click):
 
 
 def test_a_right_click_on_a_slider_opens_no_menu(window):
-    slider = window.options.sliders["size"]
+    slider = window.options.page.sliders["size"]
     QApplication.sendEvent(slider, QContextMenuEvent(QContextMenuEvent.Reason.Mouse, QPoint(5, 5), QPoint()))
     assert QApplication.activePopupWidget() is None
 

@@ -6,6 +6,8 @@ from PySide6.QtWidgets import QApplication
 
 from studio.document import Layer, Rect, flatten
 from studio.ui.dialogs.sizes import SizeDialog
+from studio.ui.tools.brush_settings import PRESETS
+from studio.ui.widgets.slider import Slider
 
 BLOCK = Rect(600, 500, 400, 200)
 
@@ -106,3 +108,17 @@ def test_only_the_part_of_a_stroke_that_painted_is_recorded(window, pen):
     pen.stroke(across)
     xs = np.concatenate([stroke.points[:, 0] for stroke in window.controller.document.active.strokes])
     assert len(xs) > 15 and 399 < xs.min() < xs.max() < 601
+
+
+def test_each_tool_brings_its_own_options_and_the_canvas_stays_put(window, qtbot):
+    place = window.canvas.mapToGlobal(window.canvas.rect().topLeft())
+    for name in window.toolbox.tools:
+        window.toolbox.choose(name)
+        qtbot.wait(1)
+        assert window.canvas.mapToGlobal(window.canvas.rect().topLeft()) == place
+    window.toolbox.choose("fill")
+    window.options.page.findChild(Slider).setValue(55)
+    window.brush_settings.choose(PRESETS["Marker"])
+    assert window.toolbox.current == "ink" and window.options.page.presets.text() == "Marker"
+    window.toolbox.choose("fill")
+    assert window.options.page.findChild(Slider).value() == window.canvas.tool.tolerance == 55

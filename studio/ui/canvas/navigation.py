@@ -4,7 +4,10 @@ from PySide6.QtCore import QLineF, QRectF, Qt
 from PySide6.QtGui import QColor
 
 from studio.document import Rect, flatten
-from studio.ui.tools.base import Pointer, Tool
+from studio.ui.canvas.tool import Pointer, Tool
+
+DRAG_PER_DOUBLING = 160  # widget pixels that double the zoom
+DIVIDER_MARGIN = 0.02  # fraction of the widget that stays on each side of the divider
 
 
 class _DragTool(Tool):
@@ -33,7 +36,7 @@ class ZoomTool(_DragTool):
 
     def drag(self, pointer: Pointer) -> None:
         moved, view = pointer.screen - self.last, self.canvas.view
-        view.set_zoom(view.zoom * 2 ** ((moved.x() - moved.y()) / 160), self.start)
+        view.set_zoom(view.zoom * 2 ** ((moved.x() - moved.y()) / DRAG_PER_DOUBLING), self.start)
 
 
 class RotateTool(_DragTool):
@@ -48,7 +51,8 @@ class DividerTool(Tool):
     shape = Qt.CursorShape.SplitHCursor
 
     def move(self, pointer: Pointer) -> None:
-        self.canvas.preview.set_divider(min(max(pointer.screen.x() / self.canvas.width(), 0.02), 0.98))
+        position = pointer.screen.x() / self.canvas.width()
+        self.canvas.preview.set_divider(min(max(position, DIVIDER_MARGIN), 1 - DIVIDER_MARGIN))
 
 
 class PickTool(Tool):
