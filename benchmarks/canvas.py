@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.driving import finish, opened_window
 from benchmarks.harness import Result, isolated, peak_megabytes, python
-from studio.document import Brush, Document, Layer, Stroke, Tiles
+from studio.document import Brush, Document, PaintLayer, Stroke, Tiles
 from studio.document.brush import paint_stroke
 from studio.paths import RESOURCES
 from studio.ui.app.window import Window
@@ -84,7 +84,9 @@ def crowded_drawing(recording: np.ndarray, side: int, strokes: int) -> Document:
             drawn.append(Stroke(Brush(("pencil", "ink")[number % 2], 6), rows))
             tiles = paint_stroke(tiles, drawn[-1], blank.rect)
         blend = "multiply" if number == 3 else "normal"
-        layers.append(Layer(f"Layer {number}", tiles, tuple(drawn), blend=blend, opacity=1 - number / 10))
+        layers.append(
+            PaintLayer(f"Layer {number}", tiles, tuple(drawn), blend=blend, opacity=1 - number / 10)
+        )
     return replace(blank, layers=(blank.layers[0], *layers), active_id=layers[2].id)
 
 

@@ -1,7 +1,6 @@
 """Opening and saving pictures against plain Pillow, and drawings with a day's strokes in them."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from functools import partial
 from itertools import count
 from pathlib import Path
@@ -11,7 +10,7 @@ from PIL import Image
 
 from benchmarks.harness import Result, isolated, peak_megabytes, timed
 from benchmarks.inputs import SIZES, camera_sized
-from studio.document import Brush, Document, Layer, Stroke
+from studio.document import Brush, Document, PaintLayer, Stroke
 from studio.files.autosave import Autosave
 from studio.files.drawings import open_drawing, save_drawing
 from studio.files.pictures import open_image, save_image
@@ -22,14 +21,16 @@ once = partial(timed, warm_up=False, most=1)
 def big_drawing(data: Path, side: int, strokes: int) -> Document:
     """Paper, a photo and three layers of line art; the top one carries strokes of 100 samples."""
     photo = open_image(data / "formats/pillow/xmp_test.jpg").resize((side, side))
-    layers = [Document.blank(side, side).layers[0], Layer.from_array("Photo", np.asarray(photo))]
+    layers = [Document.blank(side, side).layers[0], PaintLayer.from_array("Photo", np.asarray(photo))]
     for name in ("mouse", "muten", "sheriff"):
         lines = open_image(data / f"lines/clean-raster/{name}.png").convert("L").resize((side, side))
         ink = np.zeros((side, side, 4), np.uint8)
         ink[..., 3] = 255 - np.asarray(lines)
-        layers.append(Layer.from_array(name, ink))
+        layers.append(PaintLayer.from_array(name, ink))
     samples = np.random.default_rng(0).random((strokes, 100, 6)).cumsum(1)
-    layers[-1] = replace(layers[-1], strokes=tuple(Stroke(Brush(), each) for each in samples))
+    layers[-1] = layers[-1].converted(
+        PaintLayer, tiles=layers[-1].tiles, strokes=tuple(Stroke(Brush(), each) for each in samples)
+    )
     return Document(side, side, tuple(layers))
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from studio.document import Document, Pixels
+from studio.document import Document, Group, Pixels
 from studio.document.blend import masked
 from studio.document.compose import flatten_selected, own_pixels
 from studio.errors import InkdeskError
@@ -38,7 +38,7 @@ class Picture:
     def of_layer(cls, document: Document) -> Picture:
         """What the active layer holds inside the selection, or else on the canvas."""
         layer, selection, rect = document.active, document.selection, document.selected_rect
-        if layer.children is None:
+        if not isinstance(layer, Group):
             rect &= layer.tiles.bounds
         pixels = own_pixels(layer, rect)
         if selection:

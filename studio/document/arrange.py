@@ -4,20 +4,29 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 
 from studio.document.blend import PASS_THROUGH
-from studio.document.model import Document, Layer, clip_runs, new_id
+from studio.document.layers import Group, Layer, PaintLayer, clip_runs, new_id
+from studio.document.model import Document
 from studio.errors import InkdeskError
 
 
-def editable(document: Document, groups: bool = False) -> Layer:
-    """The active layer, if its pixels may be changed."""
+def editable(document: Document) -> Layer:
+    """The active layer, of any kind, unless it or a group around it is locked or hidden."""
     layer = document.active
-    if layer.is_group and not groups:
-        raise InkdeskError(f"“{layer.name}” is a group. Choose a layer inside it, or add one.")
     for holder in document.lineage(layer.id):
         if holder.locked:
             raise InkdeskError(f"“{holder.name}” is locked. Unlock it, or choose another layer.")
         if not holder.visible:
             raise InkdeskError(f"“{holder.name}” is hidden. Show it, or choose another layer.")
+    return layer
+
+
+def paintable(document: Document) -> PaintLayer:
+    """The active layer, if its pixels may be painted."""
+    layer = editable(document)
+    if isinstance(layer, Group):
+        raise InkdeskError(f"“{layer.name}” is a group. Choose a layer inside it, or add one.")
+    if not isinstance(layer, PaintLayer):
+        raise InkdeskError(f"“{layer.name}” is not a paint layer. Choose one, or add one.")
     return layer
 
 
@@ -33,16 +42,17 @@ def active_run(document: Document) -> Sequence[Layer]:
 
 
 def with_new_layer(document: Document) -> Document:
-    layer, active = Layer(unused_name(document, "Layer")), document.active
-    if active.children is None:
+    layer, active = PaintLayer(unused_name(document, "Layer")), document.active
+    if not isinstance(active, Group):
         # Among clipped layers it is clipped too, or those above would be clipped to it, and vanish.
         return document.with_added(replace(layer, clipped=active_run(document)[-1] is not active))
     return replace(document.with_layer(active.id, children=(*active.children, layer)), active_id=layer.id)
 
 
 def _copy(layer: Layer) -> Layer:
-    children = None if layer.children is None else tuple(map(_copy, layer.children))
-    return replace(layer, children=children, id=new_id())
+    if isinstance(layer, Group):
+        layer = replace(layer, children=tuple(map(_copy, layer.children)))
+    return replace(layer, id=new_id())
 
 
 def duplicated(document: Document) -> Document:
@@ -58,7 +68,7 @@ def without_active(document: Document) -> Document:
     index = index_of(siblings, layer.id)
     others = [*siblings[:index][::-1], *siblings[index + 1 :], *document.lineage(layer.id)[-2::-1]]
     if not others:
-        return replace(document, layers=(Layer("Layer 1"),))
+        return replace(document, layers=(PaintLayer("Layer 1"),))
     return replace(document.spliced(layer.id, lambda _: ()), active_id=others[0].id)
 
 
@@ -73,8 +83,8 @@ def moved(document: Document, layer_id: int, target_id: int, where: str) -> Docu
         return document
 
     def put(target: Layer) -> tuple[Layer, ...]:
-        if where == "inside":
-            return (replace(target, children=(*(target.children or ()), layer)),)
+        if where == "inside" and isinstance(target, Group):
+            return (replace(target, children=(*target.children, layer)),)
         return (target, layer) if where == "above" else (layer, target)
 
     return replace(document.spliced(layer_id, lambda _: ()).spliced(target_id, put), active_id=layer_id)
@@ -91,7 +101,7 @@ def nudged(document: Document, up: bool) -> Document:
     neighbour = siblings[index]
     if up and neighbour.children:
         return moved(document, layer.id, neighbour.children[0].id, "below")
-    return moved(document, layer.id, neighbour.id, "inside" if neighbour.is_group else where)
+    return moved(document, layer.id, neighbour.id, "inside" if isinstance(neighbour, Group) else where)
 
 
 def outermost(document: Document, ids: Collection[int]) -> list[Layer]:
@@ -117,7 +127,7 @@ def grouped(document: Document, ids: Collection[int] = ()) -> Document:
     if len(ids) > 1:
         bases = {active_run(replace(document, active_id=each))[0].id for each in ids}
         *lower, layer = outermost(document, {*ids, *bases})
-    group = Layer(unused_name(document, "Group"), children=(layer,), blend=PASS_THROUGH)
+    group = Group(unused_name(document, "Group"), (layer,), blend=PASS_THROUGH)
     if layer.clipped and len(ids) <= 1:  # alone in a group it would reach neither its base nor its ground
         inner = replace(layer, clipped=False, blend="normal")
         group = replace(group, children=(inner,), clipped=True, blend=layer.blend)

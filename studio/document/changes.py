@@ -6,7 +6,8 @@ from operator import or_
 
 from studio.document.compose import shown_runs
 from studio.document.geometry import Rect
-from studio.document.model import Document, Layer
+from studio.document.layers import Group, Layer
+from studio.document.model import Document
 from studio.document.tiles import Key, Tiles, tile_keys, tile_rect
 
 _Look = tuple[object, ...]
@@ -17,7 +18,7 @@ def _shown(layers: Sequence[Layer], outer: _Look = ()) -> Iterator[tuple[int, tu
     for base, clipped in shown_runs(layers):
         for layer in (base, *clipped):
             look = (*outer, base.id, layer.blend, layer.opacity)
-            if layer.children is None:
+            if not isinstance(layer, Group):
                 yield layer.id, (look, layer.tiles)
             else:
                 yield from _shown(layer.children, (*look, bool(clipped)))

@@ -6,7 +6,8 @@ import numpy as np
 
 from studio.document.blend import PASS_THROUGH, atop, faded, masked, over
 from studio.document.geometry import Rect
-from studio.document.model import Document, Layer, clip_runs
+from studio.document.layers import Group, Layer, clip_runs
+from studio.document.model import Document
 from studio.document.tiles import TILE, Pixels, tile_keys, tile_rect
 
 
@@ -18,14 +19,14 @@ def shown_runs(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[Layer]]]:
 
 
 def _content(layer: Layer, rect: Rect) -> Pixels | None:
-    return layer.tiles.peek(rect) if layer.children is None else compose(layer.children, rect)
+    return compose(layer.children, rect) if isinstance(layer, Group) else layer.tiles.peek(rect)
 
 
 def compose(layers: Sequence[Layer], rect: Rect, back: Pixels | None = None) -> Pixels | None:
     """One small block, None where it is clear. The result is not to be written to."""
     for base, clipped in shown_runs(layers):
         if base.blend == PASS_THROUGH and back is not None and not clipped:
-            through = compose(base.children or (), rect, back)
+            through = compose(base.children, rect, back)
             if through is not None and through is not back:
                 back = through if base.opacity == 1 else faded(back, through, base.opacity)
         elif (pixels := _content(base, rect)) is not None:

@@ -3,11 +3,11 @@
 import cv2
 import numpy as np
 
-from studio.document.arrange import editable
+from studio.document.arrange import paintable
 from studio.document.blend import Color, inked, over, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
-from studio.document.model import FAINT, Document, Layer
+from studio.document.model import Document
 from studio.document.tiles import Pixels
 from studio.imaging.masks import depth_of, disc
 
@@ -59,11 +59,6 @@ def _above_active(document: Document) -> Document:
     return document
 
 
-def _is_reference(layer: Layer) -> bool:
-    """A faded photo to draw over. Faded ink is mostly clear, or is multiplied."""
-    return layer.opacity < FAINT and not layer.strokes and layer.blend == "normal" and layer.tiles.is_solid
-
-
 def _under_lines(reached: Pixels, lines: Pixels) -> Pixels:
     """The nearer half of each line, so that two fills meet under it and leave no crack."""
     near = depth_of(~reached)
@@ -74,10 +69,10 @@ def bucket_filled(
     document: Document, x: int, y: int, color: Color, tolerance: int = 48, gap: int = 6
 ) -> Document:
     """Fills on the active layer. `tolerance` is in levels of 255, and `gap` in pixels."""
-    layer, selection, area = editable(document), document.selection, document.selected_rect
+    layer, selection, area = paintable(document), document.selection, document.selected_rect
     if not area & Rect(x, y, 1, 1):
         return document
-    lines = document.hiding(lambda it: it is not layer and (it.clipped or _is_reference(it)))
+    lines = document.hiding(lambda it: it is not layer and (it.clipped or it.reference))
     look = flatten(lines, area, on_white=True)
     seed = x - area.x, y - area.y
     start = look[seed[1], seed[0]].astype(int)

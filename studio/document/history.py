@@ -1,11 +1,10 @@
 """Undo and redo: a bounded list of snapshots."""
 
-import sys
 from collections import deque
 from dataclasses import dataclass
 
 from studio.document.model import Document
-from studio.document.tiles import TILE
+from studio.document.tiles import Tiles
 
 MAX_STEPS = 200
 MAX_BYTES = 512 << 20
@@ -21,15 +20,15 @@ class _Step:
 
 def _bytes_kept(old: Document, new: Document) -> int:
     """Roughly the memory that only `old` holds."""
-    size = 0
+    size, current = 0, {layer.id: layer for layer in new.walk()}
     for layer in old.walk():
-        now = new.find(layer.id)
-        lost = layer.tiles.differing(now.tiles) & layer.tiles.grid.keys() if now else None
-        size += len(layer.tiles.grid if lost is None else lost) * TILE * TILE * 4
-        if not now or now.tiles is not layer.tiles:
-            size += sys.getsizeof(layer.tiles.grid)
-        if not now or now.strokes is not layer.strokes:
-            size += sys.getsizeof(layer.strokes)
+        if (now := current.get(layer.id)) is layer:
+            continue
+        size += layer.unshared_bytes(now if type(now) is type(layer) else None)
+        if layer.mask:
+            size += layer.mask.tiles.unshared_bytes(now.mask.tiles if now and now.mask else Tiles())
+        shared = {id(array) for it in now.data.values() for array in it.arrays.values()} if now else set()
+        size += sum(a.nbytes for it in layer.data.values() for a in it.arrays.values() if id(a) not in shared)
     for name, value in old.attachments.items():
         if new.attachments.get(name) is not value:
             size += len(value) if isinstance(value, bytes) else value.nbytes

@@ -1,49 +1,72 @@
 """Merges a layer into the one below, or a group into one layer."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import reduce
 
 from studio.document.arrange import active_run, editable, index_of
+from studio.document.attachment import Attachment
 from studio.document.blend import PASS_THROUGH, masked
 from studio.document.compose import compose, own_pixels
-from studio.document.model import Document, Layer, walk
+from studio.document.layers import Group, Layer, PaintLayer, walk
+from studio.document.model import Document
 from studio.document.order import visible_strokes
 from studio.document.tiles import Tiles, tile_rect
 from studio.errors import InkdeskError
 
 
+def _gathered(into: Layer, layers: Iterable[Layer]) -> dict[str, Attachment]:
+    """The assistants' data of `into`, with the strokes that they keep on any of `layers`."""
+    data = dict(into.data)
+    for layer in layers:
+        for name, other in layer.data.items() if layer.id != into.id else ():
+            if other.strokes:
+                kept = data.get(name, Attachment())
+                data[name] = replace(kept, strokes=kept.strokes + other.strokes)
+    return data
+
+
 def _merged(layers: Sequence[Layer], into: Layer) -> Layer:
+    """One layer that looks like `layers`, with the id and properties of `into`."""
     shown = list(walk(layers, visible_only=True))
+    data, kind = _gathered(into, shown), type(layers[0]) if layers else Group
+    plain = (
+        (type(it), it.blend, it.opacity, it.clipped, it.mask) == (kind, "normal", 1, False, None)
+        for it in shown
+    )
+    if shown and kind not in (PaintLayer, Group) and all(plain):  # curves stay curves
+        return replace(reduce(kind.joined, shown), **replace(into, data=data).properties)
     keys = {key for layer in shown for key in layer.tiles.grid}
     blocks = ((key, compose(layers, tile_rect(key))) for key in keys)
     tiles = Tiles().with_tiles({key: block.copy() for key, block in blocks if block is not None})
     # An eraser acted on its own layer only, so it is settled before the strokes mix.
     extent = Document(max(tiles.bounds.right, 1), max(tiles.bounds.bottom, 1), tuple(layers))
-    strokes, marks = visible_strokes(extent, shown), [mark for layer in shown for mark in layer.marks]
-    return replace(into, tiles=tiles, strokes=tuple(strokes), marks=tuple(marks), children=None)
+    strokes = tuple(visible_strokes(extent, shown))
+    return into.converted(PaintLayer, tiles=tiles, strokes=strokes, alpha_lock=into.alpha_lock, data=data)
 
 
 def _cut_to(layer: Layer, base: Layer) -> Layer:
     """With its clipping applied to its pixels."""
-    shown = base.opacity * base.visible
     cut = {
         key: masked(tile, own_pixels(base, tile_rect(key))[..., 3]) for key, tile in layer.tiles.grid.items()
     }
-    return replace(layer, tiles=Tiles().with_tiles(cut), opacity=layer.opacity * shown)
+    opacity = layer.opacity * base.opacity * base.visible
+    return layer.converted(PaintLayer, tiles=Tiles().with_tiles(cut), strokes=layer.strokes, opacity=opacity)
 
 
 def merged_down(document: Document) -> Document:
     """The active layer merged into the one below; a group is merged into one layer."""
-    top = editable(document, groups=True)
-    if top.children is not None:
+    top = editable(document)
+    if isinstance(top, Group):
         flat = replace(top, blend="normal") if top.blend == PASS_THROUGH else top
-        return document.spliced(top.id, lambda _: [_merged(top.children or (), flat)])
+        return document.spliced(top.id, lambda _: [_merged(top.children, flat)])
     siblings = document.siblings(top.id)
     index = index_of(siblings, top.id)
     if index == 0:
         raise InkdeskError(f"There is no layer under “{top.name}” to merge it into.")
     below = replace(document, active_id=siblings[index - 1].id)
-    lower = editable(below)
+    if isinstance(lower := editable(below), Group):
+        raise InkdeskError(f"“{lower.name}” is a group. Merge it into one layer first.")
     if top.clipped and not lower.clipped:  # the base's opacity applies to both
         layer = _merged([replace(lower, opacity=1.0), top], lower)
     else:

@@ -8,7 +8,8 @@ from numpy.typing import NDArray
 from PIL import Image, ImageDraw
 
 from studio.document.geometry import Rect
-from studio.document.model import Document, Layer
+from studio.document.layers import Layer
+from studio.document.model import Document
 from studio.document.selection import Selection
 from studio.document.strokes import PRESSURE, Stroke, arc_lengths
 from studio.document.tiles import TILE, Tiles

@@ -2,7 +2,8 @@
 
 from dataclasses import replace
 
-from studio.document.model import Document, Layer
+from studio.document.layers import Group, Layer
+from studio.document.model import Document
 
 
 def paper(document: Document) -> Layer | None:
@@ -21,4 +22,8 @@ def on_paper(document: Document) -> Document:
 def is_blank(document: Document) -> bool:
     """Whether it is one empty layer on paper."""
     top = document.layers[-1]
-    return len(document.layers) == 2 and not (top.tiles or top.is_group) and paper(document) is not None
+    return (
+        len(document.layers) == 2
+        and not (top.tiles or isinstance(top, Group))
+        and paper(document) is not None
+    )

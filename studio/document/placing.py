@@ -8,7 +8,8 @@ import numpy as np
 
 from studio.document.arrange import active_run
 from studio.document.geometry import Rect
-from studio.document.model import Document, Layer
+from studio.document.layers import Layer, PaintLayer
+from studio.document.model import Document
 from studio.document.order import visible_strokes
 from studio.document.paper import paper
 from studio.document.tiles import Pixels
@@ -25,7 +26,7 @@ def with_pictures(
 ) -> Document:
     """Each name, pixels and corner as a layer; without a corner it is centred and shrunk to fit."""
     layers = [
-        _fitted(document, name, pixels) if at is None else Layer.from_array(name, pixels, *at)
+        _fitted(document, name, pixels) if at is None else PaintLayer.from_array(name, pixels, *at)
         for name, pixels, at in pictures
     ]
     # Amid a base and its clipped layers, a picture would become the base of those above it.
@@ -34,7 +35,7 @@ def with_pictures(
 
 def with_underlay(document: Document, name: str, pixels: Pixels, at: tuple[int, int]) -> Document:
     """A faded layer to draw over, under the active one, which stays active."""
-    layer = replace(Layer.from_array(name, pixels, *at), opacity=UNDERLAY_OPACITY)
+    layer = PaintLayer.from_array(name, pixels, *at, opacity=UNDERLAY_OPACITY, reference=True)
     run = active_run(document)
     below = run[0] is not paper(document)  # nothing under the paper can be seen
     added = document.with_added(layer, below=below, at=run[0 if below else -1].id)
@@ -68,7 +69,7 @@ def fit_to_sketch(
 def _fitted(document: Document, name: str, pixels: Pixels) -> Layer:
     pixels = _scaled(pixels, min(document.width / pixels.shape[1], document.height / pixels.shape[0], 1))
     height, width = pixels.shape[:2]
-    return Layer.from_array(name, pixels, (document.width - width) // 2, (document.height - height) // 2)
+    return PaintLayer.from_array(name, pixels, (document.width - width) // 2, (document.height - height) // 2)
 
 
 def _scaled(pixels: Pixels, scale: float) -> Pixels:

@@ -8,9 +8,10 @@ import numpy as np
 
 from studio.document.brush import StrokePainter
 from studio.document.compose import flatten
-from studio.document.model import Document, Layer
+from studio.document.layers import Layer, PaintLayer
+from studio.document.model import Document
 from studio.document.strokes import TIME, Stroke, arc_lengths
-from studio.document.tiles import Pixels, Tiles
+from studio.document.tiles import Pixels
 from studio.document.transform import rescaled
 from studio.errors import InkdeskError
 
@@ -29,7 +30,7 @@ def _thinned(stroke: Stroke) -> Stroke:
 def _bare(document: Document) -> Document:
     """With no pixels, and every drawn layer in view: a rough is usually hidden by the end."""
     for layer in document.leaves():
-        document = document.with_layer(layer.id, tiles=Tiles())
+        document = document.spliced(layer.id, lambda it: [it.converted(PaintLayer, strokes=it.strokes)])
         for holder in document.lineage(layer.id) if layer.strokes else ():
             document = document.with_layer(holder.id, visible=True)
     return document

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
 
 from studio.document.geometry import Rect
+from studio.document.strokes import Stroke
 from studio.document.tiles import Pixels
 
 
@@ -56,6 +58,10 @@ class Selection:
         inside &= (y >= 0) & (y < self.rect.height)
         inside[inside] = self.mask[y[inside], x[inside]] > 127
         return inside
+
+    def cut(self, strokes: Iterable[Stroke], inside: bool = True) -> tuple[Stroke, ...]:
+        """The pieces of the strokes that lie inside the selection, or those outside it."""
+        return tuple(piece for it in strokes for piece in it.pieces(self.contains(it.points) == inside))
 
     def plus(self, other: Selection) -> Selection:
         rect = self.rect | other.rect

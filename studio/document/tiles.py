@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property, lru_cache, reduce
 from operator import or_
@@ -144,6 +145,11 @@ class Tiles:
             return set()
         mine, theirs = self.grid, other.grid
         return {key for key in mine.keys() | theirs.keys() if mine.get(key) is not theirs.get(key)}
+
+    def unshared_bytes(self, other: Tiles) -> int:
+        """The memory that only this one of the two holds."""
+        own = self.differing(other) & self.grid.keys()
+        return 0 if self is other else len(own) * TILE * TILE * 4 + sys.getsizeof(self.grid)
 
     @cached_property
     def bounds(self) -> Rect:

@@ -5,67 +5,87 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.document.arrange import editable
-from studio.document.blend import Color, inked, masked, over
+from studio.document.arrange import editable, paintable
+from studio.document.blend import Color, inked
 from studio.document.geometry import Rect, check_size
-from studio.document.model import WHITE, Document, Layer
+from studio.document.layers import Group, Layer, PaintLayer
+from studio.document.model import WHITE, Document
 from studio.document.paper import paper
 from studio.document.selection import Selection
-from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
+from studio.document.tiles import Pixels, Tiles
 from studio.document.warp import Matrix, warped
 
 
+def _each(layer: Layer, change: Callable[[Layer], Layer], spare_locked: bool = True) -> Layer:
+    """With `change` applied to a layer and to all inside it. A lock covers all that is inside its group."""
+    if spare_locked and layer.locked:
+        return layer
+    if isinstance(layer, Group):
+        layer = replace(layer, children=tuple(_each(it, change, spare_locked) for it in layer.children))
+    return change(layer)
+
+
 def _warped(layer: Layer, matrix: Matrix) -> Layer:
-    strokes, marks = (tuple(it.transformed(matrix) for it in part) for part in (layer.strokes, layer.marks))
-    return replace(layer, tiles=warped(layer.tiles, matrix), strokes=strokes, marks=marks)
-
-
-def _each(layer: Layer, change: Callable[[Layer], Layer]) -> Layer:
-    if layer.children is None:
-        return change(layer)
-    return replace(layer, children=tuple(_each(child, change) for child in layer.children))
+    """One layer's content, mask and assistants' data, all through the matrix."""
+    mask = layer.mask and replace(layer.mask, tiles=warped(layer.mask.tiles, matrix))
+    data = {name: it.transformed(matrix) for name, it in layer.data.items()}
+    return replace(layer.warped(matrix), mask=mask, data=data)
 
 
 def _part(layer: Layer, selection: Selection | None, inside: bool) -> Layer:
-    """The selected part of a layer, or the rest. No selection selects everything."""
-    if selection is None:
-        return layer if inside else replace(layer, tiles=Tiles(), strokes=(), marks=())
-    tiles = layer.tiles.cropped(selection.rect) if inside else layer.tiles
-    cut = {}
-    for key in tiles.grid.keys() & tile_keys(selection.rect):
-        mask, tile = selection.read(tile_rect(key)), tiles.grid[key]
-        cut[key] = masked(tile, mask if inside else 255 - mask)
-    strokes, marks = (
-        tuple(piece for it in part for piece in it.pieces(selection.contains(it.points) == inside))
-        for part in (layer.strokes, layer.marks)
-    )
-    return replace(layer, tiles=tiles.with_tiles(cut), strokes=strokes, marks=marks)
+    """The selected part of one layer, or the rest. No selection selects everything."""
+    if selection:
+        data = {
+            name: replace(it, strokes=selection.cut(it.strokes, inside)) for name, it in layer.data.items()
+        }
+        return replace(layer.cut(selection, inside), data=data)
+    if inside:
+        return layer
+    if isinstance(layer, PaintLayer):
+        return replace(layer, tiles=Tiles(), strokes=(), data={})
+    return replace(layer, data={}) if isinstance(layer, Group) else layer.converted(type(layer), data={})
+
+
+def _part_warped(layer: Layer, selection: Selection, matrix: Matrix) -> Layer:
+    """One layer with its selected part, and that of its mask, put through the matrix."""
+
+    def shifted(content: Layer) -> Layer:
+        return content.cut(selection, False).joined(content.cut(selection, True).warped(matrix))
+
+    mask = layer.mask and replace(layer.mask, tiles=shifted(PaintLayer("", layer.mask.tiles)).tiles)
+    data = {
+        name: replace(it, strokes=shifted(PaintLayer("", strokes=it.strokes)).strokes)
+        for name, it in layer.data.items()
+    }
+    return replace(shifted(layer), mask=mask, data=data)
+
+
+def _unlocked(layer: Layer) -> Layer:
+    if isinstance(layer, Group):
+        return replace(layer, children=tuple(child for child in layer.children if not child.locked))
+    return layer
+
+
+def cleared(document: Document) -> Document:
+    """Without the selected part of the active layer or group."""
+    rest = _each(editable(document), lambda it: _part(it, document.selection, inside=False))
+    return document.spliced(rest.id, lambda _: [rest])
 
 
 def lifted(document: Document) -> tuple[Document, Layer]:
     """The drawing without the selected part of the active layer or group, and that part."""
-    layer, selection = editable(document, groups=True), document.selection
-    rest = _each(layer, lambda leaf: leaf if leaf.locked else _part(leaf, selection, inside=False))
-    part = _each(layer, lambda leaf: Layer("") if leaf.locked else _part(leaf, selection, inside=True))
-    return document.spliced(layer.id, lambda _: [rest]), part
+    part = _each(editable(document), lambda it: _part(_unlocked(it), document.selection, inside=True))
+    return cleared(document), part
 
 
 def transformed(document: Document, matrix: Matrix) -> Document:
     """With the selected part of the active layer or group, its strokes and the selection moved."""
-    layer, selection = editable(document, groups=True), document.selection
-
-    def change(leaf: Layer) -> Layer:
-        if leaf.locked:
-            return leaf
-        rest, moved = _part(leaf, selection, inside=False), _warped(_part(leaf, selection, True), matrix)
-        under = rest.tiles.grid
-        laid = {key: over(under.get(key), tile) for key, tile in moved.tiles.grid.items()}
-        strokes = sorted(rest.strokes + moved.strokes, key=lambda stroke: stroke.start)
-        return replace(
-            leaf, tiles=rest.tiles.with_tiles(laid), strokes=tuple(strokes), marks=rest.marks + moved.marks
-        )
-
-    document = document.spliced(layer.id, lambda _: [_each(layer, change)])
+    selection = document.selection
+    layer = _each(
+        editable(document),
+        lambda it: _part_warped(it, selection, matrix) if selection else _warped(it, matrix),
+    )
+    document = document.spliced(layer.id, lambda _: [layer])
     if selection is None:
         return document
     as_pixels = np.broadcast_to(selection.mask[..., None], (*selection.mask.shape, 4))
@@ -86,13 +106,9 @@ def flipped(document: Document, horizontal: bool) -> Document:
     )
 
 
-def cleared(document: Document) -> Document:
-    return lifted(document)[0]
-
-
 def flooded(document: Document, color: Color) -> Document:
     """With the selection, or else the whole canvas, of the active layer in one colour."""
-    layer = editable(document)
+    layer = paintable(document)
     selection = document.selection or Selection.of_rect(document.rect)
     assert selection
 
@@ -106,9 +122,9 @@ def _on_new_canvas(document: Document, width: int, height: int, change: Callable
     check_size(width, height)
     sheet = paper(document)
     layers = tuple(
-        replace(layer, tiles=Tiles.filled(Rect(0, 0, width, height), WHITE))
+        layer.converted(PaintLayer, tiles=Tiles.filled(Rect(0, 0, width, height), WHITE))
         if layer is sheet
-        else _each(layer, change)
+        else _each(layer, change, spare_locked=False)
         for layer in document.layers
     )
     return replace(document, width=width, height=height, layers=layers, selection=None)

@@ -64,7 +64,8 @@ def export_losses(document: Document, path: str | os.PathLike[str]) -> list[str]
         "Strokes and their timing are left out; their pixels are kept.": any(
             it.strokes for it in document.walk()
         ),
-        "The assistants' working data is left out.": bool(document.attachments),
+        "The assistants' working data is left out.": bool(document.attachments)
+        or any(it.data for it in document.walk()),
         "Anything transparent is laid on white.": suffix in OPAQUE_SUFFIXES,
     }
     return [sentence for sentence, applies in losses.items() if applies]

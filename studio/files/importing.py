@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
-from studio.document import TILE, Document, Layer, Pixels, Rect, Tiles, flatten
+from studio.document import TILE, Document, Group, Layer, PaintLayer, Pixels, Rect, Tiles, flatten
 from studio.document.blend import scaled
 from studio.files.bands import bands
 from studio.files.srgb import dpi_of
@@ -43,7 +43,7 @@ def _listed(names: list[str]) -> str:
 
 def masked(layer: Layer, mask: Pixels, x: int, y: int, outside: int) -> Layer:
     """The layer, or each one in a group, seen through an H x W mask whose corner is at x, y."""
-    if layer.children is not None:
+    if isinstance(layer, Group):
         # A clipped layer takes its shape from its base, and would be masked twice.
         inner = (child if child.clipped else masked(child, mask, x, y, outside) for child in layer.children)
         return replace(layer, children=tuple(inner))
@@ -55,7 +55,7 @@ def masked(layer: Layer, mask: Pixels, x: int, y: int, outside: int) -> Layer:
             shown[both.within(part)] = mask[both.within(covered)]
         pixels[..., 3] = scaled(pixels[..., 3], shown)
 
-    return replace(layer, tiles=layer.tiles.edited(layer.tiles.bounds, apply))
+    return layer.converted(PaintLayer, tiles=layer.tiles.edited(layer.tiles.bounds, apply))
 
 
 def to_tiles(image: Image.Image, x: int = 0, y: int = 0) -> Tiles:
@@ -68,7 +68,7 @@ def to_tiles(image: Image.Image, x: int = 0, y: int = 0) -> Tiles:
 
 def from_picture(name: str, image: Image.Image) -> Document:
     """A drawing of one layer."""
-    return Document(*image.size, (Layer(name, to_tiles(image)),), (dpi_of(image) or [SCREEN_DPI])[0])
+    return Document(*image.size, (PaintLayer(name, to_tiles(image)),), (dpi_of(image) or [SCREEN_DPI])[0])
 
 
 def to_picture(document: Document) -> Image.Image:

@@ -8,9 +8,10 @@ import pytest
 
 from studio.document import (
     BLEND_MODES,
+    Attachment,
     Document,
     History,
-    Layer,
+    PaintLayer,
     Selection,
     arrange,
     changed_tiles,
@@ -30,7 +31,7 @@ def random_edit(document, random, draw):
         return options[random.integers(len(options))]
 
     def stroke():
-        arrange.editable(document)
+        arrange.paintable(document)
         return draw(
             document, corners, kind=pick(["pencil", "ink", "eraser"]), size=pick([2, 9, 40]), color=color
         )
@@ -38,16 +39,18 @@ def random_edit(document, random, draw):
     corners = random.uniform(0, document.rect[2:], (3, 2))
     color, other = tuple(random.integers(0, 256, 3).tolist()), pick(list(document.walk()))
     x, y = corners[0].astype(int).tolist()
-    flag = pick(["visible", "locked", "clipped", "alpha_lock"])
+    flag = pick(
+        ["visible", "locked", "clipped", "reference", *["alpha_lock"] * isinstance(other, PaintLayer)]
+    )
     matrix = np.column_stack([np.eye(2) + random.normal(0, 0.2, (2, 2)), random.normal(0, 20, 2)])
     noise = random.integers(0, 256, (40, 150, 4), np.uint8)
     edits = [
         *[stroke] * 5,
         lambda: bucket_filled(document, x, y, color),
-        lambda: document.with_added(Layer.from_array('<b>&"猫', noise, x - 60, y - 20)),
+        lambda: document.with_added(PaintLayer.from_array('<b>&"猫', noise, x - 60, y - 20)),
         lambda: document.with_layer(other.id, **{flag: not getattr(other, flag)}),
         lambda: document.with_layer(other.id, opacity=random.integers(101) / 100, blend=pick(BLEND_MODES)),
-        lambda: document.with_attachment(pick("ab"), pick([None, b"\0bytes", noise])),
+        lambda: document.with_data(other.id, pick("ab"), pick([None, Attachment({"x": x}, {"n": noise})])),
         lambda: replace(document, active_id=other.id),
         lambda: replace(document, selection=pick([None, Selection.of_polygon(corners, document.rect)])),
         lambda: arrange.moved(document, document.active.id, other.id, pick(["above", "below"])),

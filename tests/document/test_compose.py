@@ -1,12 +1,12 @@
 import numpy as np
 import pytest
 
-from studio.document import PASS_THROUGH, Document, History, Layer, Rect, Tiles, flatten
+from studio.document import PASS_THROUGH, Document, Group, History, PaintLayer, Rect, Tiles, flatten
 from studio.document.history import MAX_STEPS
 
 
 def sheet(color, width=4, **options):
-    return Layer("Sheet", Tiles.filled(Rect(0, 0, width, 1), color), **options)
+    return PaintLayer("Sheet", Tiles.filled(Rect(0, 0, width, 1), color), **options)
 
 
 def look(*layers):
@@ -41,7 +41,7 @@ def test_only_a_pass_through_group_lets_its_children_blend_with_what_is_under_it
         ({"blend": PASS_THROUGH}, 78),
         ({"blend": PASS_THROUGH, "opacity": 0.5}, 139),
     ]:
-        assert look(under, Layer("Group", children=(child,), **options))[0, 0] == expected
+        assert look(under, Group("Group", children=(child,), **options))[0, 0] == expected
 
 
 def test_history_merges_a_slider_and_stays_bounded():

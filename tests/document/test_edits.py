@@ -3,7 +3,17 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from studio.document import Document, Layer, Rect, Selection, arrange, flatten, transform
+from studio.document import (
+    Attachment,
+    Document,
+    Group,
+    PaintLayer,
+    Rect,
+    Selection,
+    arrange,
+    flatten,
+    transform,
+)
 from studio.document.merge import merged_down
 from studio.document.order import visible_strokes
 from studio.document.placing import with_pictures, with_underlay
@@ -16,7 +26,9 @@ def drawing(draw):
 
 
 def names(layers):
-    return [[layer.name, names(layer.children)] if layer.is_group else layer.name for layer in layers]
+    return [
+        [layer.name, names(layer.children)] if isinstance(layer, Group) else layer.name for layer in layers
+    ]
 
 
 def test_flips_and_quarter_turns_lose_nothing(drawing):
@@ -58,16 +70,18 @@ def test_scaling_a_photo_leaves_its_edges_opaque():
 
 
 def test_merging_ink_into_clipped_shading_keeps_the_shading_on_its_base(draw):
-    flat = Layer.from_array("Flat", np.full((60, 60, 3), (250, 200, 90), np.uint8), 20, 20)
-    shade = Layer.from_array("Shade", np.full((100, 50, 3), 90, np.uint8), clipped=True, blend="multiply")
-    inked = draw(Document.blank(100, 100).with_added(flat, shade, Layer("Ink")), [(5, 50), (95, 50)])
+    flat = PaintLayer.from_array("Flat", np.full((60, 60, 3), (250, 200, 90), np.uint8), 20, 20)
+    shade = PaintLayer.from_array(
+        "Shade", np.full((100, 50, 3), 90, np.uint8), clipped=True, blend="multiply"
+    )
+    inked = draw(Document.blank(100, 100).with_added(flat, shade, PaintLayer("Ink")), [(5, 50), (95, 50)])
     assert np.abs(flatten(merged_down(inked)).astype(int) - flatten(inked)).max() <= 1
 
 
 def test_several_layers_are_grouped_in_their_order_with_their_clipping(draw):
-    flat = Layer.from_array("Flat", np.full((60, 60, 3), 200, np.uint8), 20, 20)
-    shade = Layer.from_array("Shade", np.full((100, 50, 3), 90, np.uint8), clipped=True)
-    document = draw(Document.blank(100, 100).with_added(flat, shade, Layer("Ink")), [(5, 50), (95, 50)])
+    flat = PaintLayer.from_array("Flat", np.full((60, 60, 3), 200, np.uint8), 20, 20)
+    shade = PaintLayer.from_array("Shade", np.full((100, 50, 3), 90, np.uint8), clipped=True)
+    document = draw(Document.blank(100, 100).with_added(flat, shade, PaintLayer("Ink")), [(5, 50), (95, 50)])
     grouped = arrange.grouped(document, {document.active.id, shade.id})
     assert names(grouped.active.children) == ["Flat", "Shade", "Ink"]
     assert np.array_equal(flatten(grouped), flatten(document))
@@ -75,8 +89,9 @@ def test_several_layers_are_grouped_in_their_order_with_their_clipping(draw):
 
 def test_merging_down_keeps_the_marks_of_both_layers(drawing):
     mark = drawing.active.strokes[0]
-    two = drawing.with_layer(drawing.active.id, marks=(mark,)).with_added(Layer("Top", marks=(mark,)))
-    assert merged_down(two).active.marks == (mark, mark)
+    data = {"lines": Attachment(strokes=(mark,))}
+    two = drawing.with_layer(drawing.active.id, data=data).with_added(PaintLayer("Top", data=data))
+    assert merged_down(two).active.data["lines"].strokes == (mark, mark)
 
 
 @pytest.mark.parametrize("options", [{}, {"opacity": 0.5}, {"clipped": True}, {"blend": "multiply"}])
@@ -84,7 +99,7 @@ def test_merging_down_keeps_the_marks_of_both_layers(drawing):
 def test_merging_down_keeps_the_look(drawing, draw, options, below):
     lower = drawing.with_layer(drawing.active.id, **below)
     two = draw(
-        lower.with_added(Layer("Top", **options)), [(100, 10), (200, 190)], size=30, color=(0, 90, 250)
+        lower.with_added(PaintLayer("Top", **options)), [(100, 10), (200, 190)], size=30, color=(0, 90, 250)
     )
     merged = merged_down(two)
     assert names(merged.layers) == ["Paper", "Sketch"]
@@ -92,7 +107,7 @@ def test_merging_down_keeps_the_look(drawing, draw, options, below):
 
 
 def test_a_layer_steps_into_and_out_of_a_group(drawing):
-    document = arrange.grouped(drawing).with_added(Layer("Top"))
+    document = arrange.grouped(drawing).with_added(PaintLayer("Top"))
     seen = [names((document := arrange.nudged(document, up=False)).layers) for _ in range(3)]
     assert seen == [
         ["Paper", ["Group 1", ["Sketch", "Top"]]],
@@ -112,7 +127,9 @@ def test_a_locked_layer_is_left_alone(drawing, edit):
 @pytest.fixture
 def shaded(drawing):
     """Grey shading over the whole canvas, clipped to the lines."""
-    grey = Layer.from_array("Shade", np.full((200, 300, 3), 128, np.uint8), clipped=True, blend="multiply")
+    grey = PaintLayer.from_array(
+        "Shade", np.full((200, 300, 3), 128, np.uint8), clipped=True, blend="multiply"
+    )
     return drawing.with_added(grey)
 
 

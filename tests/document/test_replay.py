@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from studio.document import Document, Layer, flatten
+from studio.document import Document, PaintLayer, flatten
 from studio.document.replay import replay_frames
 from studio.files.animation import ANIMATIONS, save_replay
 from studio.runtime.progress import Progress
@@ -14,7 +14,7 @@ def drawing(draw):
 
 
 def test_a_hidden_rough_is_replayed_in_order_and_the_ink_comes_last(drawing):
-    ink = Layer.from_array("Ink", np.zeros((5, 5, 3), np.uint8), 100, 45)
+    ink = PaintLayer.from_array("Ink", np.zeros((5, 5, 3), np.uint8), 100, 45)
     finished = drawing.with_layer(drawing.active.id, visible=False).with_added(ink)
     *frames, last = [pixels[..., 0] < 128 for _, pixels in replay_frames(finished, 200, 30, 100)]
     amounts = [frame.sum() for frame in frames]
@@ -25,9 +25,11 @@ def test_a_hidden_rough_is_replayed_in_order_and_the_ink_comes_last(drawing):
 
 
 def test_ink_and_flats_take_the_place_of_the_rough_before_the_shading_is_replayed(drawing, draw):
-    flat = Layer.from_array("Flat", np.full((30, 200, 3), (255, 200, 0), np.uint8), 0, 30)
-    ink = Layer.from_array("Ink", np.zeros((5, 200, 3), np.uint8), 0, 90)
-    stacked = drawing.with_layer(drawing.active.id, visible=False).with_added(flat, Layer("", clipped=True))
+    flat = PaintLayer.from_array("Flat", np.full((30, 200, 3), (255, 200, 0), np.uint8), 0, 30)
+    ink = PaintLayer.from_array("Ink", np.zeros((5, 200, 3), np.uint8), 0, 90)
+    stacked = drawing.with_layer(drawing.active.id, visible=False).with_added(
+        flat, PaintLayer("", clipped=True)
+    )
     finished = draw(stacked, [(10, 45), (190, 45)]).with_added(ink)
     first, *frames, _ = [pixels for _, pixels in replay_frames(finished, 200, 40, 100)]
     assert first[30:].min() == 255

@@ -3,7 +3,7 @@ import zipfile
 import numpy as np
 import pytest
 
-from studio.document import PASS_THROUGH, Brush, Document, Layer, Stroke
+from studio.document import PASS_THROUGH, Attachment, Brush, Document, Group, PaintLayer, Stroke
 
 
 @pytest.fixture
@@ -12,9 +12,12 @@ def drawing():
     random = np.random.default_rng(0)
 
     def layer(name, x=0, y=0, **rest):
-        return Layer.from_array(name, random.integers(0, 256, (140, 150, 4), np.uint8), x, y, **rest)
+        return PaintLayer.from_array(name, random.integers(0, 256, (140, 150, 4), np.uint8), x, y, **rest)
 
     strokes = tuple(Stroke(Brush("ink", 3.5, (1, 2, 3)), random.random((9, 6)) * 99) for _ in range(200))
+    data = Attachment(
+        {"rect": [1, 2]}, {"trimap": np.eye(3, dtype=np.uint8)}, strokes[:2], random.random((2, 3))
+    )
     inner = (
         layer("base", opacity=0.6, blend="screen"),
         layer("shade", 20, 9, clipped=True, blend="multiply"),
@@ -22,8 +25,8 @@ def drawing():
     layers = (
         *Document.blank(200, 300).layers,
         layer('<b>&"猫', -30, 170, strokes=strokes, alpha_lock=True),
-        layer("tint", 0, 120, clipped=True),
-        Layer("group", children=inner, blend=PASS_THROUGH, opacity=0.8),
+        layer("tint", 0, 120, clipped=True, reference=True, data={"toy": data}),
+        Group("group", children=inner, blend=PASS_THROUGH, opacity=0.8),
         layer("hidden", 100, 0, visible=False, locked=True, blend="add"),
     )
     attachments = {"trimap": random.integers(0, 3, (30, 20), np.uint8), "note": b"\0kept"}

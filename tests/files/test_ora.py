@@ -11,7 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from studio.document import BLEND_MODES, PASS_THROUGH, Document, Layer, flatten
+from studio.document import BLEND_MODES, PASS_THROUGH, Document, Group, PaintLayer, flatten
 from studio.errors import InkdeskError
 from studio.files import archive, decoding
 from studio.files.drawings import open_drawing, save_drawing
@@ -53,8 +53,8 @@ def test_it_looks_the_same_once_another_program_drops_our_additions(drawing, sav
 
 
 def test_shading_that_is_clipped_and_multiplied_stays_on_its_base_in_other_programs(tmp_path, rewrite):
-    flat = Layer.from_array("Flat", np.full((10, 10, 3), (250, 200, 90), np.uint8), 5, 5)
-    shade = Layer.from_array("Shade", np.full((20, 9, 3), 90, np.uint8), clipped=True, blend="multiply")
+    flat = PaintLayer.from_array("Flat", np.full((10, 10, 3), (250, 200, 90), np.uint8), 5, 5)
+    shade = PaintLayer.from_array("Shade", np.full((20, 9, 3), 90, np.uint8), clipped=True, blend="multiply")
     drawing, path = Document.blank(20, 20).with_added(flat, replace(shade, opacity=0.8)), tmp_path / "a.ora"
     save_drawing(drawing, path)
     rewrite(path, {"stack.xml": lambda xml: re.sub(rb' (inkdesk:\w+|alpha-preserve)="[^"]*"', b"", xml)})
@@ -62,11 +62,11 @@ def test_shading_that_is_clipped_and_multiplied_stays_on_its_base_in_other_progr
 
 
 def patch(seed, x, y):
-    return Layer.from_array("", np.random.default_rng(seed).integers(0, 256, (9, 7, 4), np.uint8), x, y)
+    return PaintLayer.from_array("", np.random.default_rng(seed).integers(0, 256, (9, 7, 4), np.uint8), x, y)
 
 
 def dressed(layers, blends):
-    flags = dict.fromkeys(["visible", "locked", "alpha_lock", "clipped"], st.booleans())
+    flags = dict.fromkeys(["visible", "locked", "reference", "clipped"], st.booleans())
     looks = {"name": st.text(max_size=6), "opacity": st.floats(0, 1), "blend": st.sampled_from(blends)}
     return st.builds(replace, layers, **flags, **looks)
 
@@ -74,7 +74,7 @@ def dressed(layers, blends):
 LAYERS = st.recursive(
     dressed(st.builds(patch, st.integers(0, 9), st.integers(-140, 140), st.integers(-140, 140)), BLEND_MODES),
     lambda inner: dressed(
-        st.lists(inner, max_size=3).map(lambda children: Layer("", children=tuple(children))),
+        st.lists(inner, max_size=3).map(lambda children: Group("", children=tuple(children))),
         ["normal", "multiply", PASS_THROUGH],
     ),
     max_leaves=5,
@@ -142,7 +142,7 @@ def test_a_file_of_version_1_always_opens(tmp_path):
 
 
 def test_a_newer_file_gives_its_pixels_and_is_not_saved_over(drawing, saved, rewrite):
-    rewrite(saved, {"stack.xml": lambda xml: xml.replace(b'inkdesk:version="1"', b'inkdesk:version="2"')})
+    rewrite(saved, {"stack.xml": lambda xml: xml.replace(b'inkdesk:version="2"', b'inkdesk:version="3"')})
     opened = open_drawing(saved)
     assert "newer Inkdesk" in opened.losses[-1]
     assert opened.save_path is None
@@ -178,7 +178,7 @@ def test_no_file_is_written_that_could_not_be_opened(drawing, saved, monkeypatch
 
 def test_a_mask_layer_is_applied_to_the_layers_below(tmp_path, rewrite):
     red, hole = np.full((4, 4, 4), (255, 0, 0, 255), np.uint8), np.full((2, 2, 4), 255, np.uint8)
-    layers = (Layer.from_array("red", red), Layer.from_array("mask", hole, blend="darken"))
+    layers = (PaintLayer.from_array("red", red), PaintLayer.from_array("mask", hole, blend="darken"))
     for op, shown in [(b"dst-in", 4), (b"dst-out", 12)]:
         save_drawing(Document(4, 4, layers), tmp_path / "m.ora")
         rewrite(tmp_path / "m.ora", {"stack.xml": lambda xml, op=op: xml.replace(b"darken", op)})

@@ -8,7 +8,7 @@ from psd_tools.api.layers import Group, PixelLayer
 from psd_tools.constants import BlendMode, Tag
 from psd_tools.psd.descriptor import Descriptor, Double
 
-from studio.document import Document, Layer, flatten
+from studio.document import Document, PaintLayer, flatten
 from studio.files.drawings import open_drawing, save_drawing
 from studio.files.pictures import on_white, open_image
 
@@ -36,13 +36,14 @@ def test_names_and_losses(shared):
 
 def test_an_export_keeps_every_layer(drawing, tmp_path):
     save_drawing(drawing, tmp_path / "out.psd")
+    drawing = drawing.with_layer(drawing.layers[3].id, data={}, reference=False)
     expected = replace(drawing.with_layer(drawing.active.id, strokes=()), attachments={})
     assert open_drawing(tmp_path / "out.psd").document == expected
 
 
 def test_any_name_can_be_exported(tmp_path):
     names = ["🐈 猫", "é" * 300, ""]
-    save_drawing(Document(4, 4, tuple(map(Layer, names))), tmp_path / "names.psd")
+    save_drawing(Document(4, 4, tuple(map(PaintLayer, names))), tmp_path / "names.psd")
     layers = open_drawing(tmp_path / "names.psd").document.layers
     assert [layer.name for layer in layers] == [name[:255] for name in names]
 
@@ -60,7 +61,7 @@ def test_a_colour_fill_layer_is_painted(tmp_path):
 def test_an_export_is_transparent_to_other_readers(tmp_path):
     pixels = np.zeros((8, 8, 4), np.uint8)
     pixels[2:5] = (200, 0, 0, 128)
-    save_drawing(Document(8, 8, (Layer.from_array("ink", pixels),)), tmp_path / "out.psd")
+    save_drawing(Document(8, 8, (PaintLayer.from_array("ink", pixels),)), tmp_path / "out.psd")
     with Image.open(tmp_path / "out.psd") as pillows:
         assert np.array_equal(np.asarray(pillows)[..., 3], pixels[..., 3])
     assert gap(open_image(tmp_path / "out.psd"), Image.fromarray(pixels)).max() <= 1

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from studio.assistants.lines.network import build
-from studio.document import Document, Layer
+from studio.document import Document, PaintLayer
 from studio.errors import InkdeskError
 from studio.files.drawings import save_drawing
 from tests.assistants.lines.sketches import SIDE, clean, rough
@@ -29,7 +29,10 @@ def layered(folder, n):
     sketch, ink = (
         np.dstack([np.zeros((SIDE, SIDE, 3), np.uint8), 255 - page]) for page in (rough(n), clean(n))
     )
-    layers = Layer.from_array("Sketch", sketch, visible=False, opacity=0.3), Layer.from_array("Line art", ink)
+    layers = (
+        PaintLayer.from_array("Sketch", sketch, visible=False, opacity=0.3),
+        PaintLayer.from_array("Line art", ink),
+    )
     save_drawing(Document(SIDE, SIDE, layers), folder / f"{n}.ora")
 
 

@@ -11,8 +11,8 @@ import numpy as np
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.vector.centreline import trace_centre_lines
-from studio.imaging.chains import Chains, as_complex, sampled
 from studio.files.atomic import write_atomically
+from studio.imaging.chains import Chains, as_complex, sampled
 from studio.runtime.progress import Progress
 
 Curves = list[np.ndarray]  # each N x 2: x, y

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.document import Brush, Document, Rect, Stroke
+from studio.document import Attachment, Brush, Document, Rect, Stroke
 
 KEEP, DROP = 255, 1
 REDRAWN_MARGIN = 14  # pixels around a stroke in which it lifts an older mark
@@ -14,11 +14,17 @@ def with_mark(document: Document, layer_id: int, points: np.ndarray, diameter: f
     """`kind` is "keep" or "drop"."""
     samples = np.column_stack([points, np.tile((1, 0, 0, document.clock), (len(points), 1))])
     mark = Stroke(Brush(kind, diameter), samples)
-    return document.spliced(layer_id, lambda layer: [replace(layer, marks=(*layer.marks, mark))])
+    old = document.lineage(layer_id)[-1].data.get("lines", Attachment())
+    return document.with_data(layer_id, "lines", replace(old, strokes=(*old.strokes, mark)))
 
 
 def of(document: Document) -> list[Stroke]:
-    return [mark for layer in document.walk(visible_only=True) for mark in layer.marks]
+    return [
+        mark
+        for it in document.walk(visible_only=True)
+        if "lines" in it.data
+        for mark in it.data["lines"].strokes
+    ]
 
 
 def difference(old: Document, new: Document) -> Rect:

@@ -13,7 +13,6 @@ from studio.assistants.search.sketch import SIDE, Photo, Sketch
 from studio.assistants.search.tracing import WORK_SIDE, is_drawing, shrink, trace
 from studio.document import Document, Layer, Rect
 from studio.document.compose import flatten_selected
-from studio.document.model import FAINT
 from studio.document.order import visible_strokes
 from studio.document.paper import paper
 from studio.errors import InkdeskError
@@ -62,7 +61,7 @@ def document_query(document: Document) -> Sketch | Photo | None:
         strokes = [piece for stroke in strokes for piece in stroke.pieces(selection.contains(stroke.points))]
     sketch = _sketch_of([stroke.points for stroke in strokes])
     if sketch or not selection:
-        document = document.hiding(lambda layer: layer.opacity < FAINT and not layer.strokes)
+        document = document.hiding(lambda layer: layer.reference)
     if not document.selected_rect or not _shows_a_picture(document):
         return sketch
     found = as_query(flatten_selected(document))
@@ -80,7 +79,7 @@ def _shows_a_picture(document: Document) -> bool:
 
 def _holds_a_picture(layer: Layer) -> bool:
     """Whether it has pixels that its strokes don't account for."""
-    if layer.children is not None or not layer.tiles.bounds:
+    if not layer.tiles.bounds:
         return False
     if not layer.strokes:
         return True

@@ -83,14 +83,14 @@ def strokes_gz(layer: Layer, pool: Executor) -> bytes:
     return b"".join(pool.map(piece, range(0, len(layer.strokes), _STROKES_PER_PIECE)))
 
 
-def array_gz(name: str, array: np.ndarray) -> bytes:
+def array_gz(array: np.ndarray) -> bytes:
     def encode() -> bytes:
         content = io.BytesIO()
         with gzip.GzipFile(mode="wb", compresslevel=1, fileobj=content, mtime=0) as packed:
             np.save(packed, array, allow_pickle=False)
         return content.getvalue()
 
-    return _remembered(("attachment", name), None, [array], encode)
+    return _remembered(("array", id(array)), None, [array], encode)
 
 
 def _bands(rect: Rect) -> list[Rect]:

@@ -8,14 +8,16 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import count
+from typing import Any
 from xml.etree.ElementTree import Element
 from zipfile import BadZipFile
 
 import numpy as np
 from PIL import Image
 
-from studio.document import PASS_THROUGH, Attachment, Document, Layer, Tiles
+from studio.document import PASS_THROUGH, Attachment, Document, Group, Layer, PaintLayer, Stroke, Tiles
 from studio.document.geometry import check_size
+from studio.document.layers import new_id
 from studio.errors import InkdeskError
 from studio.files.archive import Archive
 from studio.files.bands import THREADS
@@ -30,12 +32,12 @@ from studio.files.importing import (
     to_picture,
     to_tiles,
 )
-from studio.files.ora.schema import COMPOSITE_OPS, VERSION, ours, unpack_strokes
+from studio.files.ora.schema import COMPOSITE_OPS, KINDS, VERSION, ours, unpack_strokes
 from studio.files.srgb import is_srgb, to_srgb8
 
 _BLENDS = {op: mode for mode, op in COMPOSITE_OPS.items()} | {"svg:src-atop": "normal", "svg:add": "add"}
 _MASK_OPS = ("svg:dst-in", "svg:dst-out")
-_EXACT_FIELDS = ("name", "visible", "opacity", "blend", "clipped", "alpha_lock")
+_EXACT_FIELDS = ("name", "visible", "opacity", "blend", "clipped", "alpha_lock", "reference")
 _REWRITTEN = {"mimetype", "mergedimage.png", "Thumbnails/thumbnail.png"}
 _PNG_DEPTH = 24  # the byte of a PNG file that holds its bits per channel
 
@@ -61,6 +63,7 @@ class _Reader:
         self._newer = _number(self._image, ours("version"), VERSION) > VERSION
         self._unnamed = count(1)
         self._active = 0
+        self._ids = {0}
         self._decoded: dict[Element, Future[tuple[Tiles, list[str]]]] = {}
 
     def document(self) -> Document:
@@ -73,7 +76,7 @@ class _Reader:
         pool = ThreadPoolExecutor(THREADS)
         try:
             self._decoded = {it: pool.submit(self._pixels, it, x, y) for it, x, y in _placed(root)}
-            layers = self._stack(root) or (Layer("Layer 1"),)
+            layers = self._stack(root) or (PaintLayer("Layer 1"),)
         finally:
             pool.shutdown(cancel_futures=True)
         attachments = self._attachments()
@@ -99,7 +102,11 @@ class _Reader:
                 layers += self._stack(element)
             else:
                 layer = self._layer(element)
-                if element.get("composite-op") in _MASK_OPS and layer.visible and not layer.is_group:
+                if (
+                    element.get("composite-op") in _MASK_OPS
+                    and layer.visible
+                    and not isinstance(layer, Group)
+                ):
                     layers = self._masked(layers, layer, element.get("composite-op") == "svg:dst-out")
                     continue
                 if layer.clipped and sum(not below.clipped for below in layers) > 1:
@@ -114,28 +121,36 @@ class _Reader:
         op = element.get("composite-op", "svg:src-over")
         if op not in _BLENDS and not (op in _MASK_OPS and element.tag == "layer" and _visible(element)):
             self._losses.add_blend_mode(op.rpartition(":")[2], name)
-        layer = Layer(
+        layer: Layer = PaintLayer(
             name,
             visible=_visible(element),
             locked=element.get("edit-locked") in ("true", "1"),
             opacity=min(max(_number(element, "opacity", 1.0), 0.0), 1.0),
             blend=_BLENDS.get(op, "normal"),
+            id=self._id(element),
             clipped=op == "svg:src-atop" or element.get("alpha-preserve") == "true",
         )
         if element.tag == "stack":
             through = element.get("isolation") == "auto" and layer.blend == "normal"
-            layer = replace(
-                layer, children=self._stack(element), blend=PASS_THROUGH if through else layer.blend
+            layer = layer.converted(
+                Group, children=self._stack(element), blend=PASS_THROUGH if through else layer.blend
             )
         else:
             with self._or_lose("Layers that are damaged, or not made of pixels, are left empty.", name):
                 tiles, lost = self._decoded[element].result()
-                layer = replace(layer, tiles=tiles)
+                layer = layer.converted(PaintLayer, tiles=tiles)
                 for sentence in lost:
                     self._losses.add(sentence)
         if element.get("selected") == "true":
             self._active = layer.id
         return layer if self._newer else self._with_additions(layer, element)
+
+    def _id(self, element: Element) -> int:
+        """The saved one, unless another program has copied it along with its layer."""
+        saved = int(_number(element, ours("id"), 0))
+        layer_id = new_id() if saved in self._ids else saved
+        self._ids.add(layer_id)
+        return layer_id
 
     def _pixels(self, layer: Element, x: int, y: int) -> tuple[Tiles, list[str]]:
         """A layer's pixels and what they lose. Several of these run at once."""
@@ -151,21 +166,40 @@ class _Reader:
             exact = json.loads(element.get(ours("exact"), "{}"))
             layer = replace(layer, **{key: exact[key] for key in _EXACT_FIELDS if key in exact})
             if source := element.get(ours("strokes")):
-                layer = replace(layer, strokes=unpack_strokes(self._archive.gunzipped(source)))
-            if source := element.get(ours("marks")):
-                layer = replace(layer, marks=unpack_strokes(self._archive.gunzipped(source)))
+                layer = layer.converted(
+                    PaintLayer, tiles=layer.tiles, strokes=self._strokes(source), alpha_lock=layer.alpha_lock
+                )
+            for cls, kind in KINDS.items():
+                if source := element.get(ours(kind.attribute)):
+                    layer = layer.converted(cls, **kind.unpack(self._archive.gunzipped(source), layer.tiles))
+        with self._or_lose("An assistant's damaged working data is left out.", layer.name):
+            listed = json.loads(element.get(ours("data"), "{}"))
+            if source := element.get(ours("marks")):  # version 1
+                listed["lines"] = {"strokes": source}
+            layer = replace(layer, data={name: self._attachment(it) for name, it in listed.items()})
         return layer
+
+    def _strokes(self, source: str | None) -> tuple[Stroke, ...]:
+        return unpack_strokes(self._archive.gunzipped(source)) if source else ()
+
+    def _attachment(self, listed: dict[str, Any]) -> Attachment:
+        arrays = {
+            name: np.load(io.BytesIO(self._archive.gunzipped(source)), allow_pickle=False)
+            for name, source in listed.get("arrays", {}).items()
+        }
+        matrix = np.array(listed.get("matrix", np.eye(2, 3)), float).reshape(2, 3)
+        return Attachment(listed.get("values", {}), arrays, self._strokes(listed.get("strokes")), matrix)
 
     def _masked(self, layers: list[Layer], mask: Layer, cuts_out: bool) -> list[Layer]:
         self._losses.add(MASKS_APPLIED, mask.name)
         rect = mask.tiles.bounds
         alpha = np.rint(mask.tiles.read(rect)[..., 3] * np.float32(mask.opacity)).astype(np.uint8)
-        below = Layer("", children=tuple(layers))
+        below = Group("", children=tuple(layers))
         shown, outside = (255 - alpha, 255) if cuts_out else (alpha, 0)
-        return list(masked(below, shown, rect.x, rect.y, outside).children or ())
+        return list(masked(below, shown, rect.x, rect.y, outside).children)
 
-    def _attachments(self) -> dict[str, Attachment]:
-        attachments: dict[str, Attachment] = {}
+    def _attachments(self) -> dict[str, Any]:
+        attachments: dict[str, Any] = {}
         listed = {} if self._newer else json.loads(self._image.get(ours("attachments"), "{}"))
         for name, source in listed.items():
             with self._or_lose("An assistant's damaged working data is left out."):

@@ -1,14 +1,15 @@
 """The names and encodings on which the reader and the writer agree."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from studio.document import BLEND_MODES, Brush, Stroke
+from studio.document import BLEND_MODES, Brush, Layer, Stroke, Tiles
 
-VERSION = 1
+VERSION = 2
 NAMESPACE = "urn:inkdesk:openraster"
 COMPOSITE_OPS = {mode: f"svg:{mode}" for mode in BLEND_MODES} | {"normal": "svg:src-over", "add": "svg:plus"}
 _SAMPLE = np.dtype("<f8")
@@ -39,3 +40,14 @@ def unpack_strokes(content: bytes) -> tuple[Stroke, ...]:
         strokes.append(Stroke(brush, np.ascontiguousarray(columns)))
         start = end + columns.nbytes
     return tuple(strokes)
+
+
+class Kind(NamedTuple):
+    """How a kind of layer, other than paint and group, keeps its content beside its PNG."""
+
+    attribute: str  # of the layer's element; it names the entry, which is gzipped
+    pack: Callable[[Any], bytes]  # from a layer
+    unpack: Callable[[bytes, Tiles], dict[str, Any]]  # to the kind's own fields, given the PNG's pixels too
+
+
+KINDS: dict[type[Layer], Kind] = {}

@@ -13,14 +13,16 @@ from typing import Any
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element, SubElement
 
-from studio.document import PASS_THROUGH, TILE, Document, Layer, Rect
-from studio.document.model import clip_runs
+import numpy as np
+
+from studio.document import PASS_THROUGH, TILE, Attachment, Document, Group, Layer, Rect
+from studio.document.layers import clip_runs
 from studio.errors import InkdeskError
 from studio.files.atomic import atomic_write
 from studio.files.bands import THREADS
 from studio.files.decoding import check_layer_sizes
 from studio.files.ora import entries
-from studio.files.ora.schema import COMPOSITE_OPS, NAMESPACE, VERSION, ours, pack_strokes
+from studio.files.ora.schema import COMPOSITE_OPS, KINDS, NAMESPACE, VERSION, ours, pack_strokes
 
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _PLAIN = {"clipped": False, "visible": True, "opacity": 1.0, "blend": "normal"}
@@ -73,7 +75,7 @@ class _Writer:
         if attachments := {
             name: self._store("inkdesk/attachment{}.bin", value)
             if isinstance(value, bytes)
-            else self._store("inkdesk/attachment{}.npy.gz", entries.array_gz(name, value))
+            else self._store("inkdesk/attachment{}.npy.gz", entries.array_gz(value))
             for name, value in document.attachments.items()
         }:
             image.set(ours("attachments"), json.dumps(attachments))
@@ -103,15 +105,20 @@ class _Writer:
         """`for_others` are values that other programs should see in place of the layer's own."""
         for_others["name"] = _as_xml(layer.name)
         shown = replace(layer, **for_others)
-        element = SubElement(stack, "stack" if layer.is_group else "layer", _attributes(shown))
+        element = SubElement(stack, "stack" if isinstance(layer, Group) else "layer", _attributes(shown))
         exact = {
             key: getattr(layer, key) for key, value in for_others.items() if value != getattr(layer, key)
         }
-        if exact := exact | ({"alpha_lock": True} if layer.alpha_lock else {}):
+        exact |= {flag: True for flag in ("alpha_lock", "reference") if getattr(layer, flag)}
+        element.set(ours("id"), str(layer.id))
+        if exact:
             element.set(ours("exact"), json.dumps(exact))
+        if layer.data:
+            data = {name: self._attachment(attachment) for name, attachment in layer.data.items()}
+            element.set(ours("data"), json.dumps(data, default=np.generic.item))
         if layer.id == self._active:
             element.set("selected", "true")
-        if layer.children is not None:
+        if isinstance(layer, Group):
             element.set("isolation", "auto" if shown.blend == PASS_THROUGH else "isolate")
             self._fill(element, layer.children)
             return
@@ -121,9 +128,21 @@ class _Writer:
         if layer.strokes:
             strokes = entries.strokes_gz(layer, self._pool)
             element.set(ours("strokes"), self._store("inkdesk/strokes{}.gz", strokes))
-        if layer.marks:
-            marks = gzip.compress(pack_strokes(layer.marks), mtime=0)
-            element.set(ours("marks"), self._store("inkdesk/marks{}.gz", marks))
+        if kind := KINDS.get(type(layer)):
+            content = gzip.compress(kind.pack(layer), 1, mtime=0)
+            element.set(ours(kind.attribute), self._store(f"inkdesk/{kind.attribute}{{}}.gz", content))
+
+    def _attachment(self, attachment: Attachment) -> dict[str, Any]:
+        """What stack.xml holds of it. Its arrays and strokes become entries."""
+        arrays = {
+            name: self._store("inkdesk/array{}.npy.gz", entries.array_gz(array))
+            for name, array in attachment.arrays.items()
+        }
+        listed = {"values": dict(attachment.values), "arrays": arrays, "matrix": attachment.matrix.tolist()}
+        if attachment.strokes:
+            strokes = gzip.compress(pack_strokes(attachment.strokes), mtime=0)
+            listed["strokes"] = self._store("inkdesk/strokes{}.gz", strokes)
+        return listed
 
     def _store(self, pattern: str, content: bytes) -> str:
         name = pattern.format(next(self._numbers))

@@ -10,7 +10,7 @@ from psd_tools.api.layers import AdjustmentLayer, Artboard, FillLayer
 from psd_tools.composite.paint import create_fill
 from psd_tools.constants import ChannelID, ColorMode, ProtectedFlags, Resource
 
-from studio.document import Document, Layer, Tiles
+from studio.document import Document, Group, Layer, PaintLayer, Tiles
 from studio.document.geometry import check_size
 from studio.files.decoding import check_layer_sizes
 from studio.files.importing import (
@@ -55,7 +55,7 @@ def _drawing(psd: PSDImage, losses: Losses) -> Document:
         losses.add(DEEP_COLOUR)
     if psd.color_mode in (ColorMode.CMYK, ColorMode.LAB) or not is_srgb(_profile(psd)):
         losses.add(OTHER_COLOURS)
-    layers = _stack(psd, psd, losses) or (Layer("Background", to_tiles(_merged(psd))),)
+    layers = _stack(psd, psd, losses) or (PaintLayer("Background", to_tiles(_merged(psd))),)
     return Document(psd.width, psd.height, layers, _dpi(psd))
 
 
@@ -76,7 +76,7 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
     if source.has_effects():
         losses.add("Layer effects are left out.", name)
     locks = source.locks.value if source.locks else 0
-    layer = Layer(
+    layer = PaintLayer(
         name,
         visible=source.visible,
         locked=bool(locks & (ProtectedFlags.COMPLETE | ProtectedFlags.COMPOSITE)),
@@ -88,7 +88,7 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
     if source.is_group():
         if isinstance(source, Artboard):
             losses.add("Artboards become groups, without their backgrounds.", name)
-        return replace(layer, children=_stack(source, psd, losses))
+        return layer.converted(Group, children=_stack(source, psd, losses))
     if source.kind != "pixel":
         losses.add("Text, shape, fill and smart object layers become pixels.", name)
     return replace(layer, tiles=_pixels(source, psd, losses))

@@ -5,11 +5,12 @@ from typing import Any
 
 from PIL import Image
 from psd_tools import PSDImage
-from psd_tools.api.layers import Group, PixelLayer
+from psd_tools.api.layers import Group as PsdGroup
+from psd_tools.api.layers import PixelLayer
 from psd_tools.constants import Clipping, ProtectedFlags, Resource
 from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
 
-from studio.document import Document, Layer, Rect
+from studio.document import Document, Group, Layer, Rect
 from studio.errors import InkdeskError
 from studio.files.atomic import atomic_write
 from studio.files.importing import to_picture
@@ -42,12 +43,12 @@ def _fill(parent: Any, layers: tuple[Layer, ...]) -> None:
     for layer in layers:
         name = layer.name.encode(errors="replace").decode()[:_LONGEST_NAME]
         target: Any
-        if layer.children is None:
+        if not isinstance(layer, Group):
             rect = layer.tiles.bounds or Rect(0, 0, 1, 1)
             image = Image.fromarray(layer.tiles.read(rect))
             target = PixelLayer.frompil(image, parent, name, top=rect.y, left=rect.x)
         else:
-            target = Group.new(parent, name)
+            target = PsdGroup.new(parent, name)
             _fill(target, layer.children)
         target.visible = layer.visible
         target.opacity = round(layer.opacity * 255)

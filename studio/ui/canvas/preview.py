@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
-from studio.document import Document, Layer, Pixels, Stroke, Tiles
+from studio.document import Document, Layer, PaintLayer, Pixels, Stroke, Tiles
 
 _MOST_WET = 24
 
@@ -27,7 +27,7 @@ class Preview(QObject):
         self.stage: Document | None = None
         self.divider: float | None = None  # fraction of the canvas widget; "before" is on its left
         self.enabled = True
-        self._sheets: dict[str, tuple[Layer, bool]] = {}
+        self._sheets: dict[str, tuple[PaintLayer, bool]] = {}
         self._replaced: set[int] = set()
         self._ghost = 0.0
         self._answered = 0.0
@@ -43,13 +43,13 @@ class Preview(QObject):
         both_sides: bool = False,
     ) -> None:
         """Adds a sheet on top, or renews one in its place. `both_sides` ignores the divider."""
-        old = self._sheets[name][0] if name in self._sheets else Layer(name)
+        old = self._sheets[name][0] if name in self._sheets else PaintLayer(name)
         self._sheets[name] = replace(old, tiles=_tiles(pixels, at), opacity=opacity, blend=blend), both_sides
         self.changed.emit()
 
     def patch(self, name: str, pixels: Pixels, at: tuple[int, int]) -> None:
         """Replaces one rectangle of a sheet."""
-        sheet, both_sides = self._sheets.get(name, (Layer(name), False))
+        sheet, both_sides = self._sheets.get(name, (PaintLayer(name), False))
         self._sheets[name] = replace(sheet, tiles=sheet.tiles.written(pixels, *at)), both_sides
         self.changed.emit()
 
@@ -105,7 +105,7 @@ class Preview(QObject):
         return self.enabled and layer.id in self._replaced
 
     def add_wet(self, stroke: Stroke, tiles: Tiles) -> None:
-        self._wet.append(Layer("Wet", tiles, (stroke,)))
+        self._wet.append(PaintLayer("Wet", tiles, (stroke,)))
 
     def compare(self, drawing: Document) -> tuple[Document | None, Document]:
         """What to show before the divider, if there is one, and after it."""

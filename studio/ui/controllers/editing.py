@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
 from studio.assistants.picture import Picture
-from studio.document import Document, Selection, arrange, transform
+from studio.document import Document, Group, Selection, arrange, transform
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 from studio.ui.app.actions import Actions
@@ -206,8 +206,8 @@ class Editing(QObject):
         layer = document.active
         for name, flag in (("lock", layer.locked), ("alpha_lock", layer.alpha_lock), ("clip", layer.clipped)):
             actions[name].setChecked(flag)
-        actions["alpha_lock"].setEnabled(not layer.is_group)
+        actions["alpha_lock"].setEnabled(not isinstance(layer, Group))
         actions["ungroup"].setEnabled(bool(layer.children))
-        actions["merge"].setText("&Merge Group" if layer.is_group else "&Merge Down")
+        actions["merge"].setText("&Merge Group" if isinstance(layer, Group) else "&Merge Down")
         for name in ("deselect", "crop_to_selection"):
             actions[name].setEnabled(document.selection is not None)

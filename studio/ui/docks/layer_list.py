@@ -15,7 +15,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.document import PASS_THROUGH, Layer
+from studio.document import PASS_THROUGH, Group, Layer
 from studio.document.arrange import moved_together
 from studio.ui.controllers.document import DocumentController
 from studio.ui.docks.thumbnails import Thumbnails
@@ -65,7 +65,7 @@ class _Rows(QStyledItemDelegate):
         if layer.locked or chosen or option.state & QStyle.StateFlag.State_MouseOver:
             lock = icon("lock", "muted") if layer.locked else icon("lock-open-variant-outline", "disabled")
             lock.paint(painter, parts["locked"].adjusted(5, 5, -5, -5))
-        if layer.is_group:
+        if isinstance(layer, Group):
             folder = "folder-open-outline" if self._view.isExpanded(index) else "folder"
             icon(folder, "muted").paint(painter, parts["picture"].adjusted(2, 2, -2, -2))
         else:
@@ -192,7 +192,7 @@ class LayerList(QTreeWidget):
             if self.part(layer.id, flag).contains(point):
                 self._toggle(layer, flag)
                 return True
-        if layer.is_group and self.part(layer.id, "picture").contains(point):
+        if isinstance(layer, Group) and self.part(layer.id, "picture").contains(point):
             self.rows[layer.id].setExpanded(not self.rows[layer.id].isExpanded())
             return True
         return False
@@ -220,7 +220,7 @@ class LayerList(QTreeWidget):
     def _show(self) -> None:
         document, self._showing = self.controller.document, True
         outline = [
-            (layer.id, -1 if layer.children is None else len(layer.children)) for layer in document.walk()
+            (layer.id, len(layer.children) if isinstance(layer, Group) else -1) for layer in document.walk()
         ]
         if outline != self._outline:
             closed = {key for key, row in self.rows.items() if row.childCount() and not row.isExpanded()}
@@ -241,7 +241,7 @@ class LayerList(QTreeWidget):
             self.rows[layer.id] = row = QTreeWidgetItem(parent)
             row.setData(0, _ID, layer.id)
             row.setFlags(row.flags() | Qt.ItemFlag.ItemIsEditable)
-            if layer.children is None:
+            if not isinstance(layer, Group):
                 row.setFlags(row.flags() & ~Qt.ItemFlag.ItemIsDropEnabled)
             else:
                 self._add_rows(row, layer.children, closed)

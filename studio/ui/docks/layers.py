@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QVBoxLayout, QWidget
 
-from studio.document import BLEND_MODES, PASS_THROUGH
+from studio.document import BLEND_MODES, PASS_THROUGH, Group
 from studio.ui.app.actions import Actions
 from studio.ui.controllers.document import DocumentController
 from studio.ui.docks.layer_list import LayerList, blend_title
@@ -72,7 +72,7 @@ class LayersDock(QWidget):
 
     def _show(self) -> None:
         layer = self._controller.document.active
-        modes = (*BLEND_MODES, PASS_THROUGH) if layer.is_group else BLEND_MODES
+        modes = (*BLEND_MODES, PASS_THROUGH) if isinstance(layer, Group) else BLEND_MODES
         if self.blend.count() != len(modes):
             self.blend.clear()
             for mode in modes:

@@ -7,7 +7,7 @@ from PIL import Image
 from PySide6.QtCore import QObject, QTimer, Signal
 from PySide6.QtGui import QImage
 
-from studio.document import TILE, Document, Pixels, Rect, Tiles, tile_rect
+from studio.document import TILE, Document, Group, Pixels, Rect, Tiles, tile_rect
 from studio.runtime.progress import Progress
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
@@ -69,7 +69,7 @@ class Thumbnails(QObject):
         old = self._reduced
 
         def work(progress: Progress) -> dict[int, _Reduced]:
-            layers = progress.over([layer for layer in document.walk() if not layer.is_group])
+            layers = progress.over([layer for layer in document.walk() if not isinstance(layer, Group)])
             return {layer.id: _reduce(layer.tiles, document.rect, old.get(layer.id)) for layer in layers}
 
         self._queue.submit(work, self._arrive)

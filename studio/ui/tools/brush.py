@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from studio.document import Document, Layer, Tiles
-from studio.document.arrange import editable
+from studio.document import Document, PaintLayer, Tiles
+from studio.document.arrange import paintable
 from studio.document.brush import StrokePainter, paint_stroke
 from studio.document.order import as_painted
 from studio.errors import InkdeskError
@@ -76,7 +76,7 @@ class BrushTool(Tool):
         self.hover(pointer)
         document = self.canvas.controller.document
         try:
-            layer = editable(document)
+            layer = paintable(document)
         except InkdeskError as error:
             self.canvas.controller.warn(str(error))
             return
@@ -87,7 +87,7 @@ class BrushTool(Tool):
         wet = None
         if kind != "eraser" and self.canvas.preview.covers(layer):
             self._painters.append(StrokePainter(Tiles(), brush, limit, selection))
-            wet = Layer("Wet", self._painters[1].tiles)
+            wet = PaintLayer("Wet", self._painters[1].tiles)
         self.canvas.set_draft(document.with_layer(layer.id, tiles=self._painters[0].tiles), wet)
         self._start_clock(document, pointer)
         self._pressure = 0.0

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QIcon, QPixmap
 from PySide6.QtWidgets import QHBoxLayout, QInputDialog, QMenu, QWidget
 
-from studio.document import Brush, Layer, Rect, Stroke, Tiles, flatten_layers
+from studio.document import Brush, PaintLayer, Rect, Stroke, Tiles, flatten_layers
 from studio.document.brush import paint_stroke
 from studio.ui.qimage import to_qimage
 from studio.ui.tools.brush_settings import MAX_SIZE, PRESETS, BrushSettings, Preset
@@ -33,7 +33,7 @@ def _swatch(preset: Preset) -> QIcon:
     )
     brush = Brush(preset.kind, min(2 * preset.size**0.55, 26), (30, 30, 36), preset.opacity, preset.hardness)
     ground = Tiles.filled(rect, (90, 90, 96, 255)) if preset.kind == "eraser" else Tiles()
-    dash = Layer("Dash", paint_stroke(ground, Stroke(brush, samples), rect))
+    dash = PaintLayer("Dash", paint_stroke(ground, Stroke(brush, samples), rect))
     return QIcon(QPixmap.fromImage(to_qimage(flatten_layers([dash], rect, on_white=True))))
 
 

@@ -188,7 +188,7 @@ class TransformTool(Tool):
 
     def _hold_or_explain(self) -> _Grip | None:
         try:
-            layer = editable(self._controller.document, groups=True)
+            layer = editable(self._controller.document)
         except InkdeskError as error:
             self._controller.warn(str(error))
             return None

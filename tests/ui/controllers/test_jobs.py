@@ -4,7 +4,7 @@ import time
 import numpy as np
 import pytest
 
-from studio.document import Layer, transform
+from studio.document import PaintLayer, transform
 from studio.errors import InkdeskError
 from studio.runtime.hub import HubModel
 from studio.ui.controllers.jobs import Policy
@@ -94,7 +94,7 @@ def test_a_slow_edit_goes_to_the_layer_it_was_asked_for_and_keeps_later_strokes(
     controller, gate = window.controller, threading.Event()
     pen.stroke([(10, 10), (90, 90)])
     controller.edit("Clear", gated(gate, transform.cleared))
-    controller.commit("New", controller.document.with_added(Layer("Top")))
+    controller.commit("New", controller.document.with_added(PaintLayer("Top")))
     pen.stroke([(10, 10), (90, 90)])
     gate.set()
     settle()

@@ -3,7 +3,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent
 from PySide6.QtWidgets import QApplication, QLineEdit
 
-from studio.document import Layer
+from studio.document import PaintLayer
 
 ODD = '<b>&"猫'
 
@@ -34,7 +34,7 @@ def test_clicks_hide_lock_and_choose(window, click):
 
 
 def test_several_layers_are_picked_then_grouped_or_deleted(window, click):
-    layers = [Layer(name) for name in "ABC"]
+    layers = [PaintLayer(name) for name in "ABC"]
     window.controller.commit("Add", window.controller.document.with_added(*layers))
     for command, left in ("group", ["Group 1"]), ("delete_layer", []):
         click(layers[2], "name")
@@ -88,7 +88,7 @@ flip_vertical clear flood turn_left"""
 
 
 def test_every_layer_command_changes_the_drawing_and_undoes(window, pen, settle):
-    window.controller.commit("Add", window.controller.document.with_added(Layer("Top")))
+    window.controller.commit("Add", window.controller.document.with_added(PaintLayer("Top")))
     pen.stroke([(100, 100), (300, 200), (320, 500)])
     start = window.controller.document
     for name in EDITS.split():

@@ -5,7 +5,7 @@ from skimage import data
 
 import studio
 from studio.assistants.picture import Picture
-from studio.document import Document, Layer, flatten
+from studio.document import Document, PaintLayer, flatten
 
 PHOTO = np.dstack([data.astronaut()[:240, 100:360], np.full((240, 260), 255, np.uint8)])
 
@@ -60,7 +60,7 @@ def test_the_views_differ_and_the_divider_shows_the_photo(window, panel, settle)
 def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(window, settle):
     cutout = PHOTO.copy()
     cutout[:120, :130, 3] = 0
-    before = Document.blank(400, 300).with_added(Layer.from_array("Cut", cutout, 70, 30))
+    before = Document.blank(400, 300).with_added(PaintLayer.from_array("Cut", cutout, 70, 30))
     window.controller.open(before)
     panel = window.panel("cartoon")
     panel.source.take_layer()

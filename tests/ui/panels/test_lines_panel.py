@@ -139,7 +139,8 @@ def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
     assert not shown(panel, spot.moved(-20, -30))[..., 3].any()
     save_drawing(window.controller.document, tmp_path / "marked.ora")
     assert (
-        open_drawing(tmp_path / "marked.ora").document.active.marks == window.controller.document.active.marks
+        open_drawing(tmp_path / "marked.ora").document.active.data["lines"]
+        == window.controller.document.active.data["lines"]
     )
 
     window.toolbox.choose("pencil")

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QPushButton
 
 import studio
 from studio.assistants.picture import Picture
-from studio.document import Document, Layer, Rect
+from studio.document import Document, PaintLayer, Rect
 from studio.document.arrange import grouped
 from studio.document.selection import Selection
 from studio.document.transform import reframed, turned
@@ -30,7 +30,7 @@ def take(window, settle, monkeypatch):
 
     def take(key, selection=None, group=False):
         controller = window.controller
-        drawing = Document.blank(900, 700).with_added(Layer.from_array("fur", scene().picture, 200, 100))
+        drawing = Document.blank(900, 700).with_added(PaintLayer.from_array("fur", scene().picture, 200, 100))
         window.file_controller.start(replace(grouped(drawing) if group else drawing, selection=selection))
         panel = window.panel(key)
         panel.source.take_layer()

@@ -13,7 +13,7 @@ from PySide6.QtWidgets import QApplication
 
 from studio.assistants.picture import Picture
 from studio.assistants.search.query import document_query, views_of
-from studio.document import Document, Layer, Rect, Selection
+from studio.document import Document, Group, PaintLayer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
 from tests.assistants.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
@@ -125,8 +125,8 @@ def test_preview_and_more_like_this(panel, pen, settle):
 
 def test_a_faded_reference_in_a_group_is_not_searched_by():
     scan = Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA")))
-    faded = Layer.from_array("Photo", np.asarray(photo("rocket")), 40, 40, opacity=0.45)
-    grouped = replace(scan, layers=(Layer("Group", children=(*scan.layers, faded)),))
+    faded = PaintLayer.from_array("Photo", np.asarray(photo("rocket")), 40, 40, opacity=0.45, reference=True)
+    grouped = replace(scan, layers=(Group("Group", children=(*scan.layers, faded)),))
     assert np.array_equal(*(views_of(document_query(each), 64) for each in (scan, grouped)))
 
 
@@ -135,10 +135,10 @@ def test_flats_and_shading_leave_the_query_to_the_ink(window, pen):
         pen.stroke(stroke * 2 + (500, 300))
     drawn = window.controller.document
     inked = drawn.with_layer(drawn.active.id, strokes=())
-    flat = Layer.from_array(
+    flat = PaintLayer.from_array(
         "Flat", np.random.default_rng(0).integers(0, 200, (900, 900, 3), np.uint8), 400, 200
     )
-    window.controller.commit("Colour", inked.with_added(flat, Layer("Shade", clipped=True), below=True))
+    window.controller.commit("Colour", inked.with_added(flat, PaintLayer("Shade", clipped=True), below=True))
     pen.stroke([(600, 500), (900, 700)])
     assert np.array_equal(
         *(views_of(document_query(each), 64) for each in (inked, window.controller.document))

@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QApplication
 
-from studio.document import Layer, Rect, flatten
+from studio.document import PaintLayer, Rect, flatten
 from studio.ui.dialogs.sizes import SizeDialog
 from studio.ui.tools.brush_settings import PRESETS
 from studio.ui.widgets.slider import Slider
@@ -16,7 +16,7 @@ BLOCK = Rect(600, 500, 400, 200)
 def block(window):
     pixels = np.random.default_rng(0).integers(0, 256, (200, 400, 3), np.uint8)
     window.controller.commit(
-        "Add", window.controller.document.with_added(Layer.from_array("Block", pixels, 600, 500))
+        "Add", window.controller.document.with_added(PaintLayer.from_array("Block", pixels, 600, 500))
     )
     return window.controller.document.active.tiles
 

@@ -50,5 +50,5 @@ class Corrections:
     def _clear(self) -> None:
         document = self._controller.document
         for layer in self._rough().walk():
-            document = document.with_layer(layer.id, marks=()) if layer.marks else document
+            document = document.with_data(layer.id, "lines", None) if "lines" in layer.data else document
         self._controller.commit("Remove marks", document)

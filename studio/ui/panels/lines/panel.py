@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QCheckBox, QColorDialog
 
 from studio.assistants.picture import Picture
-from studio.document import Document, Layer, Tiles, changed_rect
+from studio.document import Document, PaintLayer, Tiles, changed_rect
 from studio.document.paper import is_blank, paper
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
@@ -120,7 +120,7 @@ class LinesPanel(Panel):
                 return self.apply()
             document = self.controller.document
             above = document.layers[-1].id if self.source.current == "all" else None
-            inked = document.with_added(Layer("Ink", tiles), at=above)
+            inked = document.with_added(PaintLayer("Ink", tiles), at=above)
             if rough.selection:  # the rest of the rough is still to be done
                 inked = replace(inked, active_id=document.active.id)
             for layer in () if rough.selection else rough.layers:
