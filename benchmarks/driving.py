@@ -14,8 +14,7 @@ from PySide6.QtCore import QEventLoop, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
 from studio.document import Document
-from studio.ui.app.startup import make_application
-from studio.ui.app.warm_up import warm_up
+from studio.ui.app.startup import make_application, warm_up
 from studio.ui.app.window import Window
 
 

@@ -15,7 +15,7 @@ from benchmarks.driving import finish, opened_window, wait_until
 from benchmarks.harness import Result, isolated, python
 from studio.assistants.picture import Picture
 from studio.document import Document, Tiles
-from studio.runtime import memory
+from studio.runtime import tuning
 from studio.ui.app.window import Window
 from studio.ui.canvas.testing import Pen
 
@@ -34,7 +34,7 @@ def start_job(window: Window, key: str, photo: Image.Image) -> None:
 
 def resident_at_rest(window: Window) -> float:
     wait_until(lambda: not window.controller.jobs.busy)
-    until = time.perf_counter() + 2.5 * memory.REST_MS / 1000  # an autosave may come first
+    until = time.perf_counter() + 2.5 * tuning.IDLE_MS / 1000  # an autosave may come first
     wait_until(lambda: time.perf_counter() > until)
     return psutil.Process().memory_info().rss / 1e6
 

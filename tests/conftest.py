@@ -36,6 +36,16 @@ def shared():
 
 
 @pytest.fixture
+def stand_in_mps():
+    """Makes `device="mps"` work on this thread, and fails at any use of it outside `device_gate`."""
+    from tests.runtime.stand_in import StandInMps
+
+    with StandInMps() as device:
+        yield device
+    assert device.operations, "nothing ran on the device"
+
+
+@pytest.fixture
 def inkdesk(monkeypatch, capsys):
     """Run the `inkdesk` command in this process; returns its exit status, stdout and stderr."""
     from studio.cli import main

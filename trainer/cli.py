@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from studio.assistants.terminal import Device, new_app, run_app, say
+from studio.assistants.terminal import Device, checkpoint, new_app, run_app, say
 from studio.assistants.training import STOPPED
 from studio.errors import InkdeskError
 from studio.paths import WEIGHTS
@@ -52,6 +52,7 @@ def command(
     from trainer.faults import BadData
     from trainer.task import Setup
 
+    checkpoint()
     processor = pick_device(device)
     if "LOCAL_RANK" in os.environ:  # started by torchrun
         if processor.type == "cuda":

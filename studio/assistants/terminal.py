@@ -1,6 +1,8 @@
 """The arguments and the terminal output that the commands share."""
 
+import signal
 import sys
+import threading
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from studio.errors import InkdeskError
-from studio.runtime.collector import spare_modules
+from studio.runtime import tuning
 from studio.runtime.progress import Progress
 
 if TYPE_CHECKING:  # it loads Pillow, which --help does not need
@@ -26,7 +28,9 @@ Overwrite = Annotated[
 Device = Annotated[str | None, typer.Option(help="cpu, cuda or mps. By default the fastest one here.")]
 Weights = Annotated[Path | None, typer.Option(metavar="FILE", help="A model made by inkdesk-train.")]
 
-REPEAT_SECONDS = 2.0
+REPEAT_SECONDS = 2.0  # between two lines of progress with the same message
+INTERRUPTED = 130  # the exit status after Ctrl-C
+_interrupted = threading.Event()
 
 
 def new_app(summary: str) -> typer.Typer:
@@ -41,12 +45,37 @@ def new_app(summary: str) -> typer.Typer:
 
 
 def run_app(app: typer.Typer, arguments: Sequence[str]) -> None:
-    spare_modules()
+    """A command that runs for long must call `checkpoint`, as `terminal_progress` and `convert_all` do."""
+    _interrupted.clear()
+    previous = signal.getsignal(signal.SIGINT)
+    if previous is not signal.SIG_IGN:  # as it is in a shell's background job
+        signal.signal(signal.SIGINT, _interrupt)
+    tuning.pause_collector()
     try:
         app(list(arguments))
-    except (InkdeskError, OSError) as error:
+    except Exception as error:
+        if _interrupted.is_set():  # an import that is cut short fails in its own way
+            sys.exit(INTERRUPTED)
+        if not isinstance(error, InkdeskError | OSError):
+            raise
         say(f"error: {error}")
         sys.exit(1)
+    finally:
+        tuning.resume_collector()
+        signal.signal(signal.SIGINT, previous)
+
+
+def _interrupt(*_: object) -> None:
+    _interrupted.set()
+    raise KeyboardInterrupt
+
+
+def checkpoint() -> None:
+    """Raises a Ctrl-C again that was lost: Python ignores one in a finalizer, and imports may catch it."""
+    if _interrupted.is_set():
+        raise KeyboardInterrupt
+    if "torch" in sys.modules:
+        tuning.resume_collector()
 
 
 def say(message: str) -> None:
@@ -59,6 +88,7 @@ def terminal_progress() -> Progress:
 
     def show(fraction: float, message: str) -> None:
         nonlocal shown, shown_at
+        checkpoint()
         if message and (message != shown or time.monotonic() - shown_at > REPEAT_SECONDS):
             shown, shown_at = message, time.monotonic()
             say(f"[{fraction:4.0%}] {message}")
@@ -86,12 +116,16 @@ def plan(
 
 def convert_all(batch: "Batch", convert: "Convert") -> None:
     """Run a batch, telling stderr of each file, and exit with 1 if one failed."""
+    tuning.resume_collector()
     for note in batch.notes:
         say(note)
     for done, source in enumerate(batch.sources):
+        checkpoint()
         say(f"[{done / len(batch.sources):4.0%}] {source.name}")
         notes = len(batch.notes)
-        if not batch.convert_one(source, convert):
+        written = batch.convert_one(source, convert)
+        checkpoint()
+        if not written:
             say(f"error: {batch.failures[-1]}")
         for note in batch.notes[notes:]:
             say(note)

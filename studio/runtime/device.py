@@ -1,30 +1,36 @@
 """Which processor runs the networks, and in which precision."""
 
+from collections.abc import Mapping
 from functools import cache
 
 import torch
 
 from studio.errors import InkdeskError
+from studio.runtime.gate import device_gate
 
 
 @cache
 def pick_device(name: str | None = None) -> torch.device:
     """The named device, or else the best here: CUDA, MPS, CPU."""
-    if name in (None, "auto"):
+    if name is None or name == "auto":
         name = "cuda" if torch.cuda.is_available() else "mps" if torch.backends.mps.is_available() else "cpu"
     try:
-        return torch.empty(0, device=name).device
+        with device_gate(torch.device(name)):
+            return torch.empty(0, device=name).device
     except (RuntimeError, AssertionError, ImportError) as error:
         raise InkdeskError(f"Device {name!r} is not available here. Choose cpu, cuda or mps.") from error
 
 
 @cache
 def fast_dtype(device: torch.device) -> torch.dtype:
-    """bfloat16 where the hardware has it; emulated, it is much slower than float32."""
+    """bfloat16 where the hardware has it; emulated, it is three times as slow as float32."""
     if device.type == "cuda":
         native = torch.cuda.is_bf16_supported(including_emulation=False)
     else:
-        native = device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+        capabilities: Mapping[str, object] = getattr(
+            torch.cpu, "get_capabilities", dict
+        )()  # not in older torch
+        native = device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
 
 

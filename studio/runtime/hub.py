@@ -1,11 +1,20 @@
-"""Pretrained models from huggingface.co, downloaded once and used offline from then on."""
+"""Pretrained models from huggingface.co, downloaded once and used offline from then on.
 
+A download runs in a process of its own. The hub's client has no way to stop a Xet transfer but to end that.
+"""
+
+import sys
+import time
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from studio.errors import Cancelled, InkdeskError
+from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
+from studio.runtime.worker import Worker, serve
+
+POLL_SECONDS = 0.1
 
 
 @dataclass(frozen=True)
@@ -14,43 +23,76 @@ class HubModel:
     repository: str
     megabytes: int
     files: tuple[str, ...] = ("config.json", "model.safetensors")
+    revision: str = "main"  # a commit's hash pins the model
 
     def folder(self) -> Path | None:
         """Where the model lies, if all of it is on this machine. Never touches the network."""
         from huggingface_hub import try_to_load_from_cache
 
-        found = [try_to_load_from_cache(self.repository, name) for name in self.files]
+        found = [try_to_load_from_cache(self.repository, name, revision=self.revision) for name in self.files]
         return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
 
     def fetch(self, progress: Progress | None = None) -> Path:
-        """The model's folder, for `from_pretrained`; downloads what is missing."""
+        """The model's folder; downloads what is missing."""
         return self.folder() or self._download(progress or Progress())
 
     def _download(self, progress: Progress) -> Path:
-        from huggingface_hub import hf_hub_download
-        from tqdm import tqdm
+        from huggingface_hub.constants import HF_HUB_CACHE
 
-        message = f"Downloading {self.title} ({self.megabytes} MB)"
-        total, received = self.megabytes * 1e6, 0.0
-
-        class Reporter(tqdm):
-            def __init__(self, *args: Any, **options: Any) -> None:
-                super().__init__(disable=True)
-
-            def update(self, n: float | None = 1) -> None:
-                nonlocal received
-                received += n or 0
-                progress.report(min(received / total, 1), message)
-
-        progress.report(0, message)
+        name = f"{self.title} ({self.megabytes} MB)"
+        failure = (
+            f"Could not download {name} from huggingface.co. Check the connection and the free disk space."
+        )
+        blobs = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "blobs")
+        earlier, outcome = set(blobs.glob("*.incomplete")), None
+        arguments = HF_HUB_CACHE, self.repository, self.revision, *self.files
+        progress.report(0, f"Downloading {name}")
         try:
-            paths = [hf_hub_download(self.repository, name, tqdm_class=Reporter) for name in self.files]
-        except Cancelled:
-            raise
-        except Exception as error:  # the hub, its HTTP client and its storage backend share no base class
-            progress.check()
-            raise InkdeskError(
-                f"Could not download {self.title} ({self.megabytes} MB) from huggingface.co. "
-                f"Check the connection and the free disk space. ({type(error).__name__})"
-            ) from error
-        return Path(paths[0]).parent
+            with closing(Worker(__name__, failure, *arguments)) as worker:
+                while outcome is None:
+                    time.sleep(POLL_SECONDS)
+                    received, outcome = worker.ask()
+                    progress.report(min(received / (self.megabytes * 1e6), 1), f"Downloading {name}")
+        finally:
+            # An ended process leaves its partial file, which the client would neither resume nor delete.
+            for partial in set(blobs.glob("*.incomplete")) - earlier if outcome is None else ():
+                with suppress(OSError):
+                    partial.unlink()
+        if isinstance(outcome, str):
+            raise InkdeskError(f"{failure} ({outcome})")
+        return outcome
+
+
+def _serve_download(cache: str, repository: str, revision: str, *files: str) -> None:
+    """Answers each request with the bytes received, and the folder, an error's name or None."""
+    import os
+    from concurrent.futures import ThreadPoolExecutor
+
+    from huggingface_hub import hf_hub_download
+    from tqdm import tqdm
+
+    bars: dict[str, list[tqdm]] = {name: [] for name in files}
+
+    def download(name: str) -> Path:
+        class Bar(tqdm):
+            def __init__(self, *arguments: Any, **options: Any) -> None:
+                super().__init__(*arguments, **options | {"disable": False})
+                bars[name].append(self)
+
+        return Path(hf_hub_download(repository, name, revision=revision, cache_dir=cache, tqdm_class=Bar))
+
+    def status() -> tuple[int, Path | str | None]:
+        done = job.done()
+        # Xet counts a file on two bars: as it arrives, and as it is written.
+        received = sum(max((bar.n for bar in each), default=0) for each in bars.values())
+        if not done:
+            return received, None
+        return received, type(job.exception()).__name__ if job.exception() else job.result()[0].parent
+
+    job = ThreadPoolExecutor(1).submit(lambda: [download(name) for name in files])
+    serve(status)
+    os._exit(0)  # the parent is gone; a plain exit would wait for the download
+
+
+if __name__ == "__main__":
+    _serve_download(*sys.argv[1:])

@@ -12,6 +12,7 @@ from torch import nn
 from studio.errors import InkdeskError
 from studio.runtime.blocks import fold_batch_norm
 from studio.runtime.device import fast_dtype, pick_device
+from studio.runtime.gate import device_gate
 from studio.runtime.weights import read_config
 
 Network = TypeVar("Network", bound=nn.Module)
@@ -43,7 +44,8 @@ def for_inference(network: Network, device: torch.device) -> Network:
     """Freeze a network in place: batch norm folded, channels last, in the device's fast precision."""
     fold_batch_norm(network.eval())
     network.requires_grad_(False)
-    return network.to(device, fast_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
+    with device_gate(device):
+        return network.to(device, fast_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
 def feed(network: nn.Module, pixels: torch.Tensor) -> torch.Tensor:

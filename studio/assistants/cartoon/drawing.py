@@ -12,6 +12,7 @@ from studio.assistants.cartoon.fill import fill_shapes
 from studio.assistants.cartoon.look import RANGES
 from studio.assistants.cartoon.network import STRIDE, WORKING_AREA, Style, make_grain
 from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
+from studio.runtime.gate import device_gate
 
 MOST_ENLARGEMENT = 1.35  # beyond it, a small photo's lines would end up thinner than its pixels
 LONGEST_SIDE = 8192
@@ -86,13 +87,13 @@ def _generate(style: Style, photo: np.ndarray, alpha: np.ndarray, exposure: np.n
     height, width = alpha.shape
     lit = cv2.LUT(photo, exposure[0])
     padded = cv2.copyMakeBorder(lit, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
-    device = next(style.parameters()).device
-    with torch.inference_mode():
+    with device_gate(style) as device, torch.inference_mode():
         values = torch.from_numpy(np.stack(cv2.split(padded))).to(device)[None] / 255
         colour, logits = style(values, _grain(*padded.shape[:2]).to(device))
-        colour = colour[0, :, :height, :width].mul(255).add_(0.5).clamp_(0, 255).byte()
-    flat = cv2.merge(list(colour.cpu().numpy()))
-    ink_logits = logits.cpu().numpy()[0, 0, :height, :width].clip(-6, 6)
+        colour = colour[0, :, :height, :width].mul(255).add_(0.5).clamp_(0, 255).byte().cpu()
+        logits = logits.cpu()
+    flat = cv2.merge(list(colour.numpy()))
+    ink_logits = logits.numpy()[0, 0, :height, :width].clip(-6, 6)
     if alpha.min() < 255:
         _outline(ink_logits, alpha)
     flat = cv2.LUT(fill_shapes(flat, ink_logits, lit) if style.fills else flat, exposure[1])

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from studio.assistants.search.library import indexing, salvage
+from studio.assistants.search.library.database import ReadOnlyLibrary
 from studio.assistants.search.library.indexing import Encode, IndexReport, Pass
 from studio.assistants.search.library.store import Store
 from studio.assistants.search.models import (
@@ -174,7 +175,11 @@ class Library:
         used = self._store.models("meaning")
         meaning = bool(used) and SIGLIP.folder() is not None
         if self._store.lacks(self._shape_model) or (meaning and self._meaning_model not in used):
-            self.index(shape_only=not meaning, progress=progress)
+            try:
+                self.index(shape_only=not meaning, progress=progress)
+            except ReadOnlyLibrary as error:
+                if not self._store.encoded(self._shape_model):
+                    raise ReadOnlyLibrary(f"{error} It was indexed with another model.") from error
         self._followed = True
 
     def _load_meaning(self, progress: Progress) -> Encode:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from studio.assistants.search.models import DEFAULT_BALANCE
-from studio.assistants.terminal import Device, Weights, say, terminal_progress
+from studio.assistants.terminal import Device, Weights, checkpoint, say, terminal_progress
 from studio.errors import InkdeskError
 
 LibraryFile = Annotated[
@@ -79,6 +79,7 @@ def search(
         say(note)
     failed, progress = False, terminal_progress()
     for query in files:
+        checkpoint()
         try:
             found = photos.search(query, top, text, balance, fusion, progress=progress)
         except DamagedLibrary:

@@ -10,6 +10,7 @@ from studio.assistants.search.features import Features
 from studio.assistants.search.network import CompactEncoder
 from studio.assistants.search.paper import PaperEncoder
 from studio.assistants.search.sketch import SIDE, Sketch
+from studio.runtime.gate import device_gate
 
 BATCH = 16
 
@@ -28,20 +29,23 @@ def squared(photo: np.ndarray) -> np.ndarray:
 
 @torch.no_grad()
 def sketch_features(network: Encoder, sketches: Sequence[Sketch]) -> Features:
-    device, found = next(network.parameters()).device, []
+    found = []
     for start in range(0, len(sketches), BATCH):
         layers = np.stack([sketch.layers(network.side) for sketch in sketches[start : start + BATCH]])
-        found.append(network.sketches(torch.from_numpy(layers).to(device) / 255))
+        with device_gate(network) as device:
+            found.append(_to_cpu(network.sketches(torch.from_numpy(layers).to(device) / 255)))
     return _joined(found)
 
 
 @torch.no_grad()
 def photo_features(network: Encoder, photos: Sequence[np.ndarray]) -> Features:
-    device, found = next(network.parameters()).device, []
+    found = []
     for start in range(0, len(photos), BATCH):
         batch = photos[start : start + BATCH]
-        aspect = torch.tensor([photo.shape[1] / photo.shape[0] for photo in batch], device=device)
-        found.append(network.photos(_rgb(batch).to(device), aspect))
+        aspect = torch.tensor([photo.shape[1] / photo.shape[0] for photo in batch])
+        rgb = _rgb(batch)
+        with device_gate(network) as device:
+            found.append(_to_cpu(network.photos(rgb.to(device), aspect.to(device))))
     return _joined(found)
 
 
@@ -50,12 +54,17 @@ def subject_box(network: Encoder, photo: np.ndarray) -> tuple[float, ...] | None
     """Left, top, right and bottom of a photo's main subject, in 0..1. The paper's encoder can't tell."""
     if not isinstance(network, CompactEncoder):
         return None
-    return tuple(network.boxes(*network.colour(_rgb([photo])))[0].tolist())
+    with device_gate(network):
+        return tuple(network.boxes(*network.colour(_rgb([photo])))[0].tolist())
 
 
 def _rgb(photos: Sequence[np.ndarray]) -> torch.Tensor:
     return torch.from_numpy(np.stack([squared(photo) for photo in photos])).permute(0, 3, 1, 2) / 255
 
 
+def _to_cpu(features: Features) -> Features:
+    return Features(*(part.cpu() for part in features if part is not None))
+
+
 def _joined(batches: list[Features]) -> Features:
-    return Features(*(torch.cat(parts).cpu() for parts in zip(*batches, strict=True) if parts[0] is not None))
+    return Features(*(torch.cat(parts) for parts in zip(*batches, strict=True) if parts[0] is not None))

@@ -3,7 +3,11 @@
 from studio.runtime.hub import HubModel
 
 SIGLIP = HubModel(
-    "SigLIP 2", "google/siglip2-base-patch16-224", 1535, ("model.safetensors", "tokenizer.json")
+    "SigLIP 2",
+    "google/siglip2-base-patch16-224",
+    1535,
+    ("model.safetensors", "tokenizer.json"),
+    "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2",
 )
 MEANING_TABLES = "search-meaning"  # the name of the shipped file
 DEFAULT_BALANCE = 0.7

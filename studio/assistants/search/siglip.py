@@ -15,6 +15,7 @@ from torch.nn import functional as F
 
 from studio.assistants.search.tokenizer import tokenize
 from studio.runtime.device import fast_dtype
+from studio.runtime.gate import device_gate
 
 GRID, WIDTH, HEADS, DEPTH = 14, 768, 12, 12
 # Tokens left after each block, of 196. Merging in the first blocks costs far more accuracy than later.
@@ -75,11 +76,16 @@ class PictureTower(Layers):
             for name, value in mapped(folder, "vision_model", (part,)).items():
                 # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
                 dtype = torch.float32 if "norm" in name or "embeddings" in name else self.dtype
-                self.weights[name] = value.to(device, dtype, copy=True)
+                with device_gate(device):
+                    self.weights[name] = value.to(device, dtype, copy=True)
 
     @torch.inference_mode()
     def __call__(self, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
         """Of N x 224 x 224 x 3 uint8: N x 768 unit vectors, and N x 14 x 14 x 768 patch features."""
+        with device_gate(self.device):
+            return self._encode(pixels, keep)
+
+    def _encode(self, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
         values = torch.tensor(pixels, device=self.device) / 127.5 - 1
         patches = values.view(-1, GRID, 16, GRID, 16, 3).permute(0, 1, 3, 5, 2, 4).reshape(-1, GRID**2, WIDTH)
         kernel, offset = (self.weights[f"embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
@@ -130,12 +136,13 @@ class TextTower:
         tokens = (
             tables["embeddings.token_embedding.weight"][ids] + tables["embeddings.position_embedding.weight"]
         )
-        tokens = tokens.to(self._device)
-        for block in range(DEPTH):
-            layers = self._layers(f"encoder.layers.{block}.")
-            tokens = layers.feed_forward(block, layers.attend(block, tokens)[0])
-        layers = self._layers("final_layer_norm", "head")
-        return F.normalize(layers.linear("head", layers.norm("final_layer_norm", tokens[:, -1]))).cpu()
+        with device_gate(self._device):
+            tokens = tokens.to(self._device)
+            for block in range(DEPTH):
+                layers = self._layers(f"encoder.layers.{block}.")
+                tokens = layers.feed_forward(block, layers.attend(block, tokens)[0])
+            layers = self._layers("final_layer_norm", "head")
+            return F.normalize(layers.linear("head", layers.norm("final_layer_norm", tokens[:, -1]))).cpu()
 
     def _layers(self, *prefixes: str) -> Layers:
         weights = mapped(self._folder, "text_model", prefixes)

@@ -3,14 +3,14 @@
 import signal
 import sys
 from functools import partial
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from studio.paths import RESOURCES
-from studio.runtime import memory
-from studio.runtime.collector import spare_modules
+from studio.runtime import tuning
 from studio.ui.app.system_check import check_system
-from studio.ui.app.warm_up import warm_up
+from studio.ui.catalogue import ASSISTANTS
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -33,11 +33,23 @@ def make_application() -> "QApplication":
     app.setApplicationName("Inkdesk")
     app.setDesktopFileName("inkdesk")
     app.setWindowIcon(QIcon(str(RESOURCES / "inkdesk.svg")))
-    # A pen sample gives up the GIL dozens of times, and by default waits 5 ms for each return.
-    sys.setswitchinterval(1e-4)
-    spare_modules()
-    memory.limit_caches()
+    tuning.tune_for_window()
+    tuning.resume_collector()
     return app
+
+
+def warm_up() -> str:
+    """Imports the slow libraries, on a worker thread. Returns the name of the device that torch will use."""
+    tuning.pause_collector()
+    try:
+        tuning.preload_torch()
+        from studio.runtime.device import describe, pick_device
+
+        for assistant in ASSISTANTS:
+            import_module(assistant.module)
+    finally:
+        tuning.resume_collector()
+    return describe(pick_device())
 
 
 def start(window: "Window", files: list[Path]) -> None:

@@ -13,7 +13,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from studio.errors import Cancelled, InkdeskError, is_out_of_memory
-from studio.runtime import memory
+from studio.runtime import tuning
 from studio.runtime.progress import Progress
 
 T = TypeVar("T")
@@ -196,8 +196,8 @@ class Jobs(QObject):
         self.quiet = threading.Event()  # set while no interactive job runs
         self.quiet.set()
         self.queues: list[JobQueue] = []
-        self._rest = QTimer(self, singleShot=True, interval=memory.REST_MS)
-        self._rest.timeout.connect(memory.give_back)
+        self._rest = QTimer(self, singleShot=True, interval=tuning.IDLE_MS)
+        self._rest.timeout.connect(tuning.release_memory)
 
     @property
     def busy(self) -> bool:

@@ -1,6 +1,7 @@
 """Icons from the Material Design font that QtAwesome carries.
 
-Importing QtAwesome itself, which loads all twelve of its fonts, would be a third of the launch time.
+This reads two of its files, which are not its public interface. Importing QtAwesome, which loads all twelve
+of its fonts, takes 0.19 s of CPU time at launch, against 0.01 s for this.
 """
 
 import json

@@ -1,9 +1,11 @@
 """The library's SQLite file: its tables, and opening it."""
 
+import os
 import sqlite3
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
+from urllib.parse import quote
 
 from filelock import FileLock
 
@@ -13,6 +15,7 @@ from studio.errors import InkdeskError
 FORMAT = 1
 APPLICATION_ID = 0x496E6B4C  # "InkL"
 PAGE_BYTES = 16384
+BUSY_SECONDS = 60  # the longest wait for another writer
 
 # Paths are stored as bytes, because a file name need not be valid text.
 _SCHEMA = f"""
@@ -43,6 +46,10 @@ class DamagedLibrary(InkdeskError):
         )
 
 
+class ReadOnlyLibrary(InkdeskError):
+    pass
+
+
 def prepare(path: Path) -> None:
     """Make the file if it is new, and refuse one that is no library that this release can use."""
     if path.is_dir():
@@ -67,14 +74,31 @@ def prepare(path: Path) -> None:
 def connect(path: Path) -> Iterator[sqlite3.Connection]:
     """One transaction."""
     try:
-        with closing(sqlite3.connect(path, timeout=60)) as db, db:
-            db.execute("PRAGMA synchronous = NORMAL")
+        with closing(_open(path)) as db, db:
             yield db
     except sqlite3.Error as error:
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB) and _was_a_library(path):
             raise DamagedLibrary(path) from error
+        if code == sqlite3.SQLITE_READONLY:
+            raise ReadOnlyLibrary(
+                f"The library {path} is read-only: it can be searched, but not changed."
+            ) from error
         raise InkdeskError(f"Cannot use the library {path}: {error}") from error
+
+
+def _open(path: Path) -> sqlite3.Connection:
+    db = sqlite3.connect(path, timeout=BUSY_SECONDS)
+    try:
+        db.execute("PRAGMA synchronous = NORMAL")  # the first statement that reads the file
+    except sqlite3.Error as error:
+        db.close()
+        if error.sqlite_errorcode & 0xFF not in (sqlite3.SQLITE_CANTOPEN, sqlite3.SQLITE_READONLY):
+            raise
+        # In WAL mode even a reader creates two files beside the library, unless it is declared immutable.
+        # Slashes are escaped too, or SQLite would refuse a Windows share's server as the URI's host.
+        return sqlite3.connect(f"file:{quote(os.fsencode(path), safe='')}?immutable=1", uri=True)
+    return db
 
 
 def _was_a_library(path: Path) -> bool:
