@@ -11,6 +11,7 @@ from skimage import data
 from studio.assistants.matte.models import DINO, SAM
 from studio.assistants.matte.trimap import banded
 from studio.errors import InkdeskError
+from studio.paths import data_folder
 from studio.runtime.hub import HubModel
 from trainer.matte.synthetic import draw
 
@@ -45,8 +46,6 @@ def need_models():
 
 
 def go_offline(monkeypatch):
-    def refuse(*_, **__):
-        raise ConnectionError
-
     monkeypatch.setattr(HubModel, "folder", lambda _: None)
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", refuse)
+    monkeypatch.setattr("huggingface_hub.constants.HF_HUB_CACHE", str(data_folder()))
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")

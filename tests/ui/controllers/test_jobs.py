@@ -115,10 +115,7 @@ def test_undo_takes_back_an_edit_that_has_not_landed(window, pen, settle):
 
 @pytest.mark.parametrize("choice", [None, "Download"])
 def test_a_download_is_asked_for_and_its_failure_is_shown(window, answers, settle, monkeypatch, choice):
-    def offline(*_, **__):
-        raise ConnectionError
-
-    monkeypatch.setattr("huggingface_hub.hf_hub_download", offline)
+    monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     panel, calls, answers.choice = window.panel("lines"), [], choice
     panel.need(
         [HubModel("Absent", "nobody/absent", 12)], lambda: calls.append("ready"), lambda: calls.append("not")
