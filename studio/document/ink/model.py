@@ -144,12 +144,20 @@ class Ink:
             start, used = index + 1, used + len(changes[index])
         return Ink(items + list(self.items[start:]), np.concatenate([*boxes, self.boxes[start:]]))
 
+    def swapped(self, indices: np.ndarray, new: Ink) -> Ink:
+        """With the items of `new` in the places of as many indices."""
+        return self.replaced({index: [item] for index, item in zip(indices.tolist(), new.items, strict=True)})
+
     def without(self, indices: Iterable[int]) -> Ink:
         return self.replaced(dict.fromkeys(indices, ()))
 
     def missing_from(self, other: Ink) -> np.ndarray:
         """Indices of the items that `other` does not share."""
         return np.flatnonzero(~np.isin(self._identities, other._identities))
+
+    def shared_with(self, other: Ink) -> np.ndarray:
+        """Indices of the items that `other` has too."""
+        return np.flatnonzero(np.isin(self._identities, other._identities))
 
     @cached_property
     def _identities(self) -> np.ndarray:
@@ -178,8 +186,15 @@ class Ink:
     def recolored(self, color: Color) -> Ink:
         return Ink((replace(item, color=color) for item in self.items), self.boxes)
 
+    def widened(self, factor: float) -> Ink:
+        """With every line `factor` times as wide."""
+        return Ink(item.with_paths([path * (1, 1, factor) for path in item.paths]) for item in self.items)
+
     def __add__(self, other: Ink) -> Ink:
-        return Ink(self.items + other.items, np.concatenate([self.boxes, other.boxes]))
+        items = other.items
+        if len(other.shared_with(self)):  # items are told apart by identity, so none may be in it twice
+            items = tuple(map(replace, items))
+        return Ink(self.items + items, np.concatenate([self.boxes, other.boxes]))
 
     def __len__(self) -> int:
         return len(self.items)

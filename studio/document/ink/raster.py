@@ -17,7 +17,7 @@ from studio.document.ink.outline import outlines
 from studio.imaging.chains import ragged
 
 BLOCK = 512  # pixels a side drawn at a time
-BATCH = 6000  # samples drawn at a time, to stay in the processor's cache
+BATCH = 3000  # samples drawn at a time, to stay in the processor's cache
 _ROUNDING = 0.5001  # not 0.5, so that float error cannot tip an edge that halves a pixel
 
 
