@@ -6,6 +6,7 @@ from studio.document.changes import changed_rect, changed_tiles
 from studio.document.compose import flatten, flatten_layers
 from studio.document.geometry import Rect
 from studio.document.history import History
+from studio.document.ink.layer import InkLayer
 from studio.document.layers import Group, Layer, PaintLayer
 from studio.document.mask import Mask
 from studio.document.model import Document
@@ -22,6 +23,7 @@ __all__ = [
     "Document",
     "Group",
     "History",
+    "InkLayer",
     "Layer",
     "Mask",
     "PaintLayer",

@@ -21,7 +21,7 @@ def redrawn_tiles(tiles: Tiles, old: Ink, new: Ink) -> Tiles:
     check_size(max(added.bounds.width, 1), max(added.bounds.height, 1))
     if len(added) == len(new) and len(gone) != len(added):
         tiles, gone = Tiles(), Ink()
-    if 0 < len(gone) <= len(added) <= MANY:
+    if 0 < len(gone) + len(added) <= MANY:
         rects = _gathered(_changed_boxes(gone, added), CELL)
     else:
         rects = _gathered((gone + added).boxes, BLOCK)
@@ -38,10 +38,12 @@ def redrawn_tiles(tiles: Tiles, old: Ink, new: Ink) -> Tiles:
 
 
 def _changed_boxes(gone: Ink, added: Ink) -> np.ndarray:
-    """Boxes around the chords that only one of the two has."""
-    chords = [_chords(ink) for ink in (gone, added)]
-    names, counts = np.unique(np.concatenate([own[0] for own in chords]), return_counts=True)
-    unchanged = np.intersect1d(np.intersect1d(chords[0][0], chords[1][0]), names[counts == 2])
+    """Boxes around the chords that only one of the two has; around all, if lines were joined or removed."""
+    chords = [_chords(ink) for ink in (gone, added) if ink]
+    unchanged = np.empty(0, np.uint64)
+    if 0 < len(gone) <= len(added):
+        names, counts = np.unique(np.concatenate([own[0] for own in chords]), return_counts=True)
+        unchanged = np.intersect1d(np.intersect1d(chords[0][0], chords[1][0]), names[counts == 2])
     lines, shapes = [], []
     for own, boxes, in_shape in chords:
         changed = ~np.isin(own, unchanged)

@@ -12,6 +12,7 @@ from studio.imaging.bezier import fit_beziers
 from studio.imaging.chains import Chains, as_complex, ragged
 
 # `data-` attributes outlive an edit in Inkscape, even when it saves plain SVG.
+OURS = "data-inkdesk"  # on the root: a unit of the viewBox is a pixel
 WIDTHS = "data-inkdesk-widths"  # pairs: share of the path's length, and width as a factor of its stroke-width
 CENTRE = "data-inkdesk-line"  # on an outline: x, y and width along its line, from the path's first point
 
@@ -35,7 +36,7 @@ def svg_text(
     extent = f'width="{across}" height="{down}" viewBox="0 0 {size[0]} {size[1]}"'
     if dpi and dpi[0] != dpi[1]:
         extent += ' preserveAspectRatio="none"'
-    rows = [f'<svg xmlns="http://www.w3.org/2000/svg" {extent}>']
+    rows = [f'<svg xmlns="http://www.w3.org/2000/svg" {extent} {OURS}="1">']
     paths = [path for shape in ink.shapes for path in shape.paths]
     rings = iter(_fitted(paths))
     lines = iter(_fitted(_outlines(ink.lines) if outline else [line.samples for line in ink.lines]))
