@@ -26,7 +26,9 @@ def paintable(document: Document) -> PaintLayer:
     if isinstance(layer, Group):
         raise InkdeskError(f"“{layer.name}” is a group. Choose a layer inside it, or add one.")
     if not isinstance(layer, PaintLayer):
-        raise InkdeskError(f"“{layer.name}” is not a paint layer. Choose one, or add one.")
+        raise InkdeskError(
+            f"“{layer.name}” holds lines, not pixels. Choose a paint layer, or convert it to one."
+        )
     return layer
 
 

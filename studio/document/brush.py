@@ -8,7 +8,7 @@ import cmath
 import math
 from collections.abc import Iterator, Sequence
 from functools import cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -40,13 +40,18 @@ def _tooth() -> NDArray[np.float32]:
     return (soft.argsort(axis=None).argsort().reshape(TILE, TILE) / TILE**2).astype(np.float32)
 
 
+def nib_width(pressure: Any) -> Any:
+    """The ink brush's width as a share of its size, for a number or an array."""
+    return 0.08 + 0.92 * pressure
+
+
 def _nib(brush: Brush, sample: Sequence[float]) -> _Nib:
     x, y, pressure, tilt_x, tilt_y, _ = sample
     if brush.kind == "pencil":
         lean = max(math.hypot(tilt_x, tilt_y) - 40, 0) / 20  # the side of the lead shades
         width, darkness = (0.45 + 0.55 * pressure) * (1 + lean), pressure**0.7 / (1 + lean / 2)
     elif brush.kind == "ink":
-        width, darkness = 0.08 + 0.92 * pressure, min(0.5 + 4 * pressure, 1)
+        width, darkness = nib_width(pressure), min(0.5 + 4 * pressure, 1)
     else:
         width, darkness = 0.5 + 0.5 * pressure, min(0.3 + 3 * pressure, 1)
     if brush.hardness < 0.5:

@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from pathlib import Path
 
-from studio.document import Document
+from studio.document import Document, InkLayer
 from studio.errors import InkdeskError
 from studio.files import layered
 from studio.files.decoding import decode, reading
@@ -45,6 +45,10 @@ def save_drawing(document: Document, path: str | os.PathLike[str]) -> None:
         from studio.files.psd.writer import write_psd
 
         write_psd(document, path)
+    elif suffix == ".svg":
+        from studio.files.svg.export import write_svg
+
+        write_svg(document, path)
     elif suffix in SAVE_SUFFIXES:
         save_image(to_picture(document), path)
     else:
@@ -58,6 +62,10 @@ def export_losses(document: Document, path: str | os.PathLike[str]) -> list[str]
     suffix = Path(path).suffix.lower()
     if suffix == ".ora":
         return []
+    if suffix == ".svg":
+        from studio.files.svg.export import svg_losses
+
+        return svg_losses(document)
     losses = {
         "Layers are flattened into one, without the hidden ones.": suffix != ".psd"
         and len(document.leaves()) > 1,
@@ -66,6 +74,7 @@ def export_losses(document: Document, path: str | os.PathLike[str]) -> list[str]
         ),
         "The assistants' working data is left out.": bool(document.attachments)
         or any(it.data for it in document.walk()),
+        "Ink layers become pixels.": any(isinstance(it, InkLayer) for it in document.walk()),
         "Anything transparent is laid on white.": suffix in OPAQUE_SUFFIXES,
     }
     return [sentence for sentence, applies in losses.items() if applies]

@@ -11,11 +11,11 @@ from studio.files.archive import Archive
 from studio.files.importing import Losses, from_picture
 from studio.files.ora import reader as ora
 
-_PHOTOSHOP, _ZIP = b"8BPS", b"PK\x03\x04"
+_PHOTOSHOP, _ZIP, _XML = b"8BPS", b"PK\x03\x04", b"<"
 
 
 def is_layered(file: IO[bytes]) -> bool:
-    return _signature(file) in (_PHOTOSHOP, _ZIP)
+    return _signature(file) in (_PHOTOSHOP, _ZIP, _XML)
 
 
 def read_picture(file: IO[bytes]) -> Image.Image:
@@ -24,6 +24,10 @@ def read_picture(file: IO[bytes]) -> Image.Image:
         from studio.files.psd import reader as psd
 
         return psd.read_picture(file)
+    if _signature(file) == _XML:
+        from studio.files import svg
+
+        return svg.read_picture(file)
     archive = _archive(file)
     return ora.read_picture(archive) if "stack.xml" in archive else kra.read_picture(archive)
 
@@ -34,6 +38,10 @@ def read_drawing(file: IO[bytes], name: str, losses: Losses) -> tuple[Document, 
         from studio.files.psd import reader as psd
 
         return psd.read_drawing(file, losses), False
+    if _signature(file) == _XML:
+        from studio.files import svg
+
+        return svg.read_drawing(file, name, losses), False
     archive = _archive(file)
     if "stack.xml" in archive:
         return ora.read_drawing(archive, losses), True
@@ -49,6 +57,7 @@ def _archive(file: IO[bytes]) -> Archive:
 
 
 def _signature(file: IO[bytes]) -> bytes:
-    signature = file.read(4)
+    start = file.read(256)
     file.seek(0)
-    return signature
+    is_xml = start.lstrip(b"\xef\xbb\xbf\xff\xfe\0 \t\r\n").startswith(_XML)  # after any byte order mark
+    return _XML if is_xml else start[:4]

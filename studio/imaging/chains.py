@@ -4,7 +4,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy import ndimage
 
 
 @dataclass(frozen=True)
@@ -143,6 +142,8 @@ def pen_fits(ink: np.ndarray, paths: np.ndarray, widths: np.ndarray) -> np.ndarr
 
 def cover_at(ink: np.ndarray, points: np.ndarray) -> np.ndarray:
     """Ink from 0 to 1 at any points, interpolated. There is none beyond the picture."""
+    from scipy import ndimage  # slow to load, and the window starts without it
+
     where = np.empty((2, *points.shape), np.float32)
     np.subtract(points.imag, 0.5, out=where[0])
     np.subtract(points.real, 0.5, out=where[1])

@@ -15,7 +15,9 @@ def to_arrays(ink: Ink) -> dict[str, np.ndarray]:
     """`samples`: N x 3 float32. `paths`: for each path its size and its item. `styles`: for each item its
     kind, red, green, blue and opacity. A shape's rings are closed paths of no width."""
     samples, sizes, owners = pack(ink.items) if ink else (np.empty((0, 3), np.float32), [], [])
-    styles = [(LINE if isinstance(it, Line) else EVEN_ODD + it.nonzero, *it.color, it.opacity) for it in ink.items]
+    styles = [
+        (LINE if isinstance(it, Line) else EVEN_ODD + it.nonzero, *it.color, it.opacity) for it in ink.items
+    ]
     return {
         "samples": samples,
         "paths": np.column_stack([sizes, owners]).astype(np.int32),
@@ -25,7 +27,11 @@ def to_arrays(ink: Ink) -> dict[str, np.ndarray]:
 
 def from_arrays(arrays: Mapping[str, np.ndarray]) -> Ink:
     """The reverse of `to_arrays`. Raises ValueError if the arrays do not fit together."""
-    samples, (sizes, owners), styles = arrays["samples"].astype(np.float32), arrays["paths"].T, arrays["styles"]
+    samples, (sizes, owners), styles = (
+        arrays["samples"].astype(np.float32),
+        arrays["paths"].T,
+        arrays["styles"],
+    )
     starts = np.searchsorted(owners, np.arange(len(styles) + 1))
     if not (
         samples.shape == (sizes.sum(), 3)

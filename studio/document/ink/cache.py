@@ -55,7 +55,7 @@ def _changed_boxes(gone: Ink, added: Ink) -> np.ndarray:
 
 
 def _chords(ink: Ink) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each sample: a hash of it, its neighbours and its style; the box of its chords; if it is a shape's."""
+    """Per sample: a hash of it, its neighbours and its style; its chords' box; whether a shape owns it."""
     samples, sizes, owners = pack(ink.items)
     path, position = ragged(sizes)
     here = np.arange(len(samples))

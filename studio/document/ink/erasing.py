@@ -30,7 +30,9 @@ def span_around(line: Line, place: float, crossings: Sequence[tuple[float, float
     return [(starts[after - 1] if after else 0, stops[after] if after < len(places) else length)]
 
 
-def spans_where(line: Line, wanted: Callable[[np.ndarray], np.ndarray], step: float = PRECISION) -> list[Span]:
+def spans_where(
+    line: Line, wanted: Callable[[np.ndarray], np.ndarray], step: float = PRECISION
+) -> list[Span]:
     """The stretches over which `wanted`, given N x 3 samples, is true."""
     length = distances(line.samples)[-1]
     places = np.linspace(0, length, int(length / step) + 2)

@@ -114,7 +114,11 @@ def _bridge(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     if leaving @ arriving < CORNER_COSINE:
         steps = np.linalg.lstsq(np.column_stack([leaving, arriving]), chord)[0]
         corner = start[:2] + steps[0] * leaving
-        sound = steps.min() >= 0 and steps.max() < 2 * apart and np.allclose(corner + steps[1] * arriving, stop[:2])
+        sound = (
+            steps.min() >= 0
+            and steps.max() < 2 * apart
+            and np.allclose(corner + steps[1] * arriving, stop[:2])
+        )
         return subdivided(np.array([start, *[[*corner, (start[2] + stop[2]) / 2]] * bool(sound), stop]))
     t = np.linspace(0, 1, round(apart / SPACING) + 2)[:, None]
     result = start + (stop - start) * ease(t)  # with the next line, a cubic Hermite curve
@@ -143,7 +147,9 @@ def joined(ink: Ink, gaps: Gaps) -> Ink:
         samples = end.inward(ink)
         for tip in end, end.other:
             if isinstance(point := gaps.get(tip), np.ndarray):
-                samples = np.vstack([subdivided(np.array([[*point, samples[0, 2]], samples[0]])), samples[1:]])
+                samples = np.vstack(
+                    [subdivided(np.array([[*point, samples[0, 2]], samples[0]])), samples[1:]]
+                )
             samples = samples[::-1]
         return samples
 

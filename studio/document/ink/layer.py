@@ -38,7 +38,9 @@ class InkLayer(Layer):
         ink, drawn = self.ink.transformed(matrix), (Ink(), Tiles())
         if np.array_equal(matrix, np.column_stack([np.eye(2), matrix[:, 2].round()])):
             drawn = ink, self.tiles.moved(*matrix[:, 2].astype(int).tolist())
-        return replace(self, ink=ink, drawn=drawn, strokes=tuple(it.transformed(matrix) for it in self.strokes))
+        return replace(
+            self, ink=ink, drawn=drawn, strokes=tuple(it.transformed(matrix) for it in self.strokes)
+        )
 
     def cut(self, selection: Selection, inside: bool) -> Self:
         from studio.document.ink.areas import cut, selected_area  # Shapely and OpenCV are slow to load

@@ -119,7 +119,7 @@ def lassoed(ink: Ink, points: np.ndarray) -> np.ndarray:
 
 
 def resting_ends(ink: Ink, samples: np.ndarray, paths: Paths, own: int) -> list[tuple[int, int, float]]:
-    """The ends of other lines that touch a path: for each its item, 0 or -1, and the place that it touches."""
+    """The ends of other lines that touch a path: each one's item, 0 or -1, and the place on the path."""
     others = [i for i, _ in paths.keys if i != own and isinstance(it := ink.items[i], Line) and not it.closed]
     if not others:
         return []
@@ -127,7 +127,10 @@ def resting_ends(ink: Ink, samples: np.ndarray, paths: Paths, own: int) -> list[
     places = locate(linestrings([samples])[0], ends)
     nearest = at(samples, places)
     gaps = np.hypot(*(nearest - ends)[:, :2].T) - (nearest[:, 2] + ends[:, 2]) / 2
-    return [(others[end // 2], -(end % 2), float(places[end])) for end in np.flatnonzero(gaps <= TOUCHING).tolist()]
+    return [
+        (others[end // 2], -(end % 2), float(places[end]))
+        for end in np.flatnonzero(gaps <= TOUCHING).tolist()
+    ]
 
 
 def crossings(ink: Ink, index: int) -> list[tuple[float, float]]:
@@ -135,16 +138,26 @@ def crossings(ink: Ink, index: int) -> list[tuple[float, float]]:
     samples = ink.items[index].paths[0]
     own, paths = linestrings([samples])[0], Paths.along(ink, samples, samples[:, 2].max() / 2 + TOUCHING)
     shapely.prepare(own)
-    found = [(place, float(ink.items[i].paths[0][end, 2])) for i, end, place in resting_ends(ink, samples, paths, index)]
+    found = [
+        (place, float(ink.items[i].paths[0][end, 2]))
+        for i, end, place in resting_ends(ink, samples, paths, index)
+    ]
     for path in np.flatnonzero(shapely.intersects(own, paths.polylines)).tolist():
         if paths.keys[path][0] != index:
             points = shapely.get_coordinates(shapely.intersection(own, paths.polylines[path]))
             widths = at(paths.samples[path], locate(paths.polylines[path], points))[:, 2]
             found += zip(locate(own, points).tolist(), widths.tolist(), strict=True)
     if not own.is_simple:
-        along, chords = distances(samples), shapely.linestrings(np.stack([samples[:-1, :2], samples[1:, :2]], 1))
+        along, chords = (
+            distances(samples),
+            shapely.linestrings(np.stack([samples[:-1, :2], samples[1:, :2]], 1)),
+        )
         first, second = shapely.STRtree(chords).query(chords, "intersects")
-        first, second = (side[np.abs(along[first] - along[second]) > 3 * np.diff(along).max()] for side in (first, second))
+        first, second = (
+            side[np.abs(along[first] - along[second]) > 3 * np.diff(along).max()] for side in (first, second)
+        )
         points = shapely.get_coordinates(shapely.shortest_line(chords[first], chords[second]))[::2]
-        found += zip((along[first] + locate(chords[first], points)).tolist(), samples[first, 2].tolist(), strict=True)
+        found += zip(
+            (along[first] + locate(chords[first], points)).tolist(), samples[first, 2].tolist(), strict=True
+        )
     return sorted(found)

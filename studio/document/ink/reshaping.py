@@ -9,7 +9,16 @@ from studio.document.ink import curves
 from studio.document.ink.curves import SPACING, at, direction, distances, ease, spline, stretch, subdivided
 from studio.document.ink.joining import End, joined
 from studio.document.ink.model import Ink, Item, Line
-from studio.document.ink.picking import TOUCHING, Hit, Paths, hits, line_hits, linestrings, locate, resting_ends
+from studio.document.ink.picking import (
+    TOUCHING,
+    Hit,
+    Paths,
+    hits,
+    line_hits,
+    linestrings,
+    locate,
+    resting_ends,
+)
 
 FOLLOW = 4  # an attached line bends over this many times the distance that its end moves
 BLEND = 0.25  # of a redrawn stretch, at most, over which it eases out of the old line
@@ -93,7 +102,11 @@ def redrawn(ink: Ink, points: np.ndarray, reach: float) -> Ink:
     start, stop = locate(linestrings([samples])[0], path[[0, -1]]).tolist()
     back_on_line = np.hypot(*(at(samples, stop)[:2] - path[-1])) < 2 * reach and stop > start
     # A stroke that ends in the open is the line's new end, unless much of the line would be lost.
-    open_end = isinstance(item, Line) and not item.closed and (stop > length - SPACING or (not back_on_line and length - start < 2 * own))
+    open_end = (
+        isinstance(item, Line)
+        and not item.closed
+        and (stop > length - SPACING or (not back_on_line and length - start < 2 * own))
+    )
     stop = length if open_end else stop if stop > start + SPACING else min(start + own, length)
     t = np.linspace(0, 1, len(path))
     old = at(samples, start + t * (stop - start))
@@ -105,7 +118,10 @@ def redrawn(ink: Ink, points: np.ndarray, reach: float) -> Ink:
         new += weight * (old[end] - new[end]) * (1, 1, 0)
         if stop - start > own / 2:
             new += weight * (old - new)
-    head, tail = stretch(samples, 0, start)[:-1] if start else old[:0], stretch(samples, stop, length)[1:] if stop < length else old[:0]
+    head, tail = (
+        stretch(samples, 0, start)[:-1] if start else old[:0],
+        stretch(samples, stop, length)[1:] if stop < length else old[:0],
+    )
     before, after = np.vstack([head, old, tail]), np.vstack([head, new, tail])
     changes = _followers(ink, _attached(ink, hit.item, before), before, after)
     return ink.replaced(changes | {hit.item: [with_path(item, hit.ring, after)]})
@@ -119,7 +135,11 @@ def _oriented(samples: np.ndarray, path: np.ndarray) -> np.ndarray:
         samples = np.vstack([stretch(samples, far, length), stretch(samples, 0, far)[1:]])
         polyline = linestrings([samples])[0]
     start, middle = locate(polyline, path[[0, len(path) // 2]]).tolist()
-    onward = middle - start if abs(middle - start) > SPACING else direction(samples, start) @ direction(path, 0, 10)
+    onward = (
+        middle - start
+        if abs(middle - start) > SPACING
+        else direction(samples, start) @ direction(path, 0, 10)
+    )
     return samples if onward >= 0 else samples[::-1]
 
 

@@ -169,9 +169,11 @@ class _Reader:
                 layer = layer.converted(
                     PaintLayer, tiles=layer.tiles, strokes=self._strokes(source), alpha_lock=layer.alpha_lock
                 )
+        with self._or_lose("Damaged curves are left out; their pixels are kept.", layer.name):
             for cls, kind in KINDS.items():
                 if source := element.get(ours(kind.attribute)):
-                    layer = layer.converted(cls, **kind.unpack(self._archive.gunzipped(source), layer.tiles))
+                    content = kind.unpack(self._archive.gunzipped(source), layer.tiles)
+                    layer = layer.converted(cls, strokes=layer.strokes, **content)
         with self._or_lose("An assistant's damaged working data is left out.", layer.name):
             listed = json.loads(element.get(ours("data"), "{}"))
             if source := element.get(ours("marks")):  # version 1

@@ -1,5 +1,6 @@
 """The names and encodings on which the reader and the writer agree."""
 
+import io
 import json
 from collections.abc import Callable, Iterable
 from dataclasses import asdict
@@ -7,7 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from studio.document import BLEND_MODES, Brush, Layer, Stroke, Tiles
+from studio.document import BLEND_MODES, Brush, InkLayer, Layer, Stroke, Tiles
+from studio.document.ink.arrays import from_arrays, to_arrays
 
 VERSION = 2
 NAMESPACE = "urn:inkdesk:openraster"
@@ -50,4 +52,18 @@ class Kind(NamedTuple):
     unpack: Callable[[bytes, Tiles], dict[str, Any]]  # to the kind's own fields, given the PNG's pixels too
 
 
-KINDS: dict[type[Layer], Kind] = {}
+def _pack_ink(layer: InkLayer) -> bytes:
+    """The arrays of `to_arrays`, as .npy files end to end."""
+    content = io.BytesIO()
+    for array in to_arrays(layer.ink).values():
+        np.save(content, array, allow_pickle=False)
+    return content.getvalue()
+
+
+def _unpack_ink(content: bytes, tiles: Tiles) -> dict[str, Any]:
+    file = io.BytesIO(content)
+    ink = from_arrays({name: np.load(file, allow_pickle=False) for name in ("samples", "paths", "styles")})
+    return {"ink": ink, "drawn": (ink, tiles)}
+
+
+KINDS: dict[type[Layer], Kind] = {InkLayer: Kind("ink", _pack_ink, _unpack_ink)}

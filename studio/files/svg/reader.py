@@ -30,7 +30,9 @@ _EFFECTS = {
     "mask": "Clipping paths and masks are not applied.",
     "filter": "Filters, such as blur, are left out.",
     "stroke-dasharray": "Dashed lines become solid.",
-    **dict.fromkeys(["marker", "marker-start", "marker-mid", "marker-end"], "Arrowheads and other markers are left out."),
+    **dict.fromkeys(
+        ["marker", "marker-start", "marker-mid", "marker-end"], "Arrowheads and other markers are left out."
+    ),
 }
 
 
@@ -95,11 +97,17 @@ def _visible(element: Any, opacity: float, losses: Losses) -> Iterator[_Drawn]:
         for child in element:
             yield from _visible(child, opacity, losses)
     elif isinstance(element, svg.Shape) and opacity > 0 and element.values.get("visibility") != "hidden":
-        yield _Drawn(element, opacity, [_placed(np.array(curve), element.transform) for curve in _cubics(element)])
+        yield _Drawn(
+            element, opacity, [_placed(np.array(curve), element.transform) for curve in _cubics(element)]
+        )
 
 
 def _placed(points: np.ndarray, matrix: Any) -> np.ndarray:
-    return points.real * complex(matrix.a, matrix.b) + points.imag * complex(matrix.c, matrix.d) + complex(matrix.e, matrix.f)
+    return (
+        points.real * complex(matrix.a, matrix.b)
+        + points.imag * complex(matrix.c, matrix.d)
+        + complex(matrix.e, matrix.f)
+    )
 
 
 def _cubics(element: Any) -> list[list[tuple[complex, ...]]]:
@@ -127,7 +135,9 @@ def _flattened(curves: list[np.ndarray]) -> list[np.ndarray]:
     bends = np.sqrt(np.abs(np.diff(controls, 2)).max(1) * 0.75 / FLATNESS)  # Wang's formula
     steps = np.maximum(np.ceil(np.maximum(np.abs(np.diff(controls)).sum(1) / SPACING, bends)), 1)
     if not (steps.sum() < MAX_SAMPLES and np.abs(controls).max() < MAX_SAMPLES):
-        raise InkdeskError(f"its paths are over the limit of {MAX_SAMPLES * SPACING / 1e6:g} million pixels in length")
+        raise InkdeskError(
+            f"its paths are over the limit of {MAX_SAMPLES * SPACING / 1e6:g} million pixels in length"
+        )
     counts = steps.astype(int)
     counts[last] += 1
     span, step = ragged(counts)
@@ -148,7 +158,9 @@ def _numbers(text: str, columns: int) -> np.ndarray | None:
         values = np.array(text.replace(",", " ").split(), float).reshape(-1, columns)
     except ValueError:
         return None
-    return values if len(values) and (np.abs(values) < MAX_SAMPLES).all() and values[:, -1].min() >= 0 else None
+    return (
+        values if len(values) and (np.abs(values) < MAX_SAMPLES).all() and values[:, -1].min() >= 0 else None
+    )
 
 
 def _items(drawn: _Drawn, paths: list[np.ndarray], losses: Losses) -> Iterator[Item]:
@@ -159,7 +171,10 @@ def _items(drawn: _Drawn, paths: list[np.ndarray], losses: Losses) -> Iterator[I
             yield replace(line, color=fill[0], opacity=fill[1])
         elif rings:
             yield Shape(rings, *fill, nonzero=values.get("fill-rule") != "evenodd")
-    if not (stroke := _paint(element.stroke, drawn.opacity)) or not (width := element.implicit_stroke_width) > 0:
+    if (
+        not (stroke := _paint(element.stroke, drawn.opacity))
+        or not (width := element.implicit_stroke_width) > 0
+    ):
         return
     if width >= SQUARE_SHOWS and values.get("stroke-linecap") != "round":
         losses.add("The square ends and corners of lines become round.")
@@ -178,7 +193,9 @@ def _outlined_line(element: Any, paths: list[np.ndarray]) -> Line | None:
     if samples is None or len(paths) != 1:
         return None
     matrix, scale = element.transform, abs(element.transform.determinant) ** 0.5
-    points = _placed(samples[:, 0] + 1j * samples[:, 1], matrix) + complex(*paths[0][0] - (matrix.e, matrix.f))
+    points = _placed(samples[:, 0] + 1j * samples[:, 1], matrix) + complex(
+        *paths[0][0] - (matrix.e, matrix.f)
+    )
     line = Line(np.column_stack([points.real, points.imag, samples[:, 2] * scale]))
     x, y, _ = outlines(line.samples, np.array([len(samples)]))
     edge = shapely.linestrings(np.append(x, x[0]), np.append(y, y[0]))

@@ -3,7 +3,6 @@
 Only what is left reaches svgelements, so no script, picture or other file is ever looked at.
 """
 
-import gzip
 import re
 from typing import IO
 from xml.etree import ElementTree
@@ -18,7 +17,20 @@ MAX_DEPTH = 100
 
 _NAMESPACE = "{http://www.w3.org/2000/svg}"
 _HREFS = "href", "{http://www.w3.org/1999/xlink}href"
-_KEPT = {"svg", "g", "defs", "use", "style", "path", "line", "polyline", "polygon", "rect", "circle", "ellipse"}
+_KEPT = {
+    "svg",
+    "g",
+    "defs",
+    "use",
+    "style",
+    "path",
+    "line",
+    "polyline",
+    "polygon",
+    "rect",
+    "circle",
+    "ellipse",
+}
 _AS_GROUP = {"a", "switch", "symbol"}
 _LEFT_OUT = {
     "text": "Text is left out; turn it into paths first.",
@@ -30,9 +42,7 @@ _LEFT_OUT = {
 
 def screened(file: IO[bytes], losses: Losses) -> Element:
     """The root element, with tags that have no namespace."""
-    zipped = file.read(2) == b"\x1f\x8b"
-    file.seek(0)
-    content = (gzip.GzipFile(fileobj=file) if zipped else file).read(MAX_BYTES + 1)
+    content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise InkdeskError(f"it is over the limit of {MAX_BYTES >> 20} MB for an SVG")
     if content.count(b"<") > 4 * MAX_ELEMENTS:
@@ -45,7 +55,11 @@ def screened(file: IO[bytes], losses: Losses) -> Element:
         raise InkdeskError("it is XML, but not an SVG drawing")
     root.tag = "svg"
     # The first colour of each gradient stands in for it.
-    stops = {it.get("id"): next(iter(it.findall("{*}stop")), None) for it in root.iter() if it.tag.endswith("Gradient")}
+    stops = {
+        it.get("id"): next(iter(it.findall("{*}stop")), None)
+        for it in root.iter()
+        if it.tag.endswith("Gradient")
+    }
     _prune(root, losses, 0)
     named = {element.get("id"): element for element in root.iter()}
     if max(_copies(root, named, {}, losses, 0)) > MAX_ELEMENTS:
@@ -78,9 +92,13 @@ def _prune(parent: Element, losses: Losses, depth: int) -> None:
 
 
 def _copies(
-    element: Element, named: dict[str | None, Element], known: dict[Element, tuple[int, int]], losses: Losses, depth: int
+    element: Element,
+    named: dict[str | None, Element],
+    known: dict[Element, tuple[int, int]],
+    losses: Losses,
+    depth: int,
 ) -> tuple[int, int]:
-    """With each <use> filled in: the elements in one, and its path data in the bytes that an element is allowed."""
+    """With each <use> filled in: how many elements one holds, and how many its path data counts as."""
     if depth > MAX_DEPTH:
         raise InkdeskError("it has a <use> that contains itself, or is nested too deep")
     if element not in known:
@@ -102,7 +120,9 @@ def _flatten_paints(root: Element, stops: dict[str | None, Element | None], loss
     def flat(match: re.Match[str]) -> str:
         losses.add("Gradients and patterns become one flat colour.")
         stop = stops.get(match[2])
-        found = stop is not None and re.search(r"stop-color[:=]\s*([^;]+)", f"{stop.get('style')};stop-color={stop.get('stop-color', 'gray')}")
+        found = stop is not None and re.search(
+            r"stop-color[:=]\s*([^;]+)", f"{stop.get('style')};stop-color={stop.get('stop-color', 'gray')}"
+        )
         return match[1] + (found[1] if found else "gray")
 
     paint = re.compile(r"""(^|(?:fill|stroke)\s*:\s*)url\(["']?#?([^)"']{0,200})["']?\)[^;}]*""")

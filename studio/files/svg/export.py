@@ -1,0 +1,46 @@
+"""A drawing's ink layers as one SVG."""
+
+import os
+from dataclasses import replace
+
+from studio.document import Document, Group, InkLayer, Layer
+from studio.document.ink import Ink
+from studio.document.paper import paper
+from studio.errors import InkdeskError
+from studio.files.atomic import write_atomically
+from studio.files.svg.writer import svg_text
+
+
+def _ink_of(layers: tuple[Layer, ...]) -> Ink:
+    ink = Ink()
+    for layer in filter(lambda it: it.visible, layers):
+        own = layer.ink if isinstance(layer, InkLayer) else _ink_of(layer.children)
+        ink += (
+            own
+            if layer.opacity == 1
+            else Ink(replace(it, opacity=it.opacity * layer.opacity) for it in own.items)
+        )
+    return ink
+
+
+def write_svg(document: Document, path: str | os.PathLike[str]) -> None:
+    if not any(isinstance(layer, InkLayer) for layer in document.walk(visible_only=True)):
+        raise InkdeskError(
+            f"Cannot save {path}: no ink layer is in view. Use Layer > Convert to Ink Layer first."
+        )
+    size = document.width, document.height
+    write_atomically(path, svg_text(_ink_of(document.layers), size, (document.dpi, document.dpi)))
+
+
+def svg_losses(document: Document) -> list[str]:
+    """What `write_svg` leaves out, as sentences."""
+    shown = [layer for layer in document.walk(visible_only=True) if layer is not paper(document)]
+    kept = [layer for layer in shown if isinstance(layer, InkLayer | Group)]
+    losses = {
+        "Only ink layers that are in view are kept, as one.": len(document.leaves())
+        > 1 + bool(paper(document)),
+        "Masks, clipping and blend modes are left out.": any(
+            it.mask or it.clipped or (isinstance(it, InkLayer) and it.blend != "normal") for it in kept
+        ),
+    }
+    return [sentence for sentence, applies in losses.items() if applies]
