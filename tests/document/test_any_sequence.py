@@ -11,6 +11,7 @@ from studio.document import (
     Attachment,
     Document,
     History,
+    InkLayer,
     PaintLayer,
     Selection,
     arrange,
@@ -24,6 +25,7 @@ from studio.document.geometry import Rect
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 from studio.files.drawings import open_drawing, save_drawing
+from tests.document.ink.drawn import random_ink_edit, scribbles
 
 
 def random_edit(document, random, draw):
@@ -36,6 +38,12 @@ def random_edit(document, random, draw):
             document, corners, kind=pick(["pencil", "ink", "eraser"]), size=pick([2, 9, 40]), color=color
         )
 
+    def ink_edit():
+        layer = arrange.editable(document)
+        if not isinstance(layer, InkLayer):
+            return document.with_added(InkLayer("Ink", scribbles(x, 5, 200, [color, (0, 0, 0)])))
+        return document.with_layer(layer.id, ink=random_ink_edit(layer.ink, random, 200))
+
     corners = random.uniform(0, document.rect[2:], (3, 2))
     color, other = tuple(random.integers(0, 256, 3).tolist()), pick(list(document.walk()))
     x, y = corners[0].astype(int).tolist()
@@ -46,6 +54,7 @@ def random_edit(document, random, draw):
     noise = random.integers(0, 256, (40, 150, 4), np.uint8)
     edits = [
         *[stroke] * 5,
+        *[ink_edit] * 3,
         lambda: bucket_filled(document, x, y, color),
         lambda: document.with_added(PaintLayer.from_array('<b>&"猫', noise, x - 60, y - 20)),
         lambda: document.with_layer(other.id, **{flag: not getattr(other, flag)}),

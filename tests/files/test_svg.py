@@ -20,7 +20,7 @@ STROKE = '<path d="M10 10H90" stroke="red" fill="none"/>'
 
 def page(body, attributes='width="100" height="100"'):
     namespaces = 'xmlns="http://www.w3.org/2000/svg" xmlns:xlink="http://www.w3.org/1999/xlink"'
-    return f'<svg {namespaces} {attributes}>{body}</svg>'
+    return f"<svg {namespaces} {attributes}>{body}</svg>"
 
 
 @pytest.fixture
