@@ -21,7 +21,7 @@ class Cartoonize(Job):
         return "cartoon", self.source, "-o", self.source.with_name("cartoon.png")
 
     def window(self, window: Any) -> Iterator[Step]:
-        yield "drop and preview", lambda: window.panel("cartoon").source.take(self.source)
+        yield "drop and preview", lambda: window.panel("cartoon").assistant.take(self.source)
         yield "and apply", window.panel("cartoon").apply_button.click
         assert window.controller.document.active.tiles
 
@@ -44,9 +44,9 @@ def sliders(photo: Path, folder: Path) -> Iterator[Result]:
     camera_sized(photo, (6000, 4000)).save(folder / "large.jpg")
     with opened_window() as window:
         panel: Any = window.panel("cartoon")
-        finish(window, partial(panel.source.take, folder / "large.jpg"))
+        finish(window, partial(panel.assistant.take, folder / "large.jpg"))
         for name in "ink", "sharpness", "shape_size":
-            waits = [finish(window, partial(panel.sliders[name].setValue, value)) for value in range(90, 99)]
+            waits = [finish(window, partial(panel.controls[name].setValue, value)) for value in range(90, 99)]
             seconds, stalls = np.transpose(waits)
             yield Result(f"24 MP, window: `{name}` to preview", np.median(seconds), stall=stalls.max())
 

@@ -36,8 +36,7 @@ def opened_window(home: Path | None = None) -> Iterator[Window]:
         window.show()
         finish(window, partial(window.panel, "lines"))
         yield window
-        if (panel := window.assistants.front) and panel.status.error.text():
-            failures.append(panel.status.error.text())
+        failures += filter(None, (panel.status.error.text() for panel in window.panels.by_name.values()))
         finish(window, partial(window.file_controller.start, Document.blank(1, 1)))
         window.close()
         window.controller.jobs.join()

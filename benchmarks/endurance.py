@@ -27,7 +27,7 @@ TURNS = "lines", "search", "matte", "cartoon"
 def start_job(window: Window, key: str, photo: Image.Image) -> None:
     panel = window.panel(key)
     if key in ("matte", "cartoon"):
-        panel.receive(Picture.from_image("Photo", photo))
+        panel.assistant.take(Picture.from_image("Photo", photo))
     else:
         panel.trigger()
 
@@ -54,7 +54,7 @@ def sitting(photos: Path) -> Iterator[Result]:
                 resized = photo.resize(random.integers(300, 700, 2).tolist())
                 stall = max(stall, finish(window, partial(start_job, window, TURNS[jobs % 4], resized)).stall)
                 lines: Any = window.panel("lines")
-                lines.stop_button.click()
+                lines.close_button.click()
             if count % PAGE == 0:
                 cleared = controller.document.with_layer(
                     controller.document.active.id, tiles=Tiles(), strokes=()

@@ -26,7 +26,7 @@ class FindSubject(Job):
         return "matte", self.source, "-o", self.source.with_name("cut-out.png")
 
     def window(self, window: Any) -> Iterator[Step]:
-        yield "drop and preview", lambda: window.panel("matte").source.take(self.source)
+        yield "drop and preview", lambda: window.panel("matte").assistant.take(self.source)
         yield from self._apply(window)
 
     def peer(self) -> Sequence[str | Path]:
@@ -75,12 +75,11 @@ def whole_set(folder: Path) -> Iterator[Result]:
 def corrections(photo: Path) -> Iterator[Result]:
     from benchmarks.driving import finish, opened_window
     from studio.ui.canvas.testing import Pen
-    from studio.ui.panels.matte import stored
 
     with opened_window() as window:
         panel: Any = window.panel("matte")
-        finish(window, partial(panel.source.take, photo))
-        pen, trimap = Pen(window.canvas), stored.trimap_of(window.controller.document)
+        finish(window, partial(panel.assistant.take, photo))
+        pen, trimap = Pen(window.canvas), panel.session.trimap(panel.assistant.request)
 
         def to_preview(name: str, button: Any, value: int, reach: Sequence[int]) -> Result:
             """At eight places where the trimap has `value`."""
@@ -88,7 +87,7 @@ def corrections(photo: Path) -> Iterator[Result]:
             places, waits = np.argwhere(trimap == value)[:, ::-1], []
             for x, y in places[len(places) // 16 :: len(places) // 8].tolist():
                 stroke = partial(pen.stroke, [(x + step, y + 0.6 * step) for step in reach])
-                waits.append(finish(window, stroke, lambda: panel.follower.frame.trimap is not trimap))
+                waits.append(finish(window, stroke, lambda: panel.preview.draft.state.trimap is not trimap))
                 finish(window, window.controller.undo)
             seconds, stalls = np.transpose(waits)
             return Result(f"1.1 MP, window: {name} to preview", np.median(seconds), stall=stalls.max())

@@ -40,7 +40,7 @@ class Index(Job):
     def window(self, window: Any) -> Iterator[Step]:
         with patch("PySide6.QtWidgets.QFileDialog.getExistingDirectory", return_value=str(self.source)):
             yield "add the folder", lambda: window.panel("search").add_button.click()
-        assert window.panel("search").shelf.contents.photos == len(list(self.source.iterdir()))
+        assert window.panel("search").library.contents.photos == len(list(self.source.iterdir()))
 
     def peer(self) -> Sequence[str | Path]:
         return "index", self.source

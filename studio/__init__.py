@@ -1,25 +1,23 @@
 """Inkdesk's Python API. Each name loads on first use, so importing this loads neither torch nor Qt."""
 
-from importlib import import_module
+from pkgutil import resolve_name
 from typing import Any
 
-_HOMES = {
-    "InkdeskError": "errors",
-    "Library": "assistants.search.api",
-    "cartoonize": "assistants.cartoon.api",
-    "clean": "assistants.lines.api",
-    "matte": "assistants.matte.api",
-    "open_image": "files.pictures",
-    "trace": "assistants.lines.tracing",
-}
-__all__ = list(_HOMES)
+
+def _homes() -> dict[str, str]:
+    assistants = resolve_name("studio.assistants.registry:ASSISTANTS")
+    homes = ["studio.errors:InkdeskError", "studio.files.pictures:open_image"]
+    homes += [home for assistant in assistants.values() for home in assistant.api]
+    return {home.partition(":")[2]: home for home in homes}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name == "__all__":
+        return list(_homes())
+    if name not in _homes():
         raise AttributeError(f"module 'studio' has no attribute {name!r}")
-    return getattr(import_module(f"studio.{_HOMES[name]}"), name)
+    return resolve_name(_homes()[name])
 
 
 def __dir__() -> list[str]:
-    return __all__
+    return list(_homes())

@@ -57,3 +57,14 @@ def inkdesk(monkeypatch, capsys):
         return stop.value.code or 0, *capsys.readouterr()
 
     return run
+
+
+@pytest.fixture
+def toy():
+    """Registers one more assistant. Ask for it before `window`."""
+    from studio.assistants.registry import ASSISTANTS, register
+    from tests.assistants.toy import TOY
+
+    register(TOY)
+    yield TOY
+    del ASSISTANTS[TOY.name]

@@ -4,12 +4,13 @@ import json
 import os
 import sys
 from enum import StrEnum
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from studio.assistants.registry import ASSISTANTS
 from studio.assistants.terminal import Device, checkpoint, new_app, run_app, say
 from studio.assistants.training import STOPPED
 from studio.errors import InkdeskError
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
     from trainer.task import Task
 
 Mode = StrEnum("Mode", ["train", "finetune", "evaluate"])
-TaskName = StrEnum("TaskName", ["lines", "search", "matte", "cartoon"])
+TaskName = StrEnum("TaskName", [name for name, it in ASSISTANTS.items() if it.trainer])
 
 app = new_app("Train, finetune or evaluate one of Inkdesk's models.")
 
@@ -64,7 +65,7 @@ def command(
 
     def build() -> "Task":
         try:
-            built = import_module(f"trainer.{task.value}.task").TASK(setup)
+            built = resolve_name(str(ASSISTANTS[task.value].trainer))(setup)
         except BadData as error:
             raise InkdeskError(error.explained(task.value, folder)) from error
         return built.to(processor, memory_format=torch.channels_last)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from PIL import Image
 
-from studio.document import Document, Group, Pixels
+from studio.document import Document, Pixels, Rect
 from studio.document.blend import masked
 from studio.document.compose import flatten_selected, own_pixels
 from studio.errors import InkdeskError
@@ -35,11 +35,10 @@ class Picture:
         return cls.from_image(path.stem, open_image(path))
 
     @classmethod
-    def of_layer(cls, document: Document) -> Picture:
-        """What the active layer holds inside the selection, or else on the canvas."""
-        layer, selection, rect = document.active, document.selection, document.selected_rect
-        if not isinstance(layer, Group):
-            rect &= layer.tiles.bounds
+    def of_layer(cls, document: Document, rect: Rect | None = None) -> Picture:
+        """What the active layer holds inside the selection, or else on the canvas; over `rect`, if given."""
+        layer, selection = document.active, document.selection
+        rect = rect or document.selected_rect & layer.bounds
         pixels = own_pixels(layer, rect)
         if selection:
             pixels = masked(pixels, selection.read(rect))

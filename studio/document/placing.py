@@ -1,4 +1,4 @@
-"""Adding pictures to a drawing: in the middle of the canvas, or fitted to the sketch."""
+"""Where a new picture or result goes: on the canvas, and among the layers."""
 
 import math
 from collections.abc import Sequence
@@ -8,11 +8,13 @@ import numpy as np
 
 from studio.document.arrange import active_run
 from studio.document.geometry import Rect
-from studio.document.layers import Layer, PaintLayer
+from studio.document.layers import Layer, PaintLayer, new_id
 from studio.document.model import Document
 from studio.document.order import visible_strokes
-from studio.document.paper import paper
+from studio.document.paper import is_blank, paper
 from studio.document.tiles import Pixels
+
+Point = tuple[float, float]  # x, y on the canvas
 
 # A picture's size, beside the largest at which all of it would fit the canvas.
 SMALLEST, LARGEST = 0.3, 1.6
@@ -20,32 +22,68 @@ UNDERLAY_OPACITY = 0.35
 MOST_PIXELS = 50_000_000  # of an enlargement that is wider than the canvas
 
 
-def with_pictures(
+def with_layers(document: Document, layers: Sequence[Layer], at: int | None = None) -> Document:
+    """New layers, bottom first, above the layer `at` or the active one; a reference goes under it instead.
+
+    They never go between a base and its clipped layers, where they would become the base of those, nor into
+    a group that is hidden or locked. The last becomes active, unless it is a reference.
+    """
+    *groups, anchor = document.lineage(at or document.active.id)
+    anchor = next((group for group in groups if group.locked or not group.visible), anchor)
+    run = active_run(replace(document, active_id=anchor.id))
+    below = layers[-1].reference and run[0] is not paper(document)  # nothing under the paper can be seen
+    added = document.with_added(*layers, below=below, at=run[0 if below else -1].id)
+    return replace(added, active_id=document.active.id) if layers[-1].reference else added
+
+
+def sized_for(document: Document, size: tuple[int, int], dpi: float | None) -> Document:
+    """A blank drawing takes the size of the first picture that is put on it."""
+    if not is_blank(document):
+        return document
+    sheet = Document.blank(*size).layers[0]
+    layers = replace(sheet, id=document.layers[0].id), *document.layers[1:]
+    return replace(
+        document, width=size[0], height=size[1], dpi=dpi or document.dpi, layers=layers, selection=None
+    )
+
+
+def frame_for(
+    document: Document, size: tuple[int, int], at: tuple[int, int] | None, centre: Point | None = None
+) -> Rect:
+    """Where a picture goes: at its own corner, or else shrunk to fit and centred; or around `centre`."""
+    if at and not centre:
+        return Rect(*at, *size)
+    scale = 1 if at else min(document.width / size[0], document.height / size[1], 1)
+    width, height = (max(round(side * scale), 1) for side in size)
+    x, y = centre or middle(document.rect)
+    return Rect(math.floor(x - width / 2), math.floor(y - height / 2), width, height)
+
+
+def picture_layer(name: str, pixels: Pixels, frame: Rect, layer_id: int | None = None) -> PaintLayer:
+    """H x W x 4 pixels, resized to fill `frame`."""
+    from studio.imaging.sizes import resize_rgba  # the window starts without OpenCV
+
+    return PaintLayer.from_array(name, resize_rgba(pixels, frame[2:]), *frame[:2], id=layer_id or new_id())
+
+
+def underlay(
     document: Document,
-    pictures: Sequence[tuple[str, Pixels, tuple[int, int] | None]],
-) -> Document:
-    """Each name, pixels and corner as a layer; without a corner it is centred and shrunk to fit."""
-    layers = [
-        _fitted(document, name, pixels) if at is None else PaintLayer.from_array(name, pixels, *at)
-        for name, pixels, at in pictures
-    ]
-    # Amid a base and its clipped layers, a picture would become the base of those above it.
-    return document.with_added(*layers, at=active_run(document)[-1].id)
+    name: str,
+    pixels: Pixels,
+    at: tuple[int, int] | None = None,
+    subject: Sequence[float] | None = None,
+) -> PaintLayer:
+    """A faded reference to draw over: at its own corner, or else as `fit_to_sketch` places it."""
+    frame = Rect(*at, *pixels.shape[1::-1]) if at else fit_to_sketch(document, pixels, subject)
+    return replace(picture_layer(name, pixels, frame), opacity=UNDERLAY_OPACITY, reference=True)
 
 
-def with_underlay(document: Document, name: str, pixels: Pixels, at: tuple[int, int]) -> Document:
-    """A faded layer to draw over, under the active one, which stays active."""
-    layer = PaintLayer.from_array(name, pixels, *at, opacity=UNDERLAY_OPACITY, reference=True)
-    run = active_run(document)
-    below = run[0] is not paper(document)  # nothing under the paper can be seen
-    added = document.with_added(layer, below=below, at=run[0 if below else -1].id)
-    return replace(added, active_id=document.active.id)
+def middle(rect: Rect) -> Point:
+    return rect.x + rect.width / 2, rect.y + rect.height / 2
 
 
-def fit_to_sketch(
-    document: Document, pixels: Pixels, subject: Sequence[float] | None = None
-) -> tuple[Pixels, tuple[int, int]]:
-    """RGBA pixels and their corner, so that their subject lies under the selection, or else the strokes.
+def fit_to_sketch(document: Document, pixels: Pixels, subject: Sequence[float] | None = None) -> Rect:
+    """The frame for RGBA pixels in which their subject lies under the selection, or else the strokes.
 
     `subject` is left, top, right and bottom in 0..1; by default it is all that is not transparent.
     With nothing to lie under, the picture is fitted to the canvas.
@@ -62,20 +100,8 @@ def fit_to_sketch(
         box = box or Rect(0, 0, *size)
         largest = min(LARGEST * whole, max(whole, math.sqrt(MOST_PIXELS / size.prod())))
         scale = np.clip(math.hypot(*target[2:]) / math.hypot(*box[2:]), SMALLEST * whole, largest)
-    x, y = np.rint(_middle(target) - scale * _middle(box)).astype(int).tolist()
-    return _scaled(pixels, scale), (x, y)
-
-
-def _fitted(document: Document, name: str, pixels: Pixels) -> Layer:
-    pixels = _scaled(pixels, min(document.width / pixels.shape[1], document.height / pixels.shape[0], 1))
-    height, width = pixels.shape[:2]
-    return PaintLayer.from_array(name, pixels, (document.width - width) // 2, (document.height - height) // 2)
-
-
-def _scaled(pixels: Pixels, scale: float) -> Pixels:
-    from studio.imaging.sizes import resize_rgba, scaled_size  # the window starts without OpenCV
-
-    return resize_rgba(pixels, scaled_size(pixels.shape, scale))
+    x, y = np.rint(middle(target) - np.multiply(scale, middle(box))).astype(int).tolist()
+    return Rect(x, y, *np.maximum(np.rint(scale * size), 1).astype(int).tolist())
 
 
 def _sketched(document: Document) -> Rect:
@@ -83,7 +109,3 @@ def _sketched(document: Document) -> Rect:
         return document.selected_rect
     points = [stroke.points for stroke in visible_strokes(document)]
     return Rect.around_points(np.concatenate(points)).grown(1) & document.rect if points else Rect()
-
-
-def _middle(rect: Rect) -> np.ndarray:
-    return np.array([rect.x + rect.width / 2, rect.y + rect.height / 2])

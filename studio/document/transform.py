@@ -32,6 +32,11 @@ def _warped(layer: Layer, matrix: Matrix) -> Layer:
     return replace(layer.warped(matrix), mask=mask, data=data)
 
 
+def layer_warped(layer: Layer, matrix: Matrix) -> Layer:
+    """A whole layer or group through the matrix, whatever is locked in it."""
+    return _each(layer, lambda it: _warped(it, matrix), spare_locked=False)
+
+
 def _part(layer: Layer, selection: Selection | None, inside: bool) -> Layer:
     """The selected part of one layer, or the rest. No selection selects everything."""
     if selection:

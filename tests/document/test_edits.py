@@ -16,7 +16,7 @@ from studio.document import (
 )
 from studio.document.merge import merged_down
 from studio.document.order import visible_strokes
-from studio.document.placing import with_pictures, with_underlay
+from studio.document.placing import with_layers
 from studio.errors import InkdeskError
 
 
@@ -136,8 +136,8 @@ def shaded(drawing):
 def test_a_new_layer_or_picture_does_not_take_over_a_clipping(shaded):
     on_base = replace(shaded, active_id=shaded.layers[1].id)
     assert np.array_equal(flatten(arrange.with_new_layer(on_base)), flatten(shaded))
-    corner = [("Photo", np.zeros((5, 5, 3), np.uint8), (0, 0))]
-    for added in with_underlay(shaded, *corner[0]), with_pictures(on_base, corner):
+    corner = PaintLayer.from_array("Photo", np.zeros((5, 5, 3), np.uint8))
+    for added in with_layers(shaded, [replace(corner, reference=True)]), with_layers(on_base, [corner]):
         assert np.array_equal(flatten(added)[5:], flatten(shaded)[5:])
 
 

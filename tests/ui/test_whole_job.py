@@ -8,7 +8,6 @@ from PySide6.QtWidgets import QMenu
 
 from studio.document import flatten
 from studio.files.drawings import open_drawing
-from studio.ui.catalogue import ASSISTANTS
 from tests.assistants.matte.scenes import go_offline
 from tests.assistants.search.pictures import CAT, photo_folder
 
@@ -34,10 +33,10 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     settle()
     assert search.results.paths[0].stem == "cat"
     search.grid.setCurrentIndex(search.results.index(0))
-    send(search.chosen.menu(), "matte")
+    send(search.result_actions.menu(), "matte")
     settle()
 
-    cutout = window.assistants.front
+    cutout = window.panel("matte")
     size = np.array(window.canvas.shown.rect[2:])
     pen.stroke(size * [(0.45, 0.4), (0.55, 0.6)])
     pen.eraser = True
@@ -46,7 +45,8 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     settle()
     send(cutout, "cartoon")
     settle()
-    send(window.assistants.front, "under")
+    send(window.panel("cartoon"), "under")
+    cutout.close_button.click()
     settle()
 
     paper, cartoon, sketch = controller.document.layers
@@ -69,14 +69,3 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     expected = [(paper.name, True), (cartoon.name, True), ("Sketch", False), ("Ink", True)]
     assert [(layer.name, layer.visible) for layer in exported.layers] == expected
     assert np.array_equal(flatten(exported), flatten(controller.document))
-
-
-@pytest.mark.parametrize("assistant", ASSISTANTS, ids=lambda assistant: assistant.key)
-def test_every_assistant_takes_a_layer(window, pen, settle, assistant):
-    for stroke in CAT:
-        pen.stroke(stroke)
-    send(window.menuBar(), assistant.key)
-    settle()
-    assert window.assistants.tabs.current == assistant.key
-    assert not window.assistants.front.status.error.text()
-    assert not window.canvas_area.toast.isVisible()

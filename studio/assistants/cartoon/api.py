@@ -1,23 +1,19 @@
 """Cartoon from end to end: a picture in, the drawn picture or its layers out."""
 
 from dataclasses import asdict
-from functools import lru_cache, partial
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from studio.assistants.arrays import Picture, as_pixels, like
-from studio.assistants.cartoon import render, representations
-from studio.assistants.cartoon.drawing import Drawing, condense, draw
+from studio.assistants.cartoon import render
+from studio.assistants.cartoon.drawing import draw
 from studio.assistants.cartoon.look import Look, find_style
 from studio.assistants.cartoon.network import Style, build_generator
 from studio.files.pictures import open_image, save_image
-from studio.imaging.sizes import plain_resize, resize_rgba, size_within
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
-
-PREVIEW_AREA = 1_000_000
 
 
 def network(style: str = "comic", weights: str | Path | None = None, device: str | None = None) -> Style:
@@ -52,33 +48,3 @@ def cartoon_file(
     source: Path, target: Path, look: Look, weights: Path | None, device: str | None = None
 ) -> None:
     save_image(cartoonize(open_image(source), weights=weights, device=device, **asdict(look)), target)
-
-
-class Sitting:
-    """One RGBA photo while its settings are tuned. Previews and full-size results share one drawing."""
-
-    def __init__(self, pixels: np.ndarray) -> None:
-        self.pixels, self.small = pixels, resize_rgba(pixels, size_within(pixels.shape, PREVIEW_AREA))
-        self._draw = lru_cache(4)(partial(draw, pixels=pixels, condensed=condense(pixels)))
-
-    def drawing(self, weights: Path | None, look: Look) -> Drawing:
-        return self._draw(network(weights=weights), shape_size=look.shape_size)
-
-    def preview(self, weights: Path | None, look: Look, view: str, progress: Progress) -> np.ndarray:
-        """At the size of `small`. `view` is cartoon, or the name of one of its three representations."""
-        drawing = self.drawing(weights, look)
-        if view == "cartoon":
-            return render.cartoon(drawing, self.small, look, progress)
-        # As in training, they are taken at the working size.
-        drawn = render.cartoon(drawing, drawing.photo, look, progress)
-        shown = representations.BY_NAME[view](drawn)
-        return np.dstack(
-            [plain_resize(shown, (self.small.shape[1], self.small.shape[0])), self.small[..., 3]]
-        )
-
-    def cartoon(self, weights: Path | None, look: Look, progress: Progress) -> np.ndarray:
-        return render.cartoon(self.drawing(weights, look), self.pixels, look, progress)
-
-    def layers(self, weights: Path | None, look: Look, progress: Progress) -> list[np.ndarray]:
-        """Flat colour, then ink."""
-        return render.layers(self.drawing(weights, look), self.pixels, look, progress)

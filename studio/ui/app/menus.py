@@ -1,26 +1,21 @@
 """The menu bar and the two toolbars."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar
 
-from studio.ui.catalogue import ASSISTANTS
+from studio.assistants.registry import ASSISTANTS
+from studio.ui.app.workspace import Workspace
 from studio.ui.controllers.editing import Editing
 from studio.ui.widgets import basics
-
-if TYPE_CHECKING:
-    from studio.ui.app.window import Window
 
 _TURN = 15  # degrees
 _SIZE_STEP = 1.2
 
 
-def build_menus(window: Window) -> None:
+def build_menus(window: Workspace) -> None:
     bar, editing = (
         window.menuBar(),
         Editing(window, window.controller, window.brush_settings, window.commands),
@@ -44,7 +39,7 @@ def build_menus(window: Window) -> None:
     editing.show_state()
 
 
-def _file_menu(window: Window, menu: QMenu) -> None:
+def _file_menu(window: Workspace, menu: QMenu) -> None:
     file_controller, add = window.file_controller, partial(window.commands.add, menu)
     add("new", "&New…", window.new_drawing, "Ctrl+N", "file-outline")
     add("open", "&Open…", file_controller.choose_and_open, "Ctrl+O", "folder-open-outline")
@@ -77,7 +72,7 @@ def _file_menu(window: Window, menu: QMenu) -> None:
     add("quit", "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
 
-def _view_menu(window: Window, menu: QMenu) -> None:
+def _view_menu(window: Workspace, menu: QMenu) -> None:
     view, add = window.canvas.view, partial(window.commands.add, menu)
     add("zoom_in", "Zoom &In", partial(view.step_zoom, True), "+ = Ctrl++ Ctrl+=", "magnify-plus-outline")
     add("zoom_out", "Zoom &Out", partial(view.step_zoom, False), "- Ctrl+-", "magnify-minus-outline")
@@ -118,7 +113,7 @@ def _view_menu(window: Window, menu: QMenu) -> None:
     light.setChecked(window.controller.settings.get("theme", "dark") == "light")
 
 
-def _tools_menu(window: Window, menu: QMenu) -> None:
+def _tools_menu(window: Workspace, menu: QMenu) -> None:
     toolbox, canvas, add = window.toolbox, window.canvas, partial(window.commands.add, menu)
     for section in toolbox.sections:
         for name, text, keys, icon_name, _ in section:
@@ -137,21 +132,23 @@ def _tools_menu(window: Window, menu: QMenu) -> None:
     show_tool()
 
 
-def _assistants_menu(window: Window, menu: QMenu) -> None:
+def _assistants_menu(window: Workspace, menu: QMenu) -> None:
     add = partial(window.commands.add, menu)
     add("clean", "&Clean the Rough", lambda: window.panel("lines").trigger(), "Ctrl+L", "auto-fix")
     add(
         "run",
         "&Run the Open Assistant",
-        lambda: (window.assistants.front or window.panel("lines")).trigger(),
+        lambda: window.panel(window.front_name).trigger(),
         "Ctrl+Return",
     )
+    reopen = add("reopen", "Re&open the Active Result", window.reopen_result, icon_name="pencil-outline")
+    reopen.setToolTip("Open the active layer in the assistant that made it, as it was set then")
     menu.addSeparator()
-    for number, assistant in enumerate(ASSISTANTS, 1):
+    for number, assistant in enumerate(ASSISTANTS.values(), 1):
         add(
-            assistant.key,
+            assistant.name,
             assistant.title,
-            partial(window.panel, assistant.key),
+            partial(window.panel, assistant.name),
             f"Ctrl+{number}",
             assistant.icon,
         )
@@ -159,7 +156,7 @@ def _assistants_menu(window: Window, menu: QMenu) -> None:
     add("train", "&Train…", window.show_training, icon_name="school-outline")
 
 
-def _help_menu(window: Window, menu: QMenu) -> None:
+def _help_menu(window: Workspace, menu: QMenu) -> None:
     def about() -> None:
         from importlib.metadata import version
 
@@ -172,7 +169,7 @@ def _help_menu(window: Window, menu: QMenu) -> None:
     add("about", "&About Inkdesk", about).setMenuRole(QAction.MenuRole.AboutRole)
 
 
-def _toolbars(window: Window) -> None:
+def _toolbars(window: Workspace) -> None:
     commands = window.commands
     top, side = QToolBar("Options"), QToolBar("Tools")
     for names in (("new", "open", "save", "export"), ("undo", "redo")):

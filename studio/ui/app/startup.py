@@ -3,14 +3,14 @@
 import signal
 import sys
 from functools import partial
-from importlib import import_module
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
+from studio.assistants.registry import ASSISTANTS
 from studio.paths import RESOURCES
 from studio.runtime import tuning
 from studio.ui.app.system_check import check_system
-from studio.ui.catalogue import ASSISTANTS
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
@@ -45,8 +45,8 @@ def warm_up() -> str:
         tuning.preload_torch()
         from studio.runtime.device import describe, pick_device
 
-        for assistant in ASSISTANTS:
-            import_module(assistant.module)
+        for assistant in ASSISTANTS.values():
+            resolve_name(assistant.panel)
     finally:
         tuning.resume_collector()
     return describe(pick_device())
@@ -56,7 +56,8 @@ def start(window: "Window", files: list[Path]) -> None:
     """What follows the first frame."""
     from studio.ui.controllers.jobs import Policy
 
-    window.assistants.open(window.controller.settings.get("assistant", "lines"))
+    last = window.controller.settings.get("assistant", "")
+    window.assistants.bring_to_front(last if last in ASSISTANTS else next(iter(ASSISTANTS)))
     if files:
         window.take(files)
     window.recovery.offer()

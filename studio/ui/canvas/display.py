@@ -8,10 +8,10 @@ from PySide6.QtWidgets import QWidget
 
 from studio.document import Document, Layer, Rect
 from studio.ui.canvas.outline import SelectionOutline
-from studio.ui.canvas.preview import Preview
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.viewport import Viewport
 from studio.ui.controllers.document import Change, DocumentController
+from studio.ui.controllers.preview import Preview
 from studio.ui.widgets.theme import COLORS, checker, icon
 
 _CRISP_ZOOM = 3  # from here on, pixels are shown as squares
@@ -177,8 +177,6 @@ class CanvasDisplay(QWidget):
         painter.restore()
 
     def _on_change(self, change: Change) -> None:
-        if self.staged and change.old.layers is not change.new.layers:  # no edit goes unseen
-            self.preview.set_enabled(False)
         self._show()
 
     def _on_preview(self) -> None:

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any
 
 from PySide6.QtCore import QByteArray, QMimeData, Qt, QUrl
-from PySide6.QtGui import QDrag, QImage, QPixmap
+from PySide6.QtGui import QDrag, QDropEvent, QImage, QPixmap
 from PySide6.QtWidgets import QApplication, QWidget
 
 from studio.assistants.picture import Incoming, Picture
 from studio.ui.qimage import from_qimage, thumbnail, to_qimage
 
 _PNG, _QT_IMAGE, _URLS = "image/png", "application/x-qt-image", "text/uri-list"
+RESULT_TYPE = "application/x-inkdesk-result"  # the name of the assistant whose result is being dragged
 
 
 @cache
@@ -24,10 +25,10 @@ def _drag_folder() -> tempfile.TemporaryDirectory[str]:
 class PictureData(QMimeData):
     """Offers a picture with its transparency, and encodes it only if another program asks."""
 
-    def __init__(self, picture: Picture, as_file: bool = False) -> None:
+    def __init__(self, picture: Picture, as_file: bool = False, result_of: str = "") -> None:
         super().__init__()
-        self.picture = picture
-        self._formats = [_PNG, _QT_IMAGE, *([_URLS] if as_file else [])]
+        self.picture, self._result_of = picture, result_of
+        self._formats = [_PNG, _QT_IMAGE, *[_URLS] * as_file, *[RESULT_TYPE] * bool(result_of)]
         self._png: bytes | None = None
         self._file: Path | None = None
 
@@ -42,6 +43,8 @@ class PictureData(QMimeData):
 
         if mimetype not in self._formats:
             return None
+        if mimetype == RESULT_TYPE:
+            return QByteArray(self._result_of.encode())
         if mimetype == _QT_IMAGE:
             return to_qimage(self.picture.pixels).copy()
         self._png = self._png or encode_png(self.picture.image)
@@ -54,8 +57,13 @@ class PictureData(QMimeData):
         return QUrl.fromLocalFile(self._file)
 
 
-def offers_picture(data: QMimeData | None) -> bool:
-    return data is not None and (data.hasImage() or data.hasFormat(_PNG) or bool(_local_files(data)))
+def accept_copy(event: QDropEvent) -> bool:
+    """Accepts a drag or drop of pictures, and only ever as a copy: after a move, their files are deleted."""
+    data, copy = event.mimeData(), Qt.DropAction.CopyAction
+    has_picture = data.hasImage() or data.hasFormat(_PNG) or bool(_local_files(data))
+    event.setDropAction(copy)
+    event.setAccepted(has_picture and event.dropAction() == copy)
+    return event.isAccepted()
 
 
 def _local_files(data: QMimeData) -> list[Path]:
@@ -76,11 +84,11 @@ def incoming(data: QMimeData | None) -> list[Incoming]:
     return [] if image.isNull() else [Picture("Pasted", from_qimage(image))]
 
 
-def start_drag(widget: QWidget, picture: Picture) -> None:
+def start_drag(widget: QWidget, picture: Picture, result_of: str = "") -> None:
     """Drags a picture out of `widget`, to the canvas, a panel or another program."""
     drag = QDrag(widget)
     drag.setPixmap(QPixmap.fromImage(thumbnail(picture.pixels, 128)))
-    drag.setMimeData(PictureData(picture, as_file=True))
+    drag.setMimeData(PictureData(picture, True, result_of))
     drag.exec(Qt.DropAction.CopyAction)
 
 

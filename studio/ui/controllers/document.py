@@ -2,20 +2,22 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
 from studio.assistants.picture import Incoming, Picture, load
+from studio.assistants.session import Source
 from studio.document import Document, History, Rect, changed_rect
-from studio.document.paper import is_blank
-from studio.document.placing import fit_to_sketch, with_pictures, with_underlay
+from studio.document.placing import Point, frame_for, picture_layer, sized_for, underlay, with_layers
+from studio.errors import Cancelled
 from studio.runtime.progress import Progress
-from studio.ui.controllers.jobs import Jobs, Policy
+from studio.ui.controllers.jobs import Job, Jobs, Policy
 from studio.ui.controllers.settings import Settings
 
-NEW_SIZE = 2000, 1500
+NEW_SIZE = 2000, 1500  # pixels
+Then = Callable[[], object] | None
 
 
 @dataclass(frozen=True)
@@ -29,12 +31,17 @@ class Change:
         return changed_rect(self.old, self.new)
 
 
+@dataclass(eq=False)
+class Edit:
+    job: Job  # its latest run
+
+
 class DocumentController(QObject):
     changed = Signal(Change)  # once for every edit, pen-up, undo and redo, and after `opened`
     opened = Signal()  # another drawing was opened; interactive jobs have been cancelled
     interrupted = Signal()  # undo or another drawing is coming: end what the pointer is doing
     noticed = Signal(str, bool)  # a message for the user, and whether it is about a failure
-    sent = Signal(str, Picture)
+    sent = Signal(str, object)  # the arguments of `send`
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -44,6 +51,8 @@ class DocumentController(QObject):
         self.edits = self.jobs.queue(Policy.QUEUE)
         self.exporting = self.jobs.queue(Policy.QUEUE)  # the window waits for these before it closes
         self.edits.failed.connect(self.warn)
+        self._unlanded: list[Edit | str] = []  # queued edits, and the steps made meanwhile, in order
+        self.edits.busy_changed.connect(lambda _: self._unlanded.clear())
 
     @property
     def document(self) -> Document:
@@ -61,6 +70,8 @@ class DocumentController(QObject):
     def commit(self, label: str, document: Document, merge: str | None = None) -> None:
         """One undo step. Commits in a row with the same `merge` key share a step."""
         if document is not self.document:
+            if self._unlanded and not (merge and self._unlanded[-1] == merge):
+                self._unlanded.append(merge or label)
             self._step(lambda: self.history.commit(label, document, merge))
 
     def amend(self, document: Document) -> None:
@@ -68,35 +79,49 @@ class DocumentController(QObject):
         self._step(lambda: setattr(self.history, "document", document))
 
     def undo(self) -> None:
+        """Takes back the last thing asked for, by cancelling it if it has not landed yet."""
         self.interrupted.emit()
-        if self.edits.wanted:  # the last thing asked for has not landed yet
-            self.edits.cancel()
+        left = [it for it in self._unlanded if isinstance(it, str) or it.job.pending]
+        last, self._unlanded = left[-1] if left else None, left[:-1]
+        if isinstance(last, Edit):
+            last.job.cancel()
         else:
             self._step(self.history.undo)
 
     def redo(self) -> None:
         self.interrupted.emit()
+        if self._unlanded and (label := self.history.redo_label):
+            self._unlanded.append(label)
         self._step(self.history.redo)
 
-    def edit(
-        self, label: str, work: Callable[[Document], Document], then: Callable[[], object] | None = None
-    ) -> None:
-        """A slow edit, off the UI thread.
+    def edit(self, label: str, work: Callable[[Document], Document], then: Then = None) -> None:
+        """A slow edit, as `queue_edit` makes it, that reports no progress."""
+        self.queue_edit(label, lambda document, _: work(document), then)
+
+    def queue_edit(
+        self,
+        label: str,
+        work: Callable[[Document, Progress], Document],
+        then: Then = None,
+        merge: str | None = None,
+        failed: Callable[[str], object] | None = None,
+    ) -> Edit:
+        """One undo step, made off the UI thread. Saving, opening and quitting wait for it.
 
         If the drawing changes meanwhile, the edit is done again on the new one, but still to the
         layer and selection that it was asked for.
         """
         asked = None if self.edits.busy else self.document
 
-        def run(_: object) -> tuple[Document, Document]:
+        def run(progress: Progress) -> tuple[Document, Document]:
             nonlocal asked
             before = self.document
             asked = asked or before
             if (before.active.id, before.selection) == (asked.active.id, asked.selection):
-                return before, work(before)
+                return before, work(before, progress)
             if not before.find(asked.active.id):
-                return before, before
-            after = work(replace(before, active_id=asked.active.id, selection=asked.selection))
+                raise Cancelled
+            after = work(replace(before, active_id=asked.active.id, selection=asked.selection), progress)
             if before.selection is not asked.selection:
                 after = replace(after, selection=before.selection)
             return before, replace(after, active_id=before.active.id)
@@ -104,45 +129,46 @@ class DocumentController(QObject):
         def done(result: tuple[Document, Document]) -> None:
             before, after = result
             if before is not self.document:
-                self.edits.submit(run, done, label, first=True)
-            elif after is not before:
-                self.commit(label, after)
-                if then:
-                    then()
+                edit.job = self.edits.submit(run, done, label, failed, first=True)
+                return
+            if after is not before:
+                self._step(lambda: self.history.commit(label, after, merge))
+            if then:
+                then()
 
-        self.edits.submit(run, done, label)
+        edit = Edit(self.edits.submit(run, done, label, failed))
+        self._unlanded.append(edit)
+        return edit
 
-    def place(self, label: str, pictures: Sequence[Incoming]) -> None:
+    def place(self, pictures: Sequence[Incoming], centre: Point | None = None) -> None:
         """Adds pictures (bottom first) as layers in one step, off the UI thread.
 
-        One with no place of its own is centred and shrunk to fit; a blank drawing takes its size.
+        With no `centre` or place of its own, each is centred and shrunk to fit, and a blank drawing takes
+        its size.
         """
-        pending = list(pictures)
+        loaded = cache(lambda: [load(picture) for picture in pictures])
 
         def work(document: Document) -> Document:
-            pending[:] = loaded = [load(source) for source in pending]
-            if is_blank(document) and loaded[0].at is None:
-                width, height = (max(sides) for sides in zip(*(p.size for p in loaded), strict=True))
-                sized = Document.blank(width, height, loaded[0].dpi or document.dpi)
-                document = replace(sized, attachments=document.attachments)
-            return with_pictures(document, [(p.name, p.pixels, p.at) for p in loaded])
+            if not (centre or loaded()[0].at):
+                width, height = (max(sides) for sides in zip(*(it.size for it in loaded()), strict=True))
+                document = sized_for(document, (width, height), loaded()[0].dpi)
+            frames = [(it, frame_for(document, it.size, it.at, centre)) for it in loaded()]
+            return with_layers(document, [picture_layer(it.name, it.pixels, frame) for it, frame in frames])
 
-        self.edit(label, work)
+        self.edit("Add picture", work)
 
     def place_under(self, picture: Picture) -> None:
         """To draw over. With no place of its own, it is fitted to the sketch."""
-
-        def work(document: Document) -> Document:
-            placed = (picture.pixels, picture.at) if picture.at else fit_to_sketch(document, picture.pixels)
-            return with_underlay(document, picture.name, *placed)
-
-        self.edit("Add reference", work)
+        self.edit(
+            "Add reference",
+            lambda it: with_layers(it, [underlay(it, picture.name, picture.pixels, picture.at)]),
+        )
 
     def export(self, path: Path, write: Callable[[Progress], object]) -> None:
         self.exporting.submit(write, lambda _: self.say(f"Exported {path.name}"), f"Exporting {path.name}")
 
-    def send(self, target: str, picture: Picture) -> None:
-        """To an assistant by its key, or to "layer", "under", "reference", "clipboard" or "file"."""
+    def send(self, target: str, picture: Picture | Source) -> None:
+        """To an assistant by name; a picture also to layer, under, reference, clipboard or file."""
         self.sent.emit(target, picture)
 
     def say(self, message: str) -> None:

@@ -8,6 +8,8 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QMenu, QWidget
 
 from studio.assistants.picture import Picture
+from studio.assistants.registry import ASSISTANTS
+from studio.assistants.session import Source
 from studio.document import Document, Group, Selection, arrange, transform
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
@@ -19,7 +21,7 @@ from studio.ui.dialogs import file_dialogs
 from studio.ui.docks.layer_list import LayerList
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.select import select
-from studio.ui.widgets.pictures import fill_send_menu
+from studio.ui.widgets.send_menu import fill_send_menu
 
 Edit = Callable[[Document], Document]
 
@@ -150,7 +152,7 @@ class Editing(QObject):
         for way in ("horizontal", "vertical"):
             flip = self._slow("Flip", partial(transform.flipped, horizontal=way == "horizontal"))
             add(f"flip_{way}", f"Flip {way.title()}ly", flip, icon_name=f"flip-{way}")
-        fill_send_menu(menu.addMenu("&Send Layer To"), self._controller, self._fetch, skip="under")
+        fill_send_menu(menu.addMenu("&Send Layer To"), self._send, skip="under")
 
     def _quick(self, label: str, edit: Edit) -> Callable[[], None]:
         return lambda: self._controller.commit(label, edit(self._controller.document))
@@ -164,6 +166,12 @@ class Editing(QObject):
         document = self._controller.document
         self._queue.submit(lambda _: read(document), deliver)
 
+    def _send(self, target: str) -> None:
+        if target in ASSISTANTS:
+            self._controller.send(target, Source.of_active(self._controller.document))
+        else:
+            self._fetch(partial(self._controller.send, target))
+
     def _cut(self) -> None:
         taken: list[Picture] = []
 
@@ -175,7 +183,7 @@ class Editing(QObject):
 
     def _import(self) -> None:
         if path := file_dialogs.choose_picture(self._window, self._controller.settings):
-            self._controller.place("Add picture", [path])
+            self._controller.place([path])
 
     def _flood(self) -> None:
         self._controller.edit(

@@ -56,11 +56,22 @@ class _JobProgress(Progress):
 
 
 @dataclass
-class _Request:
+class Job:
     work: Callable[[Progress], Any]
     done: Callable[[Any], object] | None
     failed: Callable[[str], object] | None
     message: str
+    progress: _JobProgress
+    ended: bool = False
+
+    @property
+    def pending(self) -> bool:
+        """Whether its result is still to come, or is being delivered."""
+        return not (self.ended or self.progress.cancelled)
+
+    def cancel(self) -> None:
+        """None of its callbacks will be called."""
+        self.progress.cancel()
 
 
 class JobQueue(QObject):
@@ -78,8 +89,8 @@ class JobQueue(QObject):
         self._jobs = jobs
         # One lasting thread: torch keeps its kernel caches and its OpenMP team per thread.
         self._thread = ThreadPoolExecutor(1, "inkdesk-job")
-        self._waiting: deque[_Request] = deque()
-        self._running: tuple[_Request, _JobProgress] | None = None
+        self._waiting: deque[Job] = deque()
+        self._running: Job | None = None
         self._afterwards: list[Callable[[], object]] = []
         self._delivering = False
         self._last_report = 0.0, ""
@@ -93,7 +104,7 @@ class JobQueue(QObject):
     @property
     def wanted(self) -> bool:
         """Whether a result is still to come."""
-        return bool(self._waiting or (self._running and not self._running[1].cancelled))
+        return any(job and job.pending for job in (self._running, *self._waiting))
 
     def submit(
         self,
@@ -102,23 +113,26 @@ class JobQueue(QObject):
         message: str = "",
         failed: Callable[[str], object] | None = None,
         first: bool = False,
-    ) -> None:
+    ) -> Job:
         """Runs `work(progress)`, which must touch no widget, then `done(result)`.
 
         A failure goes to `failed(message)` if that is given, and else to the `failed` signal.
         `first` jumps the queue.
         """
-        if self._jobs.closed:
-            return
+        turn = self._jobs.quiet if self.policy is Policy.BACKGROUND else None
+        job = Job(work, done, failed, message, _JobProgress(self._report, turn), ended=self._jobs.closed)
+        if job.ended:
+            return job
         if self.policy is not Policy.QUEUE:
-            self._waiting.clear()
+            self._drop_waiting()
         if self.policy is not Policy.QUEUE and self._running:
-            progress = self._running[1]
+            progress = self._running.progress
             progress.deadline = min(progress.deadline, time.monotonic() + GRACE_SECONDS)
-        self._waiting.insert(0 if first else len(self._waiting), _Request(work, done, failed, message))
+        self._waiting.insert(0 if first else len(self._waiting), job)
         if not self._running and not self._delivering:
             self._start_next()
             self.busy_changed.emit(True)
+        return job
 
     def when_idle(self, then: Callable[[], object]) -> None:
         """Calls `then` once no job is left, however they end: at once, if there is none."""
@@ -129,9 +143,9 @@ class JobQueue(QObject):
 
     def cancel(self) -> None:
         """No callback of any request made so far will be called."""
-        self._waiting.clear()
+        self._drop_waiting()
         if self._running:
-            self._running[1].cancel()
+            self._running.cancel()
 
     def close(self) -> None:
         self.cancel()
@@ -140,13 +154,15 @@ class JobQueue(QObject):
     def join(self) -> None:
         self._thread.shutdown()
 
+    def _drop_waiting(self) -> None:
+        while self._waiting:
+            self._waiting.pop().cancel()
+
     def _start_next(self) -> None:
-        request = self._waiting.popleft()
-        turn = self._jobs.quiet if self.policy is Policy.BACKGROUND else None
-        self._running = request, _JobProgress(self._report, turn)
+        self._running = job = self._waiting.popleft()
         self._jobs.recount()
-        self.progressed.emit(0.0, request.message)
-        self._thread.submit(self._run, *self._running)
+        self.progressed.emit(0.0, job.message)
+        self._thread.submit(self._run, job)
 
     def _report(self, fraction: float, message: str) -> None:
         when, last = self._last_report
@@ -154,12 +170,12 @@ class JobQueue(QObject):
             self._last_report = time.monotonic(), message
             self._reported.emit(fraction, message)
 
-    def _run(self, request: _Request, progress: Progress) -> None:
+    def _run(self, job: Job) -> None:
         result = problem = None
         try:
-            result = request.work(progress)
+            result = job.work(job.progress) if job.pending else None
         except Cancelled:
-            progress.cancel()
+            job.cancel()
         except Exception as error:
             problem = explain(error)
         # Boxed, since Qt would turn a bare dict or list into a container of its own.
@@ -167,18 +183,17 @@ class JobQueue(QObject):
 
     def _finish(self, result: Callable[[], object], problem: str | None) -> None:
         assert self._running
-        request, progress = self._running
-        self._running = None
+        job, self._running = self._running, None
         self._jobs.recount()
         # The next job starts after the callback, so that it sees what the callback changed.
         self._delivering = True
         try:
-            if not progress.cancelled and problem is not None:
-                (request.failed or self.failed.emit)(problem)
-            elif not progress.cancelled and request.done:
-                request.done(result())
+            if job.pending and problem is not None:
+                (job.failed or self.failed.emit)(problem)
+            elif job.pending and job.done:
+                job.done(result())
         finally:
-            self._delivering = False
+            self._delivering, job.ended = False, True
             if self._waiting:
                 self._start_next()
             else:

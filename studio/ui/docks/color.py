@@ -4,11 +4,11 @@ from functools import partial
 
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QLinearGradient, QMouseEvent, QPainter, QPaintEvent, QPen
-from PySide6.QtWidgets import QLineEdit, QMenu, QSizePolicy, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QMenu, QSizePolicy, QVBoxLayout, QWidget
 
 from studio.ui.controllers.settings import Settings
 from studio.ui.tools.brush_settings import BrushSettings
-from studio.ui.widgets.basics import icon_button, row
+from studio.ui.widgets.basics import icon_button, line_edit, row
 from studio.ui.widgets.theme import COLORS
 
 _PALETTE = """
@@ -155,7 +155,11 @@ class ColorDock(QWidget):
     def __init__(self, brush_settings: BrushSettings, settings: Settings) -> None:
         super().__init__()
         self._brush_settings = brush_settings
-        self.field, self.swatches, self.code = _Field(), Palette(brush_settings, settings), QLineEdit()
+        self.field, self.swatches, self.code = (
+            _Field(),
+            Palette(brush_settings, settings),
+            line_edit("Colour code"),
+        )
         self.code.setAccessibleName("Colour code")
         self.code.setToolTip("A colour code, such as #ee7d30")
         self.code.editingFinished.connect(self._read_code)

@@ -19,12 +19,12 @@ from studio.ui.canvas.gestures import Gestures
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.tool import CLICK_SLOP
 from studio.ui.canvas.viewport import Viewport
-from studio.ui.controllers.clipboard import incoming, offers_picture
+from studio.ui.controllers.clipboard import accept_copy, incoming
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
 from studio.ui.dialogs import file_dialogs
 from studio.ui.widgets.basics import icon_button, row
-from studio.ui.widgets.pictures import fill_send_menu
+from studio.ui.widgets.send_menu import fill_send_menu
 from studio.ui.widgets.theme import COLORS
 
 
@@ -97,7 +97,9 @@ class ReferenceDock(QWidget):
         send.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         send.setMenu(
             fill_send_menu(
-                QMenu(send), controller, lambda deliver: view.picture and deliver(view.picture), "reference"
+                QMenu(send),
+                lambda to: controller.send(to, view.picture) if view.picture else None,
+                "reference",
             )
         )
         choose = icon_button("folder-open-outline", "Choose a picture", self._choose)
@@ -121,11 +123,11 @@ class ReferenceDock(QWidget):
         self._queue.submit(read, lambda result: self._show(*result))
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        event.setAccepted(offers_picture(event.mimeData()))
+        accept_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        for source in incoming(event.mimeData())[:1]:
-            self.take(source)
+        if accept_copy(event):
+            self.take(incoming(event.mimeData())[0])
 
     def _choose(self) -> None:
         if path := file_dialogs.choose_picture(self, self._controller.settings):

@@ -1,1 +1,1 @@
-"""One panel for each assistant; `studio.ui.docks.assistants` lists them."""
+"""The assistants' panels. They show the state of an `AssistantController`, and keep none."""

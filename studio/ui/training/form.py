@@ -4,17 +4,17 @@ from pathlib import Path
 
 from PySide6.QtCore import QRegularExpression, Signal
 from PySide6.QtGui import QRegularExpressionValidator
-from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QLineEdit, QVBoxLayout, QWidget
+from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QVBoxLayout, QWidget
 
+from studio.assistants.registry import ASSISTANTS
 from studio.assistants.training import LESSONS
-from studio.ui.catalogue import ASSISTANTS
 from studio.ui.controllers.settings import Settings
 from studio.ui.training.run import Model
-from studio.ui.widgets.basics import Segments, button, label, row
+from studio.ui.widgets.basics import Segments, button, label, line_edit, row
 
 _NOT_IN_NAMES = '\\/:*?"<>|'
 _MINUTES = 5.0
-TAUGHT = {it.key: it for it in ASSISTANTS}
+TAUGHT = {name: it for name, it in ASSISTANTS.items() if it.trainer}
 
 
 class Form(QWidget):
@@ -25,14 +25,14 @@ class Form(QWidget):
         self._settings = settings
         self.tasks = Segments([(task, it.title, it.icon, "") for task, it in TAUGHT.items()], stacked=True)
         self._data = label(role="hint")
-        self.folder = QLineEdit(placeholderText="A folder of your own work")
+        self.folder = line_edit("Folder", "A folder of your own work")
         self.browse = button("Choose…", self._choose_folder)
-        self.name = QLineEdit(maxLength=60)
+        self.name = line_edit("Name")
+        self.name.setMaxLength(60)
         forbidden = QRegularExpression.escape(_NOT_IN_NAMES)
         self.name.setValidator(QRegularExpressionValidator(QRegularExpression(f"[^{forbidden}]*"), self))
         self.minutes = QDoubleSpinBox(minimum=0.1, maximum=1440, decimals=1, suffix=" minutes")
-        for field, name in [(self.folder, "Folder"), (self.name, "Name"), (self.minutes, "Time")]:
-            field.setAccessibleName(name)
+        self.minutes.setAccessibleName("Time")
 
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

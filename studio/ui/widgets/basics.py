@@ -9,6 +9,7 @@ from PySide6.QtWidgets import (
     QButtonGroup,
     QHBoxLayout,
     QLabel,
+    QLineEdit,
     QMessageBox,
     QPushButton,
     QSizePolicy,
@@ -63,6 +64,14 @@ def button(
         widget.setIconSize(QSize(22, 18))  # the extra width keeps the icon off the text
     if clicked:
         widget.clicked.connect(lambda: clicked())
+    return widget
+
+
+def line_edit(name: str, placeholder: str = "") -> QLineEdit:
+    """It takes no drops: Qt would accept a file's name as a move, after which the file is deleted."""
+    widget = QLineEdit(placeholderText=placeholder)
+    widget.setAccessibleName(name)
+    widget.setAcceptDrops(False)
     return widget
 
 

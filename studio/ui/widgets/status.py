@@ -39,13 +39,13 @@ class JobStatus(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
         self._timer.timeout.connect(self._show_busy)
 
-    def watch(self, queue: JobQueue, stoppable: bool = True) -> None:
+    def watch(self, queue: JobQueue, stoppable: bool = True, failures: bool = True) -> None:
         self._queues.append(queue)
         if not stoppable:
             self._unstoppable.append(queue)
         queue.busy_changed.connect(self._on_busy)
         queue.progressed.connect(lambda fraction, message: self._on_progress(queue, fraction, message))
-        if not self._inline:
+        if failures and not self._inline:
             queue.failed.connect(self.show_error)
 
     def show_error(self, message: str) -> None:

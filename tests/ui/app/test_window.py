@@ -9,11 +9,11 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QKeySequence
 
 from studio.assistants.picture import Picture
+from studio.assistants.registry import ASSISTANTS
 from studio.document.order import visible_strokes
 from studio.errors import InkdeskError
 from studio.paths import RESOURCES
 from studio.ui.app import system_check as libraries
-from studio.ui.catalogue import ASSISTANTS
 from studio.ui.dialogs.preferences import Preferences
 from studio.ui.tools.brush_settings import Preset
 
@@ -22,12 +22,12 @@ LEFT = Qt.MouseButton.LeftButton
 FIRST_FRAME = """
 import sys
 from studio.ui.app import startup as app
-from studio.ui.catalogue import ASSISTANTS
+from studio.assistants.registry import ASSISTANTS
 
 def start(window, files):
-    for assistant in ASSISTANTS:
+    for name in ASSISTANTS:
         window.controller.jobs.close()
-        window.panel(assistant.key)
+        window.panel(name)
     print(sorted({"torch", "scipy", "skimage", "transformers"} & sys.modules.keys()))
     window.close()
 
@@ -65,8 +65,8 @@ def test_the_pen_draws_through_the_first_screen(window, pen):
 
 
 def test_every_panel_fits_a_small_laptop(window):
-    for assistant in ASSISTANTS:
-        window.panel(assistant.key)
+    for name in ASSISTANTS:
+        window.panel(name)
     least = window.minimumSizeHint()
     assert least.width() <= 1200 and least.height() <= 660
 

@@ -8,7 +8,9 @@ from PySide6.QtCore import QEvent, QPoint, QPointF, QRect, Qt
 from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
-from studio.document import Document, Rect, Tiles, flatten
+from studio.assistants.picture import Picture
+from studio.assistants.session import Draft
+from studio.document import Document, PaintLayer, Rect, Tiles, flatten
 from studio.document.brush import paint_stroke
 from studio.document.strokes import PRESSURE, TILT_X, TIME
 from studio.ui.qimage import from_qimage
@@ -198,8 +200,8 @@ def test_a_preview_covers_its_layer_on_one_side_but_not_the_newest_stroke(window
     window.brush_settings.adjust("ink", size=40, stabiliser=0)
     pen.stroke([(100, 200), (1900, 200)], pressure=1)
     preview = window.panel("lines").preview
-    preview.patch("result", np.full((100, 2000, 3), (255, 0, 0), np.uint8), (0, 500))
-    preview.stand_for([window.controller.document.active])
+    band = PaintLayer.from_array("Result", np.full((100, 2000, 3), (255, 0, 0), np.uint8), 0, 500)
+    preview.show(Draft(None, (band,), (window.controller.document.active,)))
     preview.set_divider(0.5)
     pen.stroke([(100, 1200), (1900, 1200)], pressure=1)
     settle()
@@ -208,9 +210,10 @@ def test_a_preview_covers_its_layer_on_one_side_but_not_the_newest_stroke(window
     assert [on_screen(window, 1700, y) for y in (200, 550, 1200)] == [white, red, ink]
 
 
-def test_a_stage_keeps_the_pen_off_the_drawing_until_a_brush_is_chosen(window, pen):
-    panel, marks = window.panel("lines"), []
-    panel.preview.set_stage(Document.from_array("Photo", np.zeros((60, 80, 3), np.uint8)))
+def test_a_stage_keeps_the_pen_off_the_drawing_until_a_brush_is_chosen(toy, window, pen, settle):
+    panel, marks = window.panel("toy"), []
+    panel.assistant.take(Picture("Photo", np.full((60, 80, 4), 255, np.uint8)))
+    settle()
     pen.stroke([(10, 10), (20, 20)])
     panel.use_tool(MarkTool(lambda points, _: marks.append(points), QColor("red")))
     pen.stroke([(10, 10), (20, 20)])

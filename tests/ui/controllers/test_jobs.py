@@ -43,7 +43,7 @@ def test_background_work_waits_for_interactive_work(window, settle):
 
 def test_progress_shows_in_the_panel_and_stop_stops(window, qtbot, settle):
     panel, shown = window.panel("lines"), []
-    panel.job.submit(forever, shown.append)
+    panel.assistant.drafter.drafts.submit(forever, shown.append)
     qtbot.waitUntil(panel.status.cancel_button.isVisible)
     assert panel.status.message.text() == "Working"
     panel.status.cancel_button.click()
@@ -66,10 +66,10 @@ def refuse(_):
 def test_a_failed_job_is_explained_and_the_next_one_runs(window, pen, settle, work, words):
     pen.stroke([(10, 10), (90, 90)])
     panel, document, shown = window.panel("lines"), window.controller.document, []
-    panel.job.submit(work)
+    panel.assistant.drafter.drafts.submit(work)
     settle()
     assert words in panel.status.error.text()
-    panel.job.submit(lambda _: 1, shown.append)
+    panel.assistant.drafter.drafts.submit(lambda _: 1, shown.append)
     settle()
     assert shown == [1] and not panel.status.error.isVisible()
     assert window.controller.document is document
@@ -77,10 +77,10 @@ def test_a_failed_job_is_explained_and_the_next_one_runs(window, pen, settle, wo
 
 def test_closing_the_drawing_or_the_window_mid_job_stops_it(window, settle):
     panel, shown = window.panel("lines"), []
-    panel.job.submit(forever, shown.append)
+    panel.assistant.drafter.drafts.submit(forever, shown.append)
     window.file_controller.open_sample()
     settle()
-    panel.job.submit(forever, shown.append)
+    panel.assistant.drafter.drafts.submit(forever, shown.append)
     assert window.close()
     settle()
     assert not shown
@@ -117,7 +117,7 @@ def test_undo_takes_back_an_edit_that_has_not_landed(window, pen, settle):
 def test_a_download_is_asked_for_and_its_failure_is_shown(window, answers, settle, monkeypatch, choice):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     panel, calls, answers.choice = window.panel("lines"), [], choice
-    panel.need(
+    panel.downloads.need(
         [HubModel("Absent", "nobody/absent", 12)], lambda: calls.append("ready"), lambda: calls.append("not")
     )
     settle()

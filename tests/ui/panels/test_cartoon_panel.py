@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtWidgets import QCheckBox
 from skimage import data
 
 import studio
@@ -18,7 +19,7 @@ def panel(window, settle):
 
 
 def shown(panel):
-    return panel.preview.tiles("cartoon").read(panel.preview.stage.rect)
+    return panel.preview.draft.layers[0].tiles.read(panel.preview.stage.rect)
 
 
 def test_a_chosen_file_is_drawn_at_once_and_the_drawing_is_untouched(window, settle, answers, tmp_path):
@@ -33,9 +34,10 @@ def test_a_chosen_file_is_drawn_at_once_and_the_drawing_is_untouched(window, set
 
 
 def test_the_preview_follows_the_last_settings_and_apply_matches_it(window, panel, settle):
-    panel.styles.setCurrentIndex(1)
+    panel.controls["style"].setCurrentIndex(1)
+    panel.controls["style"].activated.emit(1)
     for name, value in {"ink": 150, "shape_size": 200, "strength": 80, "sharpness": 50}.items():
-        panel.sliders[name].setValue(value)
+        panel.controls[name].setValue(value)
     settle()
     wanted = studio.cartoonize(PHOTO, "painted", ink=1.5, shape_size=2, strength=0.8, sharpness=0.5)
     assert np.array_equal(shown(panel), wanted)
@@ -48,12 +50,11 @@ def test_the_preview_follows_the_last_settings_and_apply_matches_it(window, pane
 def test_the_views_differ_and_the_divider_shows_the_photo(window, panel, settle):
     views = {shown(panel).tobytes()}
     for name in "surface", "structure", "texture":
-        panel.view.set_current(name)
-        panel.view.chosen.emit(name)
+        panel.controls["view"].buttons[name].click()
         settle()
         views.add(shown(panel).tobytes())
     assert len(views) == 4
-    panel.compare.click()
+    next(box for box in panel.findChildren(QCheckBox) if box.text() == "Before and after").click()
     assert np.array_equal(flatten(panel.preview.compare(window.controller.document)[0]), PHOTO)
 
 
@@ -63,13 +64,14 @@ def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(wind
     before = Document.blank(400, 300).with_added(PaintLayer.from_array("Cut", cutout, 70, 30))
     window.controller.open(before)
     panel = window.panel("cartoon")
-    panel.source.take_layer()
+    panel.take_layer()
     settle()
-    panel.separate.click()
+    panel.controls["separate"].click()
     panel.apply_button.click()
     settle()
-    *_, original, colour, ink = window.controller.document.layers
-    assert [colour.name, ink.name] == ["Cut colour", "Cut ink"]
+    *_, original, group = window.controller.document.layers
+    colour, ink = group.children
+    assert [group.name, colour.name, ink.name] == ["Cartoon · Cut", "Colour", "Ink"]
     alpha, colour_alpha, ink_alpha = (
         each.tiles.read(before.rect)[..., 3] for each in (original, colour, ink)
     )
@@ -85,3 +87,24 @@ def test_opening_another_drawing_forgets_the_photo(window, panel, settle):
     settle()
     assert window.controller.document is fresh
     assert not panel.apply_button.isEnabled()
+
+
+@pytest.mark.parametrize("leave", ["apply", "draw"])
+def test_coming_back_to_the_tab_does_not_cover_the_drawing(window, panel, pen, settle, leave):
+    if leave == "apply":
+        panel.apply_button.click()
+    window.panel("lines")
+    settle()
+    pen.stroke([(10, 10), (90, 90)])
+    window.panel("cartoon")
+    settle()
+    assert window.canvas.shown is window.controller.document
+
+
+def test_undoing_apply_brings_the_dropped_photo_back(window, panel, settle):
+    panel.apply_button.click()
+    settle()
+    assert panel.photo.picture is None
+    window.controller.undo()
+    settle()
+    assert panel.photo.picture.pixels is PHOTO and panel.apply_button.isEnabled()

@@ -6,7 +6,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 import studio
-from studio.document import Document, Rect, Selection, flatten
+from studio.document import Document, PaintLayer, Rect, Selection, flatten
 from studio.document.transform import reframed
 from studio.files.drawings import open_drawing, save_drawing
 from tests.assistants.lines.sketches import agreement, clean, outline, passes, rough
@@ -28,7 +28,7 @@ def panel(window, pen, settle, qtbot):
 
 
 def shown(panel, rect=PAGE):
-    return panel.preview.tiles("ink").read(rect)
+    return panel.preview.draft.layers[0].tiles.read(rect)
 
 
 def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers, tmp_path, new_window):
@@ -38,7 +38,7 @@ def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers,
     settle()
     inked = window.controller.document
     assert agreement(inked.active.tiles.read(PAGE), clean()) > 0.93
-    assert inked.find(sketch.id) == replace(sketch, visible=False)
+    assert replace(inked.find(sketch.id), data={}) == replace(sketch, visible=False)
 
     answers.path = tmp_path / "drawing.ora"
     window.commands["save"].trigger()
@@ -54,13 +54,13 @@ def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers,
 
 
 def test_live_ink_redoes_only_the_new_stroke_and_matches_a_full_run(window, panel, pen, settle, qtbot):
-    before, canvas = panel.preview.tiles("ink"), window.controller.document.rect
+    before, canvas = panel.preview.draft.layers[0].tiles, window.controller.document.rect
     pen.stroke((outline(1)[:100:2] + (600, 300)).tolist())
     settle()
-    live = panel.preview.tiles("ink")
+    live = panel.preview.draft.layers[0].tiles
     assert live.differing(before)
     assert all(column > 2 for column, _ in live.differing(before))
-    qtbot.waitUntil(lambda: panel.preview.tiles("ink") is not live, timeout=30_000)
+    qtbot.waitUntil(lambda: panel.preview.draft.layers[0].tiles is not live, timeout=30_000)
     assert agreement(live.read(canvas), shown(panel, canvas)) > 0.98
 
     window.controller.undo()
@@ -78,7 +78,7 @@ def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, set
     panel.trigger()
     settle()
     assert not shown(panel, middle)[..., 3].any()
-    qtbot.mouseClick(panel.corrections.brushes.buttons["keep"], Qt.MouseButton.LeftButton)
+    qtbot.mouseClick(panel.brushes.buttons["keep"], Qt.MouseButton.LeftButton)
     pen.stroke(axis)
     settle()
     assert shown(panel, middle)[..., 3].max(1).min() > 127
@@ -86,7 +86,7 @@ def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, set
 
 def test_drop_removes_ink_until_it_is_undone(window, panel, pen, settle, qtbot):
     spot = Rect.around_points(outline()[:1]).grown(6)
-    qtbot.mouseClick(panel.corrections.brushes.buttons["drop"], Qt.MouseButton.LeftButton)
+    qtbot.mouseClick(panel.brushes.buttons["drop"], Qt.MouseButton.LeftButton)
     pen.stroke(outline()[:2].tolist())
     settle()
     assert not shown(panel, spot)[..., 3].any()
@@ -99,7 +99,7 @@ def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, 
     window.controller.amend(
         replace(window.controller.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE)))
     )
-    panel.apply()
+    panel.assistant.apply()
     settle()
     _, sketch, ink = window.controller.document.layers
     assert sketch.visible
@@ -109,7 +109,7 @@ def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, 
 
 def test_width_follows_its_slider(panel, settle):
     before = shown(panel)[..., 3].sum()
-    panel.line_width.setValue(200)
+    panel.controls["width"].setValue(200)
     settle()
     assert shown(panel)[..., 3].sum() == pytest.approx(2 * before, rel=0.1)
 
@@ -132,7 +132,7 @@ def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
     window, panel, pen, settle, tmp_path
 ):
     spot = Rect.around_points(outline()[4:5]).grown(5)
-    panel.corrections.brushes.buttons["drop"].click()
+    panel.brushes.buttons["drop"].click()
     pen.stroke(outline()[:9].tolist())
     window.controller.commit("Crop", reframed(window.controller.document, Rect(20, 30, 600, 500)))
     settle()
@@ -151,16 +151,54 @@ def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
 
 def test_an_export_outlives_the_preview_and_applied_ink_can_be_exported(panel, settle, answers, tmp_path):
     answers.path = tmp_path / "preview.png"
-    panel.strength.setValue(60)
+    panel.controls["strength"].setValue(60)
     panel.export_button.click()
-    panel.stop_button.click()
+    panel.close_button.click()
     settle()
     assert agreement(studio.open_image(answers.path).crop((0, 0, SIDE, SIDE)), clean()) > 0.93
 
     panel.trigger()
-    panel.apply()
+    settle()
+    panel.assistant.apply()
     settle()
     answers.path = tmp_path / "applied.svg"
     panel.export_button.click()
     settle()
     assert "<path" in answers.path.read_text()
+
+
+def test_ink_goes_above_the_layers_that_are_clipped_to_the_rough(window, panel, settle):
+    document = window.controller.document
+    tint = PaintLayer.from_array("Tint", np.full((SIDE, SIDE, 3), (255, 0, 0), np.uint8), clipped=True)
+    window.controller.commit("Tint", replace(document.with_added(tint), active_id=document.active.id))
+    panel.apply_button.click()
+    settle()
+    assert [layer.name for layer in window.controller.document.layers] == ["Paper", "Sketch", "Tint", "Ink"]
+    assert np.ptp(flatten(window.controller.document, PAGE)[..., :3], axis=2).max() == 0
+
+
+def test_the_preview_keeps_to_its_layer_and_stays_while_search_is_in_front(window, panel, pen, settle):
+    sketch, before = window.controller.document.active, shown(panel)
+    window.commands["new_layer"].trigger()
+    window.panel("search")
+    settle()
+    assert window.canvas.preview is panel.preview and np.array_equal(shown(panel), before)
+    window.controller.amend(replace(window.controller.document, active_id=sketch.id))
+    pen.stroke((outline(1)[:100:2] + (600, 300)).tolist())
+    settle()
+    assert shown(panel, Rect(500, 0, 600, 800))[..., 3].any()
+
+
+def test_reopened_ink_shows_its_rough_and_selection_until_it_is_closed(window, panel, settle):
+    controller = window.controller
+    controller.amend(replace(controller.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE))))
+    panel.apply_button.click()
+    settle()
+    controller.commit("Crop", reframed(controller.document, Rect(20, 30, 600, 500)))
+    controller.amend(replace(controller.document, active_id=controller.document.layers[-1].id))
+    panel.reopen_button.click()
+    settle()
+    assert controller.document.selection.rect == Rect(-20, -30, 190, SIDE)
+    assert [layer.visible for layer in controller.document.layers] == [True, True, False]
+    panel.close_button.click()
+    assert all(layer.visible for layer in controller.document.layers) and not panel.preview.showing

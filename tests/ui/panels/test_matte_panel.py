@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,7 +9,6 @@ import studio
 from studio.assistants.picture import Picture
 from studio.document import flatten
 from studio.files.drawings import open_drawing, save_drawing
-from studio.ui.panels.matte import stored
 from tests.assistants.matte.scenes import difference, go_offline, need_models, scene
 from tests.ui.panels.drops import drop, files
 
@@ -21,7 +22,7 @@ def panel(window):
 def marked(panel, settle, answers, monkeypatch, tmp_path):
     """The panel, offline, with a photo and a loaded trimap."""
     go_offline(monkeypatch)
-    panel.receive(Picture.from_image("fur", Image.fromarray(scene().picture)))
+    panel.assistant.take(Picture.from_image("fur", Image.fromarray(scene().picture)))
     settle()
     answers.path = tmp_path / "trimap.png"
     Image.fromarray(scene().trimap).save(answers.path)
@@ -31,7 +32,7 @@ def marked(panel, settle, answers, monkeypatch, tmp_path):
 
 
 def shown(panel):
-    return flatten(panel.preview.compare(panel.controller.document)[1])
+    return flatten(panel.preview.compare(panel.assistant.documents.document)[1])
 
 
 def test_offline_it_says_why_and_scribbles_work(panel, pen, settle, answers, monkeypatch):
@@ -39,7 +40,7 @@ def test_offline_it_says_why_and_scribbles_work(panel, pen, settle, answers, mon
     answers.choice = "Download"
     photo = np.full((200, 300, 3), (30, 60, 160), np.uint8)
     photo[50:150, 100:200] = 230, 170, 40
-    panel.receive(Picture.from_image("square", Image.fromarray(photo)))
+    panel.assistant.take(Picture.from_image("square", Image.fromarray(photo)))
     settle()
     assert "download" in panel.hint.text() and "Scribble" in panel.hint.text()
     assert not panel.apply_button.isEnabled()
@@ -47,22 +48,22 @@ def test_offline_it_says_why_and_scribbles_work(panel, pen, settle, answers, mon
     pen.eraser = True
     pen.stroke([(20, 20), (20, 180), (280, 180), (280, 20)])
     settle()
-    panel.overlay.click()
+    panel.controls["overlay"].click()
     settle()
     assert difference(shown(panel)[..., 3], (photo[..., 0] > 100) * 255) < 0.02
 
 
 def test_a_stroke_changes_the_matte_and_undo_takes_it_back(marked, pen, settle):
-    before = marked.follower.frame.alpha
+    before = marked.preview.draft.state.alpha
     y, x = np.argwhere(scene().trimap == 255).mean(0).astype(int)
     marked.corrections.brushes.buttons["drop"].click()
     pen.stroke([(x - 10, y), (x + 10, y)])
     settle()
-    assert (before[y, x], marked.follower.frame.alpha[y, x]) == (255, 0)
-    marked.controller.undo()
+    assert (before[y, x], marked.preview.draft.state.alpha[y, x]) == (255, 0)
+    marked.assistant.documents.undo()
     settle()
-    assert marked.follower.frame.alpha[y, x] == 255
-    assert np.array_equal(stored.trimap_of(marked.controller.document), scene().trimap)
+    assert marked.preview.draft.state.alpha[y, x] == 255
+    assert np.array_equal(marked.session.trimap(marked.assistant.request), scene().trimap)
 
 
 def test_fill_marks_a_whole_region(marked, pen, settle):
@@ -71,7 +72,7 @@ def test_fill_marks_a_whole_region(marked, pen, settle):
     marked.corrections.fill.click()
     pen.stroke([(x, y)])
     settle()
-    changed = stored.trimap_of(marked.controller.document) != scene().trimap
+    changed = marked.session.trimap(marked.assistant.request) != scene().trimap
     assert changed.sum() > 5000 and not scene().trimap[changed].any()
 
 
@@ -85,8 +86,8 @@ def test_fill_marks_a_whole_region(marked, pen, settle):
     ],
 )
 def test_views(marked, settle, view, colour):
-    marked.overlay.setChecked(False)
-    marked.view.buttons[view].click()
+    marked.assistant.set(overlay=False)
+    marked.controls["view"].buttons[view].click()
     settle()
     assert (shown(marked)[scene().trimap == 0] == colour).all()
     kept = shown(marked)[scene().trimap == 255][:, :3]
@@ -99,43 +100,41 @@ def test_the_layer_and_the_thumbnail_are_what_the_api_gives(marked, settle, qtbo
     assert np.array_equal(marked.result.picture.pixels, expected)
     marked.apply_button.click()
     settle()
-    document = marked.controller.document
+    document = marked.assistant.documents.document
     assert np.array_equal(document.active.tiles.read(document.rect), expected)
     assert not marked.preview.showing
 
 
 def test_a_large_photo_is_edited_small_and_applied_whole(panel, pen, settle, monkeypatch):
     go_offline(monkeypatch)
-    monkeypatch.setattr(stored, "TRIMAP_PIXELS", 192 * 256)
-    panel.receive(Picture.from_image("fur", Image.fromarray(scene().picture)))
+    monkeypatch.setattr("studio.assistants.matte.session.TRIMAP_PIXELS", 192 * 256)
+    panel.assistant.take(Picture.from_image("fur", Image.fromarray(scene().picture)))
     settle()
     assert panel.preview.stage.width == 256
-    panel.controller.commit(
-        "Paint", panel.controller.document.with_attachment(stored.TRIMAP, scene().trimap[::2, ::2].copy())
-    )
+    panel.assistant.correct("Paint", panel.session.editing(lambda _: scene().trimap[::2, ::2].copy()))
     panel.apply_button.click()
     settle()
-    document = panel.controller.document
+    document = panel.assistant.documents.document
     assert difference(document.active.tiles.read(document.rect)[..., 3], scene().alpha) < 0.04
 
 
 def test_photo_and_trimap_are_saved_with_the_drawing(marked, new_window, settle, tmp_path):
-    save_drawing(marked.controller.document, tmp_path / "work.ora")
+    save_drawing(marked.assistant.documents.document, tmp_path / "work.ora")
     other = new_window()
     other.controller.open(open_drawing(tmp_path / "work.ora").document)
     again = other.panel("matte")
     settle(other)
-    assert again.source.picture.name == "fur"
-    assert np.array_equal(again.follower.frame.trimap, scene().trimap)
-    assert np.array_equal(again.source.picture.pixels[..., :3], scene().picture)
+    assert again.photo.picture.name == "fur"
+    assert np.array_equal(again.preview.draft.state.trimap, scene().trimap)
+    assert np.array_equal(again.photo.picture.pixels[..., :3], scene().picture)
 
 
 def test_undoing_the_photo_empties_the_panel(marked, settle):
-    marked.controller.undo()
-    marked.controller.undo()
+    marked.assistant.documents.undo()
+    marked.assistant.documents.undo()
     settle()
-    assert marked.source.picture is None and not marked.preview.showing
-    marked.controller.redo()
+    assert marked.photo.picture is None and not marked.preview.showing
+    marked.assistant.documents.redo()
     settle()
     assert marked.preview.showing
 
@@ -143,18 +142,18 @@ def test_undoing_the_photo_empties_the_panel(marked, settle):
 def test_a_dropped_photo_is_cut_out_and_corrected_by_clicks(panel, pen, settle, tmp_path):
     need_models()
     Image.fromarray(data.astronaut()).save(tmp_path / "pilot.png")
-    drop(panel.source, files(tmp_path / "pilot.png"))
+    drop(panel, files(tmp_path / "pilot.png"))
     settle()
     face, shuttle = (120, 225), (170, 415)
-    assert (panel.follower.frame.alpha[face], panel.follower.frame.alpha[30, 330]) == (255, 0)
+    assert (panel.preview.draft.state.alpha[face], panel.preview.draft.state.alpha[30, 330]) == (255, 0)
     panel.corrections.pickers.buttons["add"].click()
     pen.stroke([(355, 0), (470, 290)])
     settle()
-    assert panel.follower.frame.alpha[shuttle] == 255
+    assert panel.preview.draft.state.alpha[shuttle] == 255
     panel.corrections.pickers.buttons["remove"].click()
     pen.stroke([shuttle[::-1]])
     settle()
-    assert panel.follower.frame.alpha[face] == 255 and panel.follower.frame.alpha[shuttle] < 20
+    assert panel.preview.draft.state.alpha[face] == 255 and panel.preview.draft.state.alpha[shuttle] < 20
 
 
 def test_many_photos_go_to_a_folder_without_replacing_anything(panel, settle, answers, tmp_path, qtbot):
@@ -163,8 +162,28 @@ def test_many_photos_go_to_a_folder_without_replacing_anything(panel, settle, an
     (tmp_path / "broken.jpg").write_bytes(b"no")
     (tmp_path / "pilot.png").write_bytes(b"earlier work")
     answers.path = tmp_path
-    drop(panel.source, files(tmp_path / "broken.jpg", tmp_path / "pilot.jpg"))
+    drop(panel, files(tmp_path / "broken.jpg", tmp_path / "pilot.jpg"))
     qtbot.waitUntil((tmp_path / "pilot-2.png").exists, timeout=60_000)
     settle()
     assert Image.open(tmp_path / "pilot-2.png").getchannel("A").getextrema() == (0, 255)
     assert (tmp_path / "pilot.png").read_bytes() == b"earlier work"
+
+
+@pytest.mark.parametrize("end", ["apply", "close", "next photo"])
+def test_a_file_holds_no_photo_but_in_a_layer(marked, window, settle, tmp_path, end):
+    controller = window.controller
+    [photo] = (layer for layer in controller.document.walk() if layer.name == "fur")
+    if end == "next photo":
+        marked.assistant.take(Picture("next", np.full((50, 50, 4), 200, np.uint8)))
+    else:
+        (marked.apply_button if end == "apply" else marked.close_button).click()
+    settle()
+    if end == "apply":
+        controller.amend(replace(controller.document, active_id=photo.id))
+        window.commands["delete_layer"].trigger()
+    save_drawing(controller.document, tmp_path / "work.ora")
+    layers = list(open_drawing(tmp_path / "work.ora").document.walk())
+    assert "fur" not in [layer.name for layer in layers]
+    assert not any(data.arrays for layer in layers for data in layer.data.values())
+    for result in layers[2:] if end == "apply" else ():
+        assert not result.tiles.read(controller.document.rect)[scene().trimap == 0].any()

@@ -7,9 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPointF, Qt
-from PySide6.QtGui import QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import Qt
 
 from studio.assistants.picture import Picture
 from studio.assistants.search.query import document_query, views_of
@@ -17,6 +15,7 @@ from studio.document import Document, Group, PaintLayer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
 from tests.assistants.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
+from tests.ui.panels.drops import drop, on_canvas
 
 
 @pytest.fixture
@@ -43,11 +42,9 @@ def draw(pen, strokes, shift=(100, 100)):
         pen.stroke(stroke + shift)
 
 
-def drop_result(panel, row):
-    data, at = panel.results.mimeData([panel.results.index(row)]), QPointF(200, 200)
-    rest = Qt.DropAction.CopyAction, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-    QApplication.sendEvent(panel.canvas, QDragEnterEvent(at, *rest))
-    QApplication.sendEvent(panel.canvas, QDropEvent(at, *rest))
+def drop_result(panel, row, at=(200, 200)):
+    panel.grid.setCurrentIndex(index := panel.results.index(row))
+    drop(panel.window(), panel.results.mimeData([index]), on_canvas(panel.window(), *at), panel.grid)
 
 
 def test_an_empty_library_says_how_to_begin(empty):
@@ -57,9 +54,9 @@ def test_an_empty_library_says_how_to_begin(empty):
 
 def test_the_download_is_offered_with_its_size_and_skipped_files_are_listed(panel, answers):
     assert "1535 MB" in answers.asked[0]
-    assert panel.shelf.meaning_button.isVisible()
-    assert panel.shelf.summary.text() == f"{len(PHOTOS)} photos, 1 skipped"
-    assert "broken.jpg" in panel.shelf.dialog.skipped.toPlainText()
+    assert panel.library_footer.meaning_button.isVisible()
+    assert panel.library_footer.summary.text() == f"{len(PHOTOS)} photos, 1 skipped"
+    assert "broken.jpg" in panel.library_footer.dialog.skipped.toPlainText()
 
 
 def test_results_follow_the_pen_the_selection_and_undo(panel, window, pen, settle):
@@ -88,7 +85,7 @@ def test_an_opened_scan_and_a_sent_photo_are_queries(panel, window, settle):
     window.controller.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
     settle()
     assert panel.results.paths[0].stem == "cat"
-    panel.receive(Picture.from_image("Photo", photo("rocket")))
+    panel.assistant.take(Picture.from_image("Photo", photo("rocket")))
     settle()
     assert panel.results.paths[0].stem == "rocket"
     panel.back_button.click()
@@ -113,11 +110,11 @@ def test_preview_and_more_like_this(panel, pen, settle):
     settle()
     chosen = panel.results.paths[2]
     panel.grid.setCurrentIndex(panel.results.index(2))
-    menu = panel.chosen.menu()
+    menu = panel.result_actions.menu()
     actions = {action.text(): action for action in menu.actions()}
     actions["Large preview"].trigger()
     settle()
-    assert panel.chosen.large.isVisible() and panel.chosen.large.caption.text() == str(chosen)
+    assert panel.result_actions.large.isVisible() and panel.result_actions.large.caption.text() == str(chosen)
     actions["More like this"].trigger()
     settle()
     assert panel.results.paths[0] == chosen
@@ -146,7 +143,7 @@ def test_flats_and_shading_leave_the_query_to_the_ink(window, pen):
 
 
 def test_another_drawing_ends_a_search_by_picture(panel, window, settle):
-    panel.receive(Picture.from_image("Photo", photo("rocket")))
+    panel.assistant.take(Picture.from_image("Photo", photo("rocket")))
     window.controller.open(Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA"))))
     settle()
     assert panel.results.paths[0].stem == "cat"
@@ -157,7 +154,7 @@ def test_an_unplugged_folder_is_named_as_the_cause(panel, answers, pen, settle, 
     draw(pen, CUP)
     settle()
     assert "out of reach" in panel.hint.text()
-    panel.shelf.scan_button.click()
+    panel.library_footer.scan_button.click()
     settle()
     assert "out of reach" in panel.hint.text()
 
@@ -173,13 +170,13 @@ def test_a_result_whose_name_is_not_text_can_be_dropped(panel, window, answers, 
 def test_the_chosen_model_is_remembered(empty, window, new_window, settle):
     finetuned_folder("search").mkdir(parents=True)
     mine = shutil.copyfile(shipped("search"), finetuned_folder("search") / "Mine.safetensors")
-    models = empty.shelf.models
-    models.reload()
+    models = empty.controls["model"]
+    models.show_value("search")
     models.setCurrentIndex(1)
     models.activated.emit(1)
     settle()
     window.controller.settings.flush()
-    assert new_window().panel("search").shelf.models.path == mine
+    assert new_window().panel("search").assistant.request.parameters["model"] == mine
 
 
 @pytest.mark.parametrize("while_open", [True, False])
@@ -187,13 +184,13 @@ def test_a_damaged_library_is_rebuilt_with_its_folders(panel, new_window, answer
     os.truncate(home / "library.sqlite", 20_000)
     window = panel.window() if while_open else new_window()
     panel = window.panel("search")
-    panel.receive(Picture.from_image("Sketch", drawn(CAT)))
+    panel.assistant.take(Picture.from_image("Sketch", drawn(CAT)))
     settle(window)
     assert "damaged" in panel.hint.text() and not panel.status.error.text()
     assert panel.rebuild_button.isVisible() and not panel.add_button.isVisible()
     panel.rebuild_button.click()
     settle(window)
-    assert panel.shelf.contents.folders == [str(answers.path)]
+    assert panel.library.contents.folders == [str(answers.path)]
     assert panel.results.paths[0].stem == "cat"
     assert (home / "library damaged 1.sqlite").stat().st_size == 20_000
 
@@ -206,8 +203,8 @@ def test_a_small_photo_is_fitted_to_the_sketch(panel, window, answers, pen, sett
     settle()
     panel.results.show([answers.path / "small.png"])
     panel.grid.setCurrentIndex(panel.results.index(0))
-    assert panel.chosen.draw_button.isVisible()
-    panel.chosen.draw_button.click()
+    assert panel.apply_button.isVisible()
+    panel.apply_button.click()
     settle()
     placed, sketch = (layer.tiles.bounds for layer in window.controller.document.layers[1:])
     scale = placed.width / 150
@@ -234,7 +231,7 @@ def test_stopping_the_download_is_declining_it(panel, answers, pen, settle, qtbo
     settle()
     assert (panel.words.text(), panel.status.error.text()) == ("", "")
     assert panel.results.paths[0].stem == "cup"
-    assert panel.shelf.meaning_button.isVisible()
+    assert panel.library_footer.meaning_button.isVisible()
 
 
 def test_words_reorder_the_results_as_they_are_typed(window, answers, pen, settle, qtbot, tmp_path):

@@ -7,10 +7,10 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFilter
 
+from studio.assistants.registry import ASSISTANTS
 from studio.runtime.weights import read_config
 from studio.ui.training.run import Model
 from studio.ui.training.window import TrainWindow
-from studio.ui.widgets.models import ModelChooser
 
 PATIENCE = 240_000
 
@@ -71,14 +71,15 @@ def test_start_stop_resume_and_find_the_model(train, qtbot, answers, cutouts):
         later.start_button.click()
     assert later.score.points[0] == first_score
     assert later.start_button.text() == "Start"
-    chooser = ModelChooser("matte", {})
+    model = ASSISTANTS["matte"].parameters["model"]
+    listed = model.options()
     if later.status.text().startswith("Nothing improved"):
-        assert not chooser.count()
+        assert listed == model.shipped
         shutil.copy(later.form.model.last, later.form.model.output)
     else:
         assert later.status.text().startswith("“My cats 猫” is ready")
-        assert chooser.currentText() == "My cats 猫"
-        assert read_config(chooser.path, "matte")
+        assert listed["My cats 猫.safetensors"] == "My cats 猫"
+        assert read_config(model.resolve("My cats 猫.safetensors"), "matte")
 
     later.start_button.click()
     assert "already" in answers.asked[-1]

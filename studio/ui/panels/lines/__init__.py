@@ -1,3 +1,1 @@
-from studio.ui.panels.lines.panel import LinesPanel
-
-__all__ = ["LinesPanel"]
+"""The Lines panel."""

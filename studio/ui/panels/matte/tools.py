@@ -35,7 +35,7 @@ def _reversed(pointer: Pointer) -> bool:
 
 class Corrections(QWidget):
     tool_chosen = Signal(Tool)
-    painted = Signal(str, object)  # the undo step's name, and a `stored.Edit`
+    painted = Signal(str, object)  # the undo step's name, and a function from the old trimap to the new
     pointed = Signal(object, bool)  # x, y or left, top, right, bottom; whether to add what is there
 
     def __init__(self) -> None:

@@ -1,5 +1,1 @@
 """The Search panel."""
-
-from studio.ui.panels.search.panel import SearchPanel
-
-__all__ = ["SearchPanel"]

@@ -8,19 +8,19 @@ from PySide6.QtCore import QAbstractListModel, QMimeData, QModelIndex, QPersiste
 from PySide6.QtGui import QImage, QPainter, QPen, QResizeEvent
 from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from studio.ui.controllers.clipboard import RESULT_TYPE
 from studio.ui.controllers.jobs import JobQueue
 from studio.ui.widgets.basics import plain_tip
 from studio.ui.widgets.fitted import draw_fitted
 from studio.ui.widgets.theme import COLORS
 
-RESULT_TYPE = "application/x-inkdesk-reference"
 SMALLEST_CELL = 84
 KEPT_THUMBNAILS = 600
 
 Index = QModelIndex | QPersistentModelIndex
 
 
-class Results(QAbstractListModel):
+class ResultList(QAbstractListModel):
     def __init__(self, queue: JobQueue, read: Callable[[Path], bytes | None]) -> None:
         super().__init__(queue)
         self.paths: list[Path] = []
@@ -61,7 +61,7 @@ class Results(QAbstractListModel):
     def mimeData(self, indexes: Any) -> QMimeData:
         data = QMimeData()
         data.setUrls([QUrl.fromLocalFile(self.paths[index.row()]) for index in indexes])
-        data.setData(RESULT_TYPE, bytes(self.paths[indexes[0].row()]))  # a URL drops bytes that are not text
+        data.setData(RESULT_TYPE, b"search")
         return data
 
     def _got(self, path: Path, image: QImage) -> None:
@@ -87,7 +87,7 @@ class Cell(QStyledItemDelegate):
 
 
 class Grid(QListView):
-    def __init__(self, results: Results) -> None:
+    def __init__(self, results: ResultList) -> None:
         super().__init__()
         self.results, self._cell = results, Cell(self)
         self.setModel(results)

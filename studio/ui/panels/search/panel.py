@@ -2,183 +2,133 @@
 
 from pathlib import Path
 
-import numpy as np
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
-from PySide6.QtWidgets import QLineEdit, QWidget
+from PySide6.QtWidgets import QWidget
 
-from studio.assistants.picture import Incoming, Picture, load
-from studio.assistants.search.models import DEFAULT_BALANCE
-from studio.runtime.progress import Progress
+from studio.assistants.search.session import VIEW_SIDE, Matches
 from studio.ui.canvas.widget import Canvas
-from studio.ui.controllers.clipboard import incoming, offers_picture
-from studio.ui.controllers.document import Change, DocumentController
+from studio.ui.controllers.assistant import AssistantController
+from studio.ui.controllers.clipboard import accept_copy, incoming
 from studio.ui.controllers.jobs import Policy
+from studio.ui.controllers.library import Contents, LibraryController
 from studio.ui.dialogs import file_dialogs
 from studio.ui.panels.base import Panel
-from studio.ui.panels.search.chosen import Chosen
-from studio.ui.panels.search.grid import RESULT_TYPE, Grid, Results
-from studio.ui.panels.search.shelf import Contents, Shelf
+from studio.ui.panels.controls import watch
+from studio.ui.panels.search.actions import ResultActions
+from studio.ui.panels.search.footer import LibraryFooter
+from studio.ui.panels.search.grid import Grid, ResultList
 from studio.ui.qimage import thumbnail
-from studio.ui.widgets.basics import button, column, icon_button, label, row
+from studio.ui.widgets.basics import button, column, icon_button, label, line_edit, row
 from studio.ui.widgets.fitted import FittedImage
-from studio.ui.widgets.slider import Slider
 
-RESULTS = 240
 TYPING_MS = 400  # a pause after which words count
-LAYER_SIDE = 54
 LAYERS = {"⅓": "The first third of the strokes", "⅔": "The first two thirds", "All": "All strokes"}
 
 
 class SearchPanel(Panel):
-    def __init__(self, controller: DocumentController, canvas: Canvas) -> None:
-        super().__init__(controller, canvas)
-        self._source: Incoming | None = None  # a picture to search by, instead of the drawing
-        self._opened = self._is_photo = False
-        self._typing = QTimer(self, singleShot=True, interval=TYPING_MS)
-        self.shelf = Shelf(self)
-        self.results = Results(controller.jobs.queue(Policy.QUEUE), self._thumbnail)
+    def __init__(self, assistant: AssistantController, canvas: Canvas) -> None:
+        super().__init__(assistant, canvas)
+        self.library = library = LibraryController(assistant, self.downloads)
+        self.library_footer = LibraryFooter(library, self.controls["model"])
+        self.results = ResultList(assistant.documents.jobs.queue(Policy.QUEUE), self._thumbnail)
         self.grid = Grid(self.results)
-        self.chosen = Chosen(self, self.grid, self.shelf)
-        self._controls, self._advice = self._make_controls(), self._make_advice()
-        for widget, stretch in (
-            (self._controls, 0),
-            (self.grid, 1),
-            (self._advice, 1),
-            (self.chosen.buttons, 0),
-        ):
-            self.body.addWidget(widget, stretch)
-        self.footer.addWidget(self.shelf)
-
-        controller.changed.connect(self._on_change)
-        controller.opened.connect(self.trigger)
-        self.shelf.changed.connect(self.search)
-        self.shelf.meaning_declined.connect(self.words.clear)
-        self.balance.valueChanged.connect(self._search_from_top)
-        self.words.returnPressed.connect(self._enter_words)
-        self.words.textChanged.connect(lambda: self._typing.start())
-        self._typing.timeout.connect(self._search_from_top)
-        self.chosen.more_wanted.connect(lambda path: self.search_by(path, is_photo=True))
+        self.result_actions = ResultActions(self, self.grid)
+        self._query, self._advice = self._make_query(), self._make_advice()
+        for widget in (self._query, self.grid, self._advice, self.result_actions.buttons):
+            self.body.addWidget(widget, widget in (self.grid, self._advice))
+        self.footer.addWidget(self.library_footer)
         self.setAcceptDrops(True)
-        self._show([], [])
+        for queue in (library.indexing, library.errands):
+            self.status.watch(queue)
+        self.preview.changed.connect(self._show_matches)
+        library.changed.connect(self._show_matches)
+        assistant.taken.connect(lambda _: assistant.set(like=None))
+        for name in ("words", "balance", "like"):
+            watch(assistant, name, lambda _: self.grid.scrollToTop())
+        watch(assistant, "model", lambda _: library.open())
+        self._show_matches()
 
-    def _make_controls(self) -> QWidget:
+    def _make_query(self) -> QWidget:
         self.layers = [FittedImage(share) for share in LAYERS]
         for view, tip in zip(self.layers, LAYERS.values(), strict=True):
-            view.setFixedSize(LAYER_SIDE, LAYER_SIDE)
+            view.setFixedSize(VIEW_SIDE // 2, VIEW_SIDE // 2)
             view.setToolTip(tip)
         self.back_button = icon_button("draw", "Search by the drawing again", self.trigger)
         by_file = icon_button("image-search-outline", "Search by a picture file", self.choose_picture)
-        self.words = QLineEdit(placeholderText="Add words: black dog, on grass…", clearButtonEnabled=True)
-        self.words.setAccessibleName("Words")
-        tip = "At 0 the photos' shape alone counts, at 100 their subject alone."
-        self.balance = Slider("Same shape  ↔  same subject", 0, 100, round(100 * DEFAULT_BALANCE), tip=tip)
-        return column(row(*self.layers, None, self.back_button, by_file, spacing=4), self.words, self.balance)
+        self.words = line_edit("Words", "Add words: black dog, on grass…")
+        self.words.setClearButtonEnabled(True)
+        typing = QTimer(self, singleShot=True, interval=TYPING_MS)
+        typing.timeout.connect(lambda: self.assistant.set(words=self.words.text()))
+        self.words.textChanged.connect(lambda: typing.start())
+        self.words.returnPressed.connect(self._enter_words)
+        watch(self.assistant, "words", self._show_words)
+        views = row(
+            label("Searching\nby", "hint", wrap=False),
+            *self.layers,
+            None,
+            self.back_button,
+            by_file,
+            spacing=3,
+        )
+        return column(views, self.words, self.controls["balance"])
 
     def _make_advice(self) -> QWidget:
         self.hint = label(role="hint")
         self.hint.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.hint.setContentsMargins(0, 0, 0, 8)
         self.add_button = button(
-            "Add a folder of photos…", self.shelf.add_folder, "folder-plus-outline", primary=True
+            "Add a folder of photos…", self.library_footer.add_folder, "folder-plus-outline", primary=True
         )
         self.rebuild_button = button(
-            "Rebuild the library", self.shelf.rebuild, "wrench-outline", primary=True
+            "Rebuild the library", self.library.rebuild, "wrench-outline", primary=True
         )
         return column(None, self.hint, self.add_button, self.rebuild_button, None)
 
-    def front_changed(self) -> None:
-        if self.in_front and not self._opened:
-            self._opened = True
-            self.shelf.open()
-        self.search()
-
-    def trigger(self) -> None:
-        self.search_by(None)
-
-    def receive(self, picture: Picture) -> None:
-        self.search_by(picture)
+    def show_state(self) -> None:
+        super().show_state()
+        assistant = self.assistant
+        by_drawing = assistant.source is assistant.session.default_source and not assistant.parameters["like"]
+        self.back_button.setVisible(not by_drawing)
 
     def choose_picture(self) -> None:
-        if path := file_dialogs.choose_picture(self, self.controller.settings):
-            self.search_by(path)
-
-    def search_by(self, source: Incoming | None, is_photo: bool = False) -> None:
-        self._source, self._is_photo = source, is_photo
-        self._search_from_top()
-
-    def search(self) -> None:
-        library, contents, document = self.shelf.library, self.shelf.contents, self.controller.document
-        source, is_photo, balance = self._source, self._is_photo, self.balance.value() / 100
-        words = self.words.text().strip() if contents.has_siglip else ""
-        self.back_button.setVisible(source is not None)
-        if not self.in_front:
-            return
-        if library is None or not contents.photos:
-            self.job.cancel()
-            self._show([], [])
-            return
-
-        def work(progress: Progress) -> tuple[list[Path], list[np.ndarray]]:
-            from studio.assistants.search.query import as_query, document_query, photo_query, views_of
-
-            if source is None:
-                query = document_query(document)
-            elif is_photo and isinstance(source, Path):
-                query = photo_query(source)
-            else:
-                query = as_query(source if isinstance(source, Path) else load(source).pixels)
-            if query is None and not words:
-                library.warm_up()
-                return [], []
-            progress.check()
-            found = library.search(query, RESULTS, words, balance, refresh=False)
-            return [match.path for match in found], views_of(query, 2 * LAYER_SIDE)
-
-        self.job.submit(self.shelf.watched(work), lambda found: self._show(*found), "Searching")
+        if path := file_dialogs.choose_picture(self, self.assistant.documents.settings):
+            self.assistant.take(path)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
-        if offers_picture(event.mimeData()):
-            event.acceptProposedAction()
+        if event.source() is not self.grid:
+            accept_copy(event)
 
     def dropEvent(self, event: QDropEvent) -> None:
-        event.acceptProposedAction()
-        if (found := incoming(event.mimeData())) and not event.mimeData().hasFormat(RESULT_TYPE):
-            self.search_by(found[0])
+        if accept_copy(event):
+            self.assistant.take(incoming(event.mimeData())[0])
 
-    def _on_change(self, change: Change) -> None:
-        if change.rect or change.new.selection is not change.old.selection:
-            if change.new.active.strokes is not change.old.active.strokes:
-                self._source = None
-            self.search()
-
-    def _search_from_top(self) -> None:
-        self._typing.stop()
-        self.grid.scrollToTop()
-        self.search()
+    def _show_words(self, words: str) -> None:
+        if words != self.words.text():  # or the cursor would jump to the end
+            self.words.setText(words)
 
     def _enter_words(self) -> None:
         self.canvas.setFocus()
-        if self.shelf.contents.has_siglip:
-            self._search_from_top()
-        elif self.words.text().strip():
-            self.shelf.offer_meaning()
+        self.assistant.set(words=self.words.text())
+        if self.words.text().strip() and not self.library.contents.has_siglip:
+            self.library.offer_meaning()
 
-    def _show(self, paths: list[Path], views: list[np.ndarray]) -> None:
-        if paths != self.results.paths:
-            self.results.show(paths)
+    def _show_matches(self) -> None:
+        contents, draft = self.library.contents, self.preview.draft
+        paths, views, _ = draft.state if draft and contents.photos else Matches()
+        if list(paths) != self.results.paths:
+            self.results.show(list(paths))
         for view, pixels in zip(self.layers, [*views, None, None, None], strict=False):
-            view.show_image(QImage() if pixels is None else thumbnail(pixels, 2 * LAYER_SIDE))
-        contents = self.shelf.contents
+            view.show_image(QImage() if pixels is None else thumbnail(pixels, VIEW_SIDE))
         self.hint.setText(_advice(contents, searched=bool(views)))
         self.grid.setVisible(bool(paths))
         self._advice.setVisible(not paths)
-        self._controls.setVisible(bool(contents.photos))
+        self._query.setVisible(bool(contents.photos))
         self.add_button.setVisible(not contents.photos and not contents.damaged)
         self.rebuild_button.setVisible(contents.damaged)
 
     def _thumbnail(self, path: Path) -> bytes | None:
-        return self.shelf.library.thumbnail(path) if self.shelf.library else None
+        return library.thumbnail(path) if (library := self.library.library) else None
 
 
 def _advice(contents: Contents, searched: bool) -> str:

@@ -1,0 +1,116 @@
+"""Cut-out in the window. The trimap hangs on the photo's layer, so undo, saving and autosave cover it."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from studio.assistants.matte import marks
+from studio.assistants.matte import trimap as trimaps
+from studio.assistants.matte.painted import read_trimap
+from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
+from studio.assistants.photo_session import PhotoSession
+from studio.assistants.picture import Picture
+from studio.assistants.session import Correction, Draft, Request
+from studio.document import Document, PaintLayer, Pixels, Tiles
+from studio.imaging.sizes import size_within
+from studio.runtime.progress import Progress
+
+if TYPE_CHECKING:
+    from studio.assistants.matte.live import Frame, LiveCut
+
+TRIMAP_PIXELS = 2_200_000  # a larger photo is edited at this size
+SETTLE_MS = 400  # of rest, after which the whole matte is worked out
+GROUNDS = {"black": (0, 0, 0, 255), "white": (255, 255, 255, 255)}
+
+
+def _trimap_shape(width: int, height: int) -> tuple[int, int]:
+    return size_within((height, width), TRIMAP_PIXELS)[::-1]
+
+
+class MatteSession(PhotoSession["LiveCut"]):
+    title = "Cut-out"
+    has_corrections = True
+
+    def trimap(self, request: Request) -> np.ndarray:
+        """H x W uint8, at the size at which the photo is edited."""
+        original, data = self.original(request), self.data(request)
+        shape = _trimap_shape(*(original.size if original else self.frame(request)[2:]))
+        if not data or (trimap := data.arrays.get("trimap")) is None:
+            return np.full(shape, UNKNOWN, np.uint8)
+        return trimap if trimap.shape == shape else trimaps.resized(trimap, shape[::-1])
+
+    def editing(self, change: Callable[[np.ndarray], np.ndarray]) -> Correction:
+        """The correction that puts the trimap through `change`."""
+
+        def correct(request: Request) -> Document:
+            data, old = self.data(request), self.trimap(request)
+            if not data or np.array_equal(new := change(old), old):
+                return request.document
+            data = replace(data, arrays={**data.arrays, "trimap": new})
+            return request.document.with_data(request.source.layer_ids[0], self.name, data)
+
+        return correct
+
+    def find_subject(self, request: Request, progress: Progress) -> Correction:
+        before = self.trimap(request)
+        found = self.photo(request)[1].subject(request.parameters["model"], progress)
+        return self.editing(lambda now: np.where(now == before, found, now))  # strokes made meanwhile stay
+
+    def find_thing(
+        self, place: tuple[float, ...], add: bool, request: Request, progress: Progress
+    ) -> Correction:
+        """Adds or removes the thing at x, y or in left, top, right, bottom."""
+        trimap = self.trimap(request)
+        if not (0 <= place[0] < trimap.shape[1] and 0 <= place[1] < trimap.shape[0]):
+            return lambda request: request.document
+        changeable = trimap != (FOREGROUND if add else BACKGROUND)
+        thing = self.photo(request)[1].thing(place, changeable, request.parameters["model"], progress)
+        return self.editing(lambda now: (marks.with_thing if add else marks.without_thing)(now, thing))
+
+    def load_trimap(self, path: Path, request: Request, progress: Progress) -> Correction:
+        loaded = read_trimap(Picture.open(path).pixels, self.trimap(request).shape)
+        return self.editing(lambda _: loaded)
+
+    def can_apply(self, request: Request) -> bool:
+        return not trimaps.fault(self.trimap(request))
+
+    def prepare(self, pixels: Pixels) -> LiveCut:
+        from studio.assistants.matte.live import LiveCut
+
+        return LiveCut(pixels, _trimap_shape(pixels.shape[1], pixels.shape[0]))
+
+    def draft(self, request: Request, last: Draft | None, progress: Progress) -> Draft:
+        live, settings = self.photo(request)[1], request.parameters
+        earlier = last.state if last and last.stage is live.stage else None
+        frame = live.follow(earlier, self.trimap(request), settings["model"], settings["view"] == "alpha")
+        return self._shown(request, frame, None if trimaps.fault(frame.trimap) else SETTLE_MS)
+
+    def settle(self, last: Draft, progress: Progress) -> Draft:
+        """First the exact matte at the size of the stage, and then the cut-out at the photo's own."""
+        request = last.request
+        if last.settle_ms:
+            return self._shown(request, self.photo(request)[1].exact(last.state, progress), 0)
+        return replace(last, picture=self.picture(request, last, progress), settle_ms=None)
+
+    def render(self, request: Request, progress: Progress) -> Pixels:
+        return self.photo(request)[1].finished(self.trimap(request), request.parameters["model"], progress)
+
+    def convert(self, source: Path, target: Path, parameters: Mapping[str, Any]) -> None:
+        from studio.assistants.matte.api import matte_file
+
+        matte_file(source, target, weights=parameters["model"])
+
+    def _shown(self, request: Request, frame: Frame, settle_ms: int | None) -> Draft:
+        (photo, live), view = self.photo(request), request.parameters["view"]
+        ground = Tiles.filled(live.stage.rect, GROUNDS[view]) if view in GROUNDS else Tiles()
+        overlay = frame.overlay if request.parameters["overlay"] else Tiles()
+        layers = PaintLayer("Ground", ground), PaintLayer("Cut-out", frame.cut), PaintLayer("Trimap", overlay)
+        stage = live.stage
+        return Draft(
+            request, layers, stage.layers, stage=stage, settle_ms=settle_ms, photo=photo, state=frame
+        )

@@ -1,0 +1,141 @@
+"""Putting an assistant's result into the drawing, and opening it again.
+
+The result's layer has the attachment `<assistant>/result`, with its parameters and its sources' ids. Each
+source keeps the corrections that the result was made with under `<assistant>/<a key>`, so that they move with
+it, and go when it goes. The two start with the same matrix, and so tell how far apart the layers have moved.
+"""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from studio.assistants.photo_session import aligned
+from studio.assistants.session import Result, Source
+from studio.document import Attachment, Document, Group, Layer, Rect, Selection
+from studio.document.arrange import unused_name
+from studio.document.placing import Point, middle, with_layers
+from studio.document.transform import layer_warped
+from studio.errors import InkdeskError
+
+RESULT = "/result"
+
+
+class Applied(NamedTuple):
+    """A result in the drawing."""
+
+    assistant: str
+    layer: Layer
+
+    @property
+    def record(self) -> Attachment:
+        return self.layer.data[self.assistant + RESULT]
+
+    @property
+    def source(self) -> Source:
+        return Source(tuple(self.record.values["sources"]))
+
+    @property
+    def parameters(self) -> Mapping[str, Any]:
+        return self.record.values["parameters"]
+
+    def corrections(self, document: Document) -> dict[int, Attachment]:
+        """By source layer, for those that are still in the drawing."""
+        key, sources = self.record.values["key"], map(document.find, self.source.layer_ids)
+        return {layer.id: layer.data[key] for layer in sources if layer and key in layer.data}
+
+
+def applied_at(document: Document, layer_id: int) -> Applied | None:
+    """The result that a layer is, or is a part of."""
+    return next((it for layer in reversed(document.lineage(layer_id)) if (it := _applied(layer))), None)
+
+
+def with_result(
+    document: Document,
+    result: Result,
+    layer_id: int,
+    assistant: str,
+    parameters: Mapping[str, Any],
+    earlier: Applied | None = None,
+    centre: Point | None = None,
+) -> Document:
+    """With the result as one layer or group, above its sources, which are hidden if it stands in for them.
+
+    It takes the place, the look and the position of an `earlier` result, which stays, hidden, since the user
+    may have worked on it. With `centre` it goes there instead, and hides nothing; but a
+    reference that covers that point already stays fitted to the sketch.
+    """
+    key = f"{assistant}/{layer_id}"
+    kept = {it.id: it.data.get(assistant, Attachment()) for it in map(document.find, result.sources) if it}
+    layer = result.layers[0] if len(result.layers) == 1 else Group("", children=result.layers)
+    hides = result.hides_sources and not centre
+    values = {"parameters": dict(parameters), "sources": list(result.sources), "key": key, "hides": hides}
+    record = Attachment(values, matrix=next(iter(kept.values()), Attachment()).matrix)
+    if result.selection:
+        values |= {"rect": list(result.selection.rect), "at": record.matrix.tolist()}
+        record = Attachment(values, {"selection": np.array(result.selection.mask)}, matrix=record.matrix)
+    taken = any(it.name == result.name for it in document.walk())
+    name = unused_name(document, result.name) if taken else result.name
+    layer = replace(layer, id=layer_id, name=name, data={assistant + RESULT: record})
+
+    if centre and not (layer.reference and layer.bounds & Rect(int(centre[0]), int(centre[1]), 1, 1)):
+        shift = np.rint(np.subtract(centre, middle(layer.bounds)))
+        placed = with_layers(document, [layer_warped(layer, np.column_stack([np.eye(2), shift]))])
+    elif earlier and not layer.reference:
+        placed = _in_place_of(document, earlier, layer)
+    else:
+        placed = with_layers(document, [layer], result.sources[-1] if result.sources else None)
+    if result.selection:  # the rest of the source is still to be done
+        placed = replace(placed, active_id=document.active.id)
+    for layer_id, corrections in kept.items():
+        placed = placed.with_data(layer_id, key, corrections)
+        placed = placed.with_layer(layer_id, visible=False) if hides else placed
+    return placed
+
+
+def reopened(document: Document, applied: Applied) -> Document:
+    """With the corrections and the selection that a result was made with."""
+    corrections = applied.corrections(document)
+    if len(corrections) < len(applied.source.layer_ids):
+        raise InkdeskError(f"A layer that “{applied.layer.name}” was made from has been deleted or merged.")
+    for layer_id, data in corrections.items():
+        document = document.with_data(
+            layer_id, applied.assistant, data if data.values or data.strokes else None
+        )
+    selection = None
+    if corrections and "selection" in applied.record.arrays:
+        from studio.imaging.sizes import plain_resize
+
+        moved = next(iter(corrections.values())).matrix @ np.linalg.inv(_square(applied.record.values["at"]))
+        data = aligned(replace(applied.record, matrix=moved))
+        x, y, *size = data.values["rect"]
+        selection = Selection.of_mask(plain_resize(data.arrays["selection"], (*size,)), x, y)
+    return replace(document, selection=selection)
+
+
+def showing(document: Document, applied: Applied, sources: bool) -> Document:
+    """With either the result or its sources in view, and active."""
+    for layer_id in applied.corrections(document) if applied.record.values["hides"] else ():
+        document = document.with_layer(layer_id, visible=sources)
+    active = applied.source.layer_ids[-1] if sources else applied.layer.id
+    return replace(document.with_layer(applied.layer.id, visible=not sources), active_id=active)
+
+
+def _applied(layer: Layer) -> Applied | None:
+    return next(
+        (Applied(key.removesuffix(RESULT), layer) for key in layer.data if key.endswith(RESULT)), None
+    )
+
+
+def _square(matrix: Any) -> np.ndarray:
+    return np.vstack([matrix, (0, 0, 1)])
+
+
+def _in_place_of(document: Document, earlier: Applied, layer: Layer) -> Document:
+    old = earlier.layer
+    for corrections in list(earlier.corrections(document).values())[:1]:
+        apart = earlier.record.matrix @ np.linalg.inv(_square(corrections.matrix))
+        layer = layer if np.allclose(apart, np.eye(2, 3)) else layer_warped(layer, apart)
+    layer = replace(layer, opacity=old.opacity, blend=old.blend, clipped=old.clipped, mask=old.mask)
+    return document.with_layer(old.id, visible=False).with_added(layer, at=old.id)

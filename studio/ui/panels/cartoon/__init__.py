@@ -1,3 +1,0 @@
-from studio.ui.panels.cartoon.panel import CartoonPanel
-
-__all__ = ["CartoonPanel"]
