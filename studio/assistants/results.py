@@ -122,6 +122,16 @@ def showing(document: Document, applied: Applied, sources: bool) -> Document:
     return replace(document.with_layer(applied.layer.id, visible=not sources), active_id=active)
 
 
+def without_orphans(document: Document) -> Document:
+    """Without the corrections of results that are gone, which the window could no longer show."""
+    wanted = {it.record.values["key"] for layer in document.walk() if (it := _applied(layer))}
+    for layer in document.walk():
+        for key in layer.data.keys() - wanted:
+            if key.rpartition("/")[2].isdigit():
+                document = document.with_data(layer.id, key, None)
+    return document
+
+
 def _applied(layer: Layer) -> Applied | None:
     return next(
         (Applied(key.removesuffix(RESULT), layer) for key in layer.data if key.endswith(RESULT)), None

@@ -44,12 +44,13 @@ class Request:
 
     @property
     def layers(self) -> tuple[Layer, ...]:
-        """The source's layers, bottom first. One that was named counts in full, even if faded or hidden."""
+        """The source's layers, bottom first. Named ones count though hidden; one alone, though faded."""
         document = self.document
         if not self.source.layer_ids:
             return document.layers[1:] if paper(document) else document.layers
         found = filter(None, map(document.find, self.source.layer_ids))
-        return tuple(replace(it, visible=True, opacity=1.0, reference=False) for it in found)
+        alone: dict[str, Any] = {"opacity": 1.0} if len(self.source.layer_ids) == 1 else {}
+        return tuple(replace(it, visible=True, reference=False, **alone) for it in found)
 
 
 @dataclass(frozen=True, eq=False)

@@ -8,6 +8,7 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from studio.assistants.picture import Incoming, Picture, load
+from studio.assistants.results import without_orphans
 from studio.assistants.session import Source
 from studio.document import Document, History, Rect, changed_rect
 from studio.document.placing import Point, frame_for, picture_layer, sized_for, underlay, with_layers
@@ -72,7 +73,7 @@ class DocumentController(QObject):
         if document is not self.document:
             if self._unlanded and not (merge and self._unlanded[-1] == merge):
                 self._unlanded.append(merge or label)
-            self._step(lambda: self.history.commit(label, document, merge))
+            self._record(label, document, merge)
 
     def amend(self, document: Document) -> None:
         """A change that is no undo step of its own, such as another active layer."""
@@ -132,7 +133,7 @@ class DocumentController(QObject):
                 edit.job = self.edits.submit(run, done, label, failed, first=True)
                 return
             if after is not before:
-                self._step(lambda: self.history.commit(label, after, merge))
+                self._record(label, after, merge)
             if then:
                 then()
 
@@ -176,6 +177,9 @@ class DocumentController(QObject):
 
     def warn(self, message: str) -> None:
         self.noticed.emit(message, True)
+
+    def _record(self, label: str, document: Document, merge: str | None) -> None:
+        self._step(lambda: self.history.commit(label, without_orphans(document), merge))
 
     def _step(self, action: Callable[[], object]) -> None:
         old = self.document

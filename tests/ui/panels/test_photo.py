@@ -144,6 +144,13 @@ def test_two_cutouts_of_one_photo_each_keep_their_trimap(window, take, settle):
     assert np.array_equal(panel.preview.draft.state.trimap, first)
 
 
+def test_a_deleted_result_takes_its_trimap_with_it(window, take, settle):
+    take("matte").apply_button.click()
+    settle()
+    window.commands["delete_layer"].trigger()
+    assert not any(layer.data for layer in window.controller.document.walk())
+
+
 def test_a_result_whose_photo_was_deleted_says_so(window, take, settle):
     panel, controller = take("cartoon"), window.controller
     photo = controller.document.active
