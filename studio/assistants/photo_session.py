@@ -57,6 +57,7 @@ def _without(document: Document, layer_id: int) -> Document:
 
 
 class PhotoSession(Session, Generic[Prepared]):
+    in_place = False
     title = "Result"  # in its layers' names
     has_corrections = False  # they need a layer to hang on from the start
 

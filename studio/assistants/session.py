@@ -81,6 +81,7 @@ Correction = Callable[[Request], Document]  # gives the request's drawing with a
 
 
 class Session(ABC):
+    in_place = True  # the user works on the source where it lies, so reopening a result must show that
     default_source: Source | None = None  # if set, the session never closes, but goes back to this
 
     def __init__(self, name: str) -> None:

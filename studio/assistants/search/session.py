@@ -30,6 +30,7 @@ class Matches(NamedTuple):
 
 
 class SearchSession(Session):
+    in_place = False
     default_source = Source()
     library: Library | None = None  # set once it is open and has photos
 

@@ -101,7 +101,7 @@ class AssistantController(QObject):
         def prepare(document: Document) -> Document:
             other = self.session.unfinished(document)
             document = results.reopened(self.session.end(document, other) if other else document, applied)
-            return results.showing(document, applied, sources=True) if self._shows_sources else document
+            return results.showing(document, applied, sources=True) if self.session.in_place else document
 
         def restore() -> None:
             saved, known = applied.parameters, self.entry.parameters
@@ -169,7 +169,7 @@ class AssistantController(QObject):
         document, source = self.documents.document, self.source
         if not source:
             return
-        if self._shows_sources and (old := self.earlier and results.applied_at(document, self.earlier)):
+        if self.session.in_place and (old := self.earlier and results.applied_at(document, self.earlier)):
             document = results.showing(document, old, sources=False)
         self._switch(None)
         self.documents.commit(f"Close {self.entry.title}", self.session.end(document, source))
@@ -202,11 +202,6 @@ class AssistantController(QObject):
 
         queue = documents.edits if target in ("layer", "under") else documents.exporting
         queue.submit(self.picture_job(), deliver, self.entry.title, self.failed.emit)
-
-    @property
-    def _shows_sources(self) -> bool:
-        """Whether the user works on the source where it lies, and so must see it in place of its result."""
-        return not (self.takes_photos or self.session.default_source)
 
     def _begin(
         self,
