@@ -12,7 +12,7 @@ NAMES = ("lines", "vectors", "search", "matte", "cartoon", "canvas", "endurance"
 HEADER = "| | Time | Baseline | Ratio | Memory | Longest stall |\n|---|---|---|---|---|---|"
 
 
-def clock(seconds: float | None) -> str:
+def format_seconds(seconds: float | None) -> str:
     if seconds is None:
         return ""
     return f"{seconds:.2f} s" if seconds >= 0.9995 else f"{seconds * 1000:.3g} ms"
@@ -21,7 +21,14 @@ def clock(seconds: float | None) -> str:
 def row(result: Result) -> str:
     ratio = f"{result.baseline / result.seconds:.1f}x" if result.baseline else ""
     memory = f"{result.megabytes:.0f} MB" if result.megabytes else ""
-    cells = result.name, clock(result.seconds), clock(result.baseline), ratio, memory, clock(result.stall)
+    cells = (
+        result.name,
+        format_seconds(result.seconds),
+        format_seconds(result.baseline),
+        ratio,
+        memory,
+        format_seconds(result.stall),
+    )
     return f"| {' | '.join(cells)} |"
 
 

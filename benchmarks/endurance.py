@@ -1,4 +1,4 @@
-"""A long sitting: 10,000 strokes, and 500 jobs for the four assistants in turn."""
+"""A long session: 10,000 strokes, and 500 jobs for the four assistants in turn."""
 
 import time
 from collections.abc import Iterator
@@ -20,8 +20,8 @@ from studio.ui.app.window import Window
 from studio.ui.canvas.testing import Pen
 
 STROKES, STROKES_PER_JOB, STROKES_PER_ROW = 10_000, 20, 2000
-PAGE = 1000  # strokes; the layer is then cleared, since a drawing's own record has to grow
-TURNS = "lines", "search", "matte", "cartoon"
+STROKES_PER_CLEAR = 1000  # the layer is cleared, since a drawing's own record has to grow
+ASSISTANT_ORDER = "lines", "search", "matte", "cartoon"
 
 
 def start_job(window: Window, key: str, photo: Image.Image) -> None:
@@ -32,14 +32,14 @@ def start_job(window: Window, key: str, photo: Image.Image) -> None:
         panel.trigger()
 
 
-def resident_at_rest(window: Window) -> float:
+def idle_megabytes(window: Window) -> float:
     wait_until(lambda: not window.controller.jobs.busy)
     until = time.perf_counter() + 2.5 * tuning.IDLE_MS / 1000  # an autosave may come first
     wait_until(lambda: time.perf_counter() > until)
     return psutil.Process().memory_info().rss / 1e6
 
 
-def sitting(photos: Path) -> Iterator[Result]:
+def long_session(photos: Path) -> Iterator[Result]:
     """The photo has another size each time, as torch keeps kernels by size."""
     random, photo = np.random.default_rng(0), Image.open(min(photos.iterdir()))
     with opened_window(photos.parent) as window:
@@ -52,17 +52,20 @@ def sitting(photos: Path) -> Iterator[Result]:
             jobs, since = divmod(count, STROKES_PER_JOB)
             if not since:
                 resized = photo.resize(random.integers(300, 700, 2).tolist())
-                stall = max(stall, finish(window, partial(start_job, window, TURNS[jobs % 4], resized)).stall)
+                stall = max(
+                    stall,
+                    finish(window, partial(start_job, window, ASSISTANT_ORDER[jobs % 4], resized)).stall,
+                )
                 lines: Any = window.panel("lines")
                 lines.close_button.click()
-            if count % PAGE == 0:
+            if count % STROKES_PER_CLEAR == 0:
                 cleared = controller.document.with_layer(
                     controller.document.active.id, tiles=Tiles(), strokes=()
                 )
                 controller.commit("Clear", cleared)
             if count % STROKES_PER_ROW == 0:
                 name, seconds = f"Up to {count:,} strokes and {jobs} jobs", time.perf_counter() - began
-                yield Result(name, seconds, None, resident_at_rest(window), stall)
+                yield Result(name, seconds, None, idle_megabytes(window), stall)
                 began, stall = time.perf_counter(), 0.0
 
 
@@ -71,4 +74,4 @@ def run(data: Path, folder: Path) -> Iterator[Result]:
     for photo in sorted((data / "search" / "sketchy-test").glob("photos/*/*.jpg"))[::25]:
         (photos / photo.name).write_bytes(photo.read_bytes())
     python("studio", "index", photos, "--library", folder / "library.sqlite")
-    yield from isolated(sitting, photos)
+    yield from isolated(long_session, photos)

@@ -15,7 +15,7 @@ from studio.files.autosave import Autosave
 from studio.files.drawings import open_drawing, save_drawing
 from studio.files.pictures import open_image, save_image
 
-once = partial(timed, warm_up=False, most=1)
+once = partial(timed, warm_up=False, max_calls=1)
 
 
 def big_drawing(data: Path, side: int, strokes: int) -> Document:

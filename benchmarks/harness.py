@@ -15,7 +15,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
-_PATIENCE = 2.0  # seconds
+_BUDGET_SECONDS = 2.0
 
 
 @dataclass(frozen=True)
@@ -27,18 +27,18 @@ class Result:
     stall: float | None = None  # the longest that the window was held up
 
 
-class Ran(NamedTuple):
+class ProcessRun(NamedTuple):
     seconds: float
     megabytes: float
     output: str
 
 
-def timed(work: Callable[[], object], warm_up: bool = True, most: int = 15) -> float:
-    """Median seconds of up to `most` calls: as many as begin within two seconds."""
+def timed(work: Callable[[], object], warm_up: bool = True, max_calls: int = 15) -> float:
+    """Median seconds of up to `max_calls` calls: as many as begin within two seconds."""
     if warm_up:
         work()
     times: list[float] = []
-    while len(times) < most and sum(times) < _PATIENCE:
+    while len(times) < max_calls and sum(times) < _BUDGET_SECONDS:
         began = time.perf_counter()
         work()
         times.append(time.perf_counter() - began)
@@ -55,7 +55,7 @@ def isolated(work: Callable[..., Iterable[Any]], *arguments: object) -> list[Any
         return pool.submit(_listed, work, *arguments).result()
 
 
-def python(module: str, *arguments: str | Path) -> Ran:
+def python(module: str, *arguments: str | Path) -> ProcessRun:
     """One whole `python -m`."""
     return isolated(_python, [sys.executable, "-m", module, *map(str, arguments)])[0]
 
@@ -64,9 +64,9 @@ def _listed(work: Callable[..., Iterable[Any]], *arguments: object) -> list[Any]
     return list(work(*arguments))
 
 
-def _python(line: list[str]) -> list[Ran]:
+def _python(line: list[str]) -> list[ProcessRun]:
     began = time.perf_counter()
     ended = subprocess.run(line, capture_output=True, text=True)
     if ended.returncode:
         raise RuntimeError(f"{' '.join(line)} failed:\n{ended.stderr}")
-    return [Ran(time.perf_counter() - began, peak_megabytes(resource.RUSAGE_CHILDREN), ended.stdout)]
+    return [ProcessRun(time.perf_counter() - began, peak_megabytes(resource.RUSAGE_CHILDREN), ended.stdout)]

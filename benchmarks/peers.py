@@ -1,7 +1,7 @@
 """The baselines, each written plainly: `python -m benchmarks.peers NAME INPUT...`.
 
 It does the job once, from the files to a saved result, and again with everything loaded. It prints the
-seconds of the second go, and all the seconds that it spent after the first.
+seconds of the second run, and all the seconds that it spent after the first.
 """
 
 import contextlib
@@ -18,7 +18,7 @@ from benchmarks.harness import timed
 
 Work = Callable[[], np.ndarray | None]  # gives pixels from 0 to 1, if its result is a picture
 _BATCH = 16
-_SLOW = 5.0  # seconds: a first go this long is not slowed noticeably by being the first
+_SLOW_SECONDS = 5.0  # a first run this long is not slowed noticeably by being the first
 
 
 def _values(path: Path, mode: str) -> np.ndarray:
@@ -64,10 +64,10 @@ def cartoon(photo: Path) -> Work:
     """One float32 pass of the paper's generator."""
     import torch
 
-    from studio.assistants.cartoon.network import PaperGenerator
+    from studio.assistants.cartoon.network import WhiteBoxGenerator
 
     values = torch.from_numpy(_values(photo, "RGB")).float().permute(2, 0, 1)[None].contiguous()
-    network = PaperGenerator()
+    network = WhiteBoxGenerator()
     return torch.inference_mode()(lambda: network(values, values[:, :1])[0][0].permute(1, 2, 0).numpy())
 
 
@@ -118,4 +118,4 @@ if __name__ == "__main__":
     if pixels is not None:
         Image.fromarray((pixels.clip(0, 1) * 255).astype(np.uint8)).save(io.BytesIO(), "PNG")
     began = time.perf_counter()
-    print(seconds if seconds > _SLOW else timed(work, warm_up=False), time.perf_counter() - began)
+    print(seconds if seconds > _SLOW_SECONDS else timed(work, warm_up=False), time.perf_counter() - began)

@@ -68,7 +68,7 @@ def _through_api(job: Job) -> Iterator[Result]:
 
 
 def _through_window(job: Job) -> Iterator[Result]:
-    """The time is that of a second go. Memory is the first's, and the stall the worse of the two."""
+    """The time is that of a second run. Memory is the first's, and the stall the worse of the two."""
     first, second = _steps(job), _steps(job)
     for (name, (_, stall, megabytes)), (seconds, again, _) in zip(
         first.items(), second.values(), strict=True

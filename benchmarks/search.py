@@ -14,7 +14,7 @@ import studio
 from benchmarks.harness import Result, isolated, python, timed
 from benchmarks.inputs import camera_sized
 from benchmarks.routes import Job, Step, every_route, peer_seconds
-from studio.assistants.search.library.store import Encoded, Record, Store
+from studio.assistants.search.library.store import EncodedPhoto, PhotoRecord, Store
 from studio.assistants.search.models import SIGLIP
 
 INDEXED, SEARCHED = (10, 100, 1000), (1000, 10_000, 100_000)
@@ -91,7 +91,7 @@ def fill_library(folder: Path, seed: Store, size: int) -> None:
         file = root / str(number // 500) / f"{number}.jpg"
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
-        records[str(file)] = Record((0, file.stat().st_mtime_ns), os.urandom(16))
+        records[str(file)] = PhotoRecord((0, file.stat().st_mtime_ns), os.urandom(16))
     rng, paths = np.random.default_rng(0), list(records)
     for model in seed.models():
         ids, _, data = zip(*next(seed.vectors(model)), strict=True)
@@ -109,9 +109,9 @@ def fill_library(folder: Path, seed: Store, size: int) -> None:
             store.save(
                 part,
                 model,
-                [Encoded(each.digest, row.tobytes(), details.get(n, b""), b"") for each, row, n in rows],
+                [EncodedPhoto(each.digest, row.tobytes(), details.get(n, b""), b"") for each, row, n in rows],
             )
-        store.use_model(model)
+        store.mark_model_used(model)
 
     np.save(folder / "gallery.npy", rng.standard_normal((size, 768), np.float32))
 

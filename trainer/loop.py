@@ -15,14 +15,14 @@ from torch.nn.parallel import DistributedDataParallel
 from studio.assistants.terminal import say
 from studio.runtime.device import fast
 from trainer.batches import Batches
-from trainer.origin import origin_of, require_same
 from trainer.run_folder import RunFolder
+from trainer.run_identity import check_resumable, run_identity
 from trainer.task import Batch, Task
 
 CHECKPOINT_SECONDS = 30
 LOG_SECONDS = 2
 MEASUREMENTS = 8  # in a run, besides the one before it
-GRADIENT_LIMIT = 1.0
+MAX_GRADIENT_NORM = 1.0
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,8 @@ class Plan:
 
 @dataclass
 class State:
+    """The loop's part of a checkpoint. `measured` counts evaluations; `before` and `best` are scores."""
+
     step: int = 0
     seconds: float = 0.0
     waiting: float = 0.0  # seconds spent waiting for data
@@ -46,6 +48,7 @@ class State:
 
 
 def measure(task: Task) -> dict[str, float]:
+    """The task's metrics, in eval mode and without gradients."""
     with torch.no_grad():
         return {name: float(value) for name, value in task.eval().measure().items()}
 
@@ -58,14 +61,14 @@ class Run:
         self.optimisers = task.optimisers()
         self.rates = [[group["lr"] for group in each.param_groups] for each in self.optimisers]
         self.state = State()
-        self.origin = origin_of(task)
+        self.identity = run_identity(task)
         self.fraction = 0.0
         self.interrupted = False
 
     def train(self) -> bool:
         """Train to the plan's end, or until stopped. Returns whether it reached the end."""
-        with nullcontext() if self.rank else self.folder.claimed(self.task.name):
-            self._open()
+        with nullcontext() if self.rank else self.folder.locked(self.task.name):
+            self._resume_or_reset()
             return self._train()
 
     def _train(self) -> bool:
@@ -80,9 +83,9 @@ class Run:
         try:
             while True:
                 state.seconds = time.monotonic() - began
-                stop = self._agree_on_progress()
+                stop = self._sync_progress()
                 if int(self.fraction * MEASUREMENTS) >= state.measured:
-                    self._keep_if_best()
+                    self._evaluate_and_keep_best()
                 if self.fraction >= 1:
                     self._finish()
                     return True
@@ -111,13 +114,13 @@ class Run:
         for optimiser, rates in zip(self.optimisers, self.rates, strict=True):
             for group, rate in zip(optimiser.param_groups, rates, strict=True):
                 group["lr"] = rate * self.task.rate(self.fraction)
-                torch.nn.utils.clip_grad_norm_(group["params"], GRADIENT_LIMIT)
+                torch.nn.utils.clip_grad_norm_(group["params"], MAX_GRADIENT_NORM)
             optimiser.step()
         self.task.zero_grad()
         self.state.step += 1
         return losses
 
-    def _agree_on_progress(self) -> bool:
+    def _sync_progress(self) -> bool:
         """Set the fraction done, and return whether to stop. The first process decides for all."""
         plan, state = self.plan, self.state
         fraction = state.step / plan.steps if plan.steps else state.seconds / (60 * plan.minutes)
@@ -129,10 +132,10 @@ class Run:
         self.fraction = min(fraction, 1.0)
         return bool(stop)
 
-    def _open(self) -> None:
+    def _resume_or_reset(self) -> None:
         saved = self.folder.saved_state()
         if saved:
-            require_same(self.origin, saved, self.folder.path)
+            check_resumable(self.identity, saved, self.folder.path)
             self.folder.restore(self.task, self.optimisers)
             self.state = State(**saved["state"])
             say(f"Resuming at step {self.state.step}")
@@ -145,10 +148,10 @@ class Run:
     def _save(self) -> None:
         if self.rank == 0:
             self.folder.save_checkpoint(
-                self.task, self.optimisers, self.origin | {"state": asdict(self.state)}
+                self.task, self.optimisers, self.identity | {"state": asdict(self.state)}
             )
 
-    def _keep_if_best(self) -> None:
+    def _evaluate_and_keep_best(self) -> None:
         task, state = self.task, self.state
         state.measured = int(self.fraction * MEASUREMENTS) + 1
         if self.rank:

@@ -26,8 +26,8 @@ LOCK_SECONDS = 6  # the data workers of a killed run hold its lock for up to fiv
 
 class RunFolder(RunFiles):
     @contextmanager
-    def claimed(self, task: str) -> Iterator[None]:
-        """For one run at a time, and only where the output would replace a model of the same kind."""
+    def locked(self, task: str) -> Iterator[None]:
+        """Holds the run for this process. Refuses to replace anything but a model of `task`."""
         if self.output.exists():
             try:
                 read_config(self.output, task)
@@ -101,6 +101,6 @@ class RunFolder(RunFiles):
                         values[name] = torch.empty_like(parameter).copy_(value)
 
 
-def _write(path: Path, tensors: dict[str, torch.Tensor], notes: dict[str, str]) -> None:
+def _write(path: Path, tensors: dict[str, torch.Tensor], header: dict[str, str]) -> None:
     plain = {name: value.detach().cpu().contiguous().clone() for name, value in tensors.items()}
-    write_atomically(path, save(plain, notes))
+    write_atomically(path, save(plain, header))

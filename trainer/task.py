@@ -15,7 +15,9 @@ from trainer.faults import BadData
 Batch = dict[str, Tensor]
 Recipe = TypeVar("Recipe")
 T = TypeVar("T")
-HELD_OUT_SHARE = 0.2
+HELD_OUT_FRACTION = 0.2
+WARM_UP, DECAY = 0.03, 0.6  # fractions of a run
+FIRST_RATE, LAST_RATE = 0.05, 0.01  # fractions of the full learning rate
 
 
 @dataclass
@@ -67,7 +69,7 @@ class Task(nn.Module, ABC):
 
     def rate(self, fraction: float) -> float:
         """The factor on each learning rate when `fraction` of the run is done: warm up, hold, decay."""
-        return min(0.05 + fraction / 0.03, 1.0, 0.01 + (1 - fraction) / 0.6)
+        return min(FIRST_RATE + fraction / WARM_UP, 1.0, LAST_RATE + (1 - fraction) / DECAY)
 
     @abstractmethod
     def sample(self, rng: np.random.Generator) -> Batch:
@@ -101,7 +103,7 @@ def hold_out(items: list[T], most: int = 24) -> tuple[list[T], list[T]]:
     if len(items) < 2:
         raise BadData(f"Training needs at least 2 examples, one of them to hold out; found {len(items)}")
     order = np.random.default_rng(0).permutation(len(items))
-    count = min(max(round(len(items) * HELD_OUT_SHARE), 1), most)
+    count = min(max(round(len(items) * HELD_OUT_FRACTION), 1), most)
     return [items[i] for i in sorted(order[count:])], [items[i] for i in sorted(order[:count])]
 
 

@@ -3,7 +3,7 @@
 from safetensors import safe_open
 from torch import Tensor, nn
 
-from studio.assistants.search.paper import vgg16
+from studio.assistants.search.vgg import vgg16
 from studio.assistants.terminal import terminal_progress
 from studio.runtime.blocks import as_imagenet
 from studio.runtime.hub import HubModel

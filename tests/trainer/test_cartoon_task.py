@@ -9,7 +9,7 @@ from skimage import data as samples
 
 import studio
 from studio.assistants.cartoon import representations
-from studio.assistants.cartoon.network import PaperGenerator
+from studio.assistants.cartoon.network import WhiteBoxGenerator
 from studio.assistants.matte.models import DINO
 from studio.errors import InkdeskError
 from studio.runtime.weights import finetuned_folder
@@ -59,7 +59,7 @@ def as_batch(pixels):
 
 
 def test_the_paper_generator_has_the_published_size():
-    assert round(sum(each.numel() for each in PaperGenerator().parameters()), -4) == 1_470_000
+    assert round(sum(each.numel() for each in WhiteBoxGenerator().parameters()), -4) == 1_470_000
 
 
 @pytest.mark.parametrize("recipe", ["default", "paper"])

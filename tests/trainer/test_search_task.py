@@ -4,12 +4,12 @@ import torch
 from PIL import Image
 
 import studio
-from studio.assistants.search.paper import PaperEncoder
+from studio.assistants.search.vgg import VggEncoder
 from studio.errors import InkdeskError
 from tests.assistants.search.pictures import CAT, CUP, arc, drawn, photo
 from trainer import loop
-from trainer.search.metrics import drawn_first, mean_average_precision
-from trainer.search.synthesis import redrawn
+from trainer.search.metrics import instance_accuracy, mean_average_precision
+from trainer.search.synthesis import distort
 from trainer.search.task import SearchTask
 from trainer.task import Setup
 
@@ -24,7 +24,7 @@ def folder(tmp_path):
         for kind in "sketches", "photos":
             (root / kind / f"my {name}").mkdir(parents=True)
         for number in range(4):
-            sketch = [300 * stroke + 200 for stroke in redrawn(strokes, rng).strokes]
+            sketch = [300 * stroke + 200 for stroke in distort(strokes, rng).strokes]
             drawn(sketch).save(root / "sketches" / f"my {name}" / f"{number}.png")
             photo(name).rotate(4 * number).save(root / "photos" / f"my {name}" / f"{number}.jpg")
     return root
@@ -38,7 +38,7 @@ def task(mode, folder, weights=None, **settings):
 def test_metrics_by_hand():
     scores, relevant = torch.tensor([[0.9, 0.8, 0.7, 0.1]]), torch.tensor([[False, True, False, True]])
     assert mean_average_precision(scores, relevant) == pytest.approx((1 / 2 + 2 / 4) / 2)
-    assert drawn_first(scores, relevant, torch.tensor([1])) == 1
+    assert instance_accuracy(scores, relevant, torch.tensor([1])) == 1
 
 
 def test_every_bad_file_is_named(folder):
@@ -80,6 +80,6 @@ def test_every_loss_of_the_default_recipe_reaches_the_weights(folder):
 
 def test_the_paper_has_three_vggs_with_512_values_each():
     with torch.device("meta"):
-        network = PaperEncoder()
+        network = VggEncoder()
         assert network.sketches(torch.empty(2, 3, 224, 224)).subject.shape == (2, 3, 512)
     assert [sum(each.numel() for each in trunk.parameters()) for trunk in network.trunks] == [14_714_688] * 3

@@ -23,8 +23,10 @@ from trainer.faults import BadData
 from trainer.reading import read_all
 from trainer.task import refuse
 
-TILE = 320
-SMALLEST_SIDE = 128
+TILE = 320  # pixels
+MAX_UPSCALE, MIN_SCALE = 1.5, 0.56  # of a picture, and a tile's smallest fraction of the working scale
+GAMMA_RANGE, CHANNEL_GAIN_RANGE = (0.7, 1.4), (0.92, 1.08)  # colour augmentation
+MIN_SIDE = 128
 SAMPLE_PHOTOS = (
     "astronaut.png",
     "camera.png",
@@ -49,10 +51,10 @@ def read_data(folder: Path, photos: str, most: int) -> tuple[list[Image.Image], 
     problems: list[str] = []
     art, inputs = _read(art_files, most, problems), _read(photo_files, most, problems)
     refuse(sorted(problems))
-    return art, inputs or _other_photos(most, apart | {path.resolve() for path in art_files})
+    return art, inputs or _fallback_photos(most, apart | {path.resolve() for path in art_files})
 
 
-def _other_photos(most: int, taken: set[Path]) -> list[Image.Image]:
+def _fallback_photos(most: int, taken: set[Path]) -> list[Image.Image]:
     """The user did not choose these for training, so those that won't do are passed over."""
     library = default_library()
     known = [Path(os.fsdecode(path)) for path, _ in Store(library).present()] if library.exists() else []
@@ -69,26 +71,28 @@ def _read(paths: list[Path], most: int, problems: list[str]) -> list[Image.Image
 
     def read(path: Path) -> Image.Image:
         image = on_white(open_image(path, at_least=round(WORKING_AREA**0.5)))
-        if min(image.size) < SMALLEST_SIDE:
-            raise InkdeskError(f"{path}: under {SMALLEST_SIDE} pixels on a side")
+        if min(image.size) < MIN_SIDE:
+            raise InkdeskError(f"{path}: under {MIN_SIDE} pixels on a side")
         return image.resize(size_within(image.size[::-1], WORKING_AREA), Image.Resampling.LANCZOS)
 
     count = min(max(most, 2), len(paths))
     return read_all(read, [paths[i * len(paths) // count] for i in range(count)], problems)
 
 
-def cut_tiles(pictures: list[Image.Image], count: int, vary: bool = False) -> Tensor:
+def cut_tiles(pictures: list[Image.Image], count: int, augment: bool = False) -> Tensor:
     """`count` x TILE x TILE x 4 bytes, RGB and grain, at the scales that the generator meets."""
 
     def cut(number: int) -> np.ndarray:
         rng, image = np.random.default_rng(number), pictures[number * 7919 % len(pictures)]
-        largest = min((WORKING_AREA / (image.width * image.height)) ** 0.5, 1.5)
-        side = min(TILE / (largest * rng.uniform(0.56, 1)), *image.size)
+        largest = min((WORKING_AREA / (image.width * image.height)) ** 0.5, MAX_UPSCALE)
+        side = min(TILE / (largest * rng.uniform(MIN_SCALE, 1)), *image.size)
         x, y = (rng.uniform(0, extent - side) for extent in image.size)
         box = x, y, x + side, y + side
         pixels = np.asarray(image.resize((TILE, TILE), Image.Resampling.LANCZOS, box), np.float32) / 255
-        if vary and rng.random() < 0.5:
-            pixels = pixels ** rng.uniform(0.7, 1.4) * rng.uniform(0.92, 1.08, 3).astype(np.float32)
+        if augment and rng.random() < 0.5:
+            pixels = pixels ** rng.uniform(*GAMMA_RANGE) * rng.uniform(*CHANNEL_GAIN_RANGE, 3).astype(
+                np.float32
+            )
         grain = make_grain(rng, TILE, TILE) / GRAIN_RANGE + 0.5
         return (np.dstack([pixels, grain]) * 255).round().clip(0, 255).astype(np.uint8)
 

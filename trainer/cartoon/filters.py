@@ -1,4 +1,4 @@
-"""Slow filters that turn photos into shapes. They take N x C x H x W tensors on any device.
+"""Edge-aware filters on N x C x H x W tensors, on any device, from which the targets are composed.
 
 A `normal` is N x 2 x H x W: the unit vector (x, y) across the nearest edge, of either sign.
 """
@@ -15,7 +15,7 @@ def smoothstep(low: float, high: float, values: Tensor) -> Tensor:
     return ramp * ramp * (3 - 2 * ramp)
 
 
-def length(vectors: Tensor) -> Tensor:
+def magnitude(vectors: Tensor) -> Tensor:
     return vectors.square().sum(1, keepdim=True).sqrt()
 
 
@@ -27,7 +27,7 @@ def _shifts(values: Tensor, radius: int, dim: int) -> list[tuple[int, Tensor]]:
 
 
 def blur(values: Tensor, sigma: float) -> Tensor:
-    # Sums of shifted copies stay in float32; a GPU's convolutions round too coarsely for `shock`.
+    # Sums of shifted copies stay in float32; a GPU's convolutions round too coarsely for `shock_filter`.
     for dim in 2, 3:
         taps = [
             (math.exp(-0.5 * (at / sigma) ** 2), x) for at, x in _shifts(values, math.ceil(3 * sigma), dim)
@@ -61,12 +61,12 @@ def gradients(values: Tensor) -> tuple[Tensor, Tensor]:
     )
 
 
-def slope(values: Tensor) -> Tensor:
-    return length(torch.cat(gradients(values), 1))
+def gradient_magnitude(values: Tensor) -> Tensor:
+    return magnitude(torch.cat(gradients(values), 1))
 
 
 def orientation(values: Tensor, sigma: float, level: float = 0) -> tuple[Tensor, Tensor]:
-    """The structure tensor's normal, and its certainty in 0..1. `level` leans blank areas to horizontal."""
+    """The structure tensor's normal, and its coherence in 0..1. `level` leans blank areas to horizontal."""
     dx, dy = gradients(values)
     products = torch.stack([(dx * dx).sum(1), (dx * dy).sum(1), (dy * dy).sum(1) + level], 1)
     xx, xy, yy = blur(products, sigma).split(1, 1)
@@ -74,7 +74,7 @@ def orientation(values: Tensor, sigma: float, level: float = 0) -> tuple[Tensor,
     return torch.cat([angle.cos(), angle.sin()], 1), torch.hypot(xx - yy, 2 * xy) / (xx + yy + 1e-12)
 
 
-def displaced(values: Tensor, offsets: Tensor, mode: str = "bilinear") -> Tensor:
+def warp(values: Tensor, offsets: Tensor, mode: str = "bilinear") -> Tensor:
     """The values found `offsets` pixels away from each pixel."""
     xs, ys = (
         (offsets[:, axis] + torch.arange(size, device=values.device).view(shape)) * (2 / (size - 1)) - 1
@@ -83,7 +83,7 @@ def displaced(values: Tensor, offsets: Tensor, mode: str = "bilinear") -> Tensor
     return functional.grid_sample(values, torch.stack([xs, ys], 3), mode, "border", align_corners=True)
 
 
-def along_edges(values: Tensor, normal: Tensor, sigma: float, scale: Tensor | float = 1.0) -> Tensor:
+def smooth_along_edges(values: Tensor, normal: Tensor, sigma: float, scale: Tensor | float = 1.0) -> Tensor:
     """Line integral convolution: blur by `sigma * scale` along the curves that follow the edges."""
     step = 1.0 if sigma <= 2 else 1.5 if sigma <= 6 else 2.5
     tangent = torch.cat([-normal[:, 1:], normal[:, :1]], 1)
@@ -93,34 +93,36 @@ def along_edges(values: Tensor, normal: Tensor, sigma: float, scale: Tensor | fl
         offsets, straightness = torch.zeros_like(tangent), torch.ones_like(weights)
         for count in range(1, int(2 * sigma / step) + 1):
             offsets.add_(heading, alpha=step)
-            ahead = displaced(tangent, offsets, "nearest")
+            ahead = warp(tangent, offsets, "nearest")
             turn = (ahead * heading).sum(1, keepdim=True)
             heading = ahead * turn.sign()
             straightness *= turn * turn  # so that corners stay corners
             weight = (falloff * (count * step) ** 2).exp_() * straightness
-            total.addcmul_(displaced(values, offsets), weight)
+            total.addcmul_(warp(values, offsets), weight)
             weights += weight
     return total / weights
 
 
-def shock(values: Tensor, sigma: float, reach: Tensor | float, floor: float = 2e-4) -> Tensor:
+def shock_filter(values: Tensor, sigma: float, reach: Tensor | float, floor: float = 2e-4) -> Tensor:
     """Turn ramps about `sigma` wide into steps: each side takes the colour further from the edge."""
     smooth = blur(values, sigma)
     normal, _ = orientation(smooth if sigma > 2 else values, max(0.7 * sigma, 1))
-    ahead, behind = (displaced(smooth, normal * side * max(0.7 * sigma, 1)) for side in (1, -1))
-    contrast = length(ahead - behind)
+    ahead, behind = (warp(smooth, normal * side * max(0.7 * sigma, 1)) for side in (1, -1))
+    contrast = magnitude(ahead - behind)
     bend = ((ahead + behind - 2 * smooth) * (ahead - behind)).sum(1, keepdim=True) / (contrast + 1e-6)
-    return displaced(values, -normal * reach * torch.tanh(bend / (0.06 * contrast + floor)))
+    return warp(values, -normal * reach * torch.tanh(bend / (0.06 * contrast + floor)))
 
 
-def simplify(values: Tensor, size: float, stroke: float) -> Tensor:
+def coherence_filter(values: Tensor, size: float, stroke: float) -> Tensor:
     """One round of coherence-enhancing filtering (Kyprianidis and Kang 2011): flowing, crisp borders."""
-    normal, certainty = orientation(values, 1.5 * size)
-    return shock(along_edges(values, normal, stroke, (1 + certainty) ** 2 / 4), size, 0.7 * size)
+    normal, coherence = orientation(values, 1.5 * size)
+    return shock_filter(
+        smooth_along_edges(values, normal, stroke, (1 + coherence) ** 2 / 4), size, 0.7 * size
+    )
 
 
 def antialias(values: Tensor) -> Tensor:
-    return along_edges(values, orientation(values, 1)[0], 1.2)
+    return smooth_along_edges(values, orientation(values, 1)[0], 1.2)
 
 
 def remove_texture(values: Tensor, strength: float) -> Tensor:
@@ -129,13 +131,13 @@ def remove_texture(values: Tensor, strength: float) -> Tensor:
     for sigma in 2.0, 1.3, 0.9:
         dx = functional.pad(result.diff(dim=3), (0, 1))
         dy = functional.pad(result.diff(dim=2), (0, 0, 0, 1))
-        ease = strength / length(torch.cat([dx, dy], 1)).clamp(min=0.02)
-        across, down = (ease / length(blur(change, sigma)).clamp(min=1e-3) for change in (dx, dy))
+        ease = strength / magnitude(torch.cat([dx, dy], 1)).clamp(min=0.02)
+        across, down = (ease / magnitude(blur(change, sigma)).clamp(min=1e-3) for change in (dx, dy))
         result = _least_squares(values, across[..., :-1], down[..., :-1, :], result)
     return result
 
 
-def _least_squares(wanted: Tensor, across: Tensor, down: Tensor, guess: Tensor, steps: int = 20) -> Tensor:
+def _least_squares(target: Tensor, across: Tensor, down: Tensor, guess: Tensor, steps: int = 20) -> Tensor:
     """Stay near `wanted`, with neighbours tied by the two weights. Preconditioned conjugate gradients."""
 
     def apply(values: Tensor) -> Tensor:
@@ -153,7 +155,7 @@ def _least_squares(wanted: Tensor, across: Tensor, down: Tensor, guess: Tensor, 
     diagonal = (
         1 + pad(across, (1, 0)) + pad(across, (0, 1)) + pad(down, (0, 0, 1, 0)) + pad(down, (0, 0, 0, 1))
     )
-    residual = wanted - apply(guess)
+    residual = target - apply(guess)
     direction = residual / diagonal
     error = dot(residual, direction)
     for _ in range(steps):

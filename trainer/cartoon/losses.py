@@ -9,9 +9,11 @@ from studio.assistants.cartoon.network import ink_colour
 from studio.assistants.cartoon.representations import COLOUR_SHIFT, LUMA, SURFACE_EPS, SURFACE_RADIUS
 from trainer.task import frozen
 
+FLAT_WEIGHT, BORDER_WEIGHT, CRISPNESS_WEIGHT, INK_WEIGHT = 10, 10, 4, 1.5  # of the pretraining losses
+
 
 class Discriminator(nn.Sequential):
-    """Judges patches, with spectral norm."""
+    """A PatchGAN discriminator with spectral norm."""
 
     def __init__(self, channels: int) -> None:
         layers: list[nn.Module] = []
@@ -25,11 +27,11 @@ class Discriminator(nn.Sequential):
         """The generator's least-squares loss, and this discriminator's own."""
         art, drawn = 2 * art - 1, 2 * drawn - 1
         real, fake = self(torch.cat([art, drawn.detach()])).float().split([len(art), len(drawn)])
-        fooling = (frozen(self, drawn).float() - 1).square().mean()
-        return fooling, ((real - 1).square().mean() + fake.square().mean()) / 2
+        generator_loss = (frozen(self, drawn).float() - 1).square().mean()
+        return generator_loss, ((real - 1).square().mean() + fake.square().mean()) / 2
 
 
-def inked(flat: Tensor, ink: Tensor) -> Tensor:
+def composite_ink(flat: Tensor, ink: Tensor) -> Tensor:
     return flat + ink * (ink_colour(flat) - flat)
 
 
@@ -43,8 +45,10 @@ def guided(guide: Tensor, source: Tensor, radius: int, eps: float) -> Tensor:
 
     guide, source = guide.contiguous(), source.contiguous()
     guide_mean, source_mean = mean(guide), mean(source)
-    slope = (mean(guide * source) - guide_mean * source_mean) / (mean(guide**2) - guide_mean**2 + eps)
-    return mean(slope) * guide + mean(source_mean - slope * guide_mean)
+    gradient_magnitude = (mean(guide * source) - guide_mean * source_mean) / (
+        mean(guide**2) - guide_mean**2 + eps
+    )
+    return mean(gradient_magnitude) * guide + mean(source_mean - gradient_magnitude * guide_mean)
 
 
 def surface(pictures: Tensor, ignore_cast: bool) -> Tensor:
@@ -68,7 +72,7 @@ def feature_distance(ours: Tensor, theirs: Tensor) -> Tensor:
 
 
 def target_losses(
-    flat: Tensor, ink_logits: Tensor, wanted_flat: Tensor, wanted_ink: Tensor
+    flat: Tensor, ink_logits: Tensor, target_flat: Tensor, target_ink: Tensor
 ) -> dict[str, Tensor]:
     """`crispness` asks for borders as steep as the target's nearby: a blur is no way to hedge their place."""
 
@@ -76,11 +80,11 @@ def target_losses(
         energy = pictures.diff(dim=2)[..., 1:].square() + pictures.diff(dim=3)[..., 1:, :].square()
         return (functional.avg_pool2d(energy.sum(1, keepdim=True), 6) + 1e-5).sqrt()
 
-    error = flat - wanted_flat
+    error = flat - target_flat
     return {
-        "flat": 10 * error.abs().mean(),
-        "borders": 10 * total_variation(error),
-        "crispness": 4 * (steepness(flat) - steepness(wanted_flat)).abs().mean(),
-        "ink": 1.5 * functional.binary_cross_entropy_with_logits(ink_logits, wanted_ink)
-        + 1.5 * (ink_logits.sigmoid() - wanted_ink).abs().mean(),
+        "flat": FLAT_WEIGHT * error.abs().mean(),
+        "borders": BORDER_WEIGHT * total_variation(error),
+        "crispness": CRISPNESS_WEIGHT * (steepness(flat) - steepness(target_flat)).abs().mean(),
+        "ink": INK_WEIGHT * functional.binary_cross_entropy_with_logits(ink_logits, target_ink)
+        + INK_WEIGHT * (ink_logits.sigmoid() - target_ink).abs().mean(),
     }

@@ -12,7 +12,7 @@ from PIL import Image
 
 from studio.assistants.search.library.scan import pictures_under
 from studio.assistants.search.sketch import Sketch
-from studio.assistants.search.tracing import shrink, trace
+from studio.assistants.search.tracing import limit_size, trace
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 from trainer.faults import BadData
@@ -22,14 +22,14 @@ PHOTO_SIDE = 320
 
 
 @dataclass(frozen=True)
-class Drawing:
+class LabelledSketch:
     subject: str
     sketch: Sketch
     name: str = ""
 
 
 @dataclass(frozen=True)
-class Photo:
+class LabelledPhoto:
     subject: str  # empty if unknown
     pixels: np.ndarray  # RGB, or RGBA for a cut-out
     name: str
@@ -42,10 +42,10 @@ class Photo:
         return np.asarray(on_white(Image.fromarray(self.pixels)))
 
 
-Item = TypeVar("Item", Drawing, Photo)
+Item = TypeVar("Item", LabelledSketch, LabelledPhoto)
 
 
-def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
+def read_folder(folder: Path) -> tuple[list[LabelledSketch], list[LabelledPhoto]]:
     """Pictures by subject, and doodles in Quick, Draw!'s format. Refuses, naming each file that won't do."""
     drawings, photos, problems = [], [], []
     for file in sorted(folder.glob("*.ndjson*")):
@@ -60,12 +60,14 @@ def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
         try:
             if kind == "photos":
                 photos.append(
-                    Photo(subject, shrink(np.asarray(open_image(file, PHOTO_SIDE)), PHOTO_SIDE), file.stem)
+                    LabelledPhoto(
+                        subject, limit_size(np.asarray(open_image(file, PHOTO_SIDE)), PHOTO_SIDE), file.stem
+                    )
                 )
             elif not kind or not subject:
                 problems.append(f"{file} is not in a subject's sketches or photos folder")
             elif sketch := trace(np.asarray(on_white(open_image(file)))):
-                drawings.append(Drawing(subject, sketch, file.stem))
+                drawings.append(LabelledSketch(subject, sketch, file.stem))
             else:
                 problems.append(f"{file}: the sketch is blank")
         except InkdeskError as error:
@@ -76,30 +78,30 @@ def read_folder(folder: Path) -> tuple[list[Drawing], list[Photo]]:
     return drawings, photos
 
 
-def read_doodles(file: Path) -> list[Drawing]:
+def read_doodles(file: Path) -> list[LabelledSketch]:
     text = gzip.decompress(file.read_bytes()) if file.suffix == ".gz" else file.read_bytes()
     drawings = []
     for entry in map(json.loads, filter(bytes.strip, text.splitlines())):
         strokes = [np.array(stroke[:2], float).T for stroke in entry.get("strokes") or entry["drawing"]]
-        drawings.append(Drawing((entry.get("label") or entry["word"]).lower(), Sketch(strokes)))
+        drawings.append(LabelledSketch((entry.get("label") or entry["word"]).lower(), Sketch(strokes)))
     return drawings
 
 
-def require_pairs(drawings: list[Drawing], photos: list[Photo]) -> None:
+def require_pairs(drawings: list[LabelledSketch], photos: list[LabelledPhoto]) -> None:
     """Matching is learnt and measured by subject, so each needs both kinds of picture."""
-    drawn, shot = {each.subject for each in drawings}, {each.subject for each in photos} - {""}
-    problems = [f"{subject}: has sketches but no photos" for subject in sorted(drawn - shot)]
-    refuse(problems + [f"{subject}: has photos but no sketches" for subject in sorted(shot - drawn)])
+    drawn, photos_of = {each.subject for each in drawings}, {each.subject for each in photos} - {""}
+    problems = [f"{subject}: has sketches but no photos" for subject in sorted(drawn - photos_of)]
+    refuse(problems + [f"{subject}: has photos but no sketches" for subject in sorted(photos_of - drawn)])
     if len(drawn) < 2:
         raise BadData("Search needs at least 2 subjects to tell apart")
 
 
-def split(items: list[Item], share: float, most: int) -> tuple[list[Item], list[Item]]:
-    """Training and held-out items: a share of each subject that has two or more, the same on every run."""
+def split(items: list[Item], fraction: float, most: int) -> tuple[list[Item], list[Item]]:
+    """Training and held-out items: a `fraction` of each subject with two or more, the same on every run."""
     subjects = [each.subject for each in items]
     rng, names, held = np.random.default_rng(0), np.array(subjects), np.zeros(len(subjects), bool)
     for subject in sorted(set(subjects) - {""}):
         members = rng.permutation(np.flatnonzero(names == subject))
-        held[members[: min(max(round(len(members) * share), share >= 0.1), len(members) - 1)]] = True
+        held[members[: min(max(round(len(members) * fraction), fraction >= 0.1), len(members) - 1)]] = True
     held[rng.permutation(np.flatnonzero(held))[most:]] = False
     return list(compress(items, ~held)), list(compress(items, held))

@@ -21,15 +21,15 @@ from studio.assistants.search.sketch import Photo, Sketch
 from studio.assistants.terminal import terminal_progress
 from studio.document.order import order_layers
 from trainer.search.data import read_doodles
-from trainer.search.metrics import drawn_first, mean_average_precision, same_subject
-from trainer.search.prepare import KEPT_FOR_MEASURING
+from trainer.search.metrics import instance_accuracy, mean_average_precision, same_subject
+from trainer.search.prepare import TEST_DOODLES
 
 TOP = 5
 Case = tuple[str, Sketch | Photo | None, Path | None]  # subject, query, and the photo that was drawn
 
 
 def sketchy(folder: Path) -> Iterator[Case]:
-    for subject, photo, sketch in _table(folder / "pairs.tsv"):
+    for subject, photo, sketch in _read_tsv(folder / "pairs.tsv"):
         yield subject, as_query(folder / sketch), (folder / photo).resolve()
 
 
@@ -38,8 +38,8 @@ def doodles(data: Path, layer: int) -> Iterator[Case]:
     by_label = defaultdict(list)
     for drawing in read_doodles(data / "quickdraw/simplified.ndjson.gz"):
         by_label[drawing.subject].append(drawing.sketch)
-    for subject, label in _table(data / "sketchy-test/labels.tsv"):
-        for sketch in by_label[label][-KEPT_FOR_MEASURING:]:
+    for subject, label in _read_tsv(data / "sketchy-test/labels.tsv"):
+        for sketch in by_label[label][-TEST_DOODLES:]:
             yield subject, Sketch(order_layers(sketch.strokes)[layer]), None
 
 
@@ -49,14 +49,14 @@ def report(library: Library, cases: Iterable[tuple[str, Query, Path | None]]) ->
     for subject, query, photo in cases:
         subjects.append(subject)
         drawn += [paths.index(photo)] if photo else []
-        for mode, asked in {"default": query, "shape only": replace(query, meaning=None)}.items():
-            order, ranked = rank(asked, gallery)
+        for mode, variant in {"default": query, "shape only": replace(query, semantic=None)}.items():
+            order, ranked = rank(variant, gallery)
             scores[mode].append(ranked[order.argsort()])
     relevant, found = same_subject(subjects, [path.parent.name for path in paths]), {}
     for mode, rows in scores.items():
         found[f"mAP, {mode}"] = mean_average_precision(torch.stack(rows), relevant)
         if drawn:
-            found[f"drawn photo first, {mode}"] = drawn_first(
+            found[f"drawn photo first, {mode}"] = instance_accuracy(
                 torch.stack(rows), relevant, torch.tensor(drawn)
             )
     return found
@@ -66,7 +66,7 @@ def words_report(library: Library, cases: Iterable[Case]) -> dict[str, float]:
     """The first five photos for sketches with words. phrases.tsv says which photos fit which words."""
     engine = library.engine()
     gallery, paths = _gallery(library)
-    phrases, found = _table(Path(__file__).with_name("phrases.tsv")), defaultdict(list)
+    phrases, found = _read_tsv(Path(__file__).with_name("phrases.tsv")), defaultdict(list)
     for subject, picture, photo in cases:
         if not (rows := [row[1:] for row in phrases if row[0] == subject]):
             continue
@@ -77,7 +77,7 @@ def words_report(library: Library, cases: Iterable[Case]) -> dict[str, float]:
             fitting = {members[int(place)] for place in places.split()}
             both = f"{name} {words}" if " " in words else f"{words} {name}"
             for typed, text in {"no words": "", "description": words, "name": name, "both": both}.items():
-                phrase = engine.meaning.phrase(text) if text else None
+                phrase = engine.semantic.phrase(text) if text else None
                 order = rank(replace(query, text=phrase), gallery)[0].tolist()
                 top = order[: min(TOP, len(fitting))]
                 found[f"fit the description, {typed}"].append(fmean(each in fitting for each in top))
@@ -88,7 +88,7 @@ def words_report(library: Library, cases: Iterable[Case]) -> dict[str, float]:
     return {metric: fmean(values) for metric, values in sorted(found.items())}
 
 
-def sets(data: Path) -> dict[str, Iterator[Case]]:
+def test_sets(data: Path) -> dict[str, Iterator[Case]]:
     return {
         "Sketchy": sketchy(data / "sketchy-test"),
         "Doodles": doodles(data, 2),
@@ -101,7 +101,7 @@ def main(data: Path, library_file: Path) -> None:
     library.index(data / "sketchy-test/photos", progress=terminal_progress())
     engine = library.engine()
     gallery = engine.gallery()[0]
-    for name, cases in sets(data).items():
+    for name, cases in test_sets(data).items():
         queries = ((subject, engine.query(picture, "", gallery), photo) for subject, picture, photo in cases)
         _print(name, report(library, queries))
     _print("With words", words_report(library, sketchy(data / "sketchy-test")))
@@ -117,7 +117,7 @@ def _gallery(library: Library) -> tuple[Gallery, list[Path]]:
     return gallery, [Path(os.fsdecode(name)) for name in names]
 
 
-def _table(file: Path) -> list[list[str]]:
+def _read_tsv(file: Path) -> list[list[str]]:
     return list(csv.reader(file.read_text("utf-8").splitlines(), delimiter="\t"))[1:]
 
 

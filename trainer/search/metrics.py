@@ -8,8 +8,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.assistants.search.features import Features
-from studio.assistants.search.fusion import FUSIONS, likeness
-from trainer.search.data import Drawing, Photo
+from studio.assistants.search.fusion import FUSIONS, similarity
+from trainer.search.data import LabelledPhoto, LabelledSketch
 
 
 def same_subject(queries: Sequence[str], photos: Sequence[str]) -> Tensor:
@@ -23,7 +23,7 @@ def mean_average_precision(scores: Tensor, relevant: Tensor) -> float:
     return float(((precision * hits).sum(1) / hits.sum(1)).mean()) if len(hits) else 0.0
 
 
-def drawn_first(scores: Tensor, relevant: Tensor, drawn: Tensor) -> float:
+def instance_accuracy(scores: Tensor, relevant: Tensor, drawn: Tensor) -> float:
     """How often the very photo that was drawn comes first among those of its subject."""
     return float((scores.masked_fill(~relevant, -torch.inf).argmax(1) == drawn).float().mean())
 
@@ -31,13 +31,17 @@ def drawn_first(scores: Tensor, relevant: Tensor, drawn: Tensor) -> float:
 def shape_scores(
     sketches: Features, photos: Features, fusion: str = "concatenation", layers: slice = slice(3)
 ) -> Tensor:
-    """The plain likeness of fused layer features, without the library's re-ranking."""
-    drawn, seen = (each.joined()[:, layers] for each in (sketches, photos))
-    return likeness(drawn, F.normalize(seen, dim=2), fusion)
+    """Sketches x photos cosines of fused layer features, without the library's re-ranking."""
+    drawn, seen = (each.concatenated()[:, layers] for each in (sketches, photos))
+    return similarity(drawn, F.normalize(seen, dim=2), fusion)
 
 
 def retrieval_report(
-    queries: list[Drawing], gallery: list[Photo], sketches: Features, photos: Features, tables: bool
+    queries: list[LabelledSketch],
+    gallery: list[LabelledPhoto],
+    sketches: Features,
+    photos: Features,
+    tables: bool,
 ) -> dict[str, float]:
     """mAP; with `tables` also the paper's tables 2 and 3: each layer alone, and each fusion."""
     relevant = same_subject([each.subject for each in queries], [each.subject for each in gallery])

@@ -27,7 +27,7 @@ from trainer.search.words import WORDS_FILE
 
 IMAGENET_NAMES = HubModel("ImageNet's class names", "microsoft/resnet-50", 1, ("config.json",))
 FIGURE_SIDE, PHOTO_SIDE = 192, 320
-KEPT_FOR_MEASURING = 8  # the last doodles of each category
+TEST_DOODLES = 8  # the last doodles of each category
 EMOJI_GROUPS = {"animals-nature", "food-drink", "travel-places", "activities", "objects"}
 EMOJI_PEOPLE = (
     "person-sport",
@@ -77,7 +77,7 @@ def training_doodles(folder: Path) -> list[dict[str, Any]]:
     left, kept = Counter(doodle["label"] for doodle in simplified), []
     for doodle in simplified:
         left[doodle["label"]] -= 1
-        if left[doodle["label"]] >= KEPT_FOR_MEASURING:
+        if left[doodle["label"]] >= TEST_DOODLES:
             kept.append(doodle)
     return [{"label": doodle["label"].lower(), "strokes": doodle["strokes"]} for doodle in kept]
 

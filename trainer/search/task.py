@@ -8,28 +8,35 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from studio.assistants.search.encoders import Encoder, build_encoder, photo_features, sketch_features, squared
+from studio.assistants.search.encoders import (
+    Encoder,
+    build_encoder,
+    photo_features,
+    resize_square,
+    sketch_features,
+)
 from studio.assistants.search.network import CompactEncoder
 from studio.runtime.networks import read_network
 from studio.runtime.weights import shipped
 from trainer.faults import BadData
 from trainer.search import pretrained
-from trainer.search.batches import Sampler
 from trainer.search.data import read_folder, require_pairs, split
 from trainer.search.losses import as_rgb, pair_losses, scene_losses
 from trainer.search.metrics import retrieval_report, shape_scores
-from trainer.search.words import WORDS_FILE, Words
+from trainer.search.sampling import Sampler
+from trainer.search.words import WORDS_FILE, WordVectors
 from trainer.task import Batch, Setup, Task
 
-MOST_SKETCHES, MOST_PHOTOS = 400, 120  # held out
-CHECK_SCENES = 128
+MAX_HELD_SKETCHES, MAX_HELD_PHOTOS = 400, 120
+HELD_OUT_SCENES = 128
+WEIGHT_DECAY = 0.1
 PREVIEW_ROWS, PREVIEW_PHOTOS, PREVIEW_SIDE = 4, 5, 96
 
 
 @dataclass(frozen=True)
 class Recipe:
-    doodles: int  # in a batch: single layers, to name
-    scenes: int  # made-up scenes with a sketch each, to find the subject and match its pose
+    doodles: int  # in a batch: single layers, to classify
+    scenes: int  # synthetic scenes with a sketch each, to find the subject and match its pose
     pairs: int  # real sketches and photos, to match by subject
     rate: float
     held_out: float = 0.2
@@ -67,15 +74,15 @@ class SearchTask(Task):
         if setup.mode == "evaluate":
             self.queries, self.gallery, drawings, photos = drawings, photos, [], []
         else:
-            drawings, self.queries = split(drawings, recipe.held_out, MOST_SKETCHES)
-            photos, self.gallery = split(photos, recipe.held_out, MOST_PHOTOS)
+            drawings, self.queries = split(drawings, recipe.held_out, MAX_HELD_SKETCHES)
+            photos, self.gallery = split(photos, recipe.held_out, MAX_HELD_PHOTOS)
         if not {each.subject for each in self.queries} & {each.subject for each in self.gallery}:
             raise BadData(
                 "No subject has enough to measure on: it takes 2 sketches and 2 photos to hold one out"
             )
         self.sampler = Sampler(drawings, photos, subjects, self.network.side)
-        self.checker = Sampler(
-            self.queries, self.gallery + self.sampler.shot[""][:16], subjects, self.network.side
+        self.held_out_sampler = Sampler(
+            self.queries, self.gallery + self.sampler.photos_of[""][:16], subjects, self.network.side
         )
         self.scores = torch.empty(0)
 
@@ -83,16 +90,16 @@ class SearchTask(Task):
         setup = self.setup
         if setup.mode == "train" and not setup.weights:
             if setup.recipe == "paper":
-                return pretrained.paper_encoder()
-            network = pretrained.compact_encoder(
+                return pretrained.initial_vgg_encoder()
+            network = pretrained.initial_compact_encoder(
                 subjects, Path(self.recipe.mobilenet) if self.recipe.mobilenet else None
             )
             if (setup.folder / WORDS_FILE).exists():
-                Words.read(setup.folder / WORDS_FILE).fill(network)
+                WordVectors.read(setup.folder / WORDS_FILE).copy_into(network)
             return network
         loaded = read_network(self.name, build_encoder, setup.weights or shipped(self.name))
         if isinstance(loaded, CompactEncoder) and setup.mode != "evaluate":
-            loaded = pretrained.with_subjects(loaded, subjects)
+            loaded = pretrained.add_subjects(loaded, subjects)
             if not self.recipe.scenes:  # nothing would keep the pose features in shape
                 loaded.requires_grad_(False)
                 loaded.code.requires_grad_()
@@ -107,13 +114,13 @@ class SearchTask(Task):
         return self
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
-        learning = [each for each in self.network.parameters() if each.requires_grad]
+        trainable = [each for each in self.network.parameters() if each.requires_grad]
         groups = [
             {
-                "params": [each for each in learning if each.ndim > 1],
-                "weight_decay": 0.1 * bool(self.recipe.scenes),
+                "params": [each for each in trainable if each.ndim > 1],
+                "weight_decay": WEIGHT_DECAY * bool(self.recipe.scenes),
             },
-            {"params": [each for each in learning if each.ndim < 2], "weight_decay": 0},
+            {"params": [each for each in trainable if each.ndim < 2], "weight_decay": 0},
         ]
         return [torch.optim.AdamW(groups, self.recipe.rate)]
 
@@ -140,22 +147,31 @@ class SearchTask(Task):
         if self.recipe.pairs or not isinstance(self.network, CompactEncoder) or sketches.logits is None:
             return report | {"score": report["mAP"]}
         labels = torch.tensor([self.sampler.labels[each.subject] for each in self.queries])
-        named = (sketches.logits[:, -1].argmax(1) == labels).float().mean().item()
-        batch = self.checker.scenes(CHECK_SCENES, np.random.default_rng(0))
+        subject_accuracy = (sketches.logits[:, -1].argmax(1) == labels).float().mean().item()
+        batch = self.held_out_sampler.scenes(HELD_OUT_SCENES, np.random.default_rng(0))
         batch = {name: value.to(self.setup.device) for name, value in batch.items()}
-        drawn = self.network.sketches(batch["scene_sketches"] / 255).pose.flatten(1)
-        seen = self.network.photos(
+        sketch_poses = self.network.sketches(batch["scene_sketches"] / 255).pose.flatten(1)
+        photo_poses = self.network.photos(
             as_rgb(batch["scenes"]), torch.ones_like(batch["boxes"][:, 0])
         ).pose.flatten(1)
-        posed = ((drawn @ seen.T).argmax(1).cpu() == torch.arange(len(drawn))).float().mean().item()
-        return report | {"named": named, "posed": posed, "score": (named + posed) / 2}
+        pose_accuracy = (
+            ((sketch_poses @ photo_poses.T).argmax(1).cpu() == torch.arange(len(sketch_poses)))
+            .float()
+            .mean()
+            .item()
+        )
+        return report | {
+            "subject_accuracy": subject_accuracy,
+            "pose_accuracy": pose_accuracy,
+            "score": (subject_accuracy + pose_accuracy) / 2,
+        }
 
     def preview(self) -> np.ndarray:
         """Held-out sketches, each beside the photos it finds."""
         rows = []
         for query in np.linspace(0, len(self.queries) - 1, PREVIEW_ROWS).astype(int):
             found = [
-                squared(self.gallery[each].rgb())
+                resize_square(self.gallery[each].rgb())
                 for each in self.scores[query].argsort(descending=True)[:PREVIEW_PHOTOS]
             ]
             row = np.hstack([self.queries[query].sketch.picture(), *found])

@@ -10,13 +10,15 @@ from studio.assistants.arrays import Picture, as_pixels, like
 from studio.assistants.cartoon import render
 from studio.assistants.cartoon.drawing import draw
 from studio.assistants.cartoon.look import Look, find_style
-from studio.assistants.cartoon.network import Style, build_generator
+from studio.assistants.cartoon.network import BaseGenerator, build_generator
 from studio.files.pictures import open_image, save_image
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
 
 
-def network(style: str = "comic", weights: str | Path | None = None, device: str | None = None) -> Style:
+def network(
+    style: str = "comic", weights: str | Path | None = None, device: str | None = None
+) -> BaseGenerator:
     return load_network("cartoon", build_generator, Path(weights or find_style(style)), device)
 
 

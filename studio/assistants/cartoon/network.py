@@ -1,4 +1,4 @@
-"""The generators. Both take photos in 0..1 and grain, and give flat colour in 0..1 and ink logits."""
+"""The generators: N x 3 x H x W photos in 0..1 and N x 1 x H x W grain, to colour and ink logits."""
 
 from itertools import pairwise
 from typing import Any
@@ -14,30 +14,32 @@ from studio.runtime.networks import feed
 
 STRIDE = 16  # sides must be multiples of this
 WORKING_AREA = 640_000  # pixels: every picture is drawn at about this size, so all get the same look
-WIDTHS = 32, 64, 96, 128
-GRAIN_SIGMA = 2.8
-NO_INK = -30.0
+WIDTHS = 32, 64, 96, 128  # channels at each level
+GRAIN_SIGMA = 2.8  # pixels
+INK_GAIN, INK_FLOOR = 0.25, 0.02  # on the square of the colour under the ink
+DETAIL_GAIN, CHANGE_GAIN = 12, 0.1  # on the high-pass input and the colour output; the weights expect these
+NO_INK_LOGIT = -30.0
 SHARPNESS_EPS = 5e-3 / 4  # the paper's, for pictures in 0..1 instead of -1..1
 
 
 def make_grain(rng: np.random.Generator, height: int, width: int) -> np.ndarray:
-    """Smooth noise of unit deviation: what brush strokes are made from where the photo is blank."""
+    """H x W blurred noise of unit deviation, which seeds brush strokes where the photo is blank."""
     noise = rng.standard_normal((height, width), np.float32)
     return cv2.GaussianBlur(noise, (0, 0), GRAIN_SIGMA) * np.float32(2 * np.sqrt(np.pi) * GRAIN_SIGMA)
 
 
 def ink_colour(flat: Any) -> Any:
     """Ink is a near-black shade of the colour under it. Takes arrays or tensors in 0..1."""
-    return flat * flat * 0.25 + 0.02
+    return flat * flat * INK_GAIN + INK_FLOOR
 
 
-def _double(features: Tensor) -> Tensor:
+def _upsample(features: Tensor) -> Tensor:
     # Autocast would widen this to float32 on a GPU, and every later layer would pay for it.
     with torch.autocast(features.device.type, enabled=False):
         return functional.interpolate(features, scale_factor=2, mode="bilinear")
 
 
-def _soft_half(pictures: Tensor) -> Tensor:
+def _blur_downsample(pictures: Tensor) -> Tensor:
     """The mean of each 4 x 4 window, two pixels apart; on a CPU, far quicker than `avg_pool2d`."""
     sums = functional.pad(pictures, (1, 1, 1, 1), mode="replicate")
     sums = sums[..., ::2, :] + sums[..., 1::2, :]
@@ -46,8 +48,8 @@ def _soft_half(pictures: Tensor) -> Tensor:
     return (sums[..., 1:] + sums[..., :-1]) / 16
 
 
-class Style(nn.Module):
-    """A generator, with what its style needs around the pass."""
+class BaseGenerator(nn.Module):
+    """Holds the settings of a style that apply outside the network."""
 
     def __init__(self, fills: bool = False, shape_size: float = 1.0, palette: Any = None) -> None:
         """With `fills`, each shape is given one colour. `shape_size` multiplies the user's.
@@ -58,8 +60,8 @@ class Style(nn.Module):
         self.fills, self.shape_size, self.palette = fills, shape_size, palette
 
 
-class Generator(Style):
-    """A U-Net that works at half size and below, and writes each 2 x 2 block of pixels at once."""
+class Generator(BaseGenerator):
+    """A U-Net at half size and below, with a pixel-shuffle head."""
 
     def __init__(self, **style: Any) -> None:
         super().__init__(**style)
@@ -76,11 +78,12 @@ class Generator(Style):
         nn.init.zeros_(self.head.bias)  # type: ignore[arg-type]
 
     def forward(self, photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
-        base = _double(_soft_half(photos))
+        base = _upsample(_blur_downsample(photos))
         detail = photos - base
         precision = next(self.parameters()).dtype
         inputs = [
-            each.to(precision).permute(0, 2, 3, 1) for each in (photos.mul(4).sub_(2), 12 * detail, grain)
+            each.to(precision).permute(0, 2, 3, 1)
+            for each in (photos.mul(4).sub_(2), DETAIL_GAIN * detail, grain)
         ]
         planes = [plane for each in inputs for plane in each.unbind(3)]
         features, skips = self.top(self.stem(torch.stack(planes, 3).permute(0, 3, 1, 2))), []
@@ -88,13 +91,13 @@ class Generator(Style):
             skips.append(features)
             features = down(features)
         for narrow, up in zip(self.narrow[::-1], self.up[::-1], strict=True):  # type: ignore[call-overload]
-            features = up(_double(narrow(features)).add_(skips.pop()))
+            features = up(_upsample(narrow(features)).add_(skips.pop()))
         outputs = functional.pixel_shuffle(self.head(features), 2).split([3, 1, 1], 1)
         change, keep, ink = (each.to(photos.dtype, memory_format=torch.contiguous_format) for each in outputs)
-        return torch.addcmul(base, keep, detail).add_(change, alpha=0.1), 2 * ink - 3
+        return torch.addcmul(base, keep, detail).add_(change, alpha=CHANGE_GAIN), 2 * ink - 3
 
 
-class PaperGenerator(Style):
+class WhiteBoxGenerator(BaseGenerator):
     """Wang and Yu's U-Net, 1.47 M parameters. It uses no grain and draws no separate ink."""
 
     def __init__(self, **style: Any) -> None:
@@ -119,10 +122,10 @@ class PaperGenerator(Style):
         features = self.down2(half)
         for block in self.blocks:
             features = features + block(features)
-        features = self.up1(_double(self.up2(features)) + half)
-        colour = self.head(_double(features) + full).float()
-        return (colour + 1) / 2, torch.full_like(grain, NO_INK)
+        features = self.up1(_upsample(self.up2(features)) + half)
+        colour = self.head(_upsample(features) + full).float()
+        return (colour + 1) / 2, torch.full_like(grain, NO_INK_LOGIT)
 
 
-def build_generator(paper: bool = False, **style: Any) -> Style:
-    return (PaperGenerator if paper else Generator)(**style)
+def build_generator(paper: bool = False, **style: Any) -> BaseGenerator:
+    return (WhiteBoxGenerator if paper else Generator)(**style)

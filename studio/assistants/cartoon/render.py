@@ -1,28 +1,30 @@
-"""From a drawing and the user's settings to pixels, at any size."""
+"""From the generator's output and the user's settings to pixels, at any size."""
 
 import cv2
 import numpy as np
 
-from studio.assistants.cartoon.drawing import INK_STEPS, Drawing
-from studio.assistants.cartoon.fill import mix
+from studio.assistants.cartoon.drawing import LEVELS_PER_LOGIT, Drawing
+from studio.assistants.cartoon.flatten import blend
 from studio.assistants.cartoon.look import Look
 from studio.assistants.cartoon.network import SHARPNESS_EPS, ink_colour
-from studio.assistants.cartoon.representations import to_bytes
-from studio.assistants.cartoon.resize import crisp_resize
+from studio.assistants.cartoon.representations import to_uint8
+from studio.assistants.cartoon.resize import resize_flat_and_ink
 from studio.imaging.guided import guided_filter
 from studio.runtime.progress import Progress
 
-# From the generator's belief in a line to coverage: a suspected line is left out, a likely one is solid.
-CONFIDENCE = (0.1, 0.3, 0.82), (0, 0.3, 1)
-# A close-up's share of each pixel: whole in the middle, nothing at the rim.
-VIGNETTE = np.interp(np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]), (0.62, 0.9), (1, 0)).astype(np.float32)
-INK_SHADES = to_bytes(ink_colour(np.arange(256) / 255))
+# From a line's probability to its coverage: an unlikely line is left out, a likely one is solid.
+COVERAGE_CURVE = (0.1, 0.3, 0.82), (0, 0.3, 1)
+# A face crop's blending weight: 1 in the middle, 0 at the rim.
+FACE_WEIGHT = np.interp(np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]), (0.62, 0.9), (1, 0)).astype(np.float32)
+INK_LOGIT_SHIFT = 3  # logits for each unit of the ink setting
+INK_FADE_SLOPE = 3  # ink fades once the setting is under a third
+INK_SHADES = to_uint8(ink_colour(np.arange(256) / 255))
 
 
 def cartoon(drawing: Drawing, pixels: np.ndarray, look: Look, progress: Progress) -> np.ndarray:
-    """The finished picture, with the size, channels and alpha of `pixels`."""
+    """The finished uint8 picture, with the size, channels and alpha of the photo `pixels`."""
     flat, ink = _flat_and_ink(drawing, pixels, look, progress)
-    return _with_alpha(mix(flat, cv2.LUT(flat, INK_SHADES), ink), pixels)
+    return _with_alpha(blend(flat, cv2.LUT(flat, INK_SHADES), ink), pixels)
 
 
 def layers(drawing: Drawing, pixels: np.ndarray, look: Look, progress: Progress) -> list[np.ndarray]:
@@ -54,20 +56,22 @@ def _at_size(
 ) -> tuple[np.ndarray, np.ndarray]:
     flat = drawing.flat
     if look.sharpness:
-        following = guided_filter(drawing.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
-        flat = cv2.addWeighted(to_bytes(following), look.sharpness, flat, 1 - look.sharpness, 0)
-    flat, ink = crisp_resize(flat, drawing.ink_logits, _coverage(look.ink), size, progress)
-    for place, close_up in reversed(drawing.close_ups):
-        left, top, right, bottom = (round(share * side) for share, side in zip(place, 2 * size, strict=True))
+        guided = guided_filter(drawing.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
+        flat = cv2.addWeighted(to_uint8(guided), look.sharpness, flat, 1 - look.sharpness, 0)
+    flat, ink = resize_flat_and_ink(flat, drawing.ink_logits, _coverage_table(look.ink), size, progress)
+    for relative_box, face_crop in reversed(drawing.face_crops):
+        left, top, right, bottom = (
+            round(fraction * side) for fraction, side in zip(relative_box, 2 * size, strict=True)
+        )
         if right > left and bottom > top:
             box, extent = np.s_[top:bottom, left:right], (right - left, bottom - top)
-            weight = cv2.resize(VIGNETTE, extent)
-            for whole, part in zip((flat, ink), _at_size(close_up, extent, look, progress), strict=True):
+            weight = cv2.resize(FACE_WEIGHT, extent)
+            for whole, part in zip((flat, ink), _at_size(face_crop, extent, look, progress), strict=True):
                 whole[box] = cv2.blendLinear(part, whole[box], weight, 1 - weight)
     return flat, ink
 
 
-def _coverage(amount: float) -> np.ndarray:
-    """By stored logit. Less ink thins the lines and drops the faint ones before it fades the rest."""
-    likelihood = 1 / (1 + np.exp(3 * (1 - amount) - (np.arange(256) - 128) / INK_STEPS))
-    return to_bytes(np.interp(likelihood, *CONFIDENCE) * min(3 * amount, 1))
+def _coverage_table(amount: float) -> np.ndarray:
+    """256 uint8 coverages, by stored logit. Less ink first thins lines and drops faint ones, then fades."""
+    probability = 1 / (1 + np.exp(INK_LOGIT_SHIFT * (1 - amount) - (np.arange(256) - 128) / LEVELS_PER_LOGIT))
+    return to_uint8(np.interp(probability, *COVERAGE_CURVE) * min(INK_FADE_SLOPE * amount, 1))

@@ -9,20 +9,21 @@ from studio.imaging.guided import guided_filter
 # The paper's pictures run from -1 to 1, so its eps of 0.2 is a quarter of that on 0..1.
 SURFACE_RADIUS, SURFACE_EPS = 5, 0.05
 LUMA = (0.299, 0.587, 0.114)
-COLOUR_SHIFT = 0.2
-COLOUR_REACH = 60.0  # the distance in 8-bit RGB at which two regions have nothing in common
+COLOUR_SHIFT = 0.2  # the weight of the random channel mix, against luma
+EVEN_DEVIATION, VARIED_DEVIATION = 20, 40  # levels of 255, within a region
+MAX_COLOUR_DISTANCE = 60.0  # the distance in 8-bit RGB at which two regions have nothing in common
 
 
 def surface(pixels: np.ndarray) -> np.ndarray:
-    """Smooth surfaces: the picture guided by itself."""
+    """Smooth surfaces: a guided filter with the picture as its own guide."""
     values = np.divide(pixels, 255, dtype=np.float32)
-    return to_bytes(guided_filter(values, values, SURFACE_RADIUS, SURFACE_EPS))
+    return to_uint8(guided_filter(values, values, SURFACE_RADIUS, SURFACE_EPS))
 
 
 def texture(pixels: np.ndarray, shift: tuple[float, float, float] = (0.6, -0.8, 0.4)) -> np.ndarray:
     """Lines and grain without colour. Training draws `shift` from -1..1 anew at every step."""
     mix = COLOUR_SHIFT * np.array(shift) + (1 - COLOUR_SHIFT) * np.array(LUMA)
-    return np.repeat(to_bytes(pixels @ mix.astype(np.float32) / 255)[..., None], 3, axis=2)
+    return np.repeat(to_uint8(pixels @ mix.astype(np.float32) / 255)[..., None], 3, axis=2)
 
 
 def structure(pixels: np.ndarray, scale: float = 60, smallest: int = 30, keep: float = 0.6) -> np.ndarray:
@@ -49,13 +50,13 @@ def merge_regions(pixels: np.ndarray, labels: np.ndarray, wanted: int) -> np.nda
     count = int(labels.max()) + 1
     areas = np.bincount(labels.ravel()).astype(float)
     sums = region_sums(labels, pixels)
-    first, second = _neighbours(labels, count)
+    first, second = _adjacent_pairs(labels, count)
     owner = np.arange(count)
     while count > wanted:
         distance = np.linalg.norm(
             sums[first] / areas[first, None] - sums[second] / areas[second, None], axis=1
         )
-        order = np.argsort(distance / COLOUR_REACH + (areas[first] + areas[second]) / labels.size)
+        order = np.argsort(distance / MAX_COLOUR_DISTANCE + (areas[first] + areas[second]) / labels.size)
         a, b = first[order[: count - wanted]], second[order[: count - wanted]]
         rank, choice = np.arange(len(a)), np.full(len(owner), len(a))
         np.minimum.at(choice, np.concatenate([a, b]), np.concatenate([rank, rank]))
@@ -79,20 +80,21 @@ def adaptive_colours(pixels: np.ndarray, labels: np.ndarray) -> np.ndarray:
     shares = histograms / histograms.sum(2, keepdims=True)
     mean, median = shares @ levels, (shares.cumsum(2) < 0.5).sum(2)
     deviation = np.sqrt(np.maximum(shares @ levels**2 - mean**2, 0).mean(1, keepdims=True))
-    weight = np.select([deviation < 20, deviation > 40], [0.0, 1.0], 0.5)
+    weight = np.select([deviation < EVEN_DEVIATION, deviation > VARIED_DEVIATION], [0.0, 1.0], 0.5)
     return (weight * mean + (1 - weight) * median).round().astype(np.uint8)
 
 
-def to_bytes(values: np.ndarray) -> np.ndarray:
+def to_uint8(values: np.ndarray) -> np.ndarray:
     """0..1 as 0..255."""
     return (values * 255 + 0.5).clip(0, 255).astype(np.uint8)
 
 
 def region_sums(labels: np.ndarray, pixels: np.ndarray) -> np.ndarray:
+    """Regions x C sums of H x W x C pixels, by H x W labels."""
     return np.stack([np.bincount(labels.ravel(), plane.ravel()) for plane in np.moveaxis(pixels, 2, 0)], 1)
 
 
-def _neighbours(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def _adjacent_pairs(labels: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     codes = []
     for a, b in (labels[:, 1:], labels[:, :-1]), (labels[1:], labels[:-1]):
         a, b = a[a != b], b[a != b]

@@ -10,9 +10,10 @@ from itertools import islice
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from studio.assistants.search.library import indexing, salvage
+from studio.assistants.search.library import indexing
+from studio.assistants.search.library import repair as repair
 from studio.assistants.search.library.database import ReadOnlyLibrary
-from studio.assistants.search.library.indexing import Encode, IndexReport, Pass
+from studio.assistants.search.library.indexing import Encode, IndexPass, IndexReport
 from studio.assistants.search.library.store import Store
 from studio.assistants.search.models import (
     DEFAULT_BALANCE,
@@ -29,7 +30,7 @@ from studio.runtime.weights import read_config, shipped
 
 if TYPE_CHECKING:
     from studio.assistants.search.engine import Engine
-    from studio.assistants.search.query import Source
+    from studio.assistants.search.query import QuerySource
 
 Location = str | os.PathLike[str]
 
@@ -56,11 +57,11 @@ class Library:
         self._device, self._weights = device, Path(weights or shipped("search"))
         read_config(self._weights, "search")
         self._shape_model = f"shape-{SHAPE_VERSION}-{_fingerprint(self._weights)}"
-        self._meaning_model = f"meaning-{MEANING_VERSION}-{_fingerprint(shipped(MEANING_TABLES))}"
+        self._semantic_model = f"meaning-{MEANING_VERSION}-{_fingerprint(shipped(MEANING_TABLES))}"
         self._store = Store(library_file(path))
         self._lock = threading.RLock()
-        self._loaded: Engine | None = None
-        self._warm = self._followed = False
+        self._engine: Engine | None = None
+        self._warm = self._models_checked = False
 
     @staticmethod
     def rebuild(path: Location | None = None) -> Path:
@@ -70,7 +71,7 @@ class Library:
         """
         if not (file := library_file(path)).exists():
             raise InkdeskError(f"There is no library {file}")
-        return salvage.rebuild(file)
+        return repair.rebuild(file)
 
     @property
     def folders(self) -> list[str]:
@@ -91,7 +92,9 @@ class Library:
 
     def add(self, folders: Location | Iterable[Location]) -> list[str]:
         """Make folders part of the library, without indexing them yet. Returns their full paths."""
-        roots = [_full(each) for each in ([folders] if isinstance(folders, str | os.PathLike) else folders)]
+        roots = [
+            _absolute(each) for each in ([folders] if isinstance(folders, str | os.PathLike) else folders)
+        ]
         for root in set(roots) - set(self.folders):
             if not Path(root).is_dir():
                 raise InkdeskError(f"{root} is not a folder")
@@ -99,7 +102,7 @@ class Library:
         return roots
 
     def remove(self, folder: Location) -> None:
-        root = os.fspath(folder) if os.fspath(folder) in self.folders else _full(folder)
+        root = os.fspath(folder) if os.fspath(folder) in self.folders else _absolute(folder)
         if root not in self.folders:
             raise InkdeskError(f"{folder} is not one of the library's folders")
         self._store.remove_folder(root)
@@ -115,14 +118,14 @@ class Library:
         Shape comes first, and is searchable at once. Meaning then downloads SigLIP 2 if need be.
         """
         roots, progress = self.add(folders) or self.folders, progress or Progress()
-        passes = [Pass(self._shape_model, "Shape", lambda _: self.engine().encode_shapes)]
+        passes = [IndexPass(self._shape_model, "Shape", lambda _: self.engine().encode_shapes)]
         if not shape_only:
-            passes.append(Pass(self._meaning_model, "Meaning", self._load_meaning))
+            passes.append(IndexPass(self._semantic_model, "Meaning", self._load_semantic))
         return indexing.update(self._store, roots, passes, progress)
 
     def search(
         self,
-        query: Source | None,
+        query: QuerySource | None,
         top: int = 20,
         text: str = "",
         balance: float = DEFAULT_BALANCE,
@@ -149,7 +152,7 @@ class Library:
         if picture is None and not text:
             raise InkdeskError("There is nothing to search by: the query is blank")
         if refresh:
-            self._follow_models(progress)
+            self._reindex_if_model_changed(progress)
         with self._lock:
             engine = self.engine()
             gallery, paths = engine.gallery()
@@ -168,40 +171,40 @@ class Library:
             self.search([[(0, 0), (1, 1)]], top=1, refresh=False)
             self._warm = True
 
-    def _follow_models(self, progress: Progress | None) -> None:
-        """Once: encode the photos that only other models have seen."""
-        if self._followed:
+    def _reindex_if_model_changed(self, progress: Progress | None) -> None:
+        """Once for each instance, encodes the photos that only other models have seen."""
+        if self._models_checked:
             return
         used = self._store.models("meaning")
         meaning = bool(used) and SIGLIP.folder() is not None
-        if self._store.lacks(self._shape_model) or (meaning and self._meaning_model not in used):
+        if self._store.has_unencoded(self._shape_model) or (meaning and self._semantic_model not in used):
             try:
                 self.index(shape_only=not meaning, progress=progress)
             except ReadOnlyLibrary as error:
                 if not self._store.encoded(self._shape_model):
                     raise ReadOnlyLibrary(f"{error} It was indexed with another model.") from error
-        self._followed = True
+        self._models_checked = True
 
-    def _load_meaning(self, progress: Progress) -> Encode:
+    def _load_semantic(self, progress: Progress) -> Encode:
         try:
             SIGLIP.fetch(progress)
         except InkdeskError as error:
             raise InkdeskError(f"{error} The photos are indexed by shape, and can be searched.") from error
-        return self.engine().encode_meanings
+        return self.engine().encode_semantics
 
     def engine(self) -> Engine:
         """The models and vectors, loaded on first use."""
         from studio.assistants.search.engine import Engine
 
         with self._lock:
-            if self._loaded is None:
-                self._loaded = Engine(
-                    self._store, self._weights, self._device, self._shape_model, self._meaning_model
+            if self._engine is None:
+                self._engine = Engine(
+                    self._store, self._weights, self._device, self._shape_model, self._semantic_model
                 )
-            return self._loaded
+            return self._engine
 
 
-def _full(folder: Location) -> str:
+def _absolute(folder: Location) -> str:
     return str(Path(folder).expanduser().resolve())
 
 

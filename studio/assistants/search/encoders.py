@@ -1,4 +1,4 @@
-"""Sketches and photos to vectors, with either model."""
+"""Sketches and photos to `Features` on the CPU, with either shape encoder."""
 
 from collections.abc import Sequence
 
@@ -8,45 +8,46 @@ import torch
 
 from studio.assistants.search.features import Features
 from studio.assistants.search.network import CompactEncoder
-from studio.assistants.search.paper import PaperEncoder
 from studio.assistants.search.sketch import SIDE, Sketch
+from studio.assistants.search.vgg import VggEncoder
 from studio.runtime.gate import device_gate
 
 BATCH = 16
 
-Encoder = CompactEncoder | PaperEncoder
+Encoder = CompactEncoder | VggEncoder
 
 
 def build_encoder(subjects: list[str] | None = None) -> Encoder:
-    """The compact encoder, which names the subjects it learnt; without any, the paper's."""
-    return PaperEncoder() if subjects is None else CompactEncoder(subjects)
+    """The compact encoder for the given class names; without any, the paper's VGG encoder."""
+    return VggEncoder() if subjects is None else CompactEncoder(subjects)
 
 
-def squared(photo: np.ndarray) -> np.ndarray:
+def resize_square(photo: np.ndarray) -> np.ndarray:
     """H x W x 3 pixels stretched to the square that both models read."""
     return cv2.resize(photo, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
 
 
 @torch.no_grad()
 def sketch_features(network: Encoder, sketches: Sequence[Sketch]) -> Features:
-    found = []
+    batches = []
     for start in range(0, len(sketches), BATCH):
         layers = np.stack([sketch.layers(network.side) for sketch in sketches[start : start + BATCH]])
         with device_gate(network) as device:
-            found.append(_to_cpu(network.sketches(torch.from_numpy(layers).to(device) / 255)))
-    return _joined(found)
+            batches.append(_to_cpu(network.sketches(torch.from_numpy(layers).to(device) / 255)))
+    return _concatenate(batches)
 
 
 @torch.no_grad()
 def photo_features(network: Encoder, photos: Sequence[np.ndarray]) -> Features:
-    found = []
+    """Of H x W x 3 uint8 photos of any sizes."""
+    batches = []
     for start in range(0, len(photos), BATCH):
         batch = photos[start : start + BATCH]
         aspect = torch.tensor([photo.shape[1] / photo.shape[0] for photo in batch])
-        rgb = _rgb(batch)
+        rgb = _to_tensor(batch)
         with device_gate(network) as device:
-            found.append(_to_cpu(network.photos(rgb.to(device), aspect.to(device))))
-    return _joined(found)
+            batches.append(_to_cpu(network.photos(rgb.to(device), aspect.to(device))))
+    return _concatenate(batches)
 
 
 @torch.no_grad()
@@ -55,16 +56,16 @@ def subject_box(network: Encoder, photo: np.ndarray) -> tuple[float, ...] | None
     if not isinstance(network, CompactEncoder):
         return None
     with device_gate(network):
-        return tuple(network.boxes(*network.colour(_rgb([photo])))[0].tolist())
+        return tuple(network.boxes(*network.colour(_to_tensor([photo])))[0].tolist())
 
 
-def _rgb(photos: Sequence[np.ndarray]) -> torch.Tensor:
-    return torch.from_numpy(np.stack([squared(photo) for photo in photos])).permute(0, 3, 1, 2) / 255
+def _to_tensor(photos: Sequence[np.ndarray]) -> torch.Tensor:
+    return torch.from_numpy(np.stack([resize_square(photo) for photo in photos])).permute(0, 3, 1, 2) / 255
 
 
 def _to_cpu(features: Features) -> Features:
     return Features(*(part.cpu() for part in features if part is not None))
 
 
-def _joined(batches: list[Features]) -> Features:
+def _concatenate(batches: list[Features]) -> Features:
     return Features(*(torch.cat(parts) for parts in zip(*batches, strict=True) if parts[0] is not None))

@@ -13,6 +13,6 @@ class Features(NamedTuple):
     subject: Tensor  # N x 3 x E
     logits: Tensor | None = None  # N x 3 x the trained subjects
 
-    def joined(self) -> Tensor:
+    def concatenated(self) -> Tensor:
         """N x 3 x (D + E): each layer's whole feature."""
         return torch.cat([POSE_WEIGHT * self.pose, self.subject], 2)

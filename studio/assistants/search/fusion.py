@@ -11,7 +11,7 @@ LAYER_WEIGHTS = (0.4101, 0.4582, 0.5298)  # each layer's own mAP in the paper
 PCA_WIDTH, PCA_SAMPLE = 128, 4000
 
 
-def likeness(queries: Tensor, photos: Tensor, fusion: str = "concatenation") -> Tensor:
+def similarity(queries: Tensor, photos: Tensor, fusion: str = "concatenation") -> Tensor:
     """Q x N cosines between Q x 3 x D layer features and those of N photos, each of which has unit length."""
     if fusion == "concatenation":  # the photos are not copied, since there may be 100,000
         flat = F.normalize(queries.flatten(1).float()).to(photos.dtype)
@@ -19,12 +19,12 @@ def likeness(queries: Tensor, photos: Tensor, fusion: str = "concatenation") -> 
     if fusion not in FUSIONS:
         raise InkdeskError(f"No fusion named {fusion!r}; choose from {', '.join(FUSIONS)}")
     weights = torch.tensor(LAYER_WEIGHTS) if fusion == "weighted" else torch.ones(3)
-    drawn, seen = (
+    fused_queries, fused_photos = (
         torch.cat([F.normalize(weights @ part.float()) for part in each.split(PCA_SAMPLE)])
         for each in (queries, photos)
     )
     if fusion == "weighted":
-        sample = seen[:: len(seen) // PCA_SAMPLE + 1]
+        sample = fused_photos[:: len(fused_photos) // PCA_SAMPLE + 1]
         axes = torch.linalg.eigh(sample.T @ sample).eigenvectors[:, -PCA_WIDTH:]
-        drawn, seen = F.normalize(drawn @ axes), F.normalize(seen @ axes)
-    return drawn @ seen.T
+        fused_queries, fused_photos = F.normalize(fused_queries @ axes), F.normalize(fused_photos @ axes)
+    return fused_queries @ fused_photos.T

@@ -14,12 +14,12 @@ STAGES = (
 FINE, MIDDLE, DEEP = 40, 112, 960  # channels at strides 8, 16 and 32
 
 
-def unit(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> list[nn.Module]:
+def conv_bn(inputs: int, outputs: int, kernel: int, stride: int = 1, groups: int = 1) -> list[nn.Module]:
     convolution = nn.Conv2d(inputs, outputs, kernel, stride, kernel // 2, groups=groups, bias=False)
     return [convolution, nn.BatchNorm2d(outputs)]
 
 
-class Excite(nn.Sequential):
+class SqueezeExcite(nn.Sequential):
     def __init__(self, channels: int, squeezed: int) -> None:
         super().__init__(
             nn.Linear(channels, squeezed), nn.ReLU(), nn.Linear(squeezed, channels), nn.Hardsigmoid()
@@ -29,15 +29,15 @@ class Excite(nn.Sequential):
         return features * super().forward(features.mean((2, 3)))[..., None, None]
 
 
-class Block(nn.Sequential):
-    def __init__(self, inputs: int, plan: tuple[int, ...], activation: nn.Module) -> None:
-        kernel, hidden, outputs, squeezed, stride = plan
+class InvertedResidual(nn.Sequential):
+    def __init__(self, inputs: int, spec: tuple[int, ...], activation: nn.Module) -> None:
+        kernel, hidden, outputs, squeezed, stride = spec
         super().__init__(
-            *([*unit(inputs, hidden, 1), activation] if hidden != inputs else []),
-            *unit(hidden, hidden, kernel, stride, groups=hidden),
+            *([*conv_bn(inputs, hidden, 1), activation] if hidden != inputs else []),
+            *conv_bn(hidden, hidden, kernel, stride, groups=hidden),
             activation,
-            *([Excite(hidden, squeezed)] if squeezed else []),
-            *unit(hidden, outputs, 1),
+            *([SqueezeExcite(hidden, squeezed)] if squeezed else []),
+            *conv_bn(hidden, outputs, 1),
         )
         self.residual = stride == 1 and inputs == outputs
 
@@ -47,19 +47,21 @@ class Block(nn.Sequential):
 
 
 class MobileNet(nn.Module):
-    """Features at strides 8, 16 and 32. `short` leaves out the last block, a quarter of the weights."""
+    """N x C x H x W to features at strides 8, 16 and 32. `short` drops the last block."""
 
     def __init__(self, inputs: int = 3, short: bool = False) -> None:
         super().__init__()
-        self.stem = nn.Sequential(*unit(inputs, 16, 3, 2), nn.Hardswish(inplace=True))
+        self.stem = nn.Sequential(*conv_bn(inputs, 16, 3, 2), nn.Hardswish(inplace=True))
         self.stages, channels = nn.ModuleList(), 16
         for number, stage in enumerate(STAGES):
             blocks = nn.Sequential()
-            for plan in stage[: 2 if short and stage is STAGES[-1] else None]:
-                blocks.append(Block(channels, plan, (nn.ReLU if number < 3 else nn.Hardswish)(inplace=True)))
-                channels = plan[2]
+            for spec in stage[: 2 if short and stage is STAGES[-1] else None]:
+                blocks.append(
+                    InvertedResidual(channels, spec, (nn.ReLU if number < 3 else nn.Hardswish)(inplace=True))
+                )
+                channels = spec[2]
             self.stages.append(blocks)
-        self.last = nn.Sequential(*unit(channels, DEEP, 1), nn.Hardswish(inplace=True))
+        self.last = nn.Sequential(*conv_bn(channels, DEEP, 1), nn.Hardswish(inplace=True))
 
     def forward(self, pixels: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         features = [self.stem(pixels)]

@@ -11,11 +11,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from studio.assistants.search.cropping import crop, mask_box
 from studio.assistants.search.edges import edge_layers, soft_edges
 from studio.assistants.search.features import Features
-from studio.assistants.search.framing import box_around, crop
 from studio.assistants.search.mobilenet import DEEP, FINE, MIDDLE, MobileNet
-from studio.assistants.search.packing import unpacked
+from studio.assistants.search.quantize import dequantize
 from studio.runtime.blocks import ConvBlock, as_imagenet
 from studio.runtime.networks import feed
 
@@ -23,18 +23,21 @@ POSE_CHANNELS, POSE_GRID = 16, 4
 SUBJECT_WIDTH, CODE_WIDTH = 160, 192
 IMAGENET_CLASSES = 1000
 LAYER_GAINS = (0.3, 0.8, 1.0)  # a sketch's first strokes say the least
-GUESS_SHARES = (0.1, 0.25, 0.65)
+LAYER_VOTES = (0.1, 0.25, 0.65)  # each layer's weight in a sketch's subject probabilities
+WHOLE_WEIGHT, CROP_WEIGHT = 0.7, 0.3  # in the features that a photo is classified by
+CLASS_LOGIT_SCALE = 0.7
+DROPOUT = 0.3
 
 
-class CloseUp(NamedTuple):
+class CropFeatures(NamedTuple):
     layers: Tensor  # N x 3 x side x side edges
     pose: Tensor  # to add to the layers' pose maps
-    mask: Tensor  # logits
-    pooled: Tensor
+    mask: Tensor  # N x 1 x side/8 x side/8 logits
+    pooled: Tensor  # N x 960 classifier features
 
 
-class Finder(nn.Module):
-    """Logits of where a photo's main subject is, at an eighth of its size."""
+class SubjectSegmenter(nn.Module):
+    """From MobileNet's three maps to N x 1 x H/8 x W/8 logits of a photo's main subject."""
 
     def __init__(self, width: int = 32) -> None:
         super().__init__()
@@ -47,9 +50,9 @@ class Finder(nn.Module):
     def forward(self, fine: Tensor, middle: Tensor, deep: Tensor) -> Tensor:
         energy = deep.norm(dim=1, keepdim=True)
         energy = 8 * energy / energy.mean((2, 3), keepdim=True)
-        found = self.deep(torch.cat([F.dropout2d(deep, 0.3, self.training), energy.to(deep.dtype)], 1))
-        found = self.middle(torch.cat([middle, _resized(found, middle)], 1))
-        return self.fine(torch.cat([fine, _resized(found, fine)], 1))
+        features = self.deep(torch.cat([F.dropout2d(deep, DROPOUT, self.training), energy.to(deep.dtype)], 1))
+        features = self.middle(torch.cat([middle, _resized(features, middle)], 1))
+        return self.fine(torch.cat([fine, _resized(features, fine)], 1))
 
 
 class Neck(nn.Module):
@@ -63,7 +66,7 @@ class Neck(nn.Module):
         return self.both(torch.cat([middle, _resized(self.deep(deep), middle)], 1))
 
 
-class Colour(nn.Module):
+class ImageNetClassifier(nn.Module):
     """MobileNetV3 as trained on ImageNet. It stays frozen."""
 
     def __init__(self) -> None:
@@ -72,7 +75,7 @@ class Colour(nn.Module):
         self.head = nn.Sequential(nn.Linear(DEEP, 1280), nn.Hardswish(), nn.Linear(1280, IMAGENET_CLASSES))
         self.requires_grad_(False)
 
-    def train(self, mode: bool = True) -> "Colour":
+    def train(self, mode: bool = True) -> "ImageNetClassifier":
         return super().train(False)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
@@ -80,7 +83,7 @@ class Colour(nn.Module):
 
 
 class CompactEncoder(nn.Module):
-    """One trunk reads all layers, each of which has its own head."""
+    """One trunk encodes all layers, each with its own head. Attribute names are keys in the weight files."""
 
     side = 128  # of a layer
     widths = POSE_CHANNELS * POSE_GRID**2, SUBJECT_WIDTH
@@ -89,10 +92,10 @@ class CompactEncoder(nn.Module):
         super().__init__()
         self.subjects = subjects
         self.trunk, self.neck = MobileNet(1, short=True), Neck()
-        self.colour, self.finder, self.colour_neck = Colour(), Finder(), Neck()
+        self.colour, self.finder, self.colour_neck = ImageNetClassifier(), SubjectSegmenter(), Neck()
         self.pose_heads = nn.Conv2d(64, 3 * POSE_CHANNELS, 3, padding=1)
         self.colour_heads = nn.Conv2d(64, 3 * POSE_CHANNELS, 3, padding=1)
-        self.code = nn.Sequential(nn.Dropout(0.3), nn.Linear(DEEP, CODE_WIDTH))
+        self.code = nn.Sequential(nn.Dropout(DROPOUT), nn.Linear(DEEP, CODE_WIDTH))
         self.layer_gains = nn.Parameter(torch.ones(3, CODE_WIDTH))
         self.classify = nn.Linear(CODE_WIDTH, len(subjects))
         self.subject_words = nn.Parameter(torch.randn(len(subjects), SUBJECT_WIDTH) / SUBJECT_WIDTH**0.5)
@@ -101,9 +104,9 @@ class CompactEncoder(nn.Module):
     def load_state_dict(
         self, state_dict: Mapping[str, Any], strict: bool = True, assign: bool = False
     ) -> Any:
-        return super().load_state_dict(unpacked(state_dict), strict, assign)
+        return super().load_state_dict(dequantize(state_dict), strict, assign)
 
-    def read(self, ink: Tensor, layer: Tensor) -> tuple[Tensor, Tensor]:
+    def encode_layers(self, ink: Tensor, layer: Tensor) -> tuple[Tensor, Tensor]:
         """Pose maps and subject logits of N x H x W ink in 0..1; `layer` numbers each from 0 to 2."""
         _, middle, deep = self.trunk(feed(self, 2 - 4 * ink[:, None]))
         maps = self.pose_heads(self.neck(middle, deep)).unflatten(1, (3, -1))
@@ -112,49 +115,49 @@ class CompactEncoder(nn.Module):
 
     def sketches(self, layers: Tensor) -> Features:
         """Of N x 3 x side x side ink in 0..1."""
-        maps, logits = self._read_all(layers)
+        maps, logits = self._encode_stacks(layers)
         gains = logits.new_tensor(LAYER_GAINS)[:, None]
-        # An unsure guess averages many words into a short vector, and so counts for less.
+        # An unsure classification averages many words into a short vector, and so counts for less.
         return Features(
             gains * pose_grid(maps), gains * (logits.softmax(2) @ self.subject_words.float()), logits
         )
 
-    def guess(self, logits: Tensor) -> Tensor:
-        """Log probabilities of the subjects, from those of a sketch's three layers."""
-        return (logits.new_tensor(GUESS_SHARES) @ logits.log_softmax(2)).log_softmax(1)
+    def log_probabilities(self, logits: Tensor) -> Tensor:
+        """N x subjects, from the N x 3 x subjects logits of sketches' layers."""
+        return (logits.new_tensor(LAYER_VOTES) @ logits.log_softmax(2)).log_softmax(1)
 
     def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
         """Of N x 3 x 224 x 224 pictures in 0..1, which were `aspect` times as wide as high."""
         fine, middle, deep = self.colour(rgb)
-        close = self.close_up(crop(rgb, self.boxes(fine, middle, deep), aspect, self.side))
-        maps, logits = self._read_all(close.layers)
-        classes = self.colour.head(0.7 * deep.mean((2, 3)) + 0.3 * close.pooled).float()
-        subject = F.normalize((0.7 * classes).softmax(1) @ self.imagenet_words.float())
-        return Features(pose_grid(maps + close.pose), subject[:, None].expand(-1, 3, -1), logits)
+        cropped = self.encode_crop(crop(rgb, self.boxes(fine, middle, deep), aspect, self.side))
+        maps, logits = self._encode_stacks(cropped.layers)
+        classes = self.colour.head(WHOLE_WEIGHT * deep.mean((2, 3)) + CROP_WEIGHT * cropped.pooled).float()
+        subject = F.normalize((CLASS_LOGIT_SCALE * classes).softmax(1) @ self.imagenet_words.float())
+        return Features(pose_grid(maps + cropped.pose), subject[:, None].expand(-1, 3, -1), logits)
 
     def boxes(self, *colour_maps: Tensor) -> Tensor:
-        """Around each photo's main subject, as `box_around` gives them."""
-        return box_around(self.finder(*colour_maps).float().sigmoid())
+        """N x 4 boxes around the photos' main subjects, from the classifier's three maps."""
+        return mask_box(self.finder(*colour_maps).float().sigmoid())
 
-    def close_up(self, framed: Tensor, trust: Tensor | float = 1.0) -> CloseUp:
-        """What the pixels tell of subjects, once `crop` has framed them. `trust` scales the mask's say."""
-        rgb, inside = framed[:, :3].float(), framed[:, -1:]
+    def encode_crop(self, crops: Tensor, mask_scale: Tensor | float = 1.0) -> CropFeatures:
+        """Of N x C x side x side crops. `mask_scale` scales the logits of the mask that weights edges."""
+        rgb, inside = crops[:, :3].float(), crops[:, -1:]
         fine, middle, deep = self.colour(rgb)
         mask = self.finder(fine, middle, deep).float()
         with torch.no_grad(), torch.autocast(rgb.device.type, enabled=False):
-            layers = edge_layers(soft_edges(rgb, (mask * trust).sigmoid()) * inside)
+            layers = edge_layers(soft_edges(rgb, (mask * mask_scale).sigmoid()) * inside)
         pose = self.colour_heads(self.colour_neck(middle, deep)).unflatten(1, (3, -1))
-        return CloseUp(layers, pose, mask, deep.mean((2, 3)))
+        return CropFeatures(layers, pose, mask, deep.mean((2, 3)))
 
-    def _read_all(self, layers: Tensor) -> tuple[Tensor, Tensor]:
-        maps, logits = self.read(
+    def _encode_stacks(self, layers: Tensor) -> tuple[Tensor, Tensor]:
+        maps, logits = self.encode_layers(
             layers.flatten(0, 1), torch.arange(3, device=layers.device).repeat(len(layers))
         )
         return maps.unflatten(0, (-1, 3)), logits.unflatten(0, (-1, 3))
 
 
 def pose_grid(maps: Tensor) -> Tensor:
-    """Overlapping cells, so that a line that moves a little changes the feature a little."""
+    """N x 3 x C x H x W maps as N x 3 x 16C unit vectors. Cells overlap, to tolerate small shifts."""
     cells = F.avg_pool2d(maps.flatten(1, 2).float(), 4, maps.shape[-1] // POSE_GRID, 1)
     return F.normalize(cells.reshape(len(maps), 3, -1), dim=2)
 

@@ -1,4 +1,4 @@
-"""What typed words say: which subject is meant, and what it should be like."""
+"""Splitting typed words into a subject and a description."""
 
 from collections.abc import Container
 from typing import NamedTuple
@@ -11,10 +11,10 @@ PREPOSITIONS = frozenset(
     through under with without""".split()  # noqa: SIM905
 )
 ADJECTIVES = frozenset(["orange"])  # among the vocabulary's subjects
-LONGEST_NAME = 3  # words
+MAX_NAME_WORDS = 3  # words
 
 
-class Phrase(NamedTuple):
+class TextQuery(NamedTuple):
     """Unit vectors of "black dog", "dog" and "black"."""
 
     whole: Tensor
@@ -27,7 +27,7 @@ def split_subject(text: str, subjects: Container[str]) -> tuple[str, str]:
     words = [word for word in text.lower().replace(",", " ").split() if word not in ("a", "an", "the")]
     head = next((at for at, word in enumerate(words) if word in PREPOSITIONS), len(words))
     for end in range(head, 0, -1):
-        for start in range(max(end - LONGEST_NAME, 0), end):
+        for start in range(max(end - MAX_NAME_WORDS, 0), end):
             name = " ".join(words[start:end])
             for form in name, name.removesuffix("s"), name.removesuffix("es"):
                 if form in subjects and form not in ADJECTIVES:

@@ -10,7 +10,7 @@ from PIL import Image
 from studio.assistants.arrays import as_rgba
 from studio.assistants.search.library.thumbnails import small_photo
 from studio.assistants.search.sketch import SIDE, Photo, Sketch
-from studio.assistants.search.tracing import WORK_SIDE, is_drawing, shrink, trace
+from studio.assistants.search.tracing import WORK_SIDE, is_sketch, limit_size, trace
 from studio.document import Document, Layer, Rect
 from studio.document.compose import flatten_selected
 from studio.document.order import visible_strokes
@@ -19,30 +19,30 @@ from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 
 Strokes = Sequence[np.ndarray | Sequence[Sequence[float]]]
-Source = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Photo | Strokes
+QuerySource = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Photo | Strokes
 
 
-def as_query(source: Source) -> Sketch | Photo | None:
+def as_query(source: QuerySource) -> Sketch | Photo | None:
     """A picture is a sketch or a photo by its looks. None if there is nothing to see."""
     if isinstance(source, Sketch | Photo):
         return source
     if isinstance(source, str | os.PathLike):
         source = open_image(source, at_least=WORK_SIDE)
     if not isinstance(source, Image.Image | np.ndarray):
-        return _sketch_of(source)
+        return _sketch_from_strokes(source)
     rgba = as_rgba(source)
     shown = rgba[rgba[..., 3] > 0] if rgba[..., 3].min() == 0 else None
     if shown is not None and len(shown) and shown[:, :3].min() > 200:  # white lines on transparent
         rgba = np.dstack([255 - rgba[..., :3], rgba[..., 3]])
-    pixels = shrink(np.asarray(on_white(Image.fromarray(rgba))), WORK_SIDE)
-    return trace(pixels) if is_drawing(pixels) else Photo(pixels)
+    pixels = limit_size(np.asarray(on_white(Image.fromarray(rgba))), WORK_SIDE)
+    return trace(pixels) if is_sketch(pixels) else Photo(pixels)
 
 
 def photo_query(path: Path) -> Photo:
     return Photo(small_photo(path, SIDE))
 
 
-def _sketch_of(strokes: Strokes) -> Sketch | None:
+def _sketch_from_strokes(strokes: Strokes) -> Sketch | None:
     try:
         paths = [np.asarray(stroke, float)[:, :2] for stroke in strokes if len(stroke)]
     except (TypeError, ValueError, IndexError):
@@ -54,30 +54,30 @@ def _sketch_of(strokes: Strokes) -> Sketch | None:
 
 def document_query(document: Document) -> Sketch | Photo | None:
     """What is visible in the selection, or else on the canvas; by its strokes, where they are all of it."""
-    sheet, selection = paper(document), document.selection
-    document = document.hiding(lambda layer: layer is sheet or (layer.clipped and layer.strokes))  # shading
+    ground, selection = paper(document), document.selection
+    document = document.hiding(lambda layer: layer is ground or (layer.clipped and layer.strokes))  # shading
     strokes = visible_strokes(document)
     if selection:
         strokes = [piece for stroke in strokes for piece in stroke.pieces(selection.contains(stroke.points))]
-    sketch = _sketch_of([stroke.points for stroke in strokes])
+    sketch = _sketch_from_strokes([stroke.points for stroke in strokes])
     if sketch or not selection:
         document = document.hiding(lambda layer: layer.reference)
-    if not document.selected_rect or not _shows_a_picture(document):
+    if not document.selected_rect or not _has_visible_raster(document):
         return sketch
     found = as_query(flatten_selected(document))
     if isinstance(found, Sketch):
         return found
     # Lines over colour or over a photo are a drawing, and the drawing is what is meant.
     document = document.hiding(lambda layer: layer.tiles.is_solid)
-    lines = as_query(flatten_selected(document)) if _shows_a_picture(document) else None
+    lines = as_query(flatten_selected(document)) if _has_visible_raster(document) else None
     return lines if isinstance(lines, Sketch) else sketch or found
 
 
-def _shows_a_picture(document: Document) -> bool:
-    return any(map(_holds_a_picture, document.walk(visible_only=True)))
+def _has_visible_raster(document: Document) -> bool:
+    return any(map(_has_raster, document.walk(visible_only=True)))
 
 
-def _holds_a_picture(layer: Layer) -> bool:
+def _has_raster(layer: Layer) -> bool:
     """Whether it has pixels that its strokes don't account for."""
     if not layer.tiles.bounds:
         return False
@@ -92,4 +92,4 @@ def views_of(query: Sketch | Photo | None, side: int) -> list[np.ndarray]:
     """To show the user: a sketch's three layers, or the photo."""
     if isinstance(query, Sketch):
         return list(255 - query.layers(side, 1.6 / side))
-    return [] if query is None else [shrink(query.pixels, side)]
+    return [] if query is None else [limit_size(query.pixels, side)]

@@ -1,6 +1,6 @@
 """SigLIP 2's two towers, read straight from the published file.
 
-Unlike the transformers classes, the picture tower merges look-alike tokens as it goes (Bolya et al. 2023,
+Unlike the transformers classes, the image tower merges similar tokens as it goes (Bolya et al. 2023,
 Token Merging), and the text tower is never loaded: it runs from the file, a block at a time.
 """
 
@@ -24,15 +24,15 @@ PHOTO_TOKENS = (196, 196, 196, 196, 160, 130, 110, 96, 84, 72, 64, 56)
 POSE_BLOCK = 7  # later blocks forget where things are, and earlier ones what they are
 
 
-def mapped(folder: Path, tower: str, prefixes: tuple[str, ...] = ("",)) -> dict[str, Tensor]:
+def map_tensors(folder: Path, tower: str, prefixes: tuple[str, ...] = ("",)) -> dict[str, Tensor]:
     """A tower's tensors as views of the file. The pages that are read take memory until all are dropped."""
     with safe_open(folder / "model.safetensors", "pt") as file:
         names = (name.partition(f"{tower}.")[2] for name in file.offset_keys() if name.startswith(tower))
         return {name: file.get_tensor(f"{tower}.{name}") for name in names if name.startswith(prefixes)}
 
 
-class Layers:
-    """What both towers are made of."""
+class TransformerBlocks:
+    """The layers of a tower as functions of its weights, by their names in the published file."""
 
     def __init__(self, weights: dict[str, Tensor], device: torch.device, dtype: torch.dtype) -> None:
         self.weights, self.device, self.dtype = weights, device, dtype
@@ -42,15 +42,15 @@ class Layers:
         )
 
     def linear(self, name: str, values: Tensor) -> Tensor:
-        kernel, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        weight, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
         if self._through_onednn:
-            rows = F.linear(values.flatten(0, -2).to_mkldnn(), kernel, offset).to_dense()
+            rows = F.linear(values.flatten(0, -2).to_mkldnn(), weight, offset).to_dense()
             return rows.unflatten(0, values.shape[:-1])
-        return F.linear(values, kernel, offset)
+        return F.linear(values, weight, offset)
 
     def norm(self, name: str, values: Tensor) -> Tensor:
-        gain, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
-        return F.layer_norm(values.float(), [WIDTH], gain, offset, 1e-6).to(self.dtype)
+        weight, offset = self.weights[f"{name}.weight"], self.weights[f"{name}.bias"]
+        return F.layer_norm(values.float(), [WIDTH], weight, offset, 1e-6).to(self.dtype)
 
     def mlp(self, name: str, values: Tensor) -> Tensor:
         return self.linear(f"{name}.fc2", F.gelu(self.linear(f"{name}.fc1", values), approximate="tanh"))
@@ -59,7 +59,9 @@ class Layers:
         """The tokens after a block's attention, and their keys."""
         name = f"encoder.layers.{block}"
         normed = self.norm(f"{name}.layer_norm1", tokens)
-        query, key, value = (_heads(self.linear(f"{name}.self_attn.{part}_proj", normed)) for part in "qkv")
+        query, key, value = (
+            _split_heads(self.linear(f"{name}.self_attn.{part}_proj", normed)) for part in "qkv"
+        )
         mixed = F.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
         return tokens + self.linear(f"{name}.self_attn.out_proj", mixed), key
 
@@ -68,12 +70,12 @@ class Layers:
         return tokens + self.mlp(f"{name}.mlp", self.norm(f"{name}.layer_norm2", tokens))
 
 
-class PictureTower(Layers):
+class ImageTower(TransformerBlocks):
     def __init__(self, folder: Path, device: torch.device) -> None:
         super().__init__({}, device, fast_dtype(device))
         blocks = [f"encoder.layers.{block}." for block in range(DEPTH)]
         for part in ["embeddings", *blocks, "post_layernorm", "head"]:
-            for name, value in mapped(folder, "vision_model", (part,)).items():
+            for name, value in map_tensors(folder, "vision_model", (part,)).items():
                 # Tokens and their norms stay float32: on blank paper, rounding would drown the position.
                 dtype = torch.float32 if "norm" in name or "embeddings" in name else self.dtype
                 with device_gate(device):
@@ -88,37 +90,39 @@ class PictureTower(Layers):
     def _encode(self, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
         values = torch.tensor(pixels, device=self.device) / 127.5 - 1
         patches = values.view(-1, GRID, 16, GRID, 16, 3).permute(0, 1, 3, 5, 2, 4).reshape(-1, GRID**2, WIDTH)
-        kernel, offset = (self.weights[f"embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
-        places = self.weights["embeddings.position_embedding.weight"]
-        tokens = F.linear(patches, kernel.flatten(1), offset) + places
+        weight, offset = (self.weights[f"embeddings.patch_embedding.{part}"] for part in ("weight", "bias"))
+        positions = self.weights["embeddings.position_embedding.weight"]
+        tokens = F.linear(patches, weight.flatten(1), offset) + positions
         sizes = torch.ones(*tokens.shape[:2], 1, device=self.device)
-        home = torch.arange(GRID**2, device=self.device).expand(len(tokens), -1)  # each patch's token
+        token_of_patch = torch.arange(GRID**2, device=self.device).expand(len(tokens), -1)
         for block, count in enumerate(keep):
-            tokens, keys = self.attend(block, tokens, self._bias(sizes))
+            tokens, keys = self.attend(block, tokens, self._size_bias(sizes))
             if count < tokens.shape[1]:
-                tokens, sizes, moved = _merge(tokens, sizes, keys.mean(1), count)
-                home = moved.gather(1, home)
+                tokens, sizes, new_index = _merge_tokens(tokens, sizes, keys.mean(1), count)
+                token_of_patch = new_index.gather(1, token_of_patch)
             tokens = self.feed_forward(block, tokens)
             if block == POSE_BLOCK:
-                patches = F.layer_norm(tokens, [WIDTH]).gather(1, home[..., None].expand(-1, -1, WIDTH))
+                patches = F.layer_norm(tokens, [WIDTH]).gather(
+                    1, token_of_patch[..., None].expand(-1, -1, WIDTH)
+                )
         vectors = self._pool(self.norm("post_layernorm", tokens), sizes)
         return vectors, patches.unflatten(1, (GRID, GRID)).float().cpu()
 
-    def _bias(self, sizes: Tensor) -> Tensor:
-        """A merged token draws as much attention as its patches would have."""
+    def _size_bias(self, sizes: Tensor) -> Tensor:
+        """Proportional attention: a merged token draws as much as its patches would have."""
         return sizes.log().mT[:, None].to(self.dtype)
 
     def _pool(self, tokens: Tensor, sizes: Tensor) -> Tensor:
-        kernels, offsets = (
+        weights, biases = (
             self.weights[f"head.attention.in_proj_{part}"].chunk(3) for part in ("weight", "bias")
         )
         query, key, value = (
-            _heads(F.linear(source, kernel, offset))
-            for source, kernel, offset in zip(
-                [self.weights["head.probe"], tokens, tokens], kernels, offsets, strict=True
+            _split_heads(F.linear(source, weight, offset))
+            for source, weight, offset in zip(
+                [self.weights["head.probe"], tokens, tokens], weights, biases, strict=True
             )
         )
-        attention = (query @ key.mT / key.shape[-1] ** 0.5 + self._bias(sizes)).softmax(-1)
+        attention = (query @ key.mT / key.shape[-1] ** 0.5 + self._size_bias(sizes)).softmax(-1)
         pooled = self.linear("head.attention.out_proj", (attention @ value).flatten(1))
         pooled = pooled + self.mlp("head.mlp", self.norm("head.layernorm", pooled))
         return F.normalize(pooled.float()).cpu()
@@ -132,38 +136,38 @@ class TextTower:
     def __call__(self, texts: Sequence[str]) -> Tensor:
         """N x 768 unit vectors."""
         ids = torch.tensor(tokenize(self._folder, texts))
-        tables = mapped(self._folder, "text_model", ("embeddings",))
+        tables = map_tensors(self._folder, "text_model", ("embeddings",))
         tokens = (
             tables["embeddings.token_embedding.weight"][ids] + tables["embeddings.position_embedding.weight"]
         )
         with device_gate(self._device):
             tokens = tokens.to(self._device)
             for block in range(DEPTH):
-                layers = self._layers(f"encoder.layers.{block}.")
+                layers = self._load_blocks(f"encoder.layers.{block}.")
                 tokens = layers.feed_forward(block, layers.attend(block, tokens)[0])
-            layers = self._layers("final_layer_norm", "head")
+            layers = self._load_blocks("final_layer_norm", "head")
             return F.normalize(layers.linear("head", layers.norm("final_layer_norm", tokens[:, -1]))).cpu()
 
-    def _layers(self, *prefixes: str) -> Layers:
-        weights = mapped(self._folder, "text_model", prefixes)
-        return Layers(
+    def _load_blocks(self, *prefixes: str) -> TransformerBlocks:
+        weights = map_tensors(self._folder, "text_model", prefixes)
+        return TransformerBlocks(
             {name: each.to(self._device) for name, each in weights.items()}, self._device, torch.float32
         )
 
 
-def _heads(values: Tensor) -> Tensor:
+def _split_heads(values: Tensor) -> Tensor:
     return values.unflatten(2, (HEADS, -1)).transpose(1, 2)
 
 
-def _merge(tokens: Tensor, sizes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
-    """Average the even tokens most like an odd one into it. Also returns where each token went."""
+def _merge_tokens(tokens: Tensor, sizes: Tensor, keys: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+    """Bipartite soft matching: N x T x 768 tokens as N x count x 768, their sizes, and N x T new indices."""
     keys = F.normalize(keys.float(), dim=2)
-    likeness, partner = (keys[:, ::2] @ keys[:, 1::2].mT).max(2)
+    similarity, partner = (keys[:, ::2] @ keys[:, 1::2].mT).max(2)
     odd = tokens.shape[1] // 2
-    rank = likeness.argsort(dim=1, stable=True).argsort(dim=1)
-    moved = torch.empty(tokens.shape[:2], dtype=torch.long, device=tokens.device)
-    moved[:, 1::2] = torch.arange(odd, device=tokens.device)
-    moved[:, ::2] = torch.where(rank < count - odd, odd + rank, partner)
-    shares = F.one_hot(moved, count).mT * sizes.mT
-    sizes = shares.sum(2, keepdim=True)
-    return (shares / sizes) @ tokens, sizes, moved
+    rank = similarity.argsort(dim=1, stable=True).argsort(dim=1)
+    new_index = torch.empty(tokens.shape[:2], dtype=torch.long, device=tokens.device)
+    new_index[:, 1::2] = torch.arange(odd, device=tokens.device)
+    new_index[:, ::2] = torch.where(rank < count - odd, odd + rank, partner)
+    assignment = F.one_hot(new_index, count).mT * sizes.mT
+    sizes = assignment.sum(2, keepdim=True)
+    return (assignment / sizes) @ tokens, sizes, new_index

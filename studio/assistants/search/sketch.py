@@ -8,8 +8,8 @@ import numpy as np
 
 from studio.document.order import order_layers
 
-SIDE = 224
-MARGIN = 0.08
+SIDE = 224  # pixels
+MARGIN = 0.08  # of the side
 LINE_WIDTH = 3 / SIDE  # of the side
 
 
@@ -32,8 +32,8 @@ class Sketch:
         return np.stack([self.draw(strokes, side, width) for strokes in order_layers(self.strokes)])
 
     def draw(self, strokes: Sequence[np.ndarray], side: int, width: float = LINE_WIDTH) -> np.ndarray:
-        """Some of the strokes, in the frame of the whole."""
-        scale, shift = self._framing(2 * side)
+        """side x side uint8 ink of some of the strokes, framed as the whole drawing is."""
+        scale, shift = self._fit(2 * side)
         canvas = np.zeros((2 * side, 2 * side), np.uint8)
         # In sixteenths of a pixel. OpenCV draws nothing for a single point.
         lines = [((each * scale + shift) * 16).astype(np.int32) for each in strokes]
@@ -46,7 +46,7 @@ class Sketch:
         ink = self.draw(self.strokes, SIDE) if self.ink is None else self.ink
         return (255 - ink)[..., None].repeat(3, 2)
 
-    def _framing(self, side: int) -> tuple[float, np.ndarray]:
+    def _fit(self, side: int) -> tuple[float, np.ndarray]:
         points = np.concatenate(self.strokes)
         low, high = points.min(0), points.max(0)
         scale = side * (1 - 2 * MARGIN) / max(float((high - low).max()), 1e-3)

@@ -11,7 +11,7 @@ from studio.errors import InkdeskError
 from studio.runtime.worker import Worker, serve
 
 LENGTH = 64
-_turn = threading.Lock()
+_lock = threading.Lock()
 
 
 @cache
@@ -25,7 +25,7 @@ def start_tokenizer(folder: Path) -> Worker:
 
 def tokenize(folder: Path, texts: Sequence[str]) -> list[list[int]]:
     """`LENGTH` numbers for each text, in lower case, which is how SigLIP learnt to read."""
-    with _turn:
+    with _lock:
         try:
             return start_tokenizer(folder).ask(
                 *(it.lower().encode(errors="replace").decode() for it in texts)

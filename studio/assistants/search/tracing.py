@@ -10,68 +10,75 @@ from studio.assistants.search.sketch import MARGIN, SIDE, Sketch
 from studio.imaging.masks import disc
 from studio.imaging.sizes import scaled_size
 
-WORK_SIDE = 1024
-TRACE_SIDE = 320
-FAINTEST = 16  # grey levels between ink and paper
-SPECK = 0.004  # of all the ink; smaller marks don't widen the frame
-INK_LEVEL = 0.3
-MOST_ZOOM = 1.15
+WORK_SIDE, CLASSIFY_SIDE, TRACE_SIDE = 1024, 512, 320  # pixels on the long side
+MIN_CONTRAST = 16  # grey levels between ink and paper
+SOLID_LEVEL = 0.7  # of the paper's lightness, under which a broad area is a fill
+UNEVEN_LEVELS, WHITE_LEVEL = 10, 250  # grey levels: a step in the paper, and pure white paper
+# The largest fractions of lines and of uneven paper in a sketch. On pure white, more shading is believable.
+LIMITS_ON_WHITE, LIMITS_ON_PAPER = (0.65, 0.3), (0.2, 0.12)
+NOISE_GAIN = 1.5  # times the median darkness, which is the paper's grain
+INK_LEVEL = 0.3  # of full ink
+MIN_COMPONENT = 0.004  # of all the ink; smaller marks don't widen the frame
+HYSTERESIS = 0.4, 0.65  # of the strong ridges' height
+OUTLINE_DEPTH, INNER_WEIGHT = 6, 0.15  # pixels over which a line's weight falls inwards, and its floor
+SIMPLIFY_PIXELS = 0.8
+MAX_ZOOM = 1.15  # on a small drawing, whose lines would blur if it filled the square
 
 
-def shrink(pixels: np.ndarray, side: int) -> np.ndarray:
+def limit_size(pixels: np.ndarray, side: int) -> np.ndarray:
     """At most `side` pixels on the long side."""
-    return _scaled(pixels, side) if max(pixels.shape[:2]) > side else pixels
+    return _resize_long_side(pixels, side) if max(pixels.shape[:2]) > side else pixels
 
 
-def is_drawing(pixels: np.ndarray) -> bool:
+def is_sketch(pixels: np.ndarray) -> bool:
     """Whether an H x W x 3 picture is mostly bare, even paper with lines on it, as no photo is."""
-    grey = _dark_on_light(shrink(pixels, 512))
-    paper = _paper(grey, 15)
+    grey = _dark_on_light(limit_size(pixels, CLASSIFY_SIDE))
+    paper = _paper_level(grey, 15)
     lightest = np.percentile(paper, 90)
-    solid = paper < 0.7 * lightest
-    lines = ((paper - grey >= FAINTEST) & ~solid).mean()
-    blotted = (solid | (cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, disc(5)) > 10)).mean()
-    # On pure white, which is a scan or a digital drawing, much more shading is believable.
-    most_lines, most_blotted = (0.65, 0.3) if lightest > 250 else (0.2, 0.12)
-    return bool(lines < most_lines and blotted < min(most_blotted, 2 * lines + 0.002))
+    solid = paper < SOLID_LEVEL * lightest
+    lines = ((paper - grey >= MIN_CONTRAST) & ~solid).mean()
+    uneven = (solid | (cv2.morphologyEx(paper, cv2.MORPH_GRADIENT, disc(5)) > UNEVEN_LEVELS)).mean()
+    max_lines, max_uneven = LIMITS_ON_WHITE if lightest > WHITE_LEVEL else LIMITS_ON_PAPER
+    return bool(lines < max_lines and uneven < min(max_uneven, 2 * lines + 0.002))
 
 
 def trace(pixels: np.ndarray) -> Sketch | None:
-    """The lines of an H x W x 3 picture, long outer contours first. None if it is blank."""
-    grey = _dark_on_light(shrink(pixels, WORK_SIDE))
-    darkness = 1 - grey / np.maximum(_paper(grey, max(grey.shape) // 8), 1)
-    if darkness.max() * 255 < FAINTEST:
+    """The skeleton of an H x W x 3 uint8 picture as strokes, long outer contours first. None if blank."""
+    grey = _dark_on_light(limit_size(pixels, WORK_SIDE))
+    darkness = 1 - grey / np.maximum(_paper_level(grey, max(grey.shape) // 8), 1)
+    if darkness.max() * 255 < MIN_CONTRAST:
         return None
-    darkest, grain = np.percentile(darkness[darkness > darkness.max() / 3], 90), np.median(darkness) * 1.5
-    ink = _cropped(np.clip((darkness - grain) / max(darkest - grain, 0.01), 0, 1))
-    lines = _lines(_scaled(ink, min(TRACE_SIDE, round(1.4 * max(ink.shape)))))
-    skeleton = skeletonize(_framed(lines.astype(np.float32)) > 0.5).astype(np.uint8)
-    around = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False)
+    darkest = np.percentile(darkness[darkness > darkness.max() / 3], 90)
+    noise = np.median(darkness) * NOISE_GAIN
+    ink = _crop_to_ink(np.clip((darkness - noise) / max(darkest - noise, 0.01), 0, 1))
+    lines = _line_mask(_resize_long_side(ink, min(TRACE_SIDE, round(1.4 * max(ink.shape)))))
+    skeleton = skeletonize(_to_trace_size(lines.astype(np.float32)) > 0.5).astype(np.uint8)
+    neighbours = cv2.boxFilter(skeleton, -1, (3, 3), normalize=False)
     # The contour of a branch, cut off at its junctions, runs along it and back.
-    contours, links = cv2.findContours(skeleton & (around < 4), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
+    contours, hierarchy = cv2.findContours(skeleton & (neighbours < 4), cv2.RETR_CCOMP, cv2.CHAIN_APPROX_NONE)
     if not contours:
         return None
-    paths = [path[:, 0] for path, link in zip(contours, links[0], strict=True) if link[3] < 0]
-    outer = 0.15 + np.exp(-_depth_inside(skeleton) / 6)
-    paths.sort(key=lambda path: -outer[path[:, 1], path[:, 0]].sum())
-    strokes = [cv2.approxPolyDP(path, 0.8, True)[:, 0].astype(float) for path in paths]
-    return Sketch([np.vstack([each, each[:1]]) for each in strokes], _squared(ink))
+    paths = [path[:, 0] for path, link in zip(contours, hierarchy[0], strict=True) if link[3] < 0]
+    outline_weight = INNER_WEIGHT + np.exp(-_depth_inside(skeleton) / OUTLINE_DEPTH)
+    paths.sort(key=lambda path: -outline_weight[path[:, 1], path[:, 0]].sum())
+    strokes = [cv2.approxPolyDP(path, SIMPLIFY_PIXELS, True)[:, 0].astype(float) for path in paths]
+    return Sketch([np.vstack([each, each[:1]]) for each in strokes], _pad_to_square(ink))
 
 
-def _squared(ink: np.ndarray) -> np.ndarray:
-    """A small drawing keeps wide margins, since its lines would blur if it filled the square."""
-    ink = _scaled(ink, round(min(SIDE * (1 - 2 * MARGIN), MOST_ZOOM * max(ink.shape))))
+def _pad_to_square(ink: np.ndarray) -> np.ndarray:
+    """H x W ink in 0..1, centred in 224 x 224 uint8."""
+    ink = _resize_long_side(ink, round(min(SIDE * (1 - 2 * MARGIN), MAX_ZOOM * max(ink.shape))))
     gaps = [((SIDE - length) // 2, (SIDE - length + 1) // 2) for length in ink.shape]
     return np.pad((255 * ink).astype(np.uint8), gaps)
 
 
-def _lines(ink: np.ndarray) -> np.ndarray:
-    """Pencil shading stays out, and a solid area gives its outline."""
+def _line_mask(ink: np.ndarray) -> np.ndarray:
+    """H x W bool, by a top-hat and hysteresis. Shading stays out, and a solid area gives its outline."""
     smooth = cv2.GaussianBlur(ink, (0, 0), 1)
     broad = cv2.morphologyEx(smooth, cv2.MORPH_OPEN, disc(13))
     ridges = np.maximum(smooth - broad, broad - cv2.erode(broad, disc(5)))
     strong = np.percentile(ridges[ridges >= ridges.max() / 5], 90)
-    return apply_hysteresis_threshold(ridges, 0.4 * strong, 0.65 * strong)
+    return apply_hysteresis_threshold(ridges, *(level * strong for level in HYSTERESIS))
 
 
 def _dark_on_light(pixels: np.ndarray) -> np.ndarray:
@@ -85,16 +92,17 @@ def _dark_on_light(pixels: np.ndarray) -> np.ndarray:
     )
 
 
-def _paper(grey: np.ndarray, widest_line: int) -> np.ndarray:
+def _paper_level(grey: np.ndarray, widest_line: int) -> np.ndarray:
+    """H x W grey values with the lines removed, by a morphological closing."""
     return cv2.morphologyEx(grey, cv2.MORPH_CLOSE, np.ones((widest_line | 1,) * 2, np.uint8))
 
 
-def _cropped(ink: np.ndarray) -> np.ndarray:
+def _crop_to_ink(ink: np.ndarray) -> np.ndarray:
     """The drawing without its margins and far-off dust."""
     marks = (ink > INK_LEVEL).astype(np.uint8)
     count, groups = cv2.connectedComponents(cv2.dilate(marks, disc(7)))
     amounts = np.bincount(groups[marks > 0], minlength=count)
-    kept = (amounts >= min(SPECK * amounts.sum(), amounts.max()))[groups] & (marks > 0)
+    kept = (amounts >= min(MIN_COMPONENT * amounts.sum(), amounts.max()))[groups] & (marks > 0)
     left, top, width, height = cv2.boundingRect(kept.astype(np.uint8))
     ink = ink[top : top + height, left : left + width]
     if (step := max(ink.shape) // TRACE_SIDE) > 1:  # or hairlines would fade away
@@ -102,8 +110,8 @@ def _cropped(ink: np.ndarray) -> np.ndarray:
     return np.pad(ink, 3)
 
 
-def _framed(ink: np.ndarray) -> np.ndarray:
-    return np.pad(_scaled(ink, TRACE_SIDE), 12)
+def _to_trace_size(ink: np.ndarray) -> np.ndarray:
+    return np.pad(_resize_long_side(ink, TRACE_SIDE), 12)
 
 
 def _depth_inside(lines: np.ndarray) -> np.ndarray:
@@ -112,7 +120,7 @@ def _depth_inside(lines: np.ndarray) -> np.ndarray:
     return np.maximum(cv2.distanceTransform(body, cv2.DIST_L2, 3) - 9, 0)
 
 
-def _scaled(pixels: np.ndarray, side: int) -> np.ndarray:
+def _resize_long_side(pixels: np.ndarray, side: int) -> np.ndarray:
     factor = side / max(pixels.shape[:2])
-    how = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
-    return cv2.resize(pixels, scaled_size(pixels.shape, factor), interpolation=how)
+    interpolation = cv2.INTER_AREA if factor < 1 else cv2.INTER_LINEAR
+    return cv2.resize(pixels, scaled_size(pixels.shape, factor), interpolation=interpolation)

@@ -58,12 +58,16 @@ class Actions(dict[str, QAction]):
 
     def remap(self, name: str, keys: QKeySequence) -> str | None:
         """Gives a command one key, or none. Returns the command that had to give the key up."""
-        loser = next((other for other in self if other != name and keys in self[other].shortcuts()), None)
-        if loser:
-            self._changed[loser] = [key for key in self.keys_of(loser) if QKeySequence(key) != keys]
+        previous_owner = next(
+            (other for other in self if other != name and keys in self[other].shortcuts()), None
+        )
+        if previous_owner:
+            self._changed[previous_owner] = [
+                key for key in self.keys_of(previous_owner) if QKeySequence(key) != keys
+            ]
         self._changed[name] = [] if keys.isEmpty() else [keys.toString()]
         self._rebind()
-        return loser
+        return previous_owner
 
     def reset(self) -> None:
         self._changed = {}

@@ -31,27 +31,27 @@ class Arrangement(QObject):
         self._docks["Reference"].visibilityChanged.connect(self._place_reference)
 
     def remember(self) -> None:
-        self._bring_back()
+        self._show_hidden()
         for key, state in (("geometry", self._window.saveGeometry()), ("layout", self._window.saveState())):
             self._settings.set(key, bytes(state.data()).hex())
 
     def reset(self) -> None:
-        self._bring_back()
+        self._show_hidden()
         self._settings.set("reference_placed", False)
         self._lay_out()
 
     def toggle_panels(self) -> None:
         if self._hidden:
-            self._bring_back()
+            self._show_hidden()
             return
         bars = self._window.findChildren(QToolBar, options=Qt.FindChildOption.FindDirectChildrenOnly)
-        around = [*self._docks.values(), *bars, self._window.statusBar()]
-        self._hidden = [widget for widget in around if widget.isVisible()]
+        panels = [*self._docks.values(), *bars, self._window.statusBar()]
+        self._hidden = [widget for widget in panels if widget.isVisible()]
         for widget in self._hidden:
             widget.hide()
         self.put_away.emit(True)
 
-    def _bring_back(self) -> None:
+    def _show_hidden(self) -> None:
         while self._hidden:
             self._hidden.pop(0).show()
         self.put_away.emit(False)

@@ -7,8 +7,9 @@ from PySide6.QtGui import QEventPoint, QInputDevice, QNativeGestureEvent, QTouch
 
 from studio.ui.canvas.viewport import Viewport
 
-_PALM_LEAD = 1.5  # seconds by which a palm may land before its pen is near
-_UPRIGHT = 7  # degrees: a pinch leaves an upright canvas upright until the fingers clearly turn
+_PALM_LEAD_SECONDS = 1.5  # by which a palm may land before its pen is near
+_SNAP_DEGREES = 7  # a pinch leaves an upright canvas upright until the fingers clearly turn
+_WHEEL_PER_DOUBLING = 480  # eighths of a degree: four notches
 
 
 class Gestures:
@@ -17,14 +18,16 @@ class Gestures:
         self._fingers: dict[int, QPointF] = {}
         self._angle = 0.0
         self._palm = False
-        self._landed, self._before = 0.0, view.pose
+        self._touched_at, self._pose_before = 0.0, view.pose
 
     def wheel(self, event: QWheelEvent) -> bool:
         touchpad = event.phase() != Qt.ScrollPhase.NoScrollPhase and not event.pixelDelta().isNull()
         if touchpad and Qt.KeyboardModifier.ControlModifier not in event.modifiers():
             self._view.pan(QPointF(event.pixelDelta()))
         else:
-            self._view.set_zoom(self._view.zoom * 2 ** (event.angleDelta().y() / 480), event.position())
+            self._view.set_zoom(
+                self._view.zoom * 2 ** (event.angleDelta().y() / _WHEEL_PER_DOUBLING), event.position()
+            )
         return True
 
     def native(self, event: QNativeGestureEvent) -> bool:
@@ -34,7 +37,7 @@ class Gestures:
         elif kind == Qt.NativeGestureType.ZoomNativeGesture:
             view.set_zoom(view.zoom * (1 + event.value()), event.position())
         elif kind == Qt.NativeGestureType.RotateNativeGesture:
-            self._turn(event.value(), event.position())
+            self._rotate(event.value(), event.position())
         elif kind == Qt.NativeGestureType.PanNativeGesture:
             view.pan(event.delta())
         return True
@@ -43,7 +46,7 @@ class Gestures:
         """One finger pans; two pan, zoom and rotate. A touch that ever met the pen is a palm."""
         if event.type() == QEvent.Type.TouchBegin:
             self._fingers, self._angle, self._palm = {}, self._view.angle, False
-            self._landed, self._before = time.monotonic(), self._view.pose
+            self._touched_at, self._pose_before = time.monotonic(), self._view.pose
         self._palm |= pen_near
         down = (point for point in event.points() if point.state() != QEventPoint.State.Released)
         old, new = self._fingers, {point.id(): point.position() for point in down}
@@ -59,15 +62,15 @@ class Gestures:
             self._view.pan(now.center() - was.center())
             if was.length() and now.length():
                 self._view.set_zoom(self._view.zoom * now.length() / was.length(), now.center())
-                self._turn((was.angle() - now.angle() + 180) % 360 - 180, now.center())
+                self._rotate((was.angle() - now.angle() + 180) % 360 - 180, now.center())
 
     def reject_palm(self) -> None:
         """A touch that has only just landed was the palm, so the view goes back."""
         if self._fingers and not self._palm:
             self._palm = True
-            if time.monotonic() - self._landed < _PALM_LEAD:
-                self._view.pose = self._before
+            if time.monotonic() - self._touched_at < _PALM_LEAD_SECONDS:
+                self._view.pose = self._pose_before
 
-    def _turn(self, degrees: float, around: QPointF) -> None:
+    def _rotate(self, degrees: float, around: QPointF) -> None:
         self._angle += degrees
-        self._view.set_angle(0 if abs(self._angle) < _UPRIGHT else self._angle, around)
+        self._view.set_angle(0 if abs(self._angle) < _SNAP_DEGREES else self._angle, around)

@@ -1,4 +1,4 @@
-"""The flattened drawing at every power-of-two size, kept up to date a little at a time."""
+"""A mipmap pyramid of the flattened drawing, updated tile by tile between events."""
 
 import math
 import time
@@ -12,10 +12,10 @@ from studio.document.compose import compose
 from studio.document.tiles import tile_keys
 from studio.ui.qimage import to_qimage
 
-_SMALLEST = 256
-_MOST_IN_A_FRAME = 768**2  # pixels
-_SLICE = 0.016  # seconds: most edits appear whole, in their first frame
-_SLICE_UNDER_THE_PEN = 0.002
+_SMALLEST_LEVEL = 256  # pixels on the long side
+_MAX_FRAME_AREA = 768**2  # pixels
+_SLICE_SECONDS = 0.016  # of rendering between events; most edits appear whole, in their first frame
+_PEN_SLICE_SECONDS = 0.002
 
 
 def _clear_image(width: int, height: int) -> QImage:
@@ -34,9 +34,9 @@ class Projection(QObject):
         self.pen_down = False
         self._levels: list[QImage] = []
         self._stale: list[tuple[int, int]] = []
-        self._under_pen = Rect()
+        self._dirty = Rect()
         self._timer = QTimer(self, singleShot=True, interval=0)
-        self._timer.timeout.connect(self._catch_up)
+        self._timer.timeout.connect(self._render_stale)
 
     @property
     def settled(self) -> bool:
@@ -50,20 +50,20 @@ class Projection(QObject):
         if old is None or old.rect != document.rect:
             self._stale = []
             old = Document(document.width, document.height, ())
-            count = 1 + max(math.ceil(math.log2(max(old.width, old.height) / _SMALLEST)), 0)
+            count = 1 + max(math.ceil(math.log2(max(old.width, old.height) / _SMALLEST_LEVEL)), 0)
             self._levels = [_clear_image(-(-old.width >> n), -(-old.height >> n)) for n in range(count)]
         if changed := changed_tiles(old, document):
             focus = self.focus[0] / TILE - 0.5, self.focus[1] / TILE - 0.5
             self._stale = sorted(changed.union(self._stale), key=lambda key: -math.dist(key, focus))
             if not self._timer.isActive():  # or the slices of several changes in a row would add up
-                self._catch_up()
+                self._render_stale()
 
     def refresh(self, rect: Rect) -> None:
         """For tiles that changed in place, under the pen. Samples that share a frame share the work."""
         if self.document and rect:
-            together = self._under_pen | rect
-            if together.width * together.height <= _MOST_IN_A_FRAME:
-                self._under_pen = together
+            dirty = self._dirty | rect
+            if dirty.width * dirty.height <= _MAX_FRAME_AREA:
+                self._dirty = dirty
                 self.updated.emit(rect)
             else:  # a ruled line across a large canvas
                 self._stale = list(dict.fromkeys([*self._stale, *tile_keys(rect & self.document.rect)]))
@@ -71,9 +71,9 @@ class Projection(QObject):
 
     def paint(self, painter: QPainter, visible: QRectF, zoom: float) -> None:
         """`painter` is in canvas pixels."""
-        if self.document and (rect := self._under_pen & self.document.rect):
+        if self.document and (rect := self._dirty & self.document.rect):
             self._render(rect)
-        self._under_pen = Rect()
+        self._dirty = Rect()
         level = min(max(math.floor(-math.log2(zoom)), 0), len(self._levels) - 1)
         image, step = self._levels[level], 1 << level
         source = QRectF(visible.topLeft() / step, visible.size() / step).toAlignedRect()
@@ -82,8 +82,8 @@ class Projection(QObject):
             target = QRectF(source.topLeft() * step, source.size() * step)
             painter.drawImage(target, image, QRectF(source))
 
-    def _catch_up(self) -> None:
-        seconds = _SLICE_UNDER_THE_PEN if self.pen_down else _SLICE
+    def _render_stale(self) -> None:
+        seconds = _PEN_SLICE_SECONDS if self.pen_down else _SLICE_SECONDS
         deadline, done = time.perf_counter() + seconds, Rect()
         while self.document and self._stale and time.perf_counter() < deadline:
             rect = tile_rect(self._stale.pop()) & self.document.rect

@@ -30,7 +30,7 @@ class Viewport(QObject):
         self._margin = margin
         self._content = Rect(0, 0, 1, 1)
         self._centre = QPointF()
-        self._earlier: tuple[Rect, Pose] | None = None
+        self._previous: tuple[Rect, Pose] | None = None
         self.zoom = 1.0
         self.angle = 0.0
         self.mirrored = False
@@ -54,15 +54,15 @@ class Viewport(QObject):
     def set_content(self, rect: Rect) -> None:
         """Fits a new size; going back to the one before it brings that view back too."""
         if rect != self._content:
-            earlier, self._earlier = self._earlier, (self._content, self.pose)
+            previous, self._previous = self._previous, (self._content, self.pose)
             self._content = rect
-            if earlier and earlier[0] == rect:
-                self.pose = earlier[1]._replace(angle=self.angle)
+            if previous and previous[0] == rect:
+                self.pose = previous[1]._replace(angle=self.angle)
             else:
                 self.fit()
 
     def reset(self) -> None:
-        self.angle, self.mirrored, self._earlier = 0.0, False, None
+        self.angle, self.mirrored, self._previous = 0.0, False, None
         self.fit()
 
     def resized(self) -> None:
@@ -94,25 +94,27 @@ class Viewport(QObject):
             self.mirrored, self.angle = mirrored, -self.angle
             self._update(self.fitted)
 
-    def _turned(self, scale: float) -> QTransform:
+    def _rotated_and_scaled(self, scale: float) -> QTransform:
         return QTransform().rotate(self.angle).scale(-scale if self.mirrored else scale, scale)
 
     def _update_around(self, point: QPointF | None) -> None:
         if point is not None:
             from_middle = point - QRectF(self._widget.rect()).center()
-            self._centre = self.to_canvas.map(point) - self._turned(self.scale).inverted()[0].map(from_middle)
+            self._centre = self.to_canvas.map(point) - self._rotated_and_scaled(self.scale).inverted()[0].map(
+                from_middle
+            )
         self._update()
 
     def _update(self, fit: bool = False) -> None:
         self.fitted = fit
         ratio, area = self._widget.devicePixelRatioF(), QRectF(self._widget.rect())
         if fit:
-            shape = self._turned(1).mapRect(QRectF(*self._content))
+            shape = self._rotated_and_scaled(1).mapRect(QRectF(*self._content))
             room = area.adjusted(self._margin, self._margin, -self._margin, -self._margin)
             zoom = ratio * min(room.width() / shape.width(), room.height() / shape.height())
             self.zoom = min(max(zoom, 1e-3), ZOOMS[-1])
             self._centre = QRectF(*self._content).center()
-        turned = self._turned(self.scale)
+        turned = self._rotated_and_scaled(self.scale)
         # Whole screen pixels: a fractional shift would blur every line.
         shift = (area.center() - turned.map(self._centre)) * ratio
         self.to_widget = turned * QTransform.fromTranslate(round(shift.x()) / ratio, round(shift.y()) / ratio)

@@ -19,7 +19,7 @@ from studio.ui.dialogs.pressure import PressurePage
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.widgets.basics import button, label, row
 
-_HELD = "Hold Space to pan, Ctrl+Space to zoom, Shift+Space to rotate, and Ctrl to pick a colour."
+_HELD_KEYS_HINT = "Hold Space to pan, Ctrl+Space to zoom, Shift+Space to rotate, and Ctrl to pick a colour."
 
 
 class KeysPage(QWidget):
@@ -36,7 +36,7 @@ class KeysPage(QWidget):
         self.list.itemClicked.connect(lambda: self.recorder.setFocus())
         self.recorder.setAccessibleName("New key")
         self.recorder.editingFinished.connect(self._record)
-        self.note = label(_HELD, "hint")
+        self.note = label(_HELD_KEYS_HINT, "hint")
         layout = QVBoxLayout(self)
         layout.addWidget(self.list, 1)
         layout.addWidget(
@@ -56,14 +56,18 @@ class KeysPage(QWidget):
         if keys.isEmpty():
             return
         if keys[0].key() == Qt.Key.Key_Space:  # type: ignore[index]
-            self.note.setText(f"Space is taken. {_HELD}")
+            self.note.setText(f"Space is taken. {_HELD_KEYS_HINT}")
         else:
             self._assign(keys)
 
     def _assign(self, keys: QKeySequence) -> None:
         name = next(name for name, item in self.rows.items() if item is self.list.currentItem())
-        loser = self._actions.remap(name, keys)
-        self.note.setText(f"“{title_of(self._actions[loser])}” no longer has that key." if loser else _HELD)
+        previous_owner = self._actions.remap(name, keys)
+        self.note.setText(
+            f"“{title_of(self._actions[previous_owner])}” no longer has that key."
+            if previous_owner
+            else _HELD_KEYS_HINT
+        )
         self._show()
 
     def _reset(self) -> None:

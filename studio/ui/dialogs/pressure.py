@@ -13,7 +13,7 @@ from studio.ui.widgets.slider import Slider
 from studio.ui.widgets.theme import COLORS
 
 
-class _Graph(QWidget):
+class _CurveGraph(QWidget):
     def __init__(self, brush_settings: BrushSettings) -> None:
         super().__init__()
         self._brush_settings = brush_settings
@@ -43,8 +43,8 @@ class _Graph(QWidget):
                 painter.drawEllipse(at(self.pressure), 5, 5)
 
 
-class Pad(QWidget):
-    def __init__(self, brush_settings: BrushSettings, graph: _Graph) -> None:
+class ScratchPad(QWidget):
+    def __init__(self, brush_settings: BrushSettings, graph: _CurveGraph) -> None:
         super().__init__()
         self._brush_settings, self._graph = brush_settings, graph
         self.tiles = Tiles()
@@ -96,8 +96,8 @@ class PressurePage(QWidget):
     def __init__(self, brush_settings: BrushSettings) -> None:
         super().__init__()
         self._brush_settings = brush_settings
-        self._graph = _Graph(brush_settings)
-        self.pad = Pad(brush_settings, self._graph)
+        self._graph = _CurveGraph(brush_settings)
+        self.pad = ScratchPad(brush_settings, self._graph)
         self.sliders = (
             Slider("Start at", 0, 40, 0, "%", "Lighter pressure than this counts as none."),
             Slider("Softness", 10, 90, 50, "%", "Higher gives a fuller line from a light hand."),

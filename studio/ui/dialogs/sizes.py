@@ -29,10 +29,10 @@ _ANCHORS = (
     "Bottom",
     "Bottom right",
 )
-_LONGEST_SIDE = 30_000
+_MAX_SIDE = 30_000
 
 
-def _number(low: int, high: int, value: int, suffix: str) -> QSpinBox:
+def _spin_box(low: int, high: int, value: int, suffix: str) -> QSpinBox:
     box = QSpinBox(minimum=low, maximum=max(high, value), suffix=suffix)
     box.setValue(value)
     return box
@@ -45,9 +45,9 @@ class SizeDialog(QDialog):
         super().__init__(parent)
         self._old = document.rect
         self.setWindowTitle({"new": "New drawing", "canvas": "Canvas size", "scale": "Scale drawing"}[mode])
-        self.across = _number(1, _LONGEST_SIDE, document.width, " px")
-        self.down = _number(1, _LONGEST_SIDE, document.height, " px")
-        self.dpi = _number(1, 9600, round(document.dpi), " dpi")
+        self.across = _spin_box(1, _MAX_SIDE, document.width, " px")
+        self.down = _spin_box(1, _MAX_SIDE, document.height, " px")
+        self.dpi = _spin_box(1, 9600, round(document.dpi), " dpi")
         self._old_dpi = document.dpi
         self.choice = QComboBox(self)
         self._note = label(role="hint", wrap=False)
@@ -62,8 +62,8 @@ class SizeDialog(QDialog):
         form.setLabelAlignment(Qt.AlignmentFlag.AlignVCenter)
         if mode == "new":
             self.choice.addItems(list(_PAGES))
-            self.choice.textActivated.connect(self._take_page)
-            self._take_page("Sketch")
+            self.choice.textActivated.connect(self._apply_page_size)
+            self._apply_page_size("Sketch")
             form.addRow("&Page", self.choice)
         elif mode == "canvas":
             self.choice.addItems(_ANCHORS)
@@ -72,18 +72,18 @@ class SizeDialog(QDialog):
         else:
             self.choice.hide()
             self.across.valueChanged.connect(
-                lambda n: self._follow(self.down, n * document.height / document.width)
+                lambda n: self._set_silently(self.down, n * document.height / document.width)
             )
             self.down.valueChanged.connect(
-                lambda n: self._follow(self.across, n * document.width / document.height)
+                lambda n: self._set_silently(self.across, n * document.width / document.height)
             )
         for name, box in (("&Width", self.across), ("&Height", self.down), ("&Resolution", self.dpi)):
             form.addRow(name, box)
-            box.valueChanged.connect(self._describe)
+            box.valueChanged.connect(self._show_print_size)
         form.addRow(self._note)
         form.addRow(self._buttons)
         self.setMinimumWidth(340)
-        self._describe()
+        self._show_print_size()
 
     @property
     def resolution(self) -> float:
@@ -98,17 +98,17 @@ class SizeDialog(QDialog):
             (self._old.width - width) * column // 2, (self._old.height - height) * row // 2, width, height
         )
 
-    def _take_page(self, name: str) -> None:
+    def _apply_page_size(self, name: str) -> None:
         for box, value in zip((self.across, self.down, self.dpi), _PAGES[name], strict=True):
             box.setValue(value)
 
     @staticmethod
-    def _follow(box: QSpinBox, value: float) -> None:
+    def _set_silently(box: QSpinBox, value: float) -> None:
         box.blockSignals(True)
         box.setValue(round(value))
         box.blockSignals(False)
 
-    def _describe(self) -> None:
+    def _show_print_size(self) -> None:
         width, height, per_pixel = self.across.value(), self.down.value(), 2.54 / self.dpi.value()
         fits = width * height <= MAX_PIXELS
         printed = f"Prints at {width * per_pixel:.1f} × {height * per_pixel:.1f} cm"

@@ -18,8 +18,11 @@ from studio.ui.qimage import thumbnail
 from studio.ui.widgets.theme import COLORS, icon
 
 _HANDLES = [(x, y) for x in (-1, 0, 1) for y in (-1, 0, 1) if x or y]
-_REACH = 10  # widget pixels around a handle
-_FLOAT_SIDE = 1600
+_HANDLE_RADIUS = 10  # widget pixels
+_PREVIEW_SIDE = 1600  # pixels of the image that follows the pointer
+_SNAP_DEGREES = 15
+_LARGE_NUDGE = 10  # canvas pixels
+_MIN_SCALE = 0.01
 _ARROWS = {
     Qt.Key.Key_Left: (-1, 0),
     Qt.Key.Key_Right: (1, 0),
@@ -30,16 +33,16 @@ Shape = Qt.CursorShape
 
 
 @dataclass
-class _Grip:
-    """One layer in hand. Every drag starts again from `base`, so repeated ones add no blur."""
+class _TransformState:
+    """The layer being transformed. Every drag starts again from `base`, so repeated ones add no blur."""
 
     base: Document
     box: Rect
     result: Document  # the drawing after the last drag
     matrix: QTransform = field(default_factory=QTransform)
-    floating: tuple[Document, QImage] | None = None  # what stays, and what moves under the pointer
+    preview: tuple[Document, QImage] | None = None  # what stays, and what moves under the pointer
 
-    def at(self, handle: tuple[int, int]) -> QPointF:
+    def handle_position(self, handle: tuple[int, int]) -> QPointF:
         box = QRectF(*self.box)
         return box.center() + QPointF(handle[0] * box.width(), handle[1] * box.height()) / 2
 
@@ -53,9 +56,9 @@ def _about(point: QPointF, change: QTransform) -> QTransform:
     return QTransform.fromTranslate(-x, -y) * change * QTransform.fromTranslate(x, y)
 
 
-def _float(grip: _Grip) -> tuple[Document, QImage]:
-    rest, part = lifted(grip.base)
-    image = thumbnail(flatten_layers([replace(part, blend="normal")], grip.box), _FLOAT_SIDE)
+def _split_for_preview(state: _TransformState) -> tuple[Document, QImage]:
+    rest, part = lifted(state.base)
+    image = thumbnail(flatten_layers([replace(part, blend="normal")], state.box), _PREVIEW_SIDE)
     return rest, image.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
@@ -68,170 +71,174 @@ class TransformTool(Tool):
         self.canvas = canvas
         self._controller = controller = canvas.controller
         self._queue = controller.jobs.queue()
-        self._grip: _Grip | None = None
+        self._state: _TransformState | None = None
         self._drag: tuple[Pointer, QTransform] | None = None
         self._zone: tuple[int, int] | None = (0, 0)  # a handle, the inside, or None for outside
-        self._floats = False
+        self._previewing = False
         controller.changed.connect(self._on_change)
-        controller.edits.busy_changed.connect(self._land)
+        controller.edits.busy_changed.connect(self._end_preview)
         controller.edits.failed.connect(self.leave)
         controller.interrupted.connect(self.leave)
 
     @cached_property
-    def _turn_cursor(self) -> QCursor:
+    def _rotate_cursor(self) -> QCursor:
         return QCursor(icon("rotate-right", "accent").pixmap(22, 22))
 
     @property
     def cursor(self) -> QCursor:
         if self._zone is None:
-            return self._turn_cursor
-        if self._zone == (0, 0) or not self._grip:
+            return self._rotate_cursor
+        if self._zone == (0, 0) or not self._state:
             return QCursor(Shape.SizeAllCursor)
-        onto = self._grip.matrix * self.canvas.view.to_widget
-        angle = onto.map(QLineF(0, 0, *self._zone)).angle()
+        to_screen = self._state.matrix * self.canvas.view.to_widget
+        angle = to_screen.map(QLineF(0, 0, *self._zone)).angle()
         shapes = Shape.SizeHorCursor, Shape.SizeBDiagCursor, Shape.SizeVerCursor, Shape.SizeFDiagCursor
         return QCursor(shapes[round(angle / 45) % 4])
 
     def hover(self, pointer: Pointer) -> None:
-        if not (grip := self._hold()):
+        if not (state := self._current_state()):
             return
-        onto = grip.matrix * self.canvas.view.to_widget
-        distance, handle = min((QLineF(onto.map(grip.at(h)), pointer.screen).length(), h) for h in _HANDLES)
-        inside = QRectF(*grip.box).contains(grip.matrix.inverted()[0].map(pointer.point))
-        self._zone = handle if distance < _REACH else (0, 0) if inside else None
+        to_screen = state.matrix * self.canvas.view.to_widget
+        distance, handle = min(
+            (QLineF(to_screen.map(state.handle_position(h)), pointer.screen).length(), h) for h in _HANDLES
+        )
+        inside = QRectF(*state.box).contains(state.matrix.inverted()[0].map(pointer.point))
+        self._zone = handle if distance < _HANDLE_RADIUS else (0, 0) if inside else None
 
     def press(self, pointer: Pointer) -> None:
-        if grip := self._hold_or_explain():
+        if state := self._state_or_warn():
             self.hover(pointer)
-            self._drag = pointer, grip.matrix
-            if not grip.floating:
-                self._queue.submit(lambda _: _float(grip), lambda made: self._floated(grip, made))
+            self._drag = pointer, state.matrix
+            if not state.preview:
+                self._queue.submit(
+                    lambda _: _split_for_preview(state), lambda made: self._on_preview_ready(state, made)
+                )
 
     def move(self, pointer: Pointer) -> None:
-        if not (self._grip and self._drag):
+        if not (self._state and self._drag):
             return
-        grip, (start, before) = self._grip, self._drag
+        state, (start, before) = self._state, self._drag
         if self._zone is None:
-            centre = before.map(grip.at((0, 0)))
+            centre = before.map(state.handle_position((0, 0)))
             angle = QLineF(centre, pointer.point).angleTo(QLineF(centre, start.point))
-            angle = round(angle / 15) * 15 if pointer.shift else angle
-            grip.matrix = before * _about(centre, QTransform().rotate(angle))
+            angle = round(angle / _SNAP_DEGREES) * _SNAP_DEGREES if pointer.shift else angle
+            state.matrix = before * _about(centre, QTransform().rotate(angle))
         elif self._zone == (0, 0):
             dx, dy = round(pointer.x - start.x), round(pointer.y - start.y)
             if pointer.shift:
                 dx, dy = (dx, 0) if abs(dx) > abs(dy) else (0, dy)
-            grip.matrix = before * QTransform.fromTranslate(dx, dy)
+            state.matrix = before * QTransform.fromTranslate(dx, dy)
         else:
-            grip.matrix = self._scaling(grip, self._zone, start, pointer, before.inverted()[0]) * before
-        self._lift()
+            state.matrix = self._scaling(state, self._zone, start, pointer, before.inverted()[0]) * before
+        self._show_preview()
         self.canvas.update()
 
     def release(self, pointer: Pointer) -> None:
-        if self._grip and self._drag:
+        if self._state and self._drag:
             before, self._drag = self._drag[1], None
-            self._apply(self._grip, before)
-        self._land()
+            self._apply(self._state, before)
+        self._end_preview()
 
     def cancel(self) -> None:
-        if self._grip and self._drag:
-            self._grip.matrix, self._drag = self._drag[1], None
-        self._land()
+        if self._state and self._drag:
+            self._state.matrix, self._drag = self._drag[1], None
+        self._end_preview()
 
     def leave(self) -> None:
-        self._grip = self._drag = None
-        self._land()
+        self._state = self._drag = None
+        self._end_preview()
 
     def key(self, event: QKeyEvent) -> bool:
         step = _ARROWS.get(event.key())  # type: ignore[call-overload]
-        if step and not self._drag and (grip := self._hold_or_explain()):
-            far = 10 if Qt.KeyboardModifier.ShiftModifier in event.modifiers() else 1
-            before = grip.matrix
-            grip.matrix = before * QTransform.fromTranslate(step[0] * far, step[1] * far)
-            self._apply(grip, before)
+        if step and not self._drag and (state := self._state_or_warn()):
+            distance = _LARGE_NUDGE if Qt.KeyboardModifier.ShiftModifier in event.modifiers() else 1
+            before = state.matrix
+            state.matrix = before * QTransform.fromTranslate(step[0] * distance, step[1] * distance)
+            self._apply(state, before)
         return step is not None
 
     def paint(self, painter: QPainter) -> None:
-        if not (grip := self._hold()):
+        if not (state := self._current_state()):
             return
         view = painter.transform()
-        onto = grip.matrix * view
-        if self._floats and grip.floating:
-            painter.setTransform(onto)
+        to_screen = state.matrix * view
+        if self._previewing and state.preview:
+            painter.setTransform(to_screen)
             painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-            painter.drawImage(QRectF(*grip.box), grip.floating[1])
+            painter.drawImage(QRectF(*state.box), state.preview[1])
         painter.resetTransform()
         painter.setPen(QPen(COLORS["accent"], 1.5))
-        painter.drawPolygon(onto.map(QPolygonF(QRectF(*grip.box))))
+        painter.drawPolygon(to_screen.map(QPolygonF(QRectF(*state.box))))
         painter.setBrush(Qt.GlobalColor.white)
         for handle in _HANDLES:
-            painter.drawEllipse(onto.map(grip.at(handle)), 4.5, 4.5)
+            painter.drawEllipse(to_screen.map(state.handle_position(handle)), 4.5, 4.5)
 
     @staticmethod
     def _scaling(
-        grip: _Grip, handle: tuple[int, int], start: Pointer, now: Pointer, back: QTransform
+        state: _TransformState, handle: tuple[int, int], start: Pointer, now: Pointer, inverse: QTransform
     ) -> QTransform:
-        anchor = grip.at((-handle[0], -handle[1]))
-        arm = grip.at(handle) - anchor
-        pulled = arm + back.map(now.point) - back.map(start.point)
+        anchor = state.handle_position((-handle[0], -handle[1]))
+        arm = state.handle_position(handle) - anchor
+        pulled = arm + inverse.map(now.point) - inverse.map(start.point)
         x = pulled.x() / arm.x() if handle[0] else 1
         y = pulled.y() / arm.y() if handle[1] else 1
         if all(handle) and not now.shift:
             x = y = QPointF.dotProduct(pulled, arm) / QPointF.dotProduct(arm, arm)
-        x, y = (factor if abs(factor) > 0.01 else 0.01 for factor in (x, y))
+        x, y = (factor if abs(factor) > _MIN_SCALE else _MIN_SCALE for factor in (x, y))
         return _about(anchor, QTransform.fromScale(x, y))
 
-    def _hold(self) -> _Grip | None:
+    def _current_state(self) -> _TransformState | None:
         document = self._controller.document
-        if not self._grip and (box := extent(document)):
-            self._grip = _Grip(document, box, document)
-        return self._grip
+        if not self._state and (box := extent(document)):
+            self._state = _TransformState(document, box, document)
+        return self._state
 
-    def _hold_or_explain(self) -> _Grip | None:
+    def _state_or_warn(self) -> _TransformState | None:
         try:
             layer = editable(self._controller.document)
         except InkdeskError as error:
             self._controller.warn(str(error))
             return None
-        if not self._hold():
+        if not self._current_state():
             self._controller.warn(f"“{layer.name}” is empty: there is nothing to move.")
-        return self._grip
+        return self._state
 
-    def _floated(self, grip: _Grip, floating: tuple[Document, QImage]) -> None:
-        grip.floating = floating
+    def _on_preview_ready(self, state: _TransformState, preview: tuple[Document, QImage]) -> None:
+        state.preview = preview
         if self._drag:
-            self._lift()
+            self._show_preview()
 
-    def _lift(self) -> None:
-        if self._grip and self._grip.floating and not self._floats:
-            self._floats = True
-            self.canvas.set_draft(self._grip.floating[0])
+    def _show_preview(self) -> None:
+        if self._state and self._state.preview and not self._previewing:
+            self._previewing = True
+            self.canvas.set_draft(self._state.preview[0])
             self.canvas.update()
 
-    def _apply(self, grip: _Grip, before: QTransform) -> None:
-        if grip.matrix == before:
+    def _apply(self, state: _TransformState, before: QTransform) -> None:
+        if state.matrix == before:
             return
-        total, step = _array(grip.matrix), _array(before.inverted()[0] * grip.matrix)
+        total, step = _array(state.matrix), _array(before.inverted()[0] * state.matrix)
 
         def work(document: Document) -> Document:
-            if document is grip.result:
-                grip.result = transformed(grip.base, total)
-                return grip.result
+            if document is state.result:
+                state.result = transformed(state.base, total)
+                return state.result
             return transformed(document, step)
 
         self._controller.edit("Transform", work)
 
-    def _land(self) -> None:
+    def _end_preview(self) -> None:
         """Back to the real drawing, once the pointer is up and the result is in it."""
-        grip = self._grip
-        if grip and (self._drag or self._controller.edits.busy):
+        state = self._state
+        if state and (self._drag or self._controller.edits.busy):
             return
-        if self._floats:
-            self._floats = False
+        if self._previewing:
+            self._previewing = False
             self.canvas.set_draft(None)
             self.canvas.update()
 
     def _on_change(self, change: Change) -> None:
-        if self._grip and change.new is not self._grip.result:
+        if self._state and change.new is not self._state.result:
             self.leave()
         if self.canvas.tool is self:
             self.canvas.update()

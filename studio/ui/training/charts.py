@@ -35,7 +35,7 @@ class Curve(QWidget):
         plot.setLabel("bottom", "minutes")
         self._line = plot.plot(antialias=True, symbol="o" if dots else None, symbolSize=7, symbolPen=None)
         _titled(self, self.title, plot)
-        self._colour()
+        self._apply_theme()
 
     def add(self, minute: float, value: float) -> None:
         # A run that was killed goes back to its last checkpoint, and so does the curve.
@@ -53,9 +53,9 @@ class Curve(QWidget):
 
     def changeEvent(self, event: QEvent) -> None:
         if event.type() == QEvent.Type.PaletteChange:
-            self._colour()
+            self._apply_theme()
 
-    def _colour(self) -> None:
+    def _apply_theme(self) -> None:
         self._plot.setBackground(COLORS["field"])
         self._line.setPen(COLORS["accent_text"], width=2)
         self._line.setSymbolBrush(COLORS["accent_text"])
@@ -64,7 +64,7 @@ class Curve(QWidget):
             self._plot.getAxis(side).setTextPen(COLORS["muted"])
 
 
-class Sample(QWidget):
+class SampleView(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.title = label(role="hint", wrap=False)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QVBoxLayout, QWidget
 from studio.assistants.registry import ASSISTANTS
 from studio.assistants.training import LESSONS
 from studio.ui.controllers.settings import Settings
-from studio.ui.training.run import Model
+from studio.ui.training.run import FinetunedModel
 from studio.ui.widgets.basics import Segments, button, label, line_edit, row
 
 _NOT_IN_NAMES = '\\/:*?"<>|'
@@ -59,8 +59,8 @@ class Form(QWidget):
         return path if self.folder.text().strip() and path.is_dir() else None
 
     @property
-    def model(self) -> Model:
-        return Model(
+    def model(self) -> FinetunedModel:
+        return FinetunedModel(
             self.tasks.current or "lines", self.name.text().strip(" .") or self.name.placeholderText()
         )
 

@@ -18,10 +18,10 @@ Entry = dict[str, Any]
 
 _NOT_DOWNLOADED = re.compile(r"Could not download (.+ \(\d+ MB\)) from")
 _NICENESS = 10
-_PATIENCE_MS = 5000
+_STOP_TIMEOUT_MS = 5000
 
 
-class Model(RunFiles):
+class FinetunedModel(RunFiles):
     """A finetuned model, and the files of its run."""
 
     def __init__(self, task: str, name: str) -> None:
@@ -43,12 +43,14 @@ class Model(RunFiles):
         return entries, start + sum(map(len, lines))
 
 
-class Run(QObject):
+class TrainingProcess(QObject):
     logged = Signal(list)  # new entries of the log
-    said = Signal(str)  # any other line of output
+    printed = Signal(str)  # any other line of output
     ended = Signal(str)  # why it failed; empty if it finished or was stopped
 
-    def __init__(self, parent: QObject, model: Model, folder: Path, minutes: float, online: bool) -> None:
+    def __init__(
+        self, parent: QObject, model: FinetunedModel, folder: Path, minutes: float, online: bool
+    ) -> None:
         super().__init__(parent)
         self._online = online
         self.model, self.stopping = model, False
@@ -56,7 +58,7 @@ class Run(QObject):
         self._lines: list[str] = []
         if not model.checkpoint.exists():
             model.log_file.unlink(missing_ok=True)
-        self._read = model.log()[1]
+        self._log_offset = model.log()[1]
 
         environment = QProcessEnvironment.systemEnvironment()
         environment.insert("PYTHONIOENCODING", "utf-8")
@@ -69,15 +71,15 @@ class Run(QObject):
         process.setProgram(sys.executable)
         arguments = [model.task, folder.absolute(), "--minutes", minutes, "-o", model.output]
         process.setArguments(["-m", "trainer", "finetune", *map(str, arguments)])
-        process.started.connect(self._give_way)
-        process.readyRead.connect(self._follow)
+        process.started.connect(self._lower_priority)
+        process.readyRead.connect(self._read_output)
         process.finished.connect(self._finish)
         process.errorOccurred.connect(self._fail_to_start)
 
     def start(self) -> None:
         self._process.start()
 
-    def wanted_download(self) -> str | None:
+    def missing_model(self) -> str | None:
         """The pretrained model, with its size, for lack of which a run that was kept offline ended."""
         found = _NOT_DOWNLOADED.search("\n".join(self._lines))
         return found[1] if found and not self._online else None
@@ -93,30 +95,30 @@ class Run(QObject):
 
     def stop_and_wait(self) -> None:
         self.stop()
-        if not self._process.waitForFinished(_PATIENCE_MS):
+        if not self._process.waitForFinished(_STOP_TIMEOUT_MS):
             self._process.kill()  # it resumes from its last checkpoint
             self._process.waitForFinished()
 
-    def _give_way(self) -> None:
-        """To the pen, which shares the cores."""
+    def _lower_priority(self) -> None:
+        """The pen shares the cores with it."""
         if sys.platform != "win32":
             with suppress(OSError):
                 os.setpriority(os.PRIO_PROCESS, self._process.processId(), _NICENESS)
 
-    def _follow(self) -> None:
+    def _read_output(self) -> None:
         """The trainer prints a line after each entry that it logs, so nothing needs polling."""
         while self._process.canReadLine():
             line = bytes(self._process.readLine().data()).decode(errors="replace").rstrip()
             if line and "] step " not in line[:16]:
                 self._lines.append(line)
-                self.said.emit(line)
-        entries, self._read = self.model.log(self._read)
+                self.printed.emit(line)
+        entries, self._log_offset = self.model.log(self._log_offset)
         if entries:
             self._training = True
             self.logged.emit(entries)
 
     def _finish(self, code: int, status: QProcess.ExitStatus) -> None:
-        self._follow()
+        self._read_output()
         killed = status == QProcess.ExitStatus.CrashExit
         if self.stopping if killed else code in (0, STOPPED):
             self.ended.emit("")

@@ -7,9 +7,9 @@ from studio.assistants.search.library.indexing import time_left
 from studio.assistants.training import LESSONS
 from studio.files.atomic import cause_of
 from studio.ui.controllers.settings import Settings
-from studio.ui.training.charts import Curve, Sample
+from studio.ui.training.charts import Curve, SampleView
 from studio.ui.training.form import TAUGHT, Form
-from studio.ui.training.run import Entry, Run
+from studio.ui.training.run import Entry, TrainingProcess
 from studio.ui.widgets import basics
 from studio.ui.widgets.basics import button, label, row
 
@@ -22,7 +22,7 @@ class TrainWindow(QWidget):
     def __init__(self, parent: QWidget | None = None) -> None:
         super().__init__(parent, Qt.WindowType.Window)
         self.setWindowTitle("Train")
-        self.run: Run | None = None
+        self.run: TrainingProcess | None = None
         self.form = Form(Settings())
         self.start_button = button("Start", self._start, "play", primary=True)
         self.stop_button = button("Stop", self._stop, "stop", "Save the run, to resume it later")
@@ -31,7 +31,7 @@ class TrainWindow(QWidget):
         self.status = label()
         self.problems = QPlainTextEdit(readOnly=True)
         self.loss = Curve("Training loss (should fall)", smoothing=8)
-        self.score, self.sample = Curve("", dots=True), Sample()
+        self.score, self.sample = Curve("", dots=True), SampleView()
         self._lay_out()
         self.form.changed.connect(self._show_model)
         self.form.minutes.valueChanged.connect(self._redraw)
@@ -71,7 +71,7 @@ class TrainWindow(QWidget):
         self.score.points.clear()
         self.sample.show_file(None)
         self.progress.setValue(0)
-        self._take(model.log()[0] if with_history else [])
+        self._add_entries(model.log()[0] if with_history else [])
         self._show_problems("")
         self._show_idle()
 
@@ -83,7 +83,7 @@ class TrainWindow(QWidget):
         if unfinished:
             self.status.setText(f"Stopped at {self.progress.value() / 1000:.0%}.")
         elif self.progress.value() == self.progress.maximum() and self.score.points:
-            self.status.setText(self._verdict())
+            self.status.setText(self._outcome())
         else:
             self.status.setText("" if has_data else "Choose a folder to learn from.")
 
@@ -121,12 +121,12 @@ class TrainWindow(QWidget):
             return
         self.form.remember()
         try:
-            self.run = Run(self, model, folder, self.form.minutes.value(), online)
+            self.run = TrainingProcess(self, model, folder, self.form.minutes.value(), online)
         except OSError as error:
             self._show_problems(f"Cannot write in {model.output.parent}: {cause_of(error)}.")
             return
-        self.run.logged.connect(self._take)
-        self.run.said.connect(self._show_remark)
+        self.run.logged.connect(self._add_entries)
+        self.run.printed.connect(self._show_output)
         self.run.ended.connect(self._end)
         self.status.setText("Checking your pictures…")
         self._show_controls()
@@ -138,11 +138,11 @@ class TrainWindow(QWidget):
             self.stop_button.setEnabled(False)
             self.run.stop()
 
-    def _show_remark(self, line: str) -> None:
+    def _show_output(self, line: str) -> None:
         if line.startswith(("[", "Resuming")):  # progress, not a library's warning
             self.status.setText(line)
 
-    def _take(self, entries: list[Entry]) -> None:
+    def _add_entries(self, entries: list[Entry]) -> None:
         for entry in entries:
             if "losses" in entry:
                 self.loss.add(entry["seconds"] / 60, sum(entry["losses"].values()))
@@ -163,7 +163,7 @@ class TrainWindow(QWidget):
 
     def _end(self, problem: str) -> None:
         assert self.run
-        download = self.run.wanted_download()
+        download = self.run.missing_model()
         self.run.deleteLater()
         self.run = None
         self._show_idle()
@@ -177,7 +177,7 @@ class TrainWindow(QWidget):
             self.status.setText("Training could not go on.")
         self.ended.emit(self.status.text())
 
-    def _verdict(self) -> str:
+    def _outcome(self) -> str:
         model, scores = self.form.model, [value for _, value in self.score.points]
         before, best = scores[0], min(scores) if LESSONS[model.task].lower_is_better else max(scores)
         if best == before:

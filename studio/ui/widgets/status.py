@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QBoxLayout, QProgressBar, QSizePolicy, QWidget
 from studio.ui.controllers.jobs import JobQueue
 from studio.ui.widgets.basics import icon_button, label, row
 
-_PATIENCE_MS = 250  # a job quicker than this would only make the bar flicker
+_SHOW_DELAY_MS = 250  # a job quicker than this would only make the bar flicker
 
 
 class JobStatus(QWidget):
@@ -16,7 +16,7 @@ class JobStatus(QWidget):
         self._inline = inline
         self._queues: list[JobQueue] = []
         self._unstoppable: list[JobQueue] = []
-        self._reporter: JobQueue | None = None
+        self._last_reporter: JobQueue | None = None
         self.message = label(role="hint", wrap=False)
         self.error = label(role="error")
         self.error.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
@@ -36,7 +36,7 @@ class JobStatus(QWidget):
         for widget in (self.error, self._line, self._bar):
             layout.addWidget(widget)
             widget.hide()
-        self._timer = QTimer(self, singleShot=True, interval=_PATIENCE_MS)
+        self._timer = QTimer(self, singleShot=True, interval=_SHOW_DELAY_MS)
         self._timer.timeout.connect(self._show_busy)
 
     def watch(self, queue: JobQueue, stoppable: bool = True, failures: bool = True) -> None:
@@ -67,7 +67,7 @@ class JobStatus(QWidget):
         self._bar.setVisible(busy)
 
     def _on_progress(self, queue: JobQueue, fraction: float, message: str) -> None:
-        self._reporter = queue
+        self._last_reporter = queue
         self.cancel_button.setVisible(queue not in self._unstoppable)
         self._bar.setRange(0, 1000 if fraction else 0)
         self._bar.setValue(round(fraction * 1000))
@@ -75,7 +75,7 @@ class JobStatus(QWidget):
             self.message.setText(message)
 
     def _cancel(self) -> None:
-        shown = [self._reporter] if self._reporter and self._reporter.busy else self._queues
+        shown = [self._last_reporter] if self._last_reporter and self._last_reporter.busy else self._queues
         for queue in shown:
             if queue not in self._unstoppable:
                 queue.cancel()

@@ -7,8 +7,8 @@ from PIL import Image
 from skimage import color, data
 
 import studio
-from studio.assistants.cartoon import enlarge
-from studio.assistants.cartoon.faces import small_faces
+from studio.assistants.cartoon import upscale
+from studio.assistants.cartoon.faces import find_small_faces
 from studio.assistants.cartoon.look import STYLES
 from studio.assistants.cartoon.session import CartoonSession
 from studio.assistants.picture import Picture
@@ -70,20 +70,22 @@ def test_a_large_export_has_smooth_crisp_borders():
 def test_a_faint_line_is_enlarged_with_a_crisp_edge():
     logits = np.tile(60 + 60 * np.exp(-(((np.arange(40) - 20) / 2) ** 2)), (40, 1)).astype(np.uint8)
     coverage = np.interp(np.arange(256), (90, 150), (0, 255)).astype(np.uint8)
-    across = enlarge.enlarged_ink(logits, coverage, (320, 320), Progress())[160]
+    across = upscale.upscale_ink(logits, coverage, (320, 320), Progress())[160]
     assert 60 < across.max() < 200
     assert (across > 0.8 * across.max()).sum() > 0.7 * (across > 0).sum()
 
 
 def test_enlarging_has_no_seams(monkeypatch):
     whole = studio.cartoonize(PHOTO, shape_size=3)
-    monkeypatch.setattr(enlarge, "TILE", 70)
+    monkeypatch.setattr(upscale, "TILE", 70)
     assert np.abs(whole.astype(int) - studio.cartoonize(PHOTO, shape_size=3)).max() <= 3
 
 
 def test_a_large_portraits_eyes_are_not_taken_for_small_faces(shared):
     photo = studio.open_image(shared / "photos" / "test" / "portrait-woman-dark-hair.jpg").resize((981, 652))
-    assert not [face for face in small_faces(np.asarray(photo)) if 360 < face.x < 600 and 150 < face.y < 400]
+    assert not [
+        face for face in find_small_faces(np.asarray(photo)) if 360 < face.x < 600 and 150 < face.y < 400
+    ]
 
 
 def test_a_cancelled_job_stops():

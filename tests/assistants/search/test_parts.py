@@ -7,16 +7,16 @@ from PIL import ImageOps
 from torch.nn import functional as F
 
 from studio.assistants.search.edges import edge_layers, soft_edges
-from studio.assistants.search.encoders import squared
-from studio.assistants.search.fusion import FUSIONS, likeness
-from studio.assistants.search.layout import CELLS, layout_likeness, photo_layout, sketch_views
-from studio.assistants.search.packing import pack, unpacked
+from studio.assistants.search.encoders import resize_square
+from studio.assistants.search.fusion import FUSIONS, similarity
+from studio.assistants.search.layout import CELLS, layout_similarity, photo_layout, sketch_layouts
 from studio.assistants.search.phrases import split_subject
+from studio.assistants.search.quantize import dequantize, quantize
 from studio.assistants.search.ranking import SHORTLIST, Gallery, Query, rank
-from studio.assistants.search.siglip import ALL_TOKENS, PHOTO_TOKENS, PictureTower, TextTower
+from studio.assistants.search.siglip import ALL_TOKENS, PHOTO_TOKENS, ImageTower, TextTower
 from studio.assistants.search.sketch import Sketch
 from studio.assistants.search.tokenizer import start_tokenizer, tokenize
-from studio.assistants.search.tracing import is_drawing, trace
+from studio.assistants.search.tracing import is_sketch, trace
 from studio.errors import InkdeskError
 from tests.assistants.search.pictures import CAT, CUP, PHOTOS, arc, drawn, line, need_siglip, photo
 
@@ -50,7 +50,7 @@ def test_a_picture_is_ordered_from_its_outline_inwards():
     ids=["corner of a page", "blue pencil", "chalk"],
 )
 def test_the_paper_does_not_matter(picture):
-    assert is_drawing(np.asarray(picture))
+    assert is_sketch(np.asarray(picture))
     plain, other = (
         torch.tensor(trace(np.asarray(each)).layers()[2:] / 255) for each in (drawn(CAT), picture)
     )
@@ -58,7 +58,7 @@ def test_the_paper_does_not_matter(picture):
 
 
 def test_photos_are_not_taken_for_drawings():
-    assert not any(is_drawing(np.asarray(photo(name))) for name in PHOTOS)
+    assert not any(is_sketch(np.asarray(photo(name))) for name in PHOTOS)
 
 
 def test_edge_layers_go_from_strong_to_faint():
@@ -73,14 +73,14 @@ def test_edge_layers_go_from_strong_to_faint():
 @given(seeds, st.integers(3, 8))
 def test_packing_is_right_to_half_a_step(seed, bits):
     matrix = torch.randn(5, 3, 3, generator=torch.manual_seed(seed))
-    error = (unpacked(pack("m", matrix, bits))["m"] - matrix).abs().amax((1, 2))
+    error = (dequantize(quantize("m", matrix, bits))["m"] - matrix).abs().amax((1, 2))
     assert (error <= matrix.abs().amax((1, 2)) / (2**bits - 2) + 1e-6).all()
 
 
 @pytest.mark.parametrize("fusion", FUSIONS)
 def test_each_fusion_finds_a_photo_by_itself(fusion):
     photos = F.normalize(torch.randn(40, 3, 200, generator=torch.manual_seed(0)), dim=2)
-    best, found = likeness(photos, photos, fusion).max(1)
+    best, found = similarity(photos, photos, fusion).max(1)
     assert found.tolist() == list(range(40))
     assert best == pytest.approx(1, abs=1e-4)
 
@@ -89,21 +89,21 @@ def test_a_layout_is_found_small_and_off_centre_but_not_mirrored():
     subject = torch.randn(1, 128, 3, 3, generator=torch.manual_seed(0))
     scene = F.pad(F.interpolate(subject, 8), (1, 5, 5, 1))
     photos = photo_layout(torch.cat([scene, scene.flip(3)]).permute(0, 2, 3, 1), torch.ones(2))
-    views = sketch_views(F.interpolate(subject, 2 * CELLS)[0].permute(1, 2, 0), torch.ones(224, 224))
-    same, mirrored = layout_likeness(views, photos)
+    layouts_ = sketch_layouts(F.interpolate(subject, 2 * CELLS)[0].permute(1, 2, 0), torch.ones(224, 224))
+    same, mirrored = layout_similarity(layouts_, photos)
     assert same > mirrored + 0.15
 
 
 @given(seeds, st.sampled_from([1, 2, 30, SHORTLIST + 50]), st.floats(0, 1))
 def test_ranking_lists_every_photo_once_with_falling_scores(seed, count, balance):
     torch.manual_seed(seed)
-    pose, subject, meaning = (
+    pose, subject, semantic = (
         F.normalize(torch.randn(count + 1, *shape), dim=-1) for shape in [(3, 8), (3, 8), (8,)]
     )
-    meaning[0], rows = 0, torch.arange(1, count + 1)
+    semantic[0], rows = 0, torch.arange(1, count + 1)
     half_indexed = rows * (torch.rand(count) < 0.5)
-    gallery = Gallery(pose, subject, rows, meaning, half_indexed, lambda some: meaning[some])
-    order, scores = rank(Query(pose[0], subject[0], meaning[1], torch.randn(4, 8)), gallery, balance)
+    gallery = Gallery(pose, subject, rows, semantic, half_indexed, lambda some: semantic[some])
+    order, scores = rank(Query(pose[0], subject[0], semantic[1], torch.randn(4, 8)), gallery, balance)
     assert sorted(order.tolist()) == list(range(count))
     assert (scores.diff() <= 1e-6).all()
 
@@ -114,8 +114,8 @@ def test_the_towers_agree_with_transformers(monkeypatch):
 
     config = SiglipConfig(text_config={"vocab_size": 256_000})
     model = SiglipModel.from_pretrained(folder, config=config)
-    pixels = np.stack([squared(np.asarray(photo("cat"))), Sketch(CUP).picture()])
-    pictures, texts = PictureTower(folder, cpu), TextTower(folder, cpu)
+    pixels = np.stack([resize_square(np.asarray(photo("cat"))), Sketch(CUP).picture()])
+    pictures, texts = ImageTower(folder, cpu), TextTower(folder, cpu)
     with torch.no_grad():
         ids = torch.tensor(tokenize(folder, ["a red cup."]))
         expected = model(ids, torch.tensor(pixels).permute(0, 3, 1, 2) / 127.5 - 1)
@@ -123,7 +123,7 @@ def test_the_towers_agree_with_transformers(monkeypatch):
     assert F.cosine_similarity(pictures(pixels, ALL_TOKENS)[0], expected.image_embeds).min() > 0.999
     assert F.cosine_similarity(pictures(pixels[:1], PHOTO_TOKENS)[0], expected.image_embeds[:1]) > 0.97
     monkeypatch.setattr("studio.assistants.search.siglip.fast_dtype", lambda _: torch.float32)
-    exact = PictureTower(folder, cpu)(pixels[1:], ALL_TOKENS)[0]
+    exact = ImageTower(folder, cpu)(pixels[1:], ALL_TOKENS)[0]
     assert F.cosine_similarity(exact, expected.image_embeds[1:]) > 0.9999
 
 

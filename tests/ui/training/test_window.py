@@ -9,7 +9,7 @@ from PIL import Image, ImageDraw, ImageFilter
 
 from studio.assistants.registry import ASSISTANTS
 from studio.runtime.weights import read_config
-from studio.ui.training.run import Model
+from studio.ui.training.run import FinetunedModel
 from studio.ui.training.window import TrainWindow
 
 PATIENCE = 240_000
@@ -103,9 +103,9 @@ def test_a_wrong_folder_is_described_and_not_listed(train, qtbot, cutouts):
     window.form.folder.setText(str(cutouts))
     with qtbot.waitSignal(window.ended, timeout=PATIENCE):
         window.start_button.click()
-    said = window.problems.toPlainText()
-    assert "Expected: A folder for each subject" in said and "Found: 4 pictures in no subfolder" in said
-    assert said.count(".png") == 1
+    printed = window.problems.toPlainText()
+    assert "Expected: A folder for each subject" in printed and "Found: 4 pictures in no subfolder" in printed
+    assert printed.count(".png") == 1
 
 
 def test_it_asks_before_a_download(train, qtbot, answers, cutouts, tmp_path, monkeypatch):
@@ -131,7 +131,7 @@ def test_stopping_before_the_first_step(train, qtbot, answers, cutouts):
 
 
 def test_a_killed_runs_log_is_read_up_to_its_checkpoint(train, answers):
-    model = Model("lines", "My style")
+    model = FinetunedModel("lines", "My style")
     model.checkpoint.parent.mkdir(parents=True)
     model.checkpoint.touch()
     lines = [

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from filelock import FileLock
 
-from studio.assistants.search.library.spare import spare_file
+from studio.assistants.search.library.folder_backup import backup_file
 from studio.errors import InkdeskError
 
 FORMAT = 1
@@ -56,12 +56,12 @@ def prepare(path: Path) -> None:
         raise InkdeskError(f"{path} is a folder. A library is a file; photo folders are indexed into it.")
     path.parent.mkdir(parents=True, exist_ok=True)
     if not path.exists():  # deleted, to start afresh
-        spare_file(path).unlink(missing_ok=True)
+        backup_file(path).unlink(missing_ok=True)
     with connect(path) as db:
         if _is_empty(db):
             with FileLock(f"{path}.lock"):  # SQLite does not queue those who change its journal mode
                 if _is_empty(db):
-                    if spare_file(path).exists():  # it had folders, so it was cut to nothing
+                    if backup_file(path).exists():  # it had folders, so it was cut to nothing
                         raise DamagedLibrary(path)
                     db.executescript(_SCHEMA)
         if db.execute("PRAGMA application_id").fetchone()[0] != APPLICATION_ID:
@@ -102,7 +102,7 @@ def _open(path: Path) -> sqlite3.Connection:
 
 
 def _was_a_library(path: Path) -> bool:
-    if spare_file(path).exists():
+    if backup_file(path).exists():
         return True
     with path.open("rb") as file:
         return int.from_bytes(file.read(72)[68:]) == APPLICATION_ID

@@ -9,21 +9,22 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from studio.assistants.search.library.scan import Stamp, scan
-from studio.assistants.search.library.store import Encoded, Record, Store, inside
-from studio.assistants.search.library.thumbnails import digest_of, small_photo, thumbnail_of
+from studio.assistants.search.library.store import EncodedPhoto, PhotoRecord, Store, path_prefixes
+from studio.assistants.search.library.thumbnails import file_digest, jpeg_thumbnail, small_photo
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
 
-BATCH = 8
-PHOTO_SIDE = 224
+BATCH = 8  # photos
+PHOTO_SIDE = 224  # pixels, at least, on the short side
 REPORT_SECONDS = 2.0
+PACE_WINDOW = 50  # batches that the time left is estimated from
 READERS = min(os.cpu_count() or 1, BATCH)
 
 Encode = Callable[[list[np.ndarray]], list[tuple[bytes, bytes]]]  # RGB pictures to vectors and details
 
 
 @dataclass(frozen=True)
-class Pass:
+class IndexPass:
     """One model's run over the photos."""
 
     model: str  # changes whenever its vectors would
@@ -39,10 +40,10 @@ class IndexReport:
     skipped: dict[str, str] = field(default_factory=dict)  # each path with its cause
 
 
-def update(store: Store, roots: list[str], passes: Sequence[Pass], progress: Progress) -> IndexReport:
-    """Every batch is saved as it is done, so a run that is stopped or killed resumes where it was."""
+def update(store: Store, roots: list[str], passes: Sequence[IndexPass], progress: Progress) -> IndexReport:
+    """Scans `roots` and encodes what is new. Each batch is saved at once, so a stopped run resumes."""
     progress.report(0, "Looking for photos")
-    found, known, prefixes = scan(roots, progress.check), store.records(), inside(roots)
+    found, known, prefixes = scan(roots, progress.check), store.records(), path_prefixes(roots)
     records = {path: each for path, each in known.items() if found.files.get(path) == each.stamp}
     store.save({path: each for path, each in records.items() if each.missing})
     stale = [
@@ -65,17 +66,19 @@ def update(store: Store, roots: list[str], passes: Sequence[Pass], progress: Pro
                 if fresh:
                     if not encode:
                         encode = step.load(progress)
-                        store.use_model(step.model)
+                        store.mark_model_used(step.model)
                     vectors = zip(fresh.items(), encode(list(fresh.values())), strict=True)
-                    encoded = [Encoded(key, *row, thumbnail_of(pixels)) for (key, pixels), row in vectors]
+                    encoded = [
+                        EncodedPhoto(key, *row, jpeg_thumbnail(pixels)) for (key, pixels), row in vectors
+                    ]
                 saved = {path: record for path, (record, _) in batch.items()}
                 store.save(saved, step.model, encoded)
                 records |= saved
                 changed |= {path for path, record in saved.items() if record.digest in fresh}
-            store.use_model(step.model)
+            store.mark_model_used(step.model)
     finally:
         store.set_skipped(roots, skipped)
-    store.tidy([root for root in inside(roots) if any(path.startswith(root) for path in found.files)])
+    store.prune([root for root in path_prefixes(roots) if any(path.startswith(root) for path in found.files)])
     here = {record.digest for record in records.values()}  # a photo that has moved is not missing
     missing = sum(path not in found.files and known[path].digest not in here for path in stale)
     return IndexReport(len(records.keys() - skipped.keys()), len(changed), missing, skipped)
@@ -88,20 +91,21 @@ def _batches(
     skipped: dict[str, str],
     progress: Progress,
     title: str,
-) -> Iterator[dict[str, tuple[Record, np.ndarray | None]]]:
+) -> Iterator[dict[str, tuple[PhotoRecord, np.ndarray | None]]]:
     """Records, with pixels unless their content is `done`. The next batch is read while one is encoded."""
 
-    def read(path: str) -> tuple[Record, np.ndarray | None]:
-        record = Record(stamps[path], digest_of(path))
+    def read(path: str) -> tuple[PhotoRecord, np.ndarray | None]:
+        record = PhotoRecord(stamps[path], file_digest(path))
         return record, None if record.digest in done else small_photo(path, PHOTO_SIDE)
 
     with ThreadPoolExecutor(READERS) as pool:
         ahead = {path: pool.submit(read, path) for path in paths[:BATCH]}
-        pace, reported = 0.0, -REPORT_SECONDS  # seconds a batch, without the pauses that `check` may make
+        batch_seconds, reported = 0.0, -REPORT_SECONDS  # without the pauses that `check` may make
         for start in range(0, len(paths), BATCH):
             progress.check()
             if time.monotonic() - reported > REPORT_SECONDS:
-                left = f", {time_left(pace * (len(paths) - start) / BATCH)} left" if start > BATCH else ""
+                seconds = batch_seconds * (len(paths) - start) / BATCH
+                left = f", {time_left(seconds)} left" if start > BATCH else ""
                 progress.report(start / len(paths), f"{title}: {start:,} of {len(paths):,} photos{left}")
                 reported = time.monotonic()
             began, reads, batch = time.monotonic(), ahead, {}
@@ -112,7 +116,9 @@ def _batches(
                 except InkdeskError as error:
                     skipped[path] = str(error)
             yield batch
-            pace += (time.monotonic() - began - pace) / min(max(start // BATCH, 1), 50)
+            batch_seconds += (time.monotonic() - began - batch_seconds) / min(
+                max(start // BATCH, 1), PACE_WINDOW
+            )
 
 
 def time_left(seconds: float) -> str:

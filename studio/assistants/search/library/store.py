@@ -13,20 +13,20 @@ from pathlib import Path
 from typing import NamedTuple
 
 from studio.assistants.search.library.database import connect, prepare
+from studio.assistants.search.library.folder_backup import write_backup
 from studio.assistants.search.library.scan import Stamp
-from studio.assistants.search.library.spare import keep_spare
 
-KEPT_MODELS = 4  # of each kind
-KEPT_SECONDS = 90 * 24 * 3600  # for photos that are gone from a folder that is still there
+MODELS_KEPT = 4  # of each kind
+MISSING_KEPT_SECONDS = 90 * 24 * 3600  # for photos that are gone from a folder that is still there
 
 
-class Record(NamedTuple):
+class PhotoRecord(NamedTuple):
     stamp: Stamp
     digest: bytes
     missing: bool = False
 
 
-class Encoded(NamedTuple):
+class EncodedPhoto(NamedTuple):
     digest: bytes
     vector: bytes
     detail: bytes  # too large to keep in memory; read for a query's best photos
@@ -39,7 +39,7 @@ class Store:
         prepare(path)
 
     @contextmanager
-    def _change(self) -> Iterator[sqlite3.Connection]:
+    def _transaction(self) -> Iterator[sqlite3.Connection]:
         with connect(self.path) as db:
             db.execute("UPDATE revision SET number = number + 1")
             yield db
@@ -58,23 +58,23 @@ class Store:
     def add_folders(self, folders: Iterable[str]) -> None:
         with connect(self.path) as db:
             db.executemany("INSERT OR IGNORE INTO folders VALUES (?)", _keys(folders))
-        keep_spare(self.path, self.folders())
+        write_backup(self.path, self.folders())
 
     def remove_folder(self, folder: str) -> None:
         """Forget a folder, and those of its photos that lie in no other."""
-        others = inside(each for each in self.folders() if each != folder)
+        others = path_prefixes(each for each in self.folders() if each != folder)
         listed = [*self.records(), *self.skipped()]
         gone = _keys(path for path in listed if not (path + os.sep).startswith(others))
-        with self._change() as db:
+        with self._transaction() as db:
             db.execute("DELETE FROM folders WHERE path = ?", [os.fsencode(folder)])
             db.executemany("DELETE FROM photos WHERE path = ?", gone)
             db.executemany("DELETE FROM skipped WHERE path = ?", gone)
-        keep_spare(self.path, self.folders())
-        self.tidy([])
+        write_backup(self.path, self.folders())
+        self.prune([])
 
-    def records(self) -> dict[str, Record]:
+    def records(self) -> dict[str, PhotoRecord]:
         return {
-            os.fsdecode(path): Record((size, changed), digest, missing is not None)
+            os.fsdecode(path): PhotoRecord((size, changed), digest, missing is not None)
             for path, size, changed, digest, missing in self._rows("SELECT * FROM photos")
         }
 
@@ -87,14 +87,16 @@ class Store:
 
     def mark_missing(self, paths: list[str]) -> None:
         if paths:
-            with self._change() as db:
+            with self._transaction() as db:
                 rows = [(time.time(), path) for (path,) in _keys(paths)]
                 db.executemany("UPDATE photos SET missing_since = ? WHERE path = ?", rows)
 
-    def save(self, records: dict[str, Record], model: str = "", encoded: Sequence[Encoded] = ()) -> None:
+    def save(
+        self, records: dict[str, PhotoRecord], model: str = "", encoded: Sequence[EncodedPhoto] = ()
+    ) -> None:
         """Photos that are there, and what `model` made of new ones."""
         if records:
-            with self._change() as db:
+            with self._transaction() as db:
                 rows = [(os.fsencode(path), *each.stamp, each.digest) for path, each in records.items()]
                 db.executemany("INSERT OR REPLACE INTO photos VALUES (?, ?, ?, ?, NULL)", rows)
                 for digest, vector, detail, jpeg in encoded:
@@ -114,7 +116,7 @@ class Store:
     def encoded(self, model: str) -> set[bytes]:
         return {digest for (digest,) in self._rows("SELECT digest FROM vectors WHERE model = ?", model)}
 
-    def lacks(self, model: str) -> bool:
+    def has_unencoded(self, model: str) -> bool:
         """Whether some photo has no vector from this model."""
         encoded = "SELECT 1 FROM vectors WHERE model = ? AND digest = photos.digest"
         query = f"SELECT 1 FROM photos WHERE missing_since IS NULL AND NOT EXISTS ({encoded}) LIMIT 1"
@@ -138,7 +140,7 @@ class Store:
         rows = self._rows("SELECT name FROM models ORDER BY used DESC")
         return [name for (name,) in rows if name.startswith(kind)]
 
-    def use_model(self, name: str) -> None:
+    def mark_model_used(self, name: str) -> None:
         with connect(self.path) as db:
             db.execute("INSERT OR REPLACE INTO models VALUES (?, ?)", [name, time.time()])
 
@@ -148,18 +150,20 @@ class Store:
 
     def set_skipped(self, roots: list[str], causes: dict[str, str]) -> None:
         """Replace what is listed under `roots`."""
-        stale = _keys(path for path in self.skipped() if (path + os.sep).startswith(inside(roots)))
+        stale = _keys(path for path in self.skipped() if (path + os.sep).startswith(path_prefixes(roots)))
         with connect(self.path) as db:
             db.executemany("DELETE FROM skipped WHERE path = ?", stale)
             rows = [(os.fsencode(path), os.fsencode(cause)) for path, cause in causes.items()]
             db.executemany("INSERT OR REPLACE INTO skipped VALUES (?, ?)", rows)
 
-    def tidy(self, reachable: list[str]) -> None:
+    def prune(self, reachable: list[str]) -> None:
         """Drop long-gone photos of the `reachable` folders, old models, and vectors that nothing needs."""
-        old = self._rows("SELECT path FROM photos WHERE missing_since < ?", time.time() - KEPT_SECONDS)
-        gone = [row for row in old if os.fsdecode(row[0]).startswith(inside(reachable))]
+        old = self._rows(
+            "SELECT path FROM photos WHERE missing_since < ?", time.time() - MISSING_KEPT_SECONDS
+        )
+        gone = [row for row in old if os.fsdecode(row[0]).startswith(path_prefixes(reachable))]
         kinds = {name.partition("-")[0] for name in self.models()}
-        retired = [(name,) for kind in kinds for name in self.models(kind)[KEPT_MODELS:]]
+        retired = [(name,) for kind in kinds for name in self.models(kind)[MODELS_KEPT:]]
         with connect(self.path) as db:
             db.executemany("DELETE FROM photos WHERE path = ?", gone)
             db.executemany("DELETE FROM models WHERE name = ?", retired)
@@ -169,7 +173,7 @@ class Store:
                 db.execute(f"DELETE FROM {table} WHERE rowid IN ({unused})")
 
 
-def inside(folders: Iterable[str]) -> tuple[str, ...]:
+def path_prefixes(folders: Iterable[str]) -> tuple[str, ...]:
     """Prefixes for `str.startswith`."""
     return tuple(folder.rstrip(os.sep) + os.sep for folder in folders)
 

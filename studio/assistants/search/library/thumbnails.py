@@ -9,23 +9,23 @@ from PIL import Image
 
 from studio.files.pictures import on_white, open_image, reading
 
-THUMBNAIL_SIDE = 192
+THUMBNAIL_SIDE, THUMBNAIL_QUALITY = 192, 72  # pixels, and JPEG quality
 
 
 def small_photo(path: str | Path, side: int) -> np.ndarray:
-    """RGB on white, its short side reduced to between `side` and twice that."""
+    """H x W x 3 uint8 on white, its short side reduced to between `side` and twice that."""
     image = on_white(open_image(path, at_least=side))
     return np.asarray(image.reduce(max(min(image.size) // side, 1)))
 
 
-def thumbnail_of(photo: np.ndarray) -> bytes:
+def jpeg_thumbnail(photo: np.ndarray) -> bytes:
     """A JPEG of about 6 kB."""
     image, file = Image.fromarray(photo), io.BytesIO()
     image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
-    image.save(file, "JPEG", quality=72)
+    image.save(file, "JPEG", quality=THUMBNAIL_QUALITY)
     return file.getvalue()
 
 
-def digest_of(path: str | Path) -> bytes:
+def file_digest(path: str | Path) -> bytes:
     with reading(path) as file:
         return hashlib.file_digest(file, "sha256").digest()[:16]  # type: ignore[call-overload]

@@ -175,11 +175,13 @@ def test_trying_shape_models_keeps_the_meaning_vectors(library, home, monkeypatc
     kept = store.Store(home / "library.sqlite")
     records = kept.records()
     kept.save(
-        records, "meaning-1-a", [store.Encoded(each.digest, b"v", b"d", b"") for each in records.values()]
+        records,
+        "meaning-1-a",
+        [store.EncodedPhoto(each.digest, b"v", b"d", b"") for each in records.values()],
     )
-    kept.use_model("meaning-1-a")
-    for version in range(2, 3 + store.KEPT_MODELS):
+    kept.mark_model_used("meaning-1-a")
+    for version in range(2, 3 + store.MODELS_KEPT):
         monkeypatch.setattr("studio.assistants.search.api.SHAPE_VERSION", version)
         studio.Library().index(shape_only=True)
-    assert not kept.lacks("meaning-1-a")
-    assert len(kept.models("shape")) == store.KEPT_MODELS
+    assert not kept.has_unencoded("meaning-1-a")
+    assert len(kept.models("shape")) == store.MODELS_KEPT

@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 import studio
 from studio.assistants.search.library.database import PAGE_BYTES, DamagedLibrary
-from studio.assistants.search.library.spare import spare_file
-from studio.assistants.search.library.store import Encoded, Record, Store
+from studio.assistants.search.library.folder_backup import backup_file
+from studio.assistants.search.library.store import EncodedPhoto, PhotoRecord, Store
 from studio.errors import InkdeskError
 from tests.assistants.search.pictures import CAT, PHOTOS, drawn, photo_folder
 
@@ -21,8 +21,10 @@ MODEL = "meaning-1-a"
 def filled(file):
     store, rng = Store(file), np.random.default_rng(0)
     store.add_folders(FOLDERS)
-    rows = [Encoded(*map(rng.bytes, (16, 1536, 6272, 5000))) for _ in range(200)]
-    store.save({f"/my/photos/{n}.jpg": Record((n, n), row.digest) for n, row in enumerate(rows)}, MODEL, rows)
+    rows = [EncodedPhoto(*map(rng.bytes, (16, 1536, 6272, 5000))) for _ in range(200)]
+    store.save(
+        {f"/my/photos/{n}.jpg": PhotoRecord((n, n), row.digest) for n, row in enumerate(rows)}, MODEL, rows
+    )
     return {row.digest: row for row in rows}
 
 
@@ -41,13 +43,13 @@ def salvaged(file, rows):
 
 
 @given(st.sampled_from([0, 1e-5, 0.003]) | st.floats(0, 0.99))
-def test_a_library_cut_anywhere_keeps_its_folders_and_what_came_before(tmp_path_factory, share):
+def test_a_library_cut_anywhere_keeps_its_folders_and_what_came_before(tmp_path_factory, fraction):
     file = tmp_path_factory.mktemp("cut") / "library.sqlite"
     rows = filled(file)
-    os.truncate(file, int(share * file.stat().st_size))
+    os.truncate(file, int(fraction * file.stat().st_size))
     with pytest.raises(DamagedLibrary):
         Store(file)
-    assert salvaged(file, rows) >= (share - 0.15) * len(rows)
+    assert salvaged(file, rows) >= (fraction - 0.15) * len(rows)
 
 
 def test_a_hole_costs_only_the_photos_near_it(tmp_path):
@@ -60,7 +62,7 @@ def test_a_hole_costs_only_the_photos_near_it(tmp_path):
 
 def test_a_library_without_a_spare_list_keeps_its_folders(tmp_path):
     rows = filled(file := tmp_path / "library.sqlite")
-    spare_file(file).unlink()
+    backup_file(file).unlink()
     os.truncate(file, 40_000)
     assert salvaged(file, rows) == 0
 

@@ -1,4 +1,4 @@
-"""The shape encoder as published."""
+"""The shape encoder as Yu et al. (2019) published it."""
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,7 @@ def vgg16(stages: int = 5) -> nn.Sequential:
     return layers
 
 
-class PaperEncoder(nn.Module):
+class VggEncoder(nn.Module):
     """Yu et al.: a VGG for each layer, with 512 values from FC7. The three share a frozen FC6."""
 
     side = 224

@@ -5,7 +5,7 @@ import numpy as np
 from studio.assistants.search.library.store import Store
 
 
-class Vectors:
+class VectorCache:
     """Row 0 is zeros, and stands for a photo that has no vector."""
 
     def __init__(self, store: Store, model: str, width: int) -> None:

@@ -1,4 +1,4 @@
-"""Making a sound library of what can still be read in a damaged one."""
+"""Rebuilding a damaged library from the rows that can still be read."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from studio.assistants.search.library.database import PAGE_BYTES, DamagedLibrary, connect, prepare
-from studio.assistants.search.library.spare import spare_folders
+from studio.assistants.search.library.folder_backup import read_backup
 from studio.assistants.search.library.store import Store
 
 # Each table, and the order in which its rows lie in the file.
@@ -38,7 +38,7 @@ def rebuild(path: Path) -> Path:
         os.truncate(copy, copy.stat().st_size // PAGE_BYTES * PAGE_BYTES)
         with suppress(FileNotFoundError):
             shutil.copyfile(f"{path}-wal", f"{copy}-wal")
-        Store(fresh).add_folders(spare_folders(path))
+        Store(fresh).add_folders(read_backup(path))
         with closing(sqlite3.connect(copy)) as old, connect(fresh) as new:
             old.execute("PRAGMA writable_schema = ON")  # or a file shorter than its header says is refused
             for table, order in _TABLES.items():

@@ -1,25 +1,25 @@
-"""What lets a finetune pick up an artist's manner in minutes, where the discriminators would need hours."""
+"""Colour transfer and patch matching, which fit a style in minutes where discriminators need hours."""
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 PATCHES = 4096  # of the art, for each VGG stage
-LIGHTNESS_TAKEN = 0.3  # how light a set of pictures is says more about its subjects than its style
-MOST_GAIN = 1.25  # on any direction of colour: more would turn noise into blotches
+LIGHTNESS_TRANSFER = 0.3  # how light a set of pictures is says more about its subjects than its style
+MAX_GAIN = 1.25  # on any direction of colour: more would turn noise into blotches
 
 
 def fit_palette(photos: Tensor, art: Tensor, amount: float) -> list[list[float]]:
     """The 3 x 4 colour matrix that gives the photos' tiles, by `amount`, the mean and spread of the art's."""
     ours, theirs = (tiles[:, ::16, ::16, :3].flatten(0, 2).cpu().double().T / 255 for tiles in (photos, art))
     gains, axes = torch.linalg.eig(theirs.cov() @ (ours.cov() + 1e-5 * torch.eye(3)).inverse())
-    matrix = (axes * gains.real.clamp(0, MOST_GAIN**2).sqrt() @ axes.inverse()).real
-    centre = theirs.mean(1) - (1 - LIGHTNESS_TAKEN) * (theirs.mean() - ours.mean())
+    matrix = (axes * gains.real.clamp(0, MAX_GAIN**2).sqrt() @ axes.inverse()).real
+    centre = theirs.mean(1) - (1 - LIGHTNESS_TRANSFER) * (theirs.mean() - ours.mean())
     whole = torch.cat([matrix, (centre - matrix @ ours.mean(1))[:, None]], 1)
     return torch.eye(3, 4).double().lerp(whole, amount).round(decimals=4).tolist()
 
 
-def recoloured(flat: Tensor, palette: list[list[float]]) -> Tensor:
+def apply_palette(flat: Tensor, palette: list[list[float]]) -> Tensor:
     matrix = flat.new_tensor(palette)[..., None, None]
     return (matrix[:, :3] * flat[:, None]).sum(2) + matrix[:, 3]
 

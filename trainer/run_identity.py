@@ -1,4 +1,4 @@
-"""What a run was started with. Only a run of the same origin may resume its checkpoint."""
+"""What a run was started with. Only a run of the same identity may resume its checkpoint."""
 
 import hashlib
 from pathlib import Path
@@ -9,9 +9,10 @@ from studio.errors import InkdeskError
 from trainer.task import Task
 
 
-def origin_of(task: Task) -> dict[str, Any]:
+def run_identity(task: Task) -> dict[str, Any]:
+    """The command's arguments, and a digest of the folder's pictures. It is saved in the checkpoint."""
     setup = task.setup
-    identity = {
+    command = {
         "task": task.name,
         "folder": str(setup.folder.resolve()),
         "mode": setup.mode,
@@ -19,23 +20,23 @@ def origin_of(task: Task) -> dict[str, Any]:
         "settings": setup.settings,
         "weights": setup.weights and str(setup.weights.resolve()),
     }
-    return {"identity": identity, "pictures": _listing(setup.folder)}
+    return {"identity": command, "pictures": _pictures_digest(setup.folder)}
 
 
-def require_same(origin: dict[str, Any], saved: dict[str, Any], run_folder: Path) -> None:
-    if saved["identity"] != origin["identity"]:
+def check_resumable(identity: dict[str, Any], saved: dict[str, Any], run_folder: Path) -> None:
+    if saved["identity"] != identity["identity"]:
         raise InkdeskError(
             f"{run_folder} holds an unfinished run with other data or settings. "
             "Choose another output, or delete that folder."
         )
-    if saved["pictures"] != origin["pictures"]:  # its scores and held-out files would not carry over
+    if saved["pictures"] != identity["pictures"]:  # its scores and held-out files would not carry over
         raise InkdeskError(
-            f"The pictures in {origin['identity']['folder']} have changed since this run was stopped. "
+            f"The pictures in {identity['identity']['folder']} have changed since this run was stopped. "
             f"Put them back to resume it, or start over by deleting {run_folder}."
         )
 
 
-def _listing(folder: Path) -> str:
+def _pictures_digest(folder: Path) -> str:
     """A digest of the pictures' names and sizes, leaving out the sample pictures of runs."""
     files = ((Path(path), size) for path, (size, _) in scan([str(folder)]).files.items())
     rows = sorted(

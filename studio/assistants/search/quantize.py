@@ -1,4 +1,4 @@
-"""Matrices stored in a few bits a value, which keeps the shipped search models under 10 MB."""
+"""Symmetric per-row quantisation to a few bits, which keeps the shipped search models under 10 MB."""
 
 from collections.abc import Mapping
 
@@ -7,7 +7,7 @@ import torch
 from torch import Tensor
 
 
-def pack(name: str, matrix: Tensor, bits: int) -> dict[str, Tensor]:
+def quantize(name: str, matrix: Tensor, bits: int) -> dict[str, Tensor]:
     """`name:bits` holds one bit plane after another, `name:step` each row's unit, `name:shape` the shape."""
     rows, top = matrix.float().flatten(1), 2 ** (bits - 1) - 1
     step = rows.abs().amax(1, keepdim=True).clamp(min=1e-12) / top
@@ -20,8 +20,8 @@ def pack(name: str, matrix: Tensor, bits: int) -> dict[str, Tensor]:
     }
 
 
-def unpacked(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
-    """With packed matrices restored, and other tensors as they are."""
+def dequantize(tensors: Mapping[str, Tensor]) -> dict[str, Tensor]:
+    """A state dict with quantised matrices restored to float32, and other tensors as they are."""
     plain = {name: value for name, value in tensors.items() if ":" not in name}
     for name in (key.removesuffix(":bits") for key in tensors if key.endswith(":bits")):
         planes, step, shape = (tensors[f"{name}:{part}"] for part in ("bits", "step", "shape"))
