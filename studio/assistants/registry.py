@@ -6,7 +6,7 @@ Code is named as "module:attribute" and imported on first use, so that this load
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
-from studio.assistants.cartoon.look import RANGES
+from studio.assistants.cartoon.settings import RANGES
 from studio.assistants.matte.models import DINO, SAM
 from studio.assistants.parameters import Choice, Colour, Model, Number, Parameter
 from studio.assistants.search.models import DEFAULT_BALANCE

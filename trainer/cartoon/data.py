@@ -18,7 +18,7 @@ from studio.assistants.terminal import say, terminal_progress
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 from studio.imaging.sizes import size_within
-from trainer.cartoon.targets import STYLES
+from trainer.cartoon.targets import TARGETS
 from trainer.faults import BadData
 from trainer.reading import read_all
 from trainer.task import refuse
@@ -112,7 +112,7 @@ def with_targets(tiles: Tensor, style: str) -> Tensor:
 
     def compose(chunk: Tensor) -> Tensor:
         parts = unpack(chunk)
-        target = torch.cat(STYLES[style](parts["photo"].contiguous(), parts["grain"].contiguous()), 1)
+        target = torch.cat(TARGETS[style](parts["photo"].contiguous(), parts["grain"].contiguous()), 1)
         return torch.cat([chunk, (target * 255).round().byte().permute(0, 2, 3, 1)], 3)
 
     chunks = tiles.split(128 if tiles.is_cuda else 1)

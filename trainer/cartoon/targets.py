@@ -73,7 +73,7 @@ def painted(photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
     return _to_rgb(_keep_features(flat, fine, skin)), PAINTED_INK * _ink(source, fine, shapes, skin) ** 2
 
 
-STYLES = {"comic": comic, "painted": painted}
+TARGETS = {"comic": comic, "painted": painted}
 STYLE_SETTINGS: dict[str, dict[str, Any]] = {"comic": {"fills": True}, "painted": {"shape_size": 1.6}}
 
 

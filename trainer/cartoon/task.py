@@ -11,9 +11,9 @@ from torch import Tensor
 from torch.nn import functional
 
 from studio.assistants.cartoon import render
-from studio.assistants.cartoon.drawing import draw
-from studio.assistants.cartoon.look import Look, find_style
+from studio.assistants.cartoon.inference import run_generator
 from studio.assistants.cartoon.network import SHARPNESS_EPS, STRIDE, BaseGenerator, build_generator
+from studio.assistants.cartoon.settings import CartoonSettings, find_style
 from studio.errors import InkdeskError
 from studio.runtime.networks import for_inference, read_network
 from studio.runtime.progress import Progress
@@ -21,7 +21,7 @@ from studio.runtime.weights import read_config
 from trainer.cartoon import data, losses, metrics
 from trainer.cartoon.recipes import RECIPES
 from trainer.cartoon.style_matching import ArtPatches, apply_palette, fit_palette
-from trainer.cartoon.targets import STYLE_SETTINGS, STYLES, flat_regions
+from trainer.cartoon.targets import STYLE_SETTINGS, TARGETS, flat_regions
 from trainer.task import Batch, Setup, Task, hold_out
 from trainer.vgg import Vgg16
 
@@ -43,8 +43,8 @@ class CartoonTask(Task):
         super().__init__(setup)
         self.recipe = recipe = setup.choose(RECIPES)
         self.has_targets = setup.mode == "train" and not recipe.paper
-        if self.has_targets and recipe.style not in STYLES:
-            raise InkdeskError(f"No targets named {recipe.style!r}; choose from {', '.join(STYLES)}")
+        if self.has_targets and recipe.style not in TARGETS:
+            raise InkdeskError(f"No targets named {recipe.style!r}; choose from {', '.join(TARGETS)}")
         if recipe.crop % STRIDE or not 32 <= recipe.crop <= data.TILE:
             raise InkdeskError(f"crop must be a multiple of {STRIDE} from 32 to {data.TILE}")
         if setup.weights or setup.mode != "train":
@@ -217,7 +217,10 @@ class CartoonTask(Task):
         network.load_state_dict(self.network.state_dict())
         for_inference(network, self.setup.device)
         arrays = map(np.asarray, photos)
-        return [render.cartoon(draw(network, pixels), pixels, Look(), Progress()) for pixels in arrays]
+        return [
+            render.cartoon(run_generator(network, pixels), pixels, CartoonSettings(), Progress())
+            for pixels in arrays
+        ]
 
     def preview(self) -> np.ndarray:
         photos = self.held_photos[:3]

@@ -17,7 +17,7 @@ import typer
 from studio.assistants.search.api import Library
 from studio.assistants.search.query import as_query
 from studio.assistants.search.ranking import Gallery, Query, rank
-from studio.assistants.search.sketch import Photo, Sketch
+from studio.assistants.search.sketch import PhotoQuery, Sketch
 from studio.assistants.terminal import terminal_progress
 from studio.document.order import order_layers
 from trainer.search.data import read_doodles
@@ -25,7 +25,7 @@ from trainer.search.metrics import instance_accuracy, mean_average_precision, sa
 from trainer.search.prepare import TEST_DOODLES
 
 TOP = 5
-Case = tuple[str, Sketch | Photo | None, Path | None]  # subject, query, and the photo that was drawn
+Case = tuple[str, Sketch | PhotoQuery | None, Path | None]  # subject, query, and the photo that was drawn
 
 
 def sketchy(folder: Path) -> Iterator[Case]:

@@ -1,4 +1,4 @@
-"""Cartoon from end to end: a picture in, the drawn picture or its layers out."""
+"""Cartoon from end to end: a picture in, its cartoon out."""
 
 from dataclasses import asdict
 from pathlib import Path
@@ -8,9 +8,9 @@ import numpy as np
 
 from studio.assistants.arrays import Picture, as_pixels, like
 from studio.assistants.cartoon import render
-from studio.assistants.cartoon.drawing import draw
-from studio.assistants.cartoon.look import Look, find_style
+from studio.assistants.cartoon.inference import run_generator
 from studio.assistants.cartoon.network import BaseGenerator, build_generator
+from studio.assistants.cartoon.settings import CartoonSettings, find_style
 from studio.files.pictures import open_image, save_image
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
@@ -40,13 +40,13 @@ def cartoonize(
     `strength` (0 to 1) mixes with the photo. `shape_size` (0.5 to 3) and `ink` (0 to 2) are factors on
     the style's own. `sharpness` (0 to 1) makes the colour follow the photo's fine edges.
     """
-    look, pixels = Look(strength, shape_size, ink, sharpness), as_pixels(image)
+    settings, pixels = CartoonSettings(strength, shape_size, ink, sharpness), as_pixels(image)
     pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
-    drawing = draw(network(style, weights, device), pixels, shape_size)
-    return like(image, render.cartoon(drawing, pixels, look, progress or Progress()))
+    output = run_generator(network(style, weights, device), pixels, shape_size)
+    return like(image, render.cartoon(output, pixels, settings, progress or Progress()))
 
 
 def cartoon_file(
-    source: Path, target: Path, look: Look, weights: Path | None, device: str | None = None
+    source: Path, target: Path, settings: CartoonSettings, weights: Path | None, device: str | None = None
 ) -> None:
-    save_image(cartoonize(open_image(source), weights=weights, device=device, **asdict(look)), target)
+    save_image(cartoonize(open_image(source), weights=weights, device=device, **asdict(settings)), target)

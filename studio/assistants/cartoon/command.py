@@ -21,12 +21,12 @@ def cartoon(
     device: Device = None,
 ) -> None:
     """Draw photos as cartoons."""
-    from studio.assistants.cartoon.look import Look, find_style
+    from studio.assistants.cartoon.settings import CartoonSettings, find_style
 
-    look, weights = Look(strength, shape_size, ink, sharpness), weights or find_style(style)
+    settings, weights = CartoonSettings(strength, shape_size, ink, sharpness), weights or find_style(style)
     batch = plan(inputs, output, overwrite)
 
     from studio.assistants.cartoon.api import cartoon_file, network
 
     network(weights=weights, device=device)  # bad weights are one error, not one for each file
-    convert_all(batch, partial(cartoon_file, look=look, weights=weights, device=device))
+    convert_all(batch, partial(cartoon_file, settings=settings, weights=weights, device=device))

@@ -9,30 +9,30 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from studio.assistants.cartoon.look import RANGES, Look
+from studio.assistants.cartoon.settings import RANGES, CartoonSettings
 from studio.assistants.photo_session import PhotoSession
 from studio.assistants.session import Draft, Request
 from studio.document import Document, PaintLayer, Pixels
 from studio.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from studio.assistants.cartoon.drawing import Drawing
+    from studio.assistants.cartoon.inference import GeneratorOutput
 
 PREVIEW_PIXELS = 1_000_000
 CACHED_PASSES = 4  # for the latest styles and shape sizes
 
 
-class Photo(NamedTuple):
+class PreparedPhoto(NamedTuple):
     small: Pixels  # at the preview's size
     stage: Document
-    draw: Callable[..., Drawing]
+    run_generator: Callable[..., GeneratorOutput]
 
 
-def _look(parameters: Mapping[str, Any]) -> Look:
-    return Look(**{name: parameters[name] for name in RANGES})
+def _settings(parameters: Mapping[str, Any]) -> CartoonSettings:
+    return CartoonSettings(**{name: parameters[name] for name in RANGES})
 
 
-class CartoonSession(PhotoSession[Photo]):
+class CartoonSession(PhotoSession[PreparedPhoto]):
     title = "Cartoon"
 
     def warm_up(self, parameters: Mapping[str, Any]) -> None:
@@ -40,24 +40,26 @@ class CartoonSession(PhotoSession[Photo]):
 
         network(weights=parameters["style"])
 
-    def prepare(self, pixels: Pixels) -> Photo:
-        from studio.assistants.cartoon.drawing import condense, draw
+    def prepare(self, pixels: Pixels) -> PreparedPhoto:
+        from studio.assistants.cartoon.inference import reduce_for_generator, run_generator
         from studio.imaging.sizes import resize_rgba, size_within
 
         small = resize_rgba(pixels, size_within(pixels.shape, PREVIEW_PIXELS))
-        cached = lru_cache(CACHED_PASSES)(partial(draw, pixels=pixels, condensed=condense(pixels)))
-        return Photo(small, Document.from_array("Photo", small), cached)
+        cached = lru_cache(CACHED_PASSES)(
+            partial(run_generator, pixels=pixels, reduced=reduce_for_generator(pixels))
+        )
+        return PreparedPhoto(small, Document.from_array("Photo", small), cached)
 
     def draft(self, request: Request, last: Draft | None, progress: Progress) -> Draft:
         from studio.assistants.cartoon import render, representations
         from studio.imaging.sizes import plain_resize
 
-        (photo, (small, stage, _)), drawing = self.photo(request), self._drawing(request)
-        look, view = _look(request.parameters), request.parameters["view"]
+        (photo, (small, stage, _)), output = self.photo(request), self._generator_output(request)
+        settings, view = _settings(request.parameters), request.parameters["view"]
         if view == "cartoon":
-            pixels = render.cartoon(drawing, small, look, progress)
+            pixels = render.cartoon(output, small, settings, progress)
         else:  # as in training, the representations are taken at the working size
-            shown = representations.BY_NAME[view](render.cartoon(drawing, drawing.photo, look, progress))
+            shown = representations.BY_NAME[view](render.cartoon(output, output.photo, settings, progress))
             pixels = np.dstack([plain_resize(shown, stage.rect[2:]), small[..., 3]])
         return Draft(request, (PaintLayer.from_array(view, pixels),), stage.layers, stage=stage, photo=photo)
 
@@ -65,7 +67,9 @@ class CartoonSession(PhotoSession[Photo]):
         from studio.assistants.cartoon import render
 
         pixels = self.photo(request)[0].pixels
-        return render.cartoon(self._drawing(request), pixels, _look(request.parameters), progress)
+        return render.cartoon(
+            self._generator_output(request), pixels, _settings(request.parameters), progress
+        )
 
     def render_layers(self, request: Request, progress: Progress) -> dict[str, Pixels]:
         from studio.assistants.cartoon import render
@@ -73,16 +77,18 @@ class CartoonSession(PhotoSession[Photo]):
         if not request.parameters["separate"]:
             return super().render_layers(request, progress)
         pixels = self.photo(request)[0].pixels
-        layers = render.layers(self._drawing(request), pixels, _look(request.parameters), progress)
+        layers = render.layers(
+            self._generator_output(request), pixels, _settings(request.parameters), progress
+        )
         return dict(zip(("Colour", "Ink"), layers, strict=True))
 
     def convert(self, source: Path, target: Path, parameters: Mapping[str, Any]) -> None:
         from studio.assistants.cartoon.api import cartoon_file
 
-        cartoon_file(source, target, _look(parameters), parameters["style"])
+        cartoon_file(source, target, _settings(parameters), parameters["style"])
 
-    def _drawing(self, request: Request) -> Drawing:
+    def _generator_output(self, request: Request) -> GeneratorOutput:
         from studio.assistants.cartoon.api import network
 
         generator = network(weights=request.parameters["style"])
-        return self.photo(request)[1].draw(generator, shape_size=request.parameters["shape_size"])
+        return self.photo(request)[1].run_generator(generator, shape_size=request.parameters["shape_size"])

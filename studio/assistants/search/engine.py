@@ -16,7 +16,7 @@ from studio.assistants.search.network import CompactEncoder
 from studio.assistants.search.ranking import Gallery, Query
 from studio.assistants.search.semantic import SemanticEncoder, load_semantic_encoder
 from studio.assistants.search.siglip import WIDTH
-from studio.assistants.search.sketch import Photo, Sketch
+from studio.assistants.search.sketch import PhotoQuery, Sketch
 from studio.errors import InkdeskError
 from studio.runtime.device import pick_device
 from studio.runtime.networks import load_network
@@ -77,7 +77,7 @@ class Engine:
             self._layouts,
         ), self._paths
 
-    def query(self, picture: Sketch | Photo | None, words: str, gallery: Gallery) -> Query:
+    def query(self, picture: Sketch | PhotoQuery | None, words: str, gallery: Gallery) -> Query:
         """Encodes a picture, words or both, with the models that the gallery has vectors of."""
         with_semantic = bool(gallery.semantic_rows.any()) and (
             "semantic" in vars(self) or SIGLIP.folder() is not None

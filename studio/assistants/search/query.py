@@ -9,7 +9,7 @@ from PIL import Image
 
 from studio.assistants.arrays import as_rgba
 from studio.assistants.search.library.thumbnails import small_photo
-from studio.assistants.search.sketch import SIDE, Photo, Sketch
+from studio.assistants.search.sketch import SIDE, PhotoQuery, Sketch
 from studio.assistants.search.tracing import WORK_SIDE, is_sketch, limit_size, trace
 from studio.document import Document, Layer, Rect
 from studio.document.compose import flatten_selected
@@ -19,12 +19,12 @@ from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 
 Strokes = Sequence[np.ndarray | Sequence[Sequence[float]]]
-QuerySource = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | Photo | Strokes
+QuerySource = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | PhotoQuery | Strokes
 
 
-def as_query(source: QuerySource) -> Sketch | Photo | None:
-    """A picture is a sketch or a photo by its looks. None if there is nothing to see."""
-    if isinstance(source, Sketch | Photo):
+def as_query(source: QuerySource) -> Sketch | PhotoQuery | None:
+    """A picture becomes a sketch if it is mostly bare paper, and else a photo. None if it is blank."""
+    if isinstance(source, Sketch | PhotoQuery):
         return source
     if isinstance(source, str | os.PathLike):
         source = open_image(source, at_least=WORK_SIDE)
@@ -35,11 +35,11 @@ def as_query(source: QuerySource) -> Sketch | Photo | None:
     if shown is not None and len(shown) and shown[:, :3].min() > 200:  # white lines on transparent
         rgba = np.dstack([255 - rgba[..., :3], rgba[..., 3]])
     pixels = limit_size(np.asarray(on_white(Image.fromarray(rgba))), WORK_SIDE)
-    return trace(pixels) if is_sketch(pixels) else Photo(pixels)
+    return trace(pixels) if is_sketch(pixels) else PhotoQuery(pixels)
 
 
-def photo_query(path: Path) -> Photo:
-    return Photo(small_photo(path, SIDE))
+def read_photo_query(path: Path) -> PhotoQuery:
+    return PhotoQuery(small_photo(path, SIDE))
 
 
 def _sketch_from_strokes(strokes: Strokes) -> Sketch | None:
@@ -52,7 +52,7 @@ def _sketch_from_strokes(strokes: Strokes) -> Sketch | None:
     return Sketch(paths) if paths else None
 
 
-def document_query(document: Document) -> Sketch | Photo | None:
+def document_query(document: Document) -> Sketch | PhotoQuery | None:
     """What is visible in the selection, or else on the canvas; by its strokes, where they are all of it."""
     ground, selection = paper(document), document.selection
     document = document.hiding(lambda layer: layer is ground or (layer.clipped and layer.strokes))  # shading
@@ -88,8 +88,8 @@ def _has_raster(layer: Layer) -> bool:
     return layer.tiles.bounds & Rect.around_points(points).grown(reach) != layer.tiles.bounds
 
 
-def views_of(query: Sketch | Photo | None, side: int) -> list[np.ndarray]:
-    """To show the user: a sketch's three layers, or the photo."""
+def query_thumbnails(query: Sketch | PhotoQuery | None, side: int) -> list[np.ndarray]:
+    """uint8 pictures of at most `side` pixels: a sketch's three layers, or the photo."""
     if isinstance(query, Sketch):
         return list(255 - query.layers(side, 1.6 / side))
     return [] if query is None else [limit_size(query.pixels, side)]

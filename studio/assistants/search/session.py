@@ -17,15 +17,15 @@ from studio.runtime.progress import Progress
 
 if TYPE_CHECKING:
     from studio.assistants.search.api import Library
-    from studio.assistants.search.sketch import Photo, Sketch
+    from studio.assistants.search.sketch import PhotoQuery, Sketch
 
 MAX_MATCHES = 240
-VIEW_SIDE = 108  # pixels
+QUERY_SIDE = 108  # pixels
 
 
 class Matches(NamedTuple):
     paths: tuple[Path, ...] = ()  # best first
-    views: tuple[np.ndarray, ...] = ()  # of the query: a sketch's three layers, or a photo
+    thumbnails: tuple[np.ndarray, ...] = ()  # of the query: a sketch's three layers, or a photo
     damaged: bool = False  # the library
 
 
@@ -38,7 +38,7 @@ class SearchSession(Session):
         if not (library := self.library):
             return Draft(request, state=Matches())
         from studio.assistants.search.library.database import DamagedLibrary
-        from studio.assistants.search.query import views_of
+        from studio.assistants.search.query import query_thumbnails
 
         query, words = _query(request), request.parameters["words"].strip()
         words = words if words and SIGLIP.folder() else ""
@@ -51,7 +51,7 @@ class SearchSession(Session):
         except DamagedLibrary:
             return Draft(request, state=Matches(damaged=True))
         return Draft(
-            request, state=Matches(tuple(it.path for it in found), tuple(views_of(query, VIEW_SIDE)))
+            request, state=Matches(tuple(it.path for it in found), tuple(query_thumbnails(query, QUERY_SIDE)))
         )
 
     def result(self, request: Request, last: Draft | None, progress: Progress) -> Result:
@@ -84,11 +84,11 @@ class SearchSession(Session):
         return bool(source.picture) or super().has_source(document, source)
 
 
-def _query(request: Request) -> Sketch | Photo | None:
-    from studio.assistants.search.query import as_query, document_query, photo_query
+def _query(request: Request) -> Sketch | PhotoQuery | None:
+    from studio.assistants.search.query import as_query, document_query, read_photo_query
 
     if like := request.parameters["like"]:
-        return photo_query(like)
+        return read_photo_query(like)
     if picture := request.source.picture:
         return as_query(picture.pixels)
     document = request.document

@@ -14,7 +14,7 @@ LINE_WIDTH = 3 / SIDE  # of the side
 
 
 @dataclass(frozen=True)
-class Photo:
+class PhotoQuery:
     """A query that is matched as it is, not as a drawing."""
 
     pixels: np.ndarray  # H x W x 3

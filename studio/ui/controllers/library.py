@@ -25,7 +25,7 @@ MODEL_SETTING = "search/model"  # the stem of a finetuned model's file
 
 
 @dataclass(frozen=True)
-class Contents:
+class LibrarySummary:
     folders: list[str] = field(default_factory=list)
     photos: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
@@ -43,9 +43,9 @@ class LibraryController(QObject):
         self._search, self._session, self._downloads = search, search.session, downloads
         documents = search.documents
         self.library: Library | None = None
-        self.contents = Contents()
+        self.contents = LibrarySummary()
         self.unfinished = False  # indexing was begun, and has not got to its end
-        self.indexing, self.errands = (
+        self.indexing, self.maintenance = (
             documents.jobs.queue(Policy.BACKGROUND),
             documents.jobs.queue(Policy.QUEUE),
         )
@@ -73,19 +73,19 @@ class LibraryController(QObject):
             self._refresh()
             self.index()
 
-        self.errands.submit(self._watched(lambda _: Library(weights=weights)), done)
+        self.maintenance.submit(self._catch_damage(lambda _: Library(weights=weights)), done)
 
     def rebuild(self) -> None:
-        def done(aside: Path) -> None:
-            self._search.documents.say(f"The library is rebuilt. The damaged file is kept as {aside}")
+        def done(backup: Path) -> None:
+            self._search.documents.say(f"The library is rebuilt. The damaged file is kept as {backup}")
             self.open()
 
-        if not self.errands.busy:
-            self.errands.submit(lambda _: Library.rebuild(), done, "Rebuilding the library")
+        if not self.maintenance.busy:
+            self.maintenance.submit(lambda _: Library.rebuild(), done, "Rebuilding the library")
 
     def add_folder(self, folder: str) -> None:
-        if self.errands.busy:  # the library may still be opening
-            return self.errands.when_idle(lambda: self.add_folder(folder))
+        if self.maintenance.busy:  # the library may still be opening
+            return self.maintenance.when_idle(lambda: self.add_folder(folder))
         if (library := self.library) is None:
             return self.open()  # it failed to open: this shows why
         is_first = not self.contents.folders
@@ -95,12 +95,12 @@ class LibraryController(QObject):
             if is_first and not self.contents.has_siglip:
                 self.offer_meaning()
 
-        self.errands.submit(self._watched(lambda _: library.add([folder])), added)
+        self.maintenance.submit(self._catch_damage(lambda _: library.add([folder])), added)
 
     def remove_folder(self, folder: str) -> None:
         if library := self.library:
             # On the indexing queue, so that a run under way can't put its photos back.
-            self.indexing.submit(self._watched(lambda _: library.remove(folder)), lambda _: self.index())
+            self.indexing.submit(self._catch_damage(lambda _: library.remove(folder)), lambda _: self.index())
 
     def offer_meaning(self) -> None:
         self._downloads.need([SIGLIP], self.index, lambda: self._search.set(words=""))
@@ -108,10 +108,12 @@ class LibraryController(QObject):
     def index(self) -> None:
         if library := self.library:
             self.unfinished = True
-            work = self._watched(lambda job: library.index(shape_only=SIGLIP.folder() is None, progress=job))
+            work = self._catch_damage(
+                lambda job: library.index(shape_only=SIGLIP.folder() is None, progress=job)
+            )
             self.indexing.submit(work, lambda _: setattr(self, "unfinished", False))
 
-    def _watched(self, work: Callable[[Progress], Any]) -> Callable[[Progress], Any]:
+    def _catch_damage(self, work: Callable[[Progress], Any]) -> Callable[[Progress], Any]:
         """A job that uses the library. If that is damaged, the panel offers to rebuild it."""
 
         def run(progress: Progress) -> Any:
@@ -128,13 +130,15 @@ class LibraryController(QObject):
             self._refresh()
 
     def _refresh(self) -> None:
-        def look(_: Progress) -> Contents:
+        def summarise(_: Progress) -> LibrarySummary:
             assert library
-            return Contents(library.folders, library.count, library.skipped, SIGLIP.folder() is not None)
+            return LibrarySummary(
+                library.folders, library.count, library.skipped, SIGLIP.folder() is not None
+            )
 
         self._refreshed = time.monotonic()
         if library := self.library:
-            self.errands.submit(self._watched(look), self._show)
+            self.maintenance.submit(self._catch_damage(summarise), self._show)
 
     def _notice_damage(self) -> None:
         if (draft := self._search.preview.draft) and draft.state.damaged:
@@ -150,10 +154,10 @@ class LibraryController(QObject):
     def _show_damage(self) -> None:
         self.library = None
         self.indexing.cancel()
-        self.errands.cancel()
-        self._show(Contents(damaged=True))
+        self.maintenance.cancel()
+        self._show(LibrarySummary(damaged=True))
 
-    def _show(self, contents: Contents) -> None:
+    def _show(self, contents: LibrarySummary) -> None:
         self.contents, self._session.library = contents, self.library if contents.photos else None
         self.changed.emit()
         self._search.refresh(force=True)

@@ -10,7 +10,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 from studio.assistants.picture import Picture
-from studio.assistants.search.query import document_query, views_of
+from studio.assistants.search.query import document_query, query_thumbnails
 from studio.document import Document, Group, PaintLayer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
@@ -124,7 +124,7 @@ def test_a_faded_reference_in_a_group_is_not_searched_by():
     scan = Document.from_array("Scan", np.asarray(drawn(CAT).convert("RGBA")))
     faded = PaintLayer.from_array("Photo", np.asarray(photo("rocket")), 40, 40, opacity=0.45, reference=True)
     grouped = replace(scan, layers=(Group("Group", children=(*scan.layers, faded)),))
-    assert np.array_equal(*(views_of(document_query(each), 64) for each in (scan, grouped)))
+    assert np.array_equal(*(query_thumbnails(document_query(each), 64) for each in (scan, grouped)))
 
 
 def test_flats_and_shading_leave_the_query_to_the_ink(window, pen):
@@ -138,7 +138,7 @@ def test_flats_and_shading_leave_the_query_to_the_ink(window, pen):
     window.controller.commit("Colour", inked.with_added(flat, PaintLayer("Shade", clipped=True), below=True))
     pen.stroke([(600, 500), (900, 700)])
     assert np.array_equal(
-        *(views_of(document_query(each), 64) for each in (inked, window.controller.document))
+        *(query_thumbnails(document_query(each), 64) for each in (inked, window.controller.document))
     )
 
 

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QMenu, QWidget
 from studio.assistants.picture import Picture
 from studio.ui.panels.base import Panel
 from studio.ui.panels.search.dialogs import LargePreview
-from studio.ui.panels.search.grid import Grid
+from studio.ui.panels.search.grid import ResultGrid
 from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, row
 from studio.ui.widgets.send_menu import fill_send_menu, send_button
@@ -19,7 +19,7 @@ PREVIEW_SIDE = 1600  # pixels
 
 
 class ResultActions(QObject):
-    def __init__(self, panel: Panel, grid: Grid) -> None:
+    def __init__(self, panel: Panel, grid: ResultGrid) -> None:
         super().__init__(panel)
         self._assistant, self._grid = panel.assistant, grid
         assistant, parameters = panel.assistant, panel.assistant.parameters

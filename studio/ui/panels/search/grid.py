@@ -14,27 +14,27 @@ from studio.ui.widgets.basics import plain_tip
 from studio.ui.widgets.fitted import draw_fitted
 from studio.ui.widgets.theme import COLORS
 
-SMALLEST_CELL = 84
-KEPT_THUMBNAILS = 600
+MIN_CELL_SIDE = 84  # pixels
+CACHED_THUMBNAILS = 600
 
 Index = QModelIndex | QPersistentModelIndex
 
 
-class ResultList(QAbstractListModel):
+class ResultModel(QAbstractListModel):
     def __init__(self, queue: JobQueue, read: Callable[[Path], bytes | None]) -> None:
         super().__init__(queue)
         self.paths: list[Path] = []
         self._queue, self._read = queue, read
         self._images: dict[Path, QImage] = {}
-        self._asked: set[Path] = set()
+        self._requested: set[Path] = set()
 
     def show(self, paths: list[Path]) -> None:
         """Thumbnails on hand stay in view until they have been read again: a photo may have been edited."""
         self._queue.cancel()
-        self._asked.clear()
+        self._requested.clear()
         self.beginResetModel()
         self.paths = paths
-        self._images = dict(list(self._images.items())[-KEPT_THUMBNAILS:])
+        self._images = dict(list(self._images.items())[-CACHED_THUMBNAILS:])
         self.endResetModel()
 
     def rowCount(self, parent: Index = QModelIndex()) -> int:  # noqa: B008
@@ -48,10 +48,11 @@ class ResultList(QAbstractListModel):
             return path.name
         if role != Qt.ItemDataRole.DecorationRole:
             return None
-        if path not in self._asked:
-            self._asked.add(path)
+        if path not in self._requested:
+            self._requested.add(path)
             self._queue.submit(
-                lambda _: QImage.fromData(self._read(path) or b""), lambda image: self._got(path, image)
+                lambda _: QImage.fromData(self._read(path) or b""),
+                lambda image: self._on_thumbnail(path, image),
             )
         return self._images.get(path)
 
@@ -64,14 +65,14 @@ class ResultList(QAbstractListModel):
         data.setData(RESULT_TYPE, b"search")
         return data
 
-    def _got(self, path: Path, image: QImage) -> None:
+    def _on_thumbnail(self, path: Path, image: QImage) -> None:
         self._images[path] = image
         index = self.index(self.paths.index(path))
         self.dataChanged.emit(index, index)
 
 
-class Cell(QStyledItemDelegate):
-    side = SMALLEST_CELL
+class ThumbnailDelegate(QStyledItemDelegate):
+    side = MIN_CELL_SIDE
 
     def sizeHint(self, option: QStyleOptionViewItem, index: Index) -> QSize:
         return QSize(self.side, self.side)
@@ -86,10 +87,10 @@ class Cell(QStyledItemDelegate):
         painter.restore()
 
 
-class Grid(QListView):
-    def __init__(self, results: ResultList) -> None:
+class ResultGrid(QListView):
+    def __init__(self, results: ResultModel) -> None:
         super().__init__()
-        self.results, self._cell = results, Cell(self)
+        self.results, self._cell = results, ThumbnailDelegate(self)
         self.setModel(results)
         self.setItemDelegate(self._cell)
         self.setAccessibleName("Photos found")
@@ -101,7 +102,7 @@ class Grid(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.CustomContextMenu)
-        self.setMinimumHeight(SMALLEST_CELL + 8)
+        self.setMinimumHeight(MIN_CELL_SIDE + 8)
 
     @property
     def chosen(self) -> Path | None:
@@ -110,6 +111,6 @@ class Grid(QListView):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         width = self.viewport().width() - 2
-        self._cell.side = width // max(width // SMALLEST_CELL, 1)
+        self._cell.side = width // max(width // MIN_CELL_SIDE, 1)
         self.setGridSize(QSize(self._cell.side, self._cell.side))
         super().resizeEvent(event)

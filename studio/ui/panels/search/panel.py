@@ -6,18 +6,18 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QWidget
 
-from studio.assistants.search.session import VIEW_SIDE, Matches
+from studio.assistants.search.session import QUERY_SIDE, Matches
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.assistant import AssistantController
 from studio.ui.controllers.clipboard import accept_copy, incoming
 from studio.ui.controllers.jobs import Policy
-from studio.ui.controllers.library import Contents, LibraryController
+from studio.ui.controllers.library import LibraryController, LibrarySummary
 from studio.ui.dialogs import file_dialogs
 from studio.ui.panels.base import Panel
 from studio.ui.panels.controls import watch
 from studio.ui.panels.search.actions import ResultActions
 from studio.ui.panels.search.footer import LibraryFooter
-from studio.ui.panels.search.grid import Grid, ResultList
+from studio.ui.panels.search.grid import ResultGrid, ResultModel
 from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, column, icon_button, label, line_edit, row
 from studio.ui.widgets.fitted import FittedImage
@@ -31,15 +31,15 @@ class SearchPanel(Panel):
         super().__init__(assistant, canvas)
         self.library = library = LibraryController(assistant, self.downloads)
         self.library_footer = LibraryFooter(library, self.controls["model"])
-        self.results = ResultList(assistant.documents.jobs.queue(Policy.QUEUE), self._thumbnail)
-        self.grid = Grid(self.results)
+        self.results = ResultModel(assistant.documents.jobs.queue(Policy.QUEUE), self._thumbnail)
+        self.grid = ResultGrid(self.results)
         self.result_actions = ResultActions(self, self.grid)
         self._query, self._advice = self._make_query(), self._make_advice()
         for widget in (self._query, self.grid, self._advice, self.result_actions.buttons):
             self.body.addWidget(widget, widget in (self.grid, self._advice))
         self.footer.addWidget(self.library_footer)
         self.setAcceptDrops(True)
-        for queue in (library.indexing, library.errands):
+        for queue in (library.indexing, library.maintenance):
             self.status.watch(queue)
         self.preview.changed.connect(self._show_matches)
         library.changed.connect(self._show_matches)
@@ -52,7 +52,7 @@ class SearchPanel(Panel):
     def _make_query(self) -> QWidget:
         self.layers = [FittedImage(share) for share in LAYERS]
         for view, tip in zip(self.layers, LAYERS.values(), strict=True):
-            view.setFixedSize(VIEW_SIDE // 2, VIEW_SIDE // 2)
+            view.setFixedSize(QUERY_SIDE // 2, QUERY_SIDE // 2)
             view.setToolTip(tip)
         self.back_button = icon_button("draw", "Search by the drawing again", self.trigger)
         by_file = icon_button("image-search-outline", "Search by a picture file", self.choose_picture)
@@ -119,7 +119,7 @@ class SearchPanel(Panel):
         if list(paths) != self.results.paths:
             self.results.show(list(paths))
         for view, pixels in zip(self.layers, [*views, None, None, None], strict=False):
-            view.show_image(QImage() if pixels is None else thumbnail(pixels, VIEW_SIDE))
+            view.show_image(QImage() if pixels is None else thumbnail(pixels, QUERY_SIDE))
         self.hint.setText(_advice(contents, searched=bool(views)))
         self.grid.setVisible(bool(paths))
         self._advice.setVisible(not paths)
@@ -131,7 +131,7 @@ class SearchPanel(Panel):
         return library.thumbnail(path) if (library := self.library.library) else None
 
 
-def _advice(contents: Contents, searched: bool) -> str:
+def _advice(contents: LibrarySummary, searched: bool) -> str:
     """What stands in place of the results."""
     if contents.damaged:
         return (

@@ -9,8 +9,8 @@ import torch
 
 from studio.assistants.cartoon.faces import Face, find_small_faces
 from studio.assistants.cartoon.flatten import flatten_regions
-from studio.assistants.cartoon.look import RANGES
 from studio.assistants.cartoon.network import STRIDE, WORKING_AREA, BaseGenerator, make_grain
+from studio.assistants.cartoon.settings import RANGES
 from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
 from studio.runtime.gate import device_gate
 
@@ -34,13 +34,13 @@ RelativeBox = tuple[float, float, float, float]  # left, top, right and bottom, 
 
 
 @dataclass(frozen=True)
-class Drawing:
+class GeneratorOutput:
     """The generator's output at the working size. Every setting but shape size is applied to this."""
 
     photo: np.ndarray  # H x W x 3 uint8
     flat: np.ndarray  # H x W x 3 uint8
     ink_logits: np.ndarray  # H x W uint8: 128 + LEVELS_PER_LOGIT x logit
-    face_crops: tuple[tuple[RelativeBox, "Drawing"], ...] = ()
+    face_crops: tuple[tuple[RelativeBox, "GeneratorOutput"], ...] = ()
 
 
 def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
@@ -50,7 +50,7 @@ def working_size(width: int, height: int, shape_size: float) -> tuple[int, int]:
     return scaled_size((height, width), scale / shape_size)
 
 
-def condense(pixels: np.ndarray) -> np.ndarray:
+def reduce_for_generator(pixels: np.ndarray) -> np.ndarray:
     """H x W x 3 or 4 uint8 pixels, reduced to the largest working size that any shape size needs."""
     size = working_size(pixels.shape[1], pixels.shape[0], RANGES["shape_size"][0])
     if size[0] >= pixels.shape[1] or size[1] >= pixels.shape[0]:
@@ -59,16 +59,16 @@ def condense(pixels: np.ndarray) -> np.ndarray:
     return photo if alpha.min() == 255 else np.dstack([photo, alpha])
 
 
-def draw(
-    generator: BaseGenerator, pixels: np.ndarray, shape_size: float = 1.0, condensed: np.ndarray | None = None
-) -> Drawing:
+def run_generator(
+    generator: BaseGenerator, pixels: np.ndarray, shape_size: float = 1.0, reduced: np.ndarray | None = None
+) -> GeneratorOutput:
     """Runs the generator on H x W x 3 or 4 uint8 pixels, and again on enlarged crops of small faces.
 
-    For repeated calls, also pass `condense(pixels)`.
+    For repeated calls, also pass `reduced=reduce_for_generator(pixels)`.
     """
     height, width = pixels.shape[:2]
     photo, alpha = _downscale(
-        condense(pixels) if condensed is None else condensed,
+        reduce_for_generator(pixels) if reduced is None else reduced,
         working_size(width, height, shape_size * generator.shape_size),
     )
     tone_curves = _tone_curves(photo)
@@ -85,7 +85,7 @@ def draw(
         parts = (np.split(each, len(boxes)) for each in (stacked.photo, stacked.flat, stacked.ink_logits))
         for (x, y, side), *arrays in zip(boxes, *parts, strict=True):
             box_in_picture = x / width, y / height, (x + side) / width, (y + side) / height
-            face_crops.append((box_in_picture, Drawing(*arrays)))
+            face_crops.append((box_in_picture, GeneratorOutput(*arrays)))
     return replace(whole, face_crops=tuple(face_crops))
 
 
@@ -100,7 +100,7 @@ def _face_box(face: Face, zoom: float, width: int, height: int) -> tuple[int, in
 
 def _forward(
     generator: BaseGenerator, photo: np.ndarray, alpha: np.ndarray, tone_curves: np.ndarray
-) -> Drawing:
+) -> GeneratorOutput:
     height, width = alpha.shape
     equalised = cv2.LUT(photo, tone_curves[0])
     padded = cv2.copyMakeBorder(equalised, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
@@ -116,7 +116,7 @@ def _forward(
     flat = cv2.LUT(flatten_regions(flat, ink_logits, equalised) if generator.fills else flat, tone_curves[1])
     if generator.palette:
         flat = cv2.transform(flat, np.array(generator.palette) * (1, 1, 1, 255))
-    return Drawing(photo, flat, (ink_logits * LEVELS_PER_LOGIT + 128.5).astype(np.uint8))
+    return GeneratorOutput(photo, flat, (ink_logits * LEVELS_PER_LOGIT + 128.5).astype(np.uint8))
 
 
 def _tone_curves(photo: np.ndarray) -> np.ndarray:

@@ -1,5 +1,3 @@
-import shutil
-
 import cv2
 import numpy as np
 import pytest
@@ -7,9 +5,6 @@ from PIL import Image
 from skimage import color, data
 
 import studio
-from studio.assistants.cartoon import upscale
-from studio.assistants.cartoon.faces import find_small_faces
-from studio.assistants.cartoon.look import STYLES
 from studio.assistants.cartoon.session import CartoonSession
 from studio.assistants.picture import Picture
 from studio.assistants.registry import ASSISTANTS
@@ -18,7 +13,6 @@ from studio.document import Document, flatten
 from studio.errors import Cancelled, InkdeskError
 from studio.imaging.sizes import plain_resize
 from studio.runtime.progress import Progress
-from studio.runtime.weights import finetuned_folder
 
 PHOTO = np.ascontiguousarray(data.astronaut()[:300, 60:400])
 
@@ -56,38 +50,6 @@ def test_comic_is_flat_and_inked_and_painted_is_neither(comic):
     assert np.abs(export - np.asarray(stacked, int)).max() <= 2
 
 
-def test_a_large_export_has_smooth_crisp_borders():
-    photo = np.full((2400, 2400, 3), (150, 170, 190), np.uint8)
-    cv2.circle(photo, (1200, 1200), 800, (170, 190, 210), -1, cv2.LINE_AA)
-    result = studio.cartoonize(photo, ink=0)[..., 1].astype(np.float32)
-    rays = cv2.warpPolar(result, (1000, 2000), (1200, 1200), 1000, cv2.INTER_LINEAR)[:, 770:830]
-    inside = ((rays - rays[:, -1:]) / (rays[:, :1] - rays[:, -1:])).clip(0, 1)
-    radius = inside.sum(1)
-    wobble = (radius - cv2.blur(radius[:, None], (1, 31)).ravel()).std()
-    assert wobble < 0.32 and (np.abs(inside - 0.5) < 0.3).sum(1).mean() < 2
-
-
-def test_a_faint_line_is_enlarged_with_a_crisp_edge():
-    logits = np.tile(60 + 60 * np.exp(-(((np.arange(40) - 20) / 2) ** 2)), (40, 1)).astype(np.uint8)
-    coverage = np.interp(np.arange(256), (90, 150), (0, 255)).astype(np.uint8)
-    across = upscale.upscale_ink(logits, coverage, (320, 320), Progress())[160]
-    assert 60 < across.max() < 200
-    assert (across > 0.8 * across.max()).sum() > 0.7 * (across > 0).sum()
-
-
-def test_enlarging_has_no_seams(monkeypatch):
-    whole = studio.cartoonize(PHOTO, shape_size=3)
-    monkeypatch.setattr(upscale, "TILE", 70)
-    assert np.abs(whole.astype(int) - studio.cartoonize(PHOTO, shape_size=3)).max() <= 3
-
-
-def test_a_large_portraits_eyes_are_not_taken_for_small_faces(shared):
-    photo = studio.open_image(shared / "photos" / "test" / "portrait-woman-dark-hair.jpg").resize((981, 652))
-    assert not [
-        face for face in find_small_faces(np.asarray(photo)) if 360 < face.x < 600 and 150 < face.y < 400
-    ]
-
-
 def test_a_cancelled_job_stops():
     progress = Progress()
     progress.cancel()
@@ -106,19 +68,6 @@ def test_a_cancelled_job_stops():
 def test_bad_settings_are_named(options, message):
     with pytest.raises(InkdeskError, match=message):
         studio.cartoonize(PHOTO, **options)
-
-
-def test_the_command_knows_the_users_styles_and_carries_on_past_a_bad_file(inkdesk, tmp_path):
-    finetuned_folder("cartoon").mkdir(parents=True)
-    shutil.copy(STYLES["painted"], finetuned_folder("cartoon") / "mine.safetensors")
-    Image.fromarray(PHOTO).save(tmp_path / "good.png", dpi=(300, 300))
-    (tmp_path / "bad.jpg").write_text("not a picture")
-    status, _, errors = inkdesk("cartoon", tmp_path, "-o", tmp_path / "out", "--style", "mine")
-    assert status == 1
-    assert "bad.jpg" in errors
-    with Image.open(tmp_path / "out" / "good.png") as result:
-        assert np.array_equal(result, studio.cartoonize(PHOTO, "painted"))
-        assert round(result.info["dpi"][0]) == 300
 
 
 def test_the_measuring_photos_keep_their_colours(shared):

@@ -11,7 +11,7 @@ RANGES = {"strength": (0, 1), "shape_size": (0.5, 3), "ink": (0, 2), "sharpness"
 
 
 @dataclass(frozen=True)
-class Look:
+class CartoonSettings:
     strength: float = 1.0  # 0 is the photo
     shape_size: float = 1.0  # relative to the picture, not in pixels
     ink: float = 1.0  # 1 is as the style draws it
