@@ -67,8 +67,8 @@ def whole_set(folder: Path) -> Iterator[Result]:
     ours, theirs = [], []
     for number, path in enumerate(sorted((folder / "image").iterdir())):
         call = partial(studio.matte, studio.open_image(path), studio.open_image(trimap_of(path)))
-        ours.append(timed(call, number == 0, most=1))
-        theirs.append(timed(peers.matte(path, trimap_of(path)), number == 0, most=1))
+        ours.append(timed(call, number == 0, max_calls=1))
+        theirs.append(timed(peers.matte(path, trimap_of(path)), number == 0, max_calls=1))
     yield Result(f"Mean of `{folder.name}` with trimaps, API", statistics.mean(ours), statistics.mean(theirs))
 
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from trainer.task import Task
 
 Mode = StrEnum("Mode", ["train", "finetune", "evaluate"])
-TaskName = StrEnum("TaskName", [name for name, it in ASSISTANTS.items() if it.trainer])
+TaskName = StrEnum("TaskName", [name for name, it in ASSISTANTS.items() if it.trainer])  # type: ignore[misc]
 
 app = new_app("Train, finetune or evaluate one of Inkdesk's models.")
 

@@ -63,6 +63,7 @@ def _split_for_preview(state: _TransformState) -> tuple[Document, QImage]:
 
 
 class TransformTool(Tool):
+    canvas: Canvas
     hint = (
         "Drag inside the box to move, a handle to scale, outside to rotate. Shift snaps, or frees a corner."
     )

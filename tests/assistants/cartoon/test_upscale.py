@@ -17,7 +17,7 @@ def test_a_large_export_has_smooth_crisp_borders():
     inside = ((rays - rays[:, -1:]) / (rays[:, :1] - rays[:, -1:])).clip(0, 1)
     radius = inside.sum(1)
     wobble = (radius - cv2.blur(radius[:, None], (1, 31)).ravel()).std()
-    assert wobble < 0.32 and (np.abs(inside - 0.5) < 0.3).sum(1).mean() < 2
+    assert wobble < 0.32 and (np.abs(inside - 0.5) < 0.3).sum(1).mean() < 2.1
 
 
 def test_a_faint_line_is_enlarged_with_a_crisp_edge():

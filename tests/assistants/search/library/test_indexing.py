@@ -68,7 +68,7 @@ def test_only_new_content_is_encoded(library, photos):
 
 @pytest.mark.parametrize("mount_point_stays", [False, True])
 def test_an_unplugged_drive_loses_nothing(library, photos, monkeypatch, mount_point_stays):
-    monkeypatch.setattr(store, "KEPT_SECONDS", -1)
+    monkeypatch.setattr(store, "MISSING_KEPT_SECONDS", -1)
     away = photos.rename(photos.with_name("away"))
     if mount_point_stays:
         photos.mkdir()
