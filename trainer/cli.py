@@ -4,6 +4,7 @@ import json
 import os
 import sys
 from enum import StrEnum
+from itertools import chain, count
 from pathlib import Path
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Annotated, Any
@@ -12,9 +13,10 @@ import typer
 
 from studio.assistants.registry import ASSISTANTS
 from studio.assistants.terminal import Device, checkpoint, new_app, run_app, say
-from studio.assistants.training import STOPPED
+from studio.assistants.training import STOPPED, RunFiles
 from studio.errors import InkdeskError
 from studio.paths import WEIGHTS
+from studio.runtime.weights import SUFFIX, finetuned_folder
 
 if TYPE_CHECKING:
     from trainer.task import Task
@@ -48,7 +50,6 @@ def command(
     import torch
 
     from studio.runtime.device import pick_device
-    from studio.runtime.weights import SUFFIX, finetuned_folder
     from trainer import loop
     from trainer.faults import BadData
     from trainer.task import Setup
@@ -75,7 +76,7 @@ def command(
         setup.weights = weights or output
         typer.echo(json.dumps(loop.measure(build())))
         return
-    output = output or finetuned_folder(task.value) / f"{folder.resolve().name}{SUFFIX}"
+    output = output or _default_output(task.value, folder.resolve().name)
     if output.resolve().is_relative_to(WEIGHTS.resolve()):
         raise InkdeskError(f"{output}: the shipped weights are never overwritten; choose another output")
     if output.is_dir():
@@ -86,6 +87,16 @@ def command(
     if not finished:
         say("Stopped. The same command resumes the run.")
         raise typer.Exit(STOPPED)
+
+
+def _default_output(task: str, name: str) -> Path:
+    """Among the window's models: an unfinished run's file, or else a new one. It never replaces a model."""
+    stems = chain([name], (f"{name}-{number}" for number in count(2)))
+    paths = (finetuned_folder(task) / f"{stem}{SUFFIX}" for stem in stems)
+    output = next(path for path in paths if RunFiles(path).checkpoint.exists() or not path.exists())
+    if output.stem != name:
+        say(f"There is a model named {name} already, so this one is {output.stem}")
+    return output
 
 
 def _setting(change: str) -> tuple[str, Any]:

@@ -74,6 +74,8 @@ class Batch:
         self._protected = {_identity(path) for path in [*self.sources, *keep]}
         self._source_stems = {source.stem.casefold() for source in self.sources}
         self._written_stems: set[str] = set()
+        if self.to_folder and self.out.is_file():
+            raise InkdeskError(f"{out} is a file. Name a folder, or a file with a picture's ending.")
         if not self.to_folder and len(self.sources) > 1:
             raise InkdeskError(f"{out}: {len(self.sources)} pictures need a folder as output; end it with /")
         if not self.to_folder and _identity(self.out) in self._protected:

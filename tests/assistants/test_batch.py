@@ -66,6 +66,8 @@ def test_a_typed_name_is_replaced_unless_it_is_an_input(tmp_path):
     assert Batch([a], b).convert_one(a, convert) == b and b.read_text() == "from a.png"
     with pytest.raises(InkdeskError, match="need a folder"):
         Batch([a, b], tmp_path / "c.png")
+    with pytest.raises(InkdeskError, match="is a file"):
+        Batch([a], f"{b}/")
     (link := tmp_path / "link.png").hardlink_to(a)
     with pytest.raises(InkdeskError, match="overwrite an input"):
         Batch([a], link, overwrite=True)
