@@ -17,6 +17,7 @@ from benchmarks.driving import finish, opened_window
 from benchmarks.harness import Result, isolated, peak_megabytes, python
 from studio.document import Brush, Document, PaintLayer, Stroke, Tiles
 from studio.document.brush import paint_stroke
+from studio.files.location import Location
 from studio.paths import RESOURCES
 from studio.ui.app.window import Window
 from studio.ui.canvas.testing import Pen
@@ -150,7 +151,8 @@ def latency(window: Window, recording: np.ndarray, _: Path) -> Iterator[Result]:
 
 def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
     side, commands, pen = window.controller.document.width, window.commands, Pen(window.canvas)
-    path = window.file_controller.path = folder / f"{side}.ora"
+    path = folder / f"{side}.ora"
+    window.file_controller.location = Location("Drawing", path)
 
     def use(tool: str, *points: tuple[float, float]) -> None:
         window.toolbox.choose(tool)

@@ -62,12 +62,10 @@ def wait_until(done: Callable[[], object]) -> float:
 
 
 def finish(window: Window, action: Callable[[], object], done: Callable[[], object] | None = None) -> Wait:
-    """Until the result of an action is painted: by default, until no job but the autosave is left."""
+    """Until the result of an action is painted: by default, until no job is left."""
 
     def idle() -> bool:
-        return not any(
-            queue.busy for queue in window.controller.jobs.queues if queue is not window.recovery.queue
-        )
+        return not window.controller.jobs.busy
 
     began = time.perf_counter()
     action()

@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 import time
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -51,6 +52,7 @@ def run_app(app: typer.Typer, arguments: Sequence[str]) -> None:
     if previous is not signal.SIG_IGN:  # as it is in a shell's background job
         signal.signal(signal.SIGINT, _interrupt)
     tuning.pause_collector()
+    warnings.filterwarnings("ignore", module=r"PIL\.TiffImagePlugin")  # about metadata, which is not used
     try:
         app(list(arguments))
     except Exception as error:

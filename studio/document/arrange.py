@@ -1,23 +1,26 @@
 """Edits to the stack of layers."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import replace
 
 from studio.document.blend import PASS_THROUGH
-from studio.document.layers import Group, Layer, PaintLayer, clip_runs, new_id
+from studio.document.layers import Group, Layer, PaintLayer, clip_runs, new_id, walk
 from studio.document.model import Document
 from studio.errors import InkdeskError
 
 
+def check_unlocked(layers: Iterable[Layer]) -> None:
+    if locked := next((layer for layer in layers if layer.locked), None):
+        raise InkdeskError(f"“{locked.name}” is locked. Unlock it, or choose another layer.")
+
+
 def editable(document: Document) -> Layer:
     """The active layer, of any kind, unless it or a group around it is locked or hidden."""
-    layer = document.active
-    for holder in document.lineage(layer.id):
-        if holder.locked:
-            raise InkdeskError(f"“{holder.name}” is locked. Unlock it, or choose another layer.")
-        if not holder.visible:
-            raise InkdeskError(f"“{holder.name}” is hidden. Show it, or choose another layer.")
-    return layer
+    lineage = document.lineage(document.active.id)
+    check_unlocked(lineage)
+    if hidden := next((layer for layer in lineage if not layer.visible), None):
+        raise InkdeskError(f"“{hidden.name}” is hidden. Show it, or choose another layer.")
+    return lineage[-1]
 
 
 def paintable(document: Document) -> PaintLayer:
@@ -45,6 +48,8 @@ def active_run(document: Document) -> Sequence[Layer]:
 
 def with_new_layer(document: Document) -> Document:
     layer, active = PaintLayer(unused_name(document, "Layer")), document.active
+    if any(holder.locked and isinstance(holder, Group) for holder in document.lineage(active.id)):
+        return document.with_added(layer)
     if not isinstance(active, Group):
         # Among clipped layers it is clipped too, or those above would be clipped to it, and vanish.
         return document.with_added(replace(layer, clipped=active_run(document)[-1] is not active))
@@ -64,8 +69,7 @@ def duplicated(document: Document) -> Document:
 
 def without_active(document: Document) -> Document:
     layer = document.active
-    if layer.locked:
-        raise InkdeskError(f"“{layer.name}” is locked. Unlock it to delete it.")
+    check_unlocked([*document.lineage(layer.id), *walk([layer])])
     siblings = document.siblings(layer.id)
     index = index_of(siblings, layer.id)
     others = [*siblings[:index][::-1], *siblings[index + 1 :], *document.lineage(layer.id)[-2::-1]]
@@ -83,6 +87,8 @@ def moved(document: Document, layer_id: int, target_id: int, where: str) -> Docu
     layer = document.find(layer_id)
     if layer is None or any(holder.id == layer_id for holder in document.lineage(target_id)):
         return document
+    *around, target = document.lineage(target_id)
+    check_unlocked([*document.lineage(layer_id)[:-1], *around, *[target] * (where == "inside")])
 
     def put(target: Layer) -> tuple[Layer, ...]:
         if where == "inside" and isinstance(target, Group):
@@ -101,6 +107,8 @@ def nudged(document: Document, up: bool) -> Document:
         groups = document.lineage(layer.id)[:-1]
         return moved(document, layer.id, groups[-1].id, where) if groups else document
     neighbour = siblings[index]
+    if neighbour.locked:
+        return moved(document, layer.id, neighbour.id, where)
     if up and neighbour.children:
         return moved(document, layer.id, neighbour.children[0].id, "below")
     return moved(document, layer.id, neighbour.id, "inside" if isinstance(neighbour, Group) else where)
@@ -129,6 +137,7 @@ def grouped(document: Document, ids: Collection[int] = ()) -> Document:
     if len(ids) > 1:
         bases = {active_run(replace(document, active_id=each))[0].id for each in ids}
         *lower, layer = outermost(document, {*ids, *bases})
+    check_unlocked(document.lineage(layer.id)[:-1])
     group = Group(unused_name(document, "Group"), (layer,), blend=PASS_THROUGH)
     if layer.clipped and len(ids) <= 1:  # alone in a group it would reach neither its base nor its ground
         inner = replace(layer, clipped=False, blend="normal")
@@ -141,12 +150,16 @@ def ungrouped(document: Document) -> Document:
     group = document.active
     if not group.children:
         return document
+    check_unlocked(document.lineage(group.id))
+    if group.mask:
+        raise InkdeskError(f"“{group.name}” has a mask. Delete that first, or merge the group.")
     blend = "normal" if group.blend == PASS_THROUGH else group.blend
     children = [
         replace(
             child,
             opacity=child.opacity * group.opacity,
             visible=child.visible and group.visible,
+            reference=child.reference or group.reference,
             clipped=child.clipped or group.clipped,
             blend=blend if child.blend == "normal" and not child.clipped else child.blend,
         )

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from studio.document.tiles import Pixels
+from studio.document.tiles import FAINTEST, Pixels
 
 Color = tuple[int, int, int]
 _Unit = NDArray[np.float64]
@@ -57,11 +57,11 @@ def scaled(values: Pixels, by: Pixels | int) -> Pixels:
 
 
 def with_alpha(pixels: Pixels, alpha: Pixels | int) -> Pixels:
-    """A clear pixel loses its colour too, so what was erased can't be read from an export."""
+    """A copy with another alpha. Pixels that become clear lose their colour too."""
     out = pixels.copy()
     out[..., 3] = alpha
     packed = out.view("<u4")
-    packed *= packed >= 1 << 24
+    packed *= packed >= FAINTEST
     return out
 
 
@@ -89,9 +89,11 @@ def atop(back: Pixels, top: Pixels, mode: str = "normal", opacity: float = 1.0) 
     return with_alpha(over(with_alpha(back, 255), top, mode, opacity), back[..., 3])
 
 
-def faded(start: Pixels, end: Pixels, amount: float) -> Pixels:
-    """Part of the way from one picture to another."""
-    mixed = Image.blend(_image(start).convert("RGBa"), _image(end).convert("RGBa"), amount)
+def faded(start: Pixels, end: Pixels, amount: Pixels) -> Pixels:
+    """A cross-fade from one picture to another, by H x W levels of which 255 gives `end`."""
+    mixed = Image.composite(
+        _image(end).convert("RGBa"), _image(start).convert("RGBa"), Image.fromarray(amount)
+    )
     return np.asarray(mixed.convert("RGBA"))
 
 

@@ -19,21 +19,23 @@ from studio.document.selection import Selection
 from studio.document.strokes import Brush, Stroke
 from studio.document.tiles import TILE, Key, Pixels, Tiles, tile_keys, tile_rect
 
-_THINNEST = 0.6  # radius; a thinner line is drawn this wide and paler, so it never breaks up
+_THINNEST = 0.6  # radius in pixels; a thinner line is drawn this wide and paler, so it never breaks up
 _CORNER = math.radians(65)  # a sharper turn between samples is meant, and is not rounded
 _TOLERANCE = 0.12  # pixels that a chord may stray from the curve
-_WIDE = 20  # radius
-_LONGEST = 96  # longer capsules are cut, which keeps their bounding boxes small
+_WIDE = 20  # radius in pixels from which a brush skips short steps
+_LONGEST = 96  # pixels; longer capsules are cut, which keeps their bounding boxes small
+_SHADING_TILT = 40  # degrees past which the side of a pencil's lead shades; 20 more double its width
+_GRAIN_LIGHT, _GRAIN_FULL = 0.8, 0.3  # how much of a pencil the paper's valleys miss, at no and full cover
 
 
-class _Nib(NamedTuple):
+class _Dab(NamedTuple):
     at: complex
     radius: float
     darkness: float
 
 
 @cache
-def _tooth() -> NDArray[np.float32]:
+def _paper_grain() -> NDArray[np.float32]:
     """One tile of paper grain, 0 to 1. RandomState's stream is the same in every numpy."""
     noise = np.random.RandomState(7).rand(TILE, TILE)
     soft = 2 * noise + np.roll(noise, 1, 0) + np.roll(noise, 1, 1)
@@ -45,23 +47,24 @@ def nib_width(pressure: Any) -> Any:
     return 0.08 + 0.92 * pressure
 
 
-def _nib(brush: Brush, sample: Sequence[float]) -> _Nib:
+def _dab(brush: Brush, sample: Sequence[float]) -> _Dab:
+    """Each kind of brush's response to one row of `Stroke.samples`."""
     x, y, pressure, tilt_x, tilt_y, _ = sample
-    if brush.kind == "pencil":
-        lean = max(math.hypot(tilt_x, tilt_y) - 40, 0) / 20  # the side of the lead shades
+    if brush.hardness < 0.5:  # an airbrush
+        width, darkness = 1.0, pressure
+    elif brush.kind == "pencil":
+        lean = max(math.hypot(tilt_x, tilt_y) - _SHADING_TILT, 0) / 20
         width, darkness = (0.45 + 0.55 * pressure) * (1 + lean), pressure**0.7 / (1 + lean / 2)
     elif brush.kind == "ink":
         width, darkness = nib_width(pressure), min(0.5 + 4 * pressure, 1)
     else:
         width, darkness = 0.5 + 0.5 * pressure, min(0.3 + 3 * pressure, 1)
-    if brush.hardness < 0.5:
-        width, darkness = 1, pressure
     radius = brush.size * width / 2
-    return _Nib(complex(x, y), max(radius, _THINNEST), darkness * min(radius / _THINNEST, 1))
+    return _Dab(complex(x, y), max(radius, _THINNEST), darkness * min(radius / _THINNEST, 1))
 
 
 class StrokePainter:
-    """`tiles` shows the stroke so far; `finish` gives the tiles to keep."""
+    """`tiles` shows the stroke so far."""
 
     def __init__(
         self,
@@ -70,7 +73,10 @@ class StrokePainter:
         limit: Rect,
         selection: Selection | None = None,
         alpha_lock: bool = False,
+        inverted: bool = False,
     ) -> None:
+        """`inverted` makes brushes erase and the eraser paint, for a mask whose tiles hide."""
+        self._color = None if (brush.kind == "eraser") != inverted else brush.color
         self.brush = brush
         self.base = base
         self.dirty = Rect()
@@ -81,32 +87,32 @@ class StrokePainter:
         self.tiles = Tiles(self._grid)
         self._cover: dict[Key, Pixels] = {}
         self._samples: list[Sequence[float]] = []
-        self._nib: _Nib | None = None
-        self._target: _Nib | None = None
+        self._dab: _Dab | None = None
+        self._target: _Dab | None = None
         self._chord = self._heading = 0j
 
     def add(self, sample: Sequence[float]) -> Rect:
         """Paints on to one more row of `Stroke.samples`; returns what that touched."""
         self._samples.append(sample)
-        self._target = nib = _nib(self.brush, sample)
+        self._target = dab = _dab(self.brush, sample)
         # A wide brush costs much and shows nothing of a small step, so it waits for a longer one.
-        if (last := self._nib) and abs(nib.darkness - last.darkness) < 0.1:
-            step = abs(nib.at - last.at) + abs(nib.radius - last.radius)
-            if step < (nib.radius - _WIDE) / 6:
+        if (last := self._dab) and abs(dab.darkness - last.darkness) < 0.1:
+            step = abs(dab.at - last.at) + abs(dab.radius - last.radius)
+            if step < (dab.radius - _WIDE) / 6:
                 return Rect()
         return self.catch_up()
 
     def catch_up(self) -> Rect:
         """Paints all the way to the last sample."""
-        nib = self._target
-        if nib is None or nib is self._nib:
+        dab = self._target
+        if dab is None or dab is self._dab:
             return Rect()
-        start = self._nib or nib
+        start = self._dab or dab
         touched: dict[Key, Rect] = {}
-        for end in self._curve(start, nib):
+        for end in self._curve(start, dab):
             self._capsule(start, end, touched)
             start = end
-        self._nib = nib
+        self._dab = dab
         dirty = Rect()
         for key, part in touched.items():
             self._ink(key, part)
@@ -114,12 +120,20 @@ class StrokePainter:
         self.dirty |= dirty
         return dirty
 
-    def finish(self) -> tuple[Tiles, Stroke]:
-        self.catch_up()
-        tiles = self.base.with_tiles({key: self._grid[key] for key in self._cover})
-        return tiles, Stroke(self.brush, np.array(self._samples))
+    @property
+    def stroke(self) -> Stroke:
+        return Stroke(self.brush, np.array(self._samples))
 
-    def _curve(self, start: _Nib, end: _Nib) -> Iterator[_Nib]:
+    def finish(self, base: Tiles | None = None) -> Tiles:
+        """The tiles to keep: the stroke over the tiles it began on or, if those have changed, over `base`."""
+        self.catch_up()
+        if base is not None and base is not self.base:
+            self.base, self._grid = base, {key: base.read(tile_rect(key)) for key in self._cover}
+            for key in self._cover:
+                self._ink(key, tile_rect(key))
+        return self.base.with_tiles({key: self._grid[key] for key in self._cover})
+
+    def _curve(self, start: _Dab, end: _Dab) -> Iterator[_Dab]:
         """Steps along a Hermite curve that needs no later sample, so the ink never lags the pen.
 
         It leaves in the direction in which the last one arrived, and arrives along the circle
@@ -141,13 +155,13 @@ class StrokePainter:
         for step in range(1, steps + 1):
             t = step / steps
             bend = t * (1 - t) * ((1 - t) * (leave - chord) - t * (arrive - chord))
-            yield _Nib(
+            yield _Dab(
                 start.at + t * chord + bend,
                 start.radius + t * (end.radius - start.radius),
                 start.darkness + t * (end.darkness - start.darkness),
             )
 
-    def _capsule(self, start: _Nib, end: _Nib, touched: dict[Key, Rect]) -> None:
+    def _capsule(self, start: _Dab, end: _Dab, touched: dict[Key, Rect]) -> None:
         a, b = start.at, end.at
         reach = max(start.radius, end.radius) + 0.5
         rect = self._limit & Rect.around(
@@ -190,14 +204,15 @@ class StrokePainter:
         cover = self._cover[key][inside]
         if self.brush.kind == "pencil":
             # Light pressure reaches only the peaks of the paper; more of it fills the valleys.
-            grain = 1 - _tooth()[inside] * (0.8 - cover * np.float32(0.5 / 255))
+            grain = 1 - _paper_grain()[inside] * (
+                _GRAIN_LIGHT - cover * np.float32((_GRAIN_LIGHT - _GRAIN_FULL) / 255)
+            )
             cover = (cover * grain).astype(np.uint8)
         if self.brush.opacity < 1:
             cover = scaled(cover, round(self.brush.opacity * 255))
         if self._selection:
             cover = scaled(cover, self._selection.read(part))
-        color = None if self.brush.kind == "eraser" else self.brush.color
-        self._grid[key][inside] = inked(self.base.read(part), cover, color, self._alpha_lock)
+        self._grid[key][inside] = inked(self.base.read(part), cover, self._color, self._alpha_lock)
 
 
 def paint_stroke(
@@ -211,4 +226,4 @@ def paint_stroke(
     painter = StrokePainter(base, stroke.brush, limit, selection, alpha_lock)
     for sample in stroke.samples.tolist():
         painter.add(sample)
-    return painter.finish()[0]
+    return painter.finish()

@@ -14,10 +14,13 @@ _Look = tuple[object, ...]
 
 
 def _shown(layers: Sequence[Layer], outer: _Look = ()) -> Iterator[tuple[int, tuple[_Look, Tiles]]]:
-    """Each layer that shows, with all that decides how its tiles are blended."""
+    """Each layer that shows, with all that decides how it is blended. Its mask has the negative id."""
     for base, clipped in shown_runs(layers):
         for layer in (base, *clipped):
-            look = (*outer, base.id, layer.blend, layer.opacity)
+            mask = layer.enabled_mask
+            look = (*outer, base.id, layer.blend, layer.opacity, mask.background if mask else 255)
+            if mask:
+                yield -layer.id, (look, mask.tiles)
             if not isinstance(layer, Group):
                 yield layer.id, (look, layer.tiles)
             else:

@@ -4,9 +4,10 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from studio.document.blend import PASS_THROUGH, atop, faded, masked, over
+from studio.document.blend import PASS_THROUGH, atop, faded, masked, over, scaled
 from studio.document.geometry import Rect
 from studio.document.layers import Group, Layer, clip_runs
+from studio.document.mask import Mask
 from studio.document.model import Document
 from studio.document.tiles import TILE, Pixels, tile_keys, tile_rect
 
@@ -19,16 +20,26 @@ def shown_runs(layers: Sequence[Layer]) -> Iterator[tuple[Layer, list[Layer]]]:
 
 
 def _content(layer: Layer, rect: Rect) -> Pixels | None:
-    return compose(layer.children, rect) if isinstance(layer, Group) else layer.tiles.peek(rect)
+    pixels = compose(layer.children, rect) if isinstance(layer, Group) else layer.tiles.peek(rect)
+    mask = layer.enabled_mask
+    return mask.applied_to(pixels, rect) if mask and pixels is not None else pixels
+
+
+def _passed_through(group: Layer, rect: Rect, back: Pixels) -> Pixels:
+    """`back` with the group's layers blended onto it one by one, faded by the group's opacity and mask."""
+    through, mask = compose(group.children, rect, back), group.enabled_mask
+    if through is None or through is back:
+        return back
+    if group.opacity == 1 and not mask:
+        return through
+    return faded(back, through, scaled((mask or Mask()).read(rect), round(group.opacity * 255)))
 
 
 def compose(layers: Sequence[Layer], rect: Rect, back: Pixels | None = None) -> Pixels | None:
-    """One small block, None where it is clear. The result is not to be written to."""
+    """H x W x 4 pixels of one small block, or None if it is clear. They are not to be written to."""
     for base, clipped in shown_runs(layers):
         if base.blend == PASS_THROUGH and back is not None and not clipped:
-            through = compose(base.children, rect, back)
-            if through is not None and through is not back:
-                back = through if base.opacity == 1 else faded(back, through, base.opacity)
+            back = _passed_through(base, rect, back)
         elif (pixels := _content(base, rect)) is not None:
             for layer in clipped:
                 if (top := _content(layer, rect)) is not None:
@@ -51,8 +62,9 @@ def flatten_layers(layers: Sequence[Layer], rect: Rect, on_white: bool = False) 
 
 
 def own_pixels(layer: Layer, rect: Rect) -> Pixels:
-    """What a layer or group holds, before its own opacity and blend mode."""
-    return flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
+    """H x W x 4 pixels of a layer or group through its mask, before its own opacity and blend mode."""
+    pixels = flatten_layers(layer.children, rect) if layer.children else layer.tiles.read(rect)
+    return layer.enabled_mask.applied_to(pixels, rect) if layer.enabled_mask else pixels
 
 
 def flatten(document: Document, rect: Rect | None = None, on_white: bool = False) -> Pixels:

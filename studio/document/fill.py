@@ -3,17 +3,20 @@
 import cv2
 import numpy as np
 
-from studio.document.arrange import paintable
+from studio.document.arrange import editable, paintable
 from studio.document.blend import Color, inked, over, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
 from studio.document.model import Document
+from studio.document.selection import Selection
 from studio.document.tiles import Pixels
 from studio.imaging.masks import depth_of, disc
 
 _TUCK = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
 _DEEPEST = 16  # and further, under solid ink on a layer above
 _FIRM = 128  # levels by which such ink differs from its own layers' look at the click
+_EDGE_CONTRAST = 1.5  # levels of cover that a line's soft edge loses for each level that it is darker
+_NARROW_BALL = 0.7  # of the room at the click: the ball's radius in an area that is narrow throughout
 
 
 def _flood(free: Pixels, seed: tuple[int, int]) -> tuple[Pixels, Rect]:
@@ -28,7 +31,7 @@ def _mask(condition: np.ndarray) -> Pixels:
 
 
 def _without_leaks(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
-    """Rolls a ball too wide for the gaps around the area; the corners it misses are added after."""
+    """Trapped-ball fill (Zhang et al. 2009): the part of `free` around the seed, closed at gaps this wide."""
     room = depth_of(free)
     x, y = seed
     radius = gap / 2 + 1
@@ -36,7 +39,7 @@ def _without_leaks(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
         top, left = max(y - 1, 0), max(x - 1, 0)
         around = room[top : y + 2, left : x + 2]
         if around.max() <= room[y, x]:  # the whole area is narrow
-            radius = float(room[y, x]) * 0.7
+            radius = float(room[y, x]) * _NARROW_BALL
             break
         row, column = np.unravel_index(around.argmax(), around.shape)
         x, y = left + int(column), top + int(row)
@@ -68,8 +71,12 @@ def _under_lines(reached: Pixels, lines: Pixels) -> Pixels:
 def bucket_filled(
     document: Document, x: int, y: int, color: Color, tolerance: int = 48, gap: int = 6
 ) -> Document:
-    """Fills on the active layer. `tolerance` is in levels of 255, and `gap` in pixels."""
-    layer, selection, area = paintable(document), document.selection, document.selected_rect
+    """Fills on the active layer. `tolerance` is in levels of 255, and `gap` in pixels.
+
+    On a mask it hides the area, or shows it again if the clicked pixel is hidden.
+    """
+    mask, selection, area = document.active_mask, document.selection, document.selected_rect
+    layer = editable(document) if mask else paintable(document)
     if not area & Rect(x, y, 1, 1):
         return document
     lines = document.hiding(lambda it: it is not layer and (it.clipped or it.reference))
@@ -84,6 +91,12 @@ def bucket_filled(
         region = _without_leaks(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
     reached = region | cv2.dilate(region, disc(2 * _TUCK + 1)) & ~free
     rect, above = bounds.moved(area.x, area.y), _above_active(lines)
+    if mask:
+        hidden = mask.read(Rect(x, y, 1, 1)).item() < 128
+        # What is shown again takes in the soft rim that hiding it left.
+        cover = reached if hidden else region
+        found = Selection(rect, scaled(cover, selection.read(rect)) if selection else cover)
+        return document.with_layer(layer.id, mask=mask.painted(found, shows=hidden))
     ground = flatten(above, Rect(x, y, 1, 1), on_white=True)[0, 0].astype(float)
 
     def paint(pixels: Pixels, part: Rect) -> None:
@@ -97,7 +110,9 @@ def bucket_filled(
         if edge.any():
             under_ink, on_ink = flatten(above, part)[..., 3] > 0, pixels[..., 3] > 0
             # A line on a lower layer can't be tucked under: its soft edge gets part of the colour.
-            paleness = (255 - np.abs(look[inside] - start).max(axis=2) * 1.5).clip(0).astype(np.uint8)
+            paleness = (
+                (255 - np.abs(look[inside] - start).max(axis=2) * _EDGE_CONTRAST).clip(0).astype(np.uint8)
+            )
             cover = cover | edge & np.where(under_ink, 255, np.where(on_ink, 0, paleness)).astype(np.uint8)
             if not layer.alpha_lock:
                 behind = scaled(edge & _mask(on_ink & ~under_ink), limit)

@@ -29,9 +29,6 @@ def _bytes_kept(old: Document, new: Document) -> int:
             size += layer.mask.tiles.unshared_bytes(now.mask.tiles if now and now.mask else Tiles())
         shared = {id(array) for it in now.data.values() for array in it.arrays.values()} if now else set()
         size += sum(a.nbytes for it in layer.data.values() for a in it.arrays.values() if id(a) not in shared)
-    for name, value in old.attachments.items():
-        if new.attachments.get(name) is not value:
-            size += len(value) if isinstance(value, bytes) else value.nbytes
     if old.selection and old.selection is not new.selection:
         size += old.selection.mask.nbytes
     return size

@@ -6,7 +6,7 @@ import secrets
 import sys
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
 from typing import Any, Self, TypeVar
 
@@ -18,6 +18,10 @@ from studio.document.selection import Selection
 from studio.document.strokes import Stroke
 from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
 from studio.document.warp import Matrix, warped
+from studio.errors import InkdeskError
+
+MAX_DEPTH = 100  # groups inside one another
+TOO_DEEP = f"Groups can be nested at most {MAX_DEPTH} deep."
 
 Kind = TypeVar("Kind", bound="Layer")
 
@@ -57,6 +61,10 @@ class Layer:
     def bounds(self) -> Rect:
         """Around its pixels, or those of all the layers inside it."""
         return self.tiles.bounds
+
+    @property
+    def enabled_mask(self) -> Mask | None:
+        return self.mask if self.mask and self.mask.enabled else None
 
     @property
     def properties(self) -> dict[str, Any]:
@@ -122,6 +130,14 @@ class PaintLayer(Layer):
 @dataclass(frozen=True)
 class Group(Layer):
     children: tuple[Layer, ...] = ()  # bottom first
+
+    def __post_init__(self) -> None:
+        if self.depth > MAX_DEPTH:
+            raise InkdeskError(TOO_DEEP)
+
+    @cached_property
+    def depth(self) -> int:
+        return 1 + max((child.depth for child in self.children if isinstance(child, Group)), default=0)
 
     @property
     def bounds(self) -> Rect:

@@ -2,12 +2,16 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from studio.document.blend import masked
 from studio.document.geometry import Rect
-from studio.document.tiles import Pixels, Tiles
+from studio.document.selection import Selection
+from studio.document.tiles import Pixels, Tiles, tile_keys, tile_rect
+
+BLACK = (0, 0, 0)
 
 
 @dataclass(frozen=True)
@@ -22,16 +26,21 @@ class Mask:
     background: int = 255  # 255 or 0: what shows where there is no tile
     enabled: bool = True
 
-    @classmethod
-    def from_array(cls, shown: Pixels, x: int = 0, y: int = 0, background: int = 255) -> Mask:
-        """From H x W levels whose corner is at x, y; 255 shows the layer."""
-        rect = Rect(x, y, shown.shape[1], shown.shape[0])
-
-        def put(pixels: Pixels, part: Rect) -> None:
-            pixels[..., 3] = shown[part.within(rect)] ^ background
-
-        return cls(Tiles().edited(rect, put), background)
+    def painted(self, area: Selection, shows: bool) -> Mask:
+        """With the layer shown or hidden in an area, whose soft edge is kept."""
+        color = None if shows == bool(self.background) else BLACK
+        return replace(self, tiles=area.painted_on(self.tiles, color))
 
     def read(self, rect: Rect) -> Pixels:
         """H x W levels; 255 shows the layer."""
-        return self.tiles.read(rect)[..., 3] ^ np.uint8(self.background)
+        levels = np.full((rect.height, rect.width), self.background, np.uint8)
+        for key in tile_keys(rect):
+            if (tile := self.tiles.grid.get(key)) is not None:
+                part = tile_rect(key) & rect
+                levels[part.within(rect)] ^= tile[part.within(tile_rect(key))][..., 3]
+        return levels
+
+    def applied_to(self, pixels: Pixels, rect: Rect) -> Pixels:
+        """H x W x 4 pixels that cover `rect`, as they show through the mask. They may be the same array."""
+        untouched = self.background and not any(key in self.tiles.grid for key in tile_keys(rect))
+        return pixels if untouched else masked(pixels, self.read(rect))

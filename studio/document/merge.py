@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from functools import reduce
 
-from studio.document.arrange import active_run, editable, index_of
+from studio.document.arrange import active_run, check_unlocked, editable, index_of
 from studio.document.attachment import Attachment
 from studio.document.blend import PASS_THROUGH, masked
 from studio.document.compose import compose, own_pixels
@@ -20,7 +20,7 @@ def _gathered(into: Layer, layers: Iterable[Layer]) -> dict[str, Attachment]:
     data = dict(into.data)
     for layer in layers:
         for name, other in layer.data.items() if layer.id != into.id else ():
-            if other.strokes:
+            if other.strokes and "/" not in name:  # with a slash, it belongs to one result
                 kept = data.get(name, Attachment())
                 data[name] = replace(kept, strokes=kept.strokes + other.strokes)
     return data
@@ -39,9 +39,7 @@ def _merged(layers: Sequence[Layer], into: Layer) -> Layer:
     keys = {key for layer in shown for key in layer.tiles.grid}
     blocks = ((key, compose(layers, tile_rect(key))) for key in keys)
     tiles = Tiles().with_tiles({key: block.copy() for key, block in blocks if block is not None})
-    # An eraser acted on its own layer only, so it is settled before the strokes mix.
-    extent = Document(max(tiles.bounds.right, 1), max(tiles.bounds.bottom, 1), tuple(layers))
-    strokes = tuple(visible_strokes(extent, shown))
+    strokes = tuple(visible_strokes(Document(1, 1, tuple(layers))))
     return into.converted(PaintLayer, tiles=tiles, strokes=strokes, alpha_lock=into.alpha_lock, data=data)
 
 
@@ -58,6 +56,7 @@ def merged_down(document: Document) -> Document:
     """The active layer merged into the one below; a group is merged into one layer."""
     top = editable(document)
     if isinstance(top, Group):
+        check_unlocked(walk([top]))
         flat = replace(top, blend="normal") if top.blend == PASS_THROUGH else top
         return document.spliced(top.id, lambda _: [_merged(top.children, flat)])
     siblings = document.siblings(top.id)
@@ -67,12 +66,13 @@ def merged_down(document: Document) -> Document:
     below = replace(document, active_id=siblings[index - 1].id)
     if isinstance(lower := editable(below), Group):
         raise InkdeskError(f"“{lower.name}” is a group. Merge it into one layer first.")
+    into = replace(lower, mask=None, reference=lower.reference and top.reference)
     if top.clipped and not lower.clipped:  # the base's opacity applies to both
-        layer = _merged([replace(lower, opacity=1.0), top], lower)
+        layer = _merged([replace(lower, opacity=1.0), top], into)
     else:
         if lower.clipped and not top.clipped and (base := active_run(below)[0]) is not lower:
             lower = _cut_to(lower, base)
         pair = [replace(lower, clipped=False), replace(top, clipped=False)]
-        layer = _merged(pair, replace(lower, opacity=1.0, clipped=top.clipped))
+        layer = _merged(pair, replace(into, opacity=1.0, clipped=top.clipped))
     merged = document.spliced(top.id, lambda _: ()).spliced(lower.id, lambda _: [layer])
     return replace(merged, active_id=layer.id)

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from functools import reduce
+from operator import or_
 from typing import Any
-
-import numpy as np
-from numpy.typing import NDArray
 
 from studio.document.attachment import Attachment
 from studio.document.geometry import Rect
 from studio.document.layers import Group, Layer, PaintLayer, walk
+from studio.document.mask import Mask
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels, Tiles
 
-Loose = bytes | NDArray[Any]
 Stack = tuple[Layer, ...]
 WHITE = (255, 255, 255, 255)
 
@@ -41,13 +40,7 @@ def _spliced(layers: Stack, layer_id: int, swap: Callable[[Layer], Iterable[Laye
     return tuple(out)
 
 
-def _same_attachment(a: Loose, b: Loose) -> bool:
-    if isinstance(a, bytes) or isinstance(b, bytes):
-        return type(a) is type(b) and a == b
-    return a is b or (a.dtype == b.dtype and np.array_equal(a, b))
-
-
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Document:
     """`==` compares what is saved, so not the active layer or the selection."""
 
@@ -55,9 +48,9 @@ class Document:
     height: int
     layers: Stack  # bottom first, never empty
     dpi: float = 300.0
-    attachments: Mapping[str, Loose] = field(default_factory=dict)
-    active_id: int = 0  # an unknown id stands for the top layer
-    selection: Selection | None = None
+    active_id: int = field(default=0, compare=False)  # an unknown id stands for the top layer
+    selection: Selection | None = field(default=None, compare=False)
+    mask_id: int = field(default=0, compare=False)  # while this layer is active, tools paint on its mask
 
     @classmethod
     def blank(cls, width: int, height: int, dpi: float = 300.0) -> Document:
@@ -74,6 +67,11 @@ class Document:
         return Rect(0, 0, self.width, self.height)
 
     @property
+    def bounds(self) -> Rect:
+        """Around the canvas and all that lies outside it."""
+        return reduce(or_, (layer.bounds for layer in self.layers), self.rect)
+
+    @property
     def selected_rect(self) -> Rect:
         """The part of the canvas around the selection; all of it, if there is none."""
         return self.rect & self.selection.rect if self.selection else self.rect
@@ -81,6 +79,11 @@ class Document:
     @property
     def active(self) -> Layer:
         return self.find(self.active_id) or self.leaves()[-1]
+
+    @property
+    def active_mask(self) -> Mask | None:
+        """The mask that tools paint on, in place of the active layer."""
+        return self.active.enabled_mask if self.active.id == self.mask_id else None
 
     @property
     def clock(self) -> float:
@@ -130,25 +133,11 @@ class Document:
         return hidden
 
     def with_added(self, *layers: Layer, below: bool = False, at: int | None = None) -> Document:
-        """New layers, bottom first, next to the layer `at` or the active one; the last is active."""
-        anchor = (self.find(at) if at else None) or self.active
+        """New layers, bottom first, next to the layer `at` or the active one; the last is active.
+
+        If that is inside a locked group, they go next to the group.
+        """
+        lineage = self.lineage(at or 0) or self.lineage(self.active.id)
+        anchor = next((holder for holder in lineage if holder.locked), lineage[-1])
         added = self.spliced(anchor.id, lambda old: (*layers, old) if below else (old, *layers))
         return replace(added, active_id=layers[-1].id)
-
-    def with_attachment(self, name: str, value: Loose | None) -> Document:
-        """None removes it. An array is made read-only, not copied."""
-        attachments = {key: old for key, old in self.attachments.items() if key != name}
-        if isinstance(value, np.ndarray):
-            value.flags.writeable = False
-        if value is not None:
-            attachments[name] = value
-        return replace(self, attachments=attachments)
-
-    def __eq__(self, other: object) -> bool:
-        if not isinstance(other, Document):
-            return NotImplemented
-        return (
-            (self.rect, self.dpi, self.layers) == (other.rect, other.dpi, other.layers)
-            and self.attachments.keys() == other.attachments.keys()
-            and all(_same_attachment(a, other.attachments[k]) for k, a in self.attachments.items())
-        )

@@ -1,77 +1,72 @@
-"""The strokes that can still be seen, and their three order layers (Yu et al. 2019)."""
+"""Keeps a layer's strokes true to its pixels, and gives their three order layers (Yu et al. 2019)."""
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageDraw
 
 from studio.document.geometry import Rect
-from studio.document.layers import Layer
+from studio.document.layers import Layer, PaintLayer
+from studio.document.mask import Mask
 from studio.document.model import Document
 from studio.document.selection import Selection
-from studio.document.strokes import PRESSURE, Stroke, arc_lengths
-from studio.document.tiles import TILE, Tiles
+from studio.document.strokes import Stroke, arc_lengths
+from studio.document.tiles import Tiles, tile_rect
+
+ERASED_ALPHA = 8  # of 255: where an eraser leaves less, the stroke is gone
 
 Path = NDArray[np.float64]  # N x 2: x, y
-_ERASER_MAP = 1024  # longest side of the map of where erasers went
 
 
-def _on_ink(tiles: Tiles, points: Path) -> NDArray[np.bool_]:
-    cells, inside = np.divmod(np.floor(points).astype(int), TILE)
-    found = np.zeros(len(points), bool)
-    for key in set(map(tuple, cells.tolist())) & tiles.grid.keys():
-        here = (cells == key).all(axis=1)
-        found[here] = tiles.grid[key][inside[here, 1], inside[here, 0], 3] > 0
-    return found
+def with_stroke(layer: PaintLayer, stroke: Stroke, tiles: Tiles, selection: Selection | None) -> PaintLayer:
+    """The layer after a stroke that turned its pixels into `tiles`.
 
-
-def as_painted(stroke: Stroke, layer: Layer, selection: Selection | None) -> list[Stroke]:
-    """The parts of a new stroke that the selection and the layer's alpha lock let through."""
+    Only the parts that the selection and alpha lock let through are recorded. An eraser is not: it cuts
+    the strokes that it erased, so that neither a file nor a replay holds them.
+    """
+    if stroke.brush.kind == "eraser":
+        return replace(layer, tiles=tiles, strokes=tuple(_not_erased(layer, tiles)))
     keep = selection.contains(stroke.points) if selection else np.ones(len(stroke.samples), bool)
     if layer.alpha_lock:
-        keep &= _on_ink(layer.tiles, stroke.points) & (stroke.brush.kind != "eraser")
-    return stroke.pieces(keep)
+        keep &= layer.tiles.alpha_at(stroke.points) > 0
+    return replace(layer, tiles=tiles, strokes=(*layer.strokes, *stroke.pieces(keep)))
 
 
-def _surviving(layer: Layer, canvas: Rect) -> Iterator[Stroke]:
-    """Newest first. Pixels alone can't tell an erased stroke from one drawn there later."""
-    scale = min(_ERASER_MAP / max(canvas.width, canvas.height), 1)
-    size = math.ceil(canvas.width * scale), math.ceil(canvas.height * scale)
-    erasers = Image.new("1", size)
-    pen = ImageDraw.Draw(erasers)
-    erased: NDArray[np.bool_] | None = None
-    for stroke in reversed(layer.strokes):
-        points = stroke.points * scale
-        if stroke.brush.kind != "eraser":
-            erased = np.asarray(erasers) if erased is None else erased
-            x, y = points.astype(int).clip(0, np.subtract(size, 1)).T
-            keep = _on_ink(layer.tiles, stroke.points) & ~erased[y, x]
-            yield from reversed(stroke.pieces(keep))
-        elif stroke.brush.opacity > 0.9 and stroke.brush.hardness >= 0.5:
-            pressure = np.median(stroke.samples[:, PRESSURE])
-            width = round(stroke.brush.size * scale * (0.5 + 0.5 * pressure))
-            pen.line(points.ravel().tolist(), 1, max(width, 1), "curve")
-            erased = None
+def _not_erased(layer: PaintLayer, tiles: Tiles) -> Iterator[Stroke]:
+    changed = reduce(or_, map(tile_rect, tiles.differing(layer.tiles)), Rect())
+    for stroke in layer.strokes:
+        if stroke.bounds & changed:
+            before = layer.tiles.alpha_at(stroke.points)
+            if (gone := tiles.alpha_at(stroke.points) < before.clip(max=ERASED_ALPHA)).any():
+                yield from (
+                    it for it in stroke.pieces(~gone) if tiles.alpha_at(it.points).max() >= ERASED_ALPHA
+                )
+                continue
+        yield stroke
 
 
-def visible_strokes(document: Document, layers: Iterable[Layer] | None = None) -> list[Stroke]:
-    """What is left of the strokes on the visible layers, or on `layers`, in drawing order.
+def _shown_strokes(layers: Sequence[Layer], outer: Sequence[Mask] = ()) -> Iterator[Stroke]:
+    for layer in filter(lambda it: it.visible, layers):
+        masks = [*outer, layer.enabled_mask] if layer.enabled_mask else outer
+        yield from _shown_strokes(layer.children, masks)
+        for stroke in layer.strokes:
+            keep = layer.tiles.alpha_at(stroke.points) > 0
+            for mask in masks:
+                keep &= mask.tiles.alpha_at(stroke.points) ^ mask.background > 0
+            yield from stroke.pieces(keep)
 
-    A stroke that an eraser cut comes back as its pieces.
-    """
-    chosen = document.walk(visible_only=True) if layers is None else layers
-    strokes = [
-        stroke
-        for layer in chosen
-        if layer.strokes
-        for stroke in reversed(list(_surviving(layer, document.rect)))
-    ]
-    return sorted(strokes, key=lambda stroke: stroke.start)
+
+def visible_strokes(document: Document) -> list[Stroke]:
+    """The pieces of strokes that show, on visible layers and through masks, in drawing order."""
+    return sorted(_shown_strokes(document.layers), key=lambda stroke: stroke.start)
 
 
 def _first_part(paths: Sequence[Path], fraction: float) -> list[Path]:
+    """The paths up to a fraction of their whole length."""
     arcs = [arc_lengths(path) for path in paths]
     left = fraction * sum(arc[-1] for arc in arcs)
     kept: list[Path] = []

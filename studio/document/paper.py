@@ -2,14 +2,15 @@
 
 from dataclasses import replace
 
-from studio.document.layers import Group, Layer
+from studio.document.layers import Group, Layer, PaintLayer
 from studio.document.model import Document
 
 
 def paper(document: Document) -> Layer | None:
     """The bottom layer, if it is a plain white sheet the size of the canvas."""
     bottom = document.layers[0]
-    return bottom if len(document.layers) > 1 and bottom.tiles.white_rect == document.rect else None
+    plain = len(document.layers) > 1 and isinstance(bottom, PaintLayer)
+    return bottom if plain and bottom.tiles.white_rect == document.rect else None
 
 
 def on_paper(document: Document) -> Document:

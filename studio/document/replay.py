@@ -12,16 +12,17 @@ from studio.document.layers import Layer, PaintLayer
 from studio.document.model import Document
 from studio.document.strokes import TIME, Stroke, arc_lengths
 from studio.document.tiles import Pixels
-from studio.document.transform import rescaled
+from studio.document.transform import rescaled, trimmed
 from studio.errors import InkdeskError
 
 _LONGEST_PAUSE = 0.25  # seconds
 _SPEED = 2.0  # the least by which time is sped up
+_SAMPLE_SPACING = 2  # pixels; a reduced frame shows no more
 
 
 def _thinned(stroke: Stroke) -> Stroke:
-    """About one sample for every two pixels; a reduced frame shows no more."""
-    steps = arc_lengths(stroke.points) // 2
+    """With about one sample in each `_SAMPLE_SPACING`."""
+    steps = arc_lengths(stroke.points) // _SAMPLE_SPACING
     keep = np.diff(steps, prepend=-1) > 0
     keep[-1] = True
     return Stroke(stroke.brush, stroke.samples[keep])
@@ -43,16 +44,14 @@ def _cues(document: Document, drawn_on: list[int]) -> dict[int, list[Layer]]:
     layer above it, and failing that takes the place of the hidden roughs.
     """
     ends = {layer_id: number + 1 for number, layer_id in enumerate(drawn_on)}
-    hidden = ends.keys() - {layer.id for layer in document.walk(visible_only=True)}
-    cue = roughs_end = max((ends[layer_id] for layer_id in hidden), default=len(drawn_on))
+    shown = {layer.id for layer in document.walk(visible_only=True)}
+    cue = roughs_end = max((ends[layer_id] for layer_id in ends.keys() - shown), default=len(drawn_on))
     cues = defaultdict(list)
     for layer in reversed(document.leaves()):
         if layer.strokes:
             cue = drawn_on.index(layer.id)
-            end = roughs_end if layer.id in hidden else ends[layer.id]
-            cues[end].append(replace(layer, visible=layer.id not in hidden))
-        else:
-            cues[cue].append(layer)
+        when = ends.get(layer.id, cue) if layer.id in shown else roughs_end
+        cues[when].append(replace(layer, visible=layer.id in shown))
     return cues
 
 
@@ -63,9 +62,9 @@ def check_replayable(document: Document) -> None:
 
 def replay_frames(document: Document, side: int, most: int, fps: float) -> Iterator[tuple[float, Pixels]]:
     """The fraction done and an RGBA frame, for up to `most` frames. The last is the drawing as it is."""
-    check_replayable(document)
+    check_replayable(document := trimmed(document))
     scale = min(side / max(document.width, document.height), 1)
-    final = rescaled(document, max(round(document.width * scale), 1), max(round(document.height * scale), 1))
+    final = rescaled(document, *(max(round(length * scale), 1) for length in document.rect[2:]))
     drawn = [(_thinned(stroke), layer.id) for layer in final.walk() for stroke in layer.strokes]
     drawn.sort(key=lambda pair: pair[0].start)
     times = np.concatenate([stroke.samples[:, TIME] for stroke, _ in drawn])

@@ -8,9 +8,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
+from studio.document.blend import Color, inked
 from studio.document.geometry import Rect
 from studio.document.strokes import Stroke
-from studio.document.tiles import Pixels
+from studio.document.tiles import Pixels, Tiles
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +54,7 @@ class Selection:
         return out
 
     def contains(self, points: NDArray[np.float64]) -> NDArray[np.bool_]:
+        """For each of N x 2 points, whether it is more than half selected."""
         x, y = (np.floor(points).astype(int) - self.rect[:2]).T
         inside: NDArray[np.bool_] = (x >= 0) & (x < self.rect.width)
         inside &= (y >= 0) & (y < self.rect.height)
@@ -62,6 +64,14 @@ class Selection:
     def cut(self, strokes: Iterable[Stroke], inside: bool = True) -> tuple[Stroke, ...]:
         """The pieces of the strokes that lie inside the selection, or those outside it."""
         return tuple(piece for it in strokes for piece in it.pieces(self.contains(it.points) == inside))
+
+    def painted_on(self, tiles: Tiles, color: Color | None, alpha_lock: bool = False) -> Tiles:
+        """`tiles` with the selected area in one colour; no colour erases it."""
+
+        def paint(pixels: Pixels, part: Rect) -> None:
+            pixels[:] = inked(pixels, self.read(part), color, alpha_lock)
+
+        return tiles.edited(self.rect, paint)
 
     def plus(self, other: Selection) -> Selection:
         rect = self.rect | other.rect

@@ -3,9 +3,12 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
+
+from studio.document.geometry import Rect
 
 # Columns of `Stroke.samples`: canvas pixels, 0 to 1, degrees, and seconds on the drawing's clock.
 X, Y, PRESSURE, TILT_X, TILT_Y, TIME = range(6)
@@ -26,7 +29,7 @@ class Brush:
     hardness: float = 1.0  # 0 fades from the centre, like an airbrush
 
 
-@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
+@dataclass(frozen=True, eq=False)
 class Stroke:
     brush: Brush
     samples: NDArray[np.float64]  # N x 6, read-only
@@ -40,6 +43,11 @@ class Stroke:
     def points(self) -> NDArray[np.float64]:
         """N x 2: x, y."""
         return self.samples[:, :2]
+
+    @cached_property
+    def bounds(self) -> Rect:
+        """Around its points, without the brush's width."""
+        return Rect.around_points(self.points).grown(1)
 
     @property
     def start(self) -> float:

@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 
 from studio.document.geometry import Rect
 
-TILE = 128
+TILE = 128  # pixels a side
+FAINTEST = 1 << 24  # the lowest pixel that is not clear, as a little-endian uint32: alpha is its top byte
+SOLID_ALPHA = 60  # mean alpha above which tiles hold a picture or flat colour, and not lines
 
 Pixels = NDArray[np.uint8]
 Key = tuple[int, int]
@@ -38,13 +40,18 @@ def _solid(packed: int) -> Pixels:
 
 
 def _sealed(tile: Pixels) -> Pixels | None:
-    """The tile as it is stored: nothing if it is clear, one shared array if it is one colour."""
+    """The tile as it is stored: nothing if it is clear, one shared array if it is one colour.
+
+    Clear pixels lose their colour, so that no file holds the picture that was cut or erased away.
+    """
     packed = tile.view("<u4")
-    highest = packed.max()
-    if highest < 1 << 24:  # alpha is the top byte
+    lowest, highest = packed.min(), packed.max()
+    if highest < FAINTEST:
         return None
-    if highest == packed.min():
+    if highest == lowest:
         return _solid(int(highest))
+    if lowest < FAINTEST and (packed - 1).min() < FAINTEST - 1:  # 0 wraps around to the highest number
+        tile = (packed * (packed >= FAINTEST)).view(np.uint8)
     tile.flags.writeable = False
     return tile
 
@@ -63,14 +70,7 @@ class Tiles:
     @classmethod
     def filled(cls, rect: Rect, color: tuple[int, int, int, int]) -> Tiles:
         solid = _solid(int.from_bytes(bytes(color), "little"))
-        inner = {key: solid for key in tile_keys(rect) if tile_rect(key) & rect == tile_rect(key)}
-        rim = {
-            key: tile
-            for key in tile_keys(rect)
-            if key not in inner
-            for tile in cls({key: solid}).cropped(rect).grid.values()
-        }
-        return cls(inner | rim)
+        return cls(dict.fromkeys(tile_keys(rect), solid)).cropped(rect)
 
     def read(self, rect: Rect) -> Pixels:
         """A new H x W x 4 array."""
@@ -90,6 +90,15 @@ class Tiles:
         if len(keys) == 1:
             return self.grid[keys[0]][rect.within(tile_rect(keys[0]))]
         return self.read(rect)
+
+    def alpha_at(self, points: NDArray[np.float64]) -> Pixels:
+        """The alpha of the pixel under each of N x 2 points."""
+        cells, inside = np.divmod(np.floor(points).astype(int), TILE)
+        alpha = np.zeros(len(points), np.uint8)
+        for key in set(map(tuple, cells.tolist())) & self.grid.keys():
+            here = (cells == key).all(axis=1)
+            alpha[here] = self.grid[key][inside[here, 1], inside[here, 0], 3]
+        return alpha
 
     def edited(self, rect: Rect, edit: Callable[[Pixels, Rect], object]) -> Tiles:
         """Tile by tile, `edit(pixels, part)` changes in place a copy of each part of `rect`."""
@@ -168,7 +177,9 @@ class Tiles:
     @cached_property
     def is_solid(self) -> bool:
         """Whether it is a picture or flat colour, and not lines on a clear ground."""
-        return bool(self.grid and np.mean([tile[::8, ::8, 3].mean() for tile in self.grid.values()]) > 60)
+        return bool(
+            self.grid and np.mean([tile[::8, ::8, 3].mean() for tile in self.grid.values()]) > SOLID_ALPHA
+        )
 
     @cached_property
     def white_rect(self) -> Rect | None:
@@ -183,14 +194,10 @@ class Tiles:
         return bool(self.grid)
 
     def __eq__(self, other: object) -> bool:
-        """The same to the eye: the colour of a clear pixel does not count."""
-        if not isinstance(other, Tiles):
-            return NotImplemented
-        for key in self.differing(other):
-            mine, theirs = self.read(tile_rect(key)), other.read(tile_rect(key))
-            if (mine != theirs)[(mine[..., 3] | theirs[..., 3]) > 0].any():
-                return False
-        return True
+        return isinstance(other, Tiles) and all(
+            np.array_equal(self.read(tile_rect(key)), other.read(tile_rect(key)))
+            for key in self.differing(other)
+        )
 
     def __repr__(self) -> str:
         return f"Tiles({len(self.grid)} in {self.bounds})"

@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from studio.document.arrange import editable, paintable
-from studio.document.blend import Color, inked
+from studio.document.blend import Color
 from studio.document.geometry import Rect, check_size
 from studio.document.layers import Group, Layer, PaintLayer
 from studio.document.model import WHITE, Document
 from studio.document.paper import paper
 from studio.document.selection import Selection
-from studio.document.tiles import Pixels, Tiles
+from studio.document.tiles import Tiles
 from studio.document.warp import Matrix, warped
 
 
@@ -33,7 +33,9 @@ def _warped(layer: Layer, matrix: Matrix) -> Layer:
 
 
 def layer_warped(layer: Layer, matrix: Matrix) -> Layer:
-    """A whole layer or group through the matrix, whatever is locked in it."""
+    """A layer or group put through a 2 x 3 affine matrix with its masks and data, whatever is locked."""
+    if np.array_equal(matrix, np.eye(2, 3)):
+        return layer
     return _each(layer, lambda it: _warped(it, matrix), spare_locked=False)
 
 
@@ -43,7 +45,8 @@ def _part(layer: Layer, selection: Selection | None, inside: bool) -> Layer:
         data = {
             name: replace(it, strokes=selection.cut(it.strokes, inside)) for name, it in layer.data.items()
         }
-        return replace(layer.cut(selection, inside), data=data)
+        layer = layer.cut(selection, inside)
+        return replace(layer, data=data if layer.bounds else {})
     if inside:
         return layer
     if isinstance(layer, PaintLayer):
@@ -113,41 +116,47 @@ def flipped(document: Document, horizontal: bool) -> Document:
 
 def flooded(document: Document, color: Color) -> Document:
     """With the selection, or else the whole canvas, of the active layer in one colour."""
-    layer = paintable(document)
-    selection = document.selection or Selection.of_rect(document.rect)
-    assert selection
+    layer, rect = paintable(document), document.selected_rect
+    if not (area := Selection.of_rect(rect)):
+        return document
+    area = Selection(rect, document.selection.read(rect)) if document.selection else area
+    strokes = layer.strokes if layer.alpha_lock else area.cut(layer.strokes, inside=False)
+    return document.with_layer(
+        layer.id, tiles=area.painted_on(layer.tiles, color, layer.alpha_lock), strokes=strokes
+    )
 
-    def paint(pixels: Pixels, part: Rect) -> None:
-        pixels[:] = inked(pixels, selection.read(part), color, layer.alpha_lock)
 
-    return document.with_layer(layer.id, tiles=layer.tiles.edited(selection.rect & document.rect, paint))
+def trimmed(document: Document) -> Document:
+    """Without what lies outside the canvas, on locked layers too."""
+    canvas = Selection.of_rect(document.rect)
+    layers = (
+        _each(layer, lambda it: _part(it, canvas, True), spare_locked=False) for layer in document.layers
+    )
+    return replace(document, layers=tuple(layers))
 
 
-def _on_new_canvas(document: Document, width: int, height: int, change: Callable[[Layer], Layer]) -> Document:
+def _on_new_canvas(document: Document, width: int, height: int, matrix: Matrix) -> Document:
+    """With every layer put through the matrix, but for the paper, which covers the new canvas."""
     check_size(width, height)
     sheet = paper(document)
-    layers = tuple(
-        layer.converted(PaintLayer, tiles=Tiles.filled(Rect(0, 0, width, height), WHITE))
-        if layer is sheet
-        else _each(layer, change, spare_locked=False)
-        for layer in document.layers
-    )
-    return replace(document, width=width, height=height, layers=layers, selection=None)
+    bare = document.with_layer(sheet.id, tiles=Tiles()) if sheet else document
+    layers = tuple(layer_warped(layer, matrix) for layer in bare.layers)
+    document = replace(document, width=width, height=height, layers=layers, selection=None)
+    return document.with_layer(sheet.id, tiles=Tiles.filled(document.rect, WHITE)) if sheet else document
 
 
 def reframed(document: Document, rect: Rect) -> Document:
     """With `rect` as its canvas. Pixels outside are kept, and come back if the canvas grows again."""
     shift = np.array([[1.0, 0, -rect.x], [0, 1, -rect.y]])
-    change = (lambda layer: _warped(layer, shift)) if rect.x or rect.y else (lambda layer: layer)
-    return _on_new_canvas(document, rect.width, rect.height, change)
+    return _on_new_canvas(document, rect.width, rect.height, shift)
 
 
 def rescaled(document: Document, width: int, height: int) -> Document:
     scale = np.array([[width / document.width, 0, 0], [0, height / document.height, 0]])
-    return _on_new_canvas(document, width, height, lambda layer: _warped(layer, scale))
+    return _on_new_canvas(document, width, height, scale)
 
 
 def turned(document: Document, clockwise: bool) -> Document:
     """The whole drawing, by a quarter."""
     turn = [[0.0, -1, document.height], [1, 0, 0]] if clockwise else [[0.0, 1, 0], [-1, 0, document.width]]
-    return _on_new_canvas(document, document.height, document.width, lambda it: _warped(it, np.array(turn)))
+    return _on_new_canvas(document, document.height, document.width, np.array(turn))

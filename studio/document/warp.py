@@ -10,6 +10,7 @@ from studio.document.tiles import TILE, Key, Pixels, Tiles
 
 Matrix = NDArray[np.float64]  # 2 x 3, from old canvas positions to new ones
 _BLOCK = 2 * TILE
+_AVERAGING_SCALE = 0.7  # below this, sampling alone would skip pixels and break thin lines
 
 
 def _is_whole(values: NDArray[np.float64]) -> bool:
@@ -58,7 +59,7 @@ def warped(tiles: Tiles, matrix: Matrix) -> Tiles:
     target = Rect.around_points(corners.round()) if hard else Rect.around_points(corners).grown(1)
     check_size(max(target.width, 1), max(target.height, 1))
     stretch = np.hypot(*linear)
-    if stretch.min() < 0.7:  # sampling alone would skip pixels, and break thin lines
+    if stretch.min() < _AVERAGING_SCALE:
         size = np.maximum(np.minimum(stretch, 1) * source[2:], 1).round().astype(int)
         pixels = cv2.cvtColor(tiles.read(source), cv2.COLOR_RGBA2mRGBA)
         pixels = cv2.resize(pixels, size.tolist(), interpolation=cv2.INTER_AREA)

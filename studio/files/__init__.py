@@ -1,3 +1,5 @@
-"""Pictures and drawings on disk: reading, atomic writing, autosave."""
+"""Pictures and drawings on disk: a table of formats, atomic writing, autosave."""
 
-LAYERED_SUFFIXES = frozenset({".ora", ".psd", ".psb", ".kra"})
+from studio.files.formats import FORMATS
+
+LAYERED_SUFFIXES = frozenset(suffix for it in FORMATS if it.read_drawing for suffix in it.suffixes)

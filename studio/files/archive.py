@@ -1,13 +1,17 @@
 """Reading the zip files behind OpenRaster and Krita, within a limit on what they unpack to."""
 
 import gzip
+import io
 import threading
 import zipfile
 from typing import IO
 from xml.etree import ElementTree
 
+import numpy as np
+
 from studio.errors import InkdeskError
 
+# Bytes beyond the file's own size. Inkdesk stores entries as they are, so its own files are never too large.
 MAX_UNPACKED = 4 << 30
 _MAX_XML = 16 << 20
 _BLOCK = 1 << 20
@@ -23,7 +27,8 @@ class Archive:
             _plain(entry.filename): entry for entry in self._zip.infolist() if not entry.is_dir()
         }
         self.unread = set(self._entries)
-        self._room = MAX_UNPACKED
+        self.size = file.seek(0, io.SEEK_END)
+        self._room = MAX_UNPACKED + self.size
         self._turn = threading.Lock()
         # zipfile never gives more of an entry than the size listed for it.
         self._spend(sum(entry.file_size for entry in self._entries.values()))
@@ -41,7 +46,9 @@ class Archive:
             return file.read()
 
     def xml(self, name: str) -> ElementTree.Element:
-        if self._entries[name].file_size > _MAX_XML:
+        if name not in self:
+            raise InkdeskError("it is a zip file, but not an OpenRaster or Krita drawing")
+        if self._entries[name].file_size > _MAX_XML + self.size:
             raise InkdeskError(f"its {name} is over the limit of {_MAX_XML >> 20} MB")
         with self.open(name) as file:
             return ElementTree.parse(file).getroot()
@@ -54,6 +61,9 @@ class Archive:
                 self._spend(len(block))
                 blocks.append(block)
         return b"".join(blocks)
+
+    def array(self, name: str) -> np.ndarray:
+        return np.load(io.BytesIO(self.gunzipped(name)), allow_pickle=False)
 
     def _spend(self, size: int) -> None:
         self._room -= size

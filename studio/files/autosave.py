@@ -7,7 +7,7 @@ process dies, however it dies, so a folder that can be locked is one that was le
 import json
 import secrets
 import shutil
-import threading
+import zipfile
 from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
@@ -16,62 +16,59 @@ from filelock import FileLock
 
 from studio.document import Document
 from studio.errors import InkdeskError
-from studio.files.atomic import cause_of, write_atomically
+from studio.files.atomic import cause_of
 from studio.files.drawings import open_drawing
+from studio.files.location import Location, modified_at
+from studio.files.ora.version1 import autosave_location
 from studio.files.ora.writer import write_ora
 from studio.paths import data_folder
 
 
 class Autosave:
-    """One window's store. Its methods block, and may be called from any thread."""
+    """One window's store. Its methods block; call them from one thread at a time."""
 
     def __init__(self, folder: Path | None = None) -> None:
         self._folder = folder or _root() / secrets.token_hex(8)
-        self._drawing, self._about = self._folder / "drawing.ora", self._folder / "about.json"
-        self._lock_path = self._folder.with_suffix(".lock")
+        self._drawing, self._lock_path = self._folder / "drawing.ora", self._folder.with_suffix(".lock")
         self._owner = FileLock(self._lock_path, blocking=False, thread_local=False)
-        self._busy = threading.Lock()
 
     @property
-    def original(self) -> Path | None:
-        """The file that the saved drawing belongs to, if it has one."""
-        with suppress(OSError, ValueError, KeyError, TypeError):
-            return Path(json.loads(self._about.read_bytes())["original"])
-        return None
+    def location(self) -> Location:
+        """Where the saved drawing belongs. If its file has been written since, it is no longer tied to it."""
+        found = Location()
+        with suppress(OSError, ValueError, TypeError, zipfile.BadZipFile, InkdeskError):
+            with zipfile.ZipFile(self._drawing) as archive:
+                comment = archive.comment
+            found = Location.from_json(json.loads(comment)) if comment else autosave_location(self._drawing)
+        if modified_at(found.path) in (None, found.stamp):
+            return found
+        return Location(f"{found.name} (recovered)", source=found.path)
 
     @property
     def saved_at(self) -> datetime:
         return datetime.fromtimestamp(self._drawing.stat().st_mtime)
 
-    def save(self, document: Document, original: Path | None = None) -> None:
-        with self._busy:
-            try:
-                self._claim()
-            except OSError as error:
-                raise InkdeskError(f"Cannot autosave in {self._folder.parent}: {cause_of(error)}.") from error
-            original = original and original.absolute()
-            # No moment may pair one drawing with another's file: a recovered Save would overwrite it.
-            if original != self.original:
-                self._about.unlink(missing_ok=True)
-            write_ora(document, self._drawing, preview=False)
-            if original != self.original:
-                write_atomically(self._about, json.dumps({"version": 1, "original": str(original)}))
+    def save(self, document: Document, location: Location = Location()) -> None:  # noqa: B008
+        try:
+            self._claim()
+        except OSError as error:
+            raise InkdeskError(f"Cannot autosave in {self._folder.parent}: {cause_of(error)}.") from error
+        # In the one file, so that no crash can pair a drawing with another's location.
+        write_ora(document, self._drawing, autosave=json.dumps(location, default=str).encode())
 
     def load(self) -> Document:
         return open_drawing(self._drawing).document
 
     def discard(self) -> None:
         """Forget the saved drawing. The store can be used again."""
-        with self._busy:
-            shutil.rmtree(self._folder, ignore_errors=True)
+        shutil.rmtree(self._folder, ignore_errors=True)
 
     def close(self) -> None:
         """Let go, so that a drawing that was not discarded is offered at the next start."""
-        with self._busy:
-            self._owner.release()
-            if not self._folder.exists():
-                with suppress(OSError):
-                    self._lock_path.unlink()
+        self._owner.release()
+        if not self._folder.exists():
+            with suppress(OSError):
+                self._lock_path.unlink()
 
     def _claim(self) -> None:
         if not self._owner.is_locked:

@@ -1,47 +1,26 @@
 """What every reader shares: the limits, the decoder of flat pictures, and the wording of failures."""
 
 import os
-import warnings
-from collections.abc import Iterator
+import threading
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import IO
 
-import pillow_heif
-from PIL import Image, PngImagePlugin, UnidentifiedImageError
+from PIL import Image, PngImagePlugin
 
 from studio.document.geometry import MAX_PIXELS, check_size
+from studio.document.layers import TOO_DEEP
 from studio.errors import InkdeskError
 from studio.files.atomic import cause_of
+from studio.files.formats import UnreadableError, by_content
 from studio.files.srgb import to_srgb8
 
-MAX_LAYER_PIXELS = 4_000_000_000
-"""Of all the layers of one drawing together."""
+MAX_LAYER_PIXELS = 4_000_000_000  # of all the layers in one file
+_PIXELS_PER_BYTE = 260  # more than deflate can pack of RGBA, so a file that Inkdesk wrote is always within it
 
-FORMATS = {
-    ".png": "PNG",
-    ".jpg": "JPEG",
-    ".jpeg": "JPEG",
-    ".jpe": "JPEG",
-    ".jfif": "JPEG",
-    ".webp": "WEBP",
-    ".tif": "TIFF",
-    ".tiff": "TIFF",
-    ".bmp": "BMP",
-    ".gif": "GIF",
-    ".avif": "AVIF",
-    ".heic": "HEIF",
-    ".heif": "HEIF",
-    ".hif": "HEIF",
-}
-_TIFF_SIGNATURES = (b"II*\0", b"MM\0*")
-
-pillow_heif.register_heif_opener(thumbnails=False, depth_images=False, aux_images=False)
-# Pillow's own limit is under half of ours, and Photoshop writes more XMP than it would unpack.
-Image.MAX_IMAGE_PIXELS = MAX_PIXELS
-PngImagePlugin.MAX_TEXT_CHUNK = PngImagePlugin.MAX_TEXT_MEMORY
-warnings.simplefilter("ignore", Image.DecompressionBombWarning)
-warnings.filterwarnings("ignore", category=UserWarning, module=r"PIL\.TiffImagePlugin")
+_lifting = threading.Lock()
 
 
 @contextmanager
@@ -59,43 +38,60 @@ def reading(path: str | os.PathLike[str]) -> Iterator[IO[bytes]]:
 
 
 def identify(file: IO[bytes]) -> Image.Image:
-    """A flat picture of a permitted size, of which only the header has been read."""
+    """A flat picture of which only the header has been read. Unlike `Image.open`, it takes any size."""
+    found = by_content(file)
     try:
-        image = Image.open(file, formats=list(dict.fromkeys(FORMATS.values())))
-    except UnidentifiedImageError as error:
-        file.seek(0)
-        if file.read(4) in _TIFF_SIGNATURES:
-            raise InkdeskError(
-                "this TIFF is damaged, or of a rare kind such as floating-point colour; save it as a PNG"
-            ) from error
-        raise
-    check_size(*image.size)
-    return image
+        return resolve_name(found.pillow_class)(file)
+    except SyntaxError as error:
+        rare = ", or of a rare kind such as floating-point colour; save it as a PNG" * (found.name == "TIFF")
+        raise UnreadableError(f"this {found.name} is damaged{rare}") from error
 
 
 def decode(file: IO[bytes], at_least: int | None = None) -> Image.Image:
-    image = identify(file)
-    if at_least:
-        image.draft(None, (at_least, at_least))
-    return to_srgb8(image)
+    """A flat picture in 8-bit sRGB.
+
+    Pillow's limits on pixels and on a PNG's text are below what scanners and Photoshop write. They belong to
+    the calling program, so they are lifted only for a file that needs it, and only while it is read.
+    """
+
+    def decoded() -> Image.Image:
+        image = identify(file)
+        check_size(*image.size)
+        if image.format in ("TIFF", "GIF") and 0 < (Image.MAX_IMAGE_PIXELS or 0) < image.width * image.height:
+            raise Image.DecompressionBombError  # loading it would warn
+        if at_least:
+            image.draft(None, (at_least, at_least))
+        return to_srgb8(image)
+
+    try:
+        return decoded()
+    except (Image.DecompressionBombError, ValueError):
+        with _lifting:
+            limits = Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK
+            Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK = MAX_PIXELS, PngImagePlugin.MAX_TEXT_MEMORY
+            try:
+                return decoded()
+            finally:
+                Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK = limits
 
 
-def check_layer_sizes(sizes: list[tuple[int, int]]) -> None:
+def check_layer_sizes(sizes: Iterable[tuple[int, int]], file_size: int = 0) -> None:
+    """Refuses layers that are too large, or together far larger than a file of that size could need."""
+    total = 0
     for width, height in sizes:
         check_size(max(width, 1), max(height, 1))
-    if sum(width * height for width, height in sizes) > MAX_LAYER_PIXELS:
+        total += width * height
+    if total > max(MAX_LAYER_PIXELS, file_size * _PIXELS_PER_BYTE):
         raise InkdeskError(
             f"its layers together are over the limit of {MAX_LAYER_PIXELS // 10**9} gigapixels"
         )
 
 
 def _why_unreadable(error: Exception) -> str:
-    if isinstance(error, InkdeskError):
-        return str(error)
-    if isinstance(error, OSError) and error.errno:
+    if isinstance(error, RecursionError):
+        error = InkdeskError(TOO_DEEP)
+    if isinstance(error, InkdeskError | UnreadableError) or (isinstance(error, OSError) and error.errno):
         return cause_of(error)
-    if isinstance(error, UnidentifiedImageError):
-        return "it is damaged, or not a picture in a format that Inkdesk reads"
     if isinstance(error, Image.DecompressionBombError):
         return f"it is over the limit of {MAX_PIXELS // 10**6} megapixels"
     if isinstance(error, MemoryError):

@@ -1,20 +1,19 @@
 """Turning other programs' layers into ours, and saying what that loses."""
 
-from dataclasses import replace
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import numpy as np
 from PIL import Image
 
-from studio.document import TILE, Document, Group, Layer, PaintLayer, Pixels, Rect, Tiles, flatten
-from studio.document.blend import scaled
+from studio.document import TILE, Document, PaintLayer, Tiles, flatten
+from studio.errors import InkdeskError
 from studio.files.bands import bands
 from studio.files.srgb import dpi_of
 
-SCREEN_DPI = 72.0
-"""What other programs assume of a file that states no resolution."""
+SCREEN_DPI = 72.0  # what other programs assume of a file that states no resolution
 
 DEEP_COLOUR = "Colour of more than 8 bits a channel is reduced to 8."
-MASKS_APPLIED = "Masks are applied to their layers, and can no longer be edited."
 OTHER_COLOURS = "Colours are converted to sRGB."
 _NAMES_SHOWN = 4
 
@@ -31,6 +30,16 @@ class Losses:
     def add_blend_mode(self, mode: str, layer: str) -> None:
         self.add(f"The blend mode {mode} is shown as normal.", layer)
 
+    @contextmanager
+    def if_damaged(self, sentence: str, layer: str | None = None) -> Iterator[None]:
+        """Turns a failure in the block into a loss, so that one entry doesn't cost the whole drawing."""
+        try:
+            yield
+        except (InkdeskError, MemoryError):  # past a limit
+            raise
+        except Exception:
+            self.add(sentence, layer)
+
     def sentences(self) -> tuple[str, ...]:
         return tuple(sentence + _listed(names) for sentence, names in self._layers.items())
 
@@ -39,23 +48,6 @@ def _listed(names: list[str]) -> str:
     shown = ", ".join(f"“{name}”" for name in names[:_NAMES_SHOWN])
     more = f" and {len(names) - _NAMES_SHOWN} more" if len(names) > _NAMES_SHOWN else ""
     return f" ({shown}{more})" if names else ""
-
-
-def masked(layer: Layer, mask: Pixels, x: int, y: int, outside: int) -> Layer:
-    """The layer, or each one in a group, seen through an H x W mask whose corner is at x, y."""
-    if isinstance(layer, Group):
-        # A clipped layer takes its shape from its base, and would be masked twice.
-        inner = (child if child.clipped else masked(child, mask, x, y, outside) for child in layer.children)
-        return replace(layer, children=tuple(inner))
-    covered = Rect(x, y, mask.shape[1], mask.shape[0])
-
-    def apply(pixels: Pixels, part: Rect) -> None:
-        shown = np.full(pixels.shape[:2], outside, np.uint8)
-        if both := part & covered:
-            shown[both.within(part)] = mask[both.within(covered)]
-        pixels[..., 3] = scaled(pixels[..., 3], shown)
-
-    return layer.converted(PaintLayer, tiles=layer.tiles.edited(layer.tiles.bounds, apply))
 
 
 def to_tiles(image: Image.Image, x: int = 0, y: int = 0) -> Tiles:

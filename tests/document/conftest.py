@@ -3,6 +3,7 @@ import pytest
 
 from studio.document import Brush, Stroke
 from studio.document.brush import paint_stroke
+from studio.document.order import with_stroke
 
 
 @pytest.fixture(scope="session")
@@ -18,6 +19,6 @@ def draw():
         stroke = Stroke(Brush(**{"kind": "ink", "size": 4, "color": (0, 0, 0)} | brush), samples)
         layer = document.active
         tiles = paint_stroke(layer.tiles, stroke, document.rect, document.selection, layer.alpha_lock)
-        return document.with_layer(layer.id, tiles=tiles, strokes=(*layer.strokes, stroke))
+        return document.spliced(layer.id, lambda _: [with_stroke(layer, stroke, tiles, document.selection)])
 
     return add

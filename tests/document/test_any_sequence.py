@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -17,6 +18,7 @@ from studio.document import (
     arrange,
     changed_tiles,
     flatten,
+    masking,
     tile_rect,
 )
 from studio.document import transform as change
@@ -66,6 +68,10 @@ def random_edit(document, random, draw):
         lambda: arrange.nudged(document, pick([True, False])),
         lambda: pick([arrange.with_new_layer, arrange.duplicated, arrange.grouped])(document),
         lambda: pick([arrange.ungrouped, arrange.without_active, merged_down, change.cleared])(document),
+        lambda: pick([masking.with_new_mask, masking.mask_toggled, masking.mask_inverted])(document),
+        lambda: pick([masking.mask_applied, partial(masking.mask_filled, shows=False), change.trimmed])(
+            document
+        ),
         lambda: change.transformed(document, matrix),
         lambda: change.reframed(
             document, Rect(*random.integers(-20, 20, 2).tolist(), 200 + x // 3, 150 + y // 3)

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from studio.document import Document, arrange
+from studio.document import Document, arrange, transform
 from studio.document.order import order_layers, visible_strokes
 
 
@@ -20,10 +20,27 @@ def test_strokes_come_in_drawing_order_across_layers_without_hidden_ones(draw):
 def test_an_eraser_cuts_a_stroke_and_drawing_there_again_does_not_bring_it_back(draw):
     line = [(10, 100), (190, 100)]
     document = draw(draw(Document.blank(200, 200), line), [(100, 50), (100, 150)], kind="eraser", size=30)
-    left, right = visible_strokes(document)
+    left, right = document.active.strokes
     assert left.points[-1, 0] < 90 < 110 < right.points[0, 0]
     document = draw(draw(document, line, kind="eraser", size=30), line)
-    assert visible_strokes(document) == [document.active.strokes[-1]]
+    assert len(document.active.strokes) == 1 and visible_strokes(document) == list(document.active.strokes)
+
+
+@pytest.mark.parametrize("eraser", [{}, {"hardness": 0.2}, {"opacity": 0.6}])
+def test_a_stroke_is_recorded_for_as_long_as_it_can_be_seen(draw, eraser):
+    line, other = [(10, 100), (190, 100)], [(10, 20), (190, 20)]
+    document = draw(draw(Document.blank(200, 200), other), line, kind="pencil")
+    kept = document.active.strokes[0]
+    while document.active.tiles.alpha_at(np.array([(100.0, 100)])).item() > 8:
+        assert len(document.active.strokes) > 1
+        document = draw(document, line, kind="eraser", size=40, **eraser)
+    document = draw(document, line, kind="eraser", size=40, **eraser)
+    assert document.active.strokes == (kept,)
+
+
+def test_filling_over_strokes_removes_them(draw):
+    document = draw(Document.blank(200, 200), [(10, 100), (190, 100)])
+    assert not transform.flooded(document, (255, 255, 255)).active.strokes
 
 
 @pytest.mark.parametrize(("count", "expected"), [(0, [0, 0, 0]), (3, [1, 2, 3]), (7, [3, 6, 7])])

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from studio.document import Document, PaintLayer, flatten
+from studio.document import Document, Group, PaintLayer, flatten
 from studio.document.replay import replay_frames
 from studio.files.animation import ANIMATIONS, save_replay
 from studio.runtime.progress import Progress
@@ -36,6 +36,14 @@ def test_ink_and_flats_take_the_place_of_the_rough_before_the_shading_is_replaye
     halfway = next(pixels for pixels in frames if pixels[45, 100, 0] == 0)
     assert halfway[45, 185].tolist() == [255, 200, 0, 255]
     assert (halfway[92, 100, 0], halfway[20, 100, 0]) == (0, 255)
+
+
+def test_neither_erased_strokes_nor_a_picture_in_a_hidden_group_are_replayed(drawing, draw):
+    erased = draw(drawing, [(10, 70), (190, 70)], kind="eraser", size=20)
+    photo = PaintLayer.from_array("Photo", np.zeros((20, 200, 3), np.uint8), 0, 80)
+    hidden = erased.spliced(erased.active.id, lambda rough: [Group("", (photo, rough), visible=False)])
+    frames = [pixels for _, pixels in replay_frames(hidden, 200, 30, 100)]
+    assert min(it[:40].min() for it in frames) == 0 and min(it[40:].min() for it in frames) == 255
 
 
 @pytest.mark.parametrize("suffix", ANIMATIONS)

@@ -3,7 +3,18 @@ import zipfile
 import numpy as np
 import pytest
 
-from studio.document import PASS_THROUGH, Attachment, Brush, Document, Group, PaintLayer, Stroke
+from studio.document import (
+    PASS_THROUGH,
+    Attachment,
+    Brush,
+    Document,
+    Group,
+    Mask,
+    PaintLayer,
+    Rect,
+    Selection,
+    Stroke,
+)
 
 
 @pytest.fixture
@@ -18,19 +29,20 @@ def drawing():
     data = Attachment(
         {"rect": [1, 2]}, {"trimap": np.eye(3, dtype=np.uint8)}, strokes[:2], random.random((2, 3))
     )
+    soft = Selection(Rect(20, 30, 160, 40), random.integers(0, 256, (40, 160), np.uint8))
+    hard = Mask(background=0).painted(Selection.of_rect(Rect(9, 5, 130, 120)), True)
     inner = (
-        layer("base", opacity=0.6, blend="screen"),
+        layer("base", opacity=0.6, blend="screen", mask=Mask().painted(soft, False)),
         layer("shade", 20, 9, clipped=True, blend="multiply"),
     )
     layers = (
         *Document.blank(200, 300).layers,
         layer('<b>&"猫', -30, 170, strokes=strokes, alpha_lock=True),
         layer("tint", 0, 120, clipped=True, reference=True, data={"toy": data}),
-        Group("group", children=inner, blend=PASS_THROUGH, opacity=0.8),
-        layer("hidden", 100, 0, visible=False, locked=True, blend="add"),
+        Group("group", children=inner, blend=PASS_THROUGH, opacity=0.8, mask=hard),
+        layer("hidden", 100, 0, visible=False, locked=True, blend="add", mask=Mask(enabled=False)),
     )
-    attachments = {"trimap": random.integers(0, 3, (30, 20), np.uint8), "note": b"\0kept"}
-    return Document(200, 300, layers, 350.5, attachments, active_id=layers[2].id)
+    return Document(200, 300, layers, 350.5, active_id=layers[2].id)
 
 
 @pytest.fixture

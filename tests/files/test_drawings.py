@@ -68,10 +68,4 @@ def test_running_out_of_room_leaves_the_old_file(drawing, tmp_path, suffix):
 
 def test_export_losses(drawing):
     assert export_losses(drawing, "a.ora") == []
-    assert [loss.split()[0] for loss in export_losses(drawing, "a.psd")] == ["Strokes", "The"]
-    assert [loss.split()[0] for loss in export_losses(drawing, "a.JPG")] == [
-        "Layers",
-        "Strokes",
-        "The",
-        "Anything",
-    ]
+    assert [it.split()[0] for it in export_losses(drawing, "a.psd")] == ["Strokes", "The", "Hidden", "Pixels"]

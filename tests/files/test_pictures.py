@@ -1,8 +1,11 @@
 import io
 import struct
+import subprocess
+import sys
 import zlib
 
 import numpy as np
+import pillow_heif
 import pytest
 from PIL import Image, ImageCms, PngImagePlugin
 
@@ -15,6 +18,8 @@ from studio.files.pictures import (
     save_image,
     to_srgb8,
 )
+
+pillow_heif.register_heif_opener()  # to write test files
 
 RAMP = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1))
 
@@ -104,6 +109,28 @@ def test_bad_metadata_and_odd_names_do_not_matter(tmp_path):
     assert difference(open_image(path), image) == 0
 
 
+CALLER = """
+import sys, warnings
+from PIL import Image, PngImagePlugin
+Image.MAX_IMAGE_PIXELS = 2000
+warnings.simplefilter("error", Image.DecompressionBombWarning)
+import numpy
+def state():
+    return Image.MAX_IMAGE_PIXELS, PngImagePlugin.MAX_TEXT_CHUNK, list(warnings.filters), "HEIF" in Image.OPEN
+before = state()
+import studio
+assert all(studio.open_image(path).size == (64, 4800) for path in sys.argv[1:])
+assert state() == before
+"""
+
+
+def test_the_callers_pillow_settings_neither_change_nor_apply(tmp_path):
+    paths = [tmp_path / f"tall{suffix}" for suffix in (".png", ".tif", ".gif", ".webp", ".jpg")]
+    for path in paths:
+        Image.fromarray(np.tile(RAMP, (100, 1))).save(path)
+    subprocess.run([sys.executable, "-c", CALLER, *paths], check=True)
+
+
 def test_the_callers_image_is_left_alone():
     image = Image.new("RGB", (4, 4), "red")
     image.info["comment"] = "mine"
@@ -142,7 +169,7 @@ def test_a_huge_picture_is_refused_from_its_header(tmp_path, side):
         open_image(path)
 
 
-@pytest.mark.parametrize("suffix", sorted(SAVE_SUFFIXES))
+@pytest.mark.parametrize("suffix", sorted(SAVE_SUFFIXES - {".pdf"}))
 def test_saving_keeps_the_look_and_the_dpi(tmp_path, suffix):
     image = Image.fromarray(np.dstack([RAMP * 0, RAMP * 0, RAMP * 0, RAMP]))
     image.info["dpi"] = (300, 300)

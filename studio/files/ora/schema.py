@@ -18,6 +18,14 @@ _SAMPLE = np.dtype("<f8")
 _COLUMNS = 6
 
 
+class Piece(NamedTuple):
+    """A PNG entry, and its corner on the canvas."""
+
+    src: str
+    x: int
+    y: int
+
+
 def ours(attribute: str) -> str:
     return f"{{{NAMESPACE}}}{attribute}"
 

@@ -12,4 +12,4 @@ PHOTOSHOP_BLENDS = {
 }
 
 # It warns of every private block that a newer Photoshop has added.
-logging.getLogger("psd_tools").setLevel(logging.ERROR)
+logging.getLogger("psd_tools").addHandler(logging.NullHandler())

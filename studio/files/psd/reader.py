@@ -1,5 +1,6 @@
-"""Photoshop's layers as ours: pixels and groups are kept, masks applied, and the rest named."""
+"""Photoshop's layers as ours: pixels, groups and masks are kept, and the rest named."""
 
+import io
 from dataclasses import replace
 from typing import IO, Any
 
@@ -9,17 +10,18 @@ from psd_tools import PSDImage
 from psd_tools.api.layers import AdjustmentLayer, Artboard, FillLayer
 from psd_tools.composite.paint import create_fill
 from psd_tools.constants import ChannelID, ColorMode, ProtectedFlags, Resource
+from psd_tools.psd.parse_limits import ParseLimitError, ParseLimits
 
-from studio.document import Document, Group, Layer, PaintLayer, Tiles
+from studio.document import Document, Group, Layer, Mask, PaintLayer, Rect, Selection, Tiles
 from studio.document.geometry import check_size
+from studio.document.layers import MAX_DEPTH, TOO_DEEP
+from studio.errors import InkdeskError
 from studio.files.decoding import check_layer_sizes
 from studio.files.importing import (
     DEEP_COLOUR,
-    MASKS_APPLIED,
     OTHER_COLOURS,
     SCREEN_DPI,
     Losses,
-    masked,
     to_picture,
     to_tiles,
 )
@@ -29,7 +31,7 @@ from studio.files.srgb import is_srgb, to_srgb8
 _BLENDS = {theirs: mode for mode, theirs in PHOTOSHOP_BLENDS.items()}
 
 
-def read_picture(file: IO[bytes]) -> Image.Image:
+def read_picture(file: IO[bytes], at_least: int | None = None) -> Image.Image:
     psd = _open(file)
     # Without "Maximize compatibility", Photoshop stores no flattened picture.
     image = (
@@ -39,18 +41,26 @@ def read_picture(file: IO[bytes]) -> Image.Image:
     return image
 
 
-def read_drawing(file: IO[bytes], losses: Losses) -> Document:
+def read_drawing(file: IO[bytes], name: str, losses: Losses) -> Document:
     return _drawing(_open(file), losses)
 
 
 def _open(file: IO[bytes]) -> PSDImage:
-    psd = PSDImage.open(file)
+    # A large file has more objects than psd-tools allows by itself; no sound one has ten for each byte.
+    limits = ParseLimits(max_objects=10 * file.seek(0, io.SEEK_END), max_nesting_depth=MAX_DEPTH)
+    file.seek(0)
+    try:
+        psd = PSDImage.open(file, parse_limits=limits)
+    except ParseLimitError as error:
+        raise InkdeskError(TOO_DEEP) if "nesting" in str(error) else error from None
     check_size(psd.width, psd.height)
     return psd
 
 
 def _drawing(psd: PSDImage, losses: Losses) -> Document:
-    check_layer_sizes([layer.size for layer in psd.descendants() if not layer.is_group()])
+    check_layer_sizes(
+        it.size for layer in psd.descendants() for it in (not layer.is_group() and layer, layer.mask) if it
+    )
     if psd.depth > 8:
         losses.add(DEEP_COLOUR)
     if psd.color_mode in (ColorMode.CMYK, ColorMode.LAB) or not is_srgb(_profile(psd)):
@@ -65,7 +75,7 @@ def _stack(group: Any, psd: PSDImage, losses: Losses) -> tuple[Layer, ...]:
         if isinstance(source, AdjustmentLayer):
             losses.add("Adjustment layers are left out, so colours may differ.", _name(source))
         else:
-            layers.append(_masked(_layer(source, psd, losses), source, losses))
+            layers.append(_layer(source, psd, losses))
     return tuple(layers)
 
 
@@ -84,6 +94,7 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
         blend=_BLENDS.get(source.blend_mode, "normal"),
         alpha_lock=bool(locks & ProtectedFlags.TRANSPARENCY),
         clipped=bool(source.low_level.clipping),
+        mask=_mask(source, Rect(0, 0, *psd.size), losses),
     )
     if source.is_group():
         if isinstance(source, Artboard):
@@ -118,21 +129,21 @@ def _filled(source: FillLayer, psd: PSDImage) -> Tiles:
     return to_tiles(_in_srgb(image, psd))
 
 
-def _masked(layer: Layer, source: Any, losses: Losses) -> Layer:
-    mask = source.mask
-    if source.has_vector_mask() and source.kind != "shape" and mask is None:
-        losses.add("Vector masks are left out.", layer.name)
-    if mask is None:
-        return layer
-    if mask.disabled:
-        losses.add("Masks that are switched off are left out.", layer.name)
-        return layer
-    losses.add(MASKS_APPLIED, layer.name)
-    image = mask.topil()
-    values = np.zeros((0, 0), np.uint8) if image is None else np.asarray(image)
-    density = mask.parameters.user_mask_density if mask.parameters else None
-    levels = np.rint(np.linspace(255 - (255 if density is None else density), 255, 256)).astype(np.uint8)
-    return masked(layer, levels[values], mask.left, mask.top, int(levels[mask.background_color]))
+def _mask(source: Any, canvas: Rect, losses: Losses) -> Mask | None:
+    """The pixel mask, with its density worked into its levels."""
+    if (theirs := source.mask) is None:
+        if source.has_vector_mask() and source.kind != "shape":
+            losses.add("Vector masks are left out.", _name(source))
+        return None
+    mask = Mask(background=255 * bool(theirs.background_color), enabled=not theirs.disabled)
+    if image := theirs.topil():
+        departure = np.asarray(image) ^ np.uint8(mask.background)
+        mask = mask.painted(
+            Selection(Rect(theirs.left, theirs.top, *image.size), departure), not mask.background
+        )
+    if theirs.parameters and (density := theirs.parameters.user_mask_density) not in (None, 255):
+        mask = mask.painted(Selection(canvas, np.full(canvas[:1:-1], 255 - density, np.uint8)), shows=True)
+    return mask
 
 
 def _merged(psd: PSDImage) -> Image.Image:

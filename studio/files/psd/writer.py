@@ -10,9 +10,10 @@ from psd_tools.api.layers import PixelLayer
 from psd_tools.constants import Clipping, ProtectedFlags, Resource
 from psd_tools.psd.image_resources import ImageResource, ResoulutionInfo
 
-from studio.document import Document, Group, Layer, Rect
+from studio.document import Document, Group, InkLayer, Layer, Rect
 from studio.errors import InkdeskError
 from studio.files.atomic import atomic_write
+from studio.files.decoding import check_layer_sizes
 from studio.files.importing import to_picture
 from studio.files.psd import PHOTOSHOP_BLENDS
 
@@ -21,10 +22,31 @@ _LONGEST_NAME = 255
 _INCHES = 1
 
 
+def export_notes(document: Document) -> list[str]:
+    """What a PSD of the drawing leaves out, and what it holds that the canvas doesn't show."""
+    layers = list(document.walk())
+    notes = {
+        "Strokes and their timing are left out; their pixels are kept.": any(it.strokes for it in layers),
+        "Ink layers become pixels.": any(isinstance(it, InkLayer) for it in layers),
+        "The assistants' working data and the reference role are left out.": any(
+            it.data or it.reference for it in layers
+        ),
+        "Hidden layers and masked pixels stay in the file.": any(it.mask or not it.visible for it in layers),
+        "Pixels outside the canvas stay in the file; Drawing > Trim to Canvas deletes them.": document.bounds
+        != document.rect,
+    }
+    return [sentence for sentence, applies in notes.items() if applies]
+
+
 def write_psd(document: Document, path: str | os.PathLike[str]) -> None:
-    rects = [document.rect, *(layer.tiles.bounds for layer in document.walk())]
-    if max(max(rect.width, rect.height) for rect in rects) > _LONGEST_SIDE:
-        raise InkdeskError(f"Cannot save {path}: a PSD holds at most {_LONGEST_SIDE} pixels a side.")
+    planes = [it for layer in document.walk() for it in (layer, layer.mask) if it]
+    sizes = [(rect.width, rect.height) for rect in (document.rect, *(it.tiles.bounds for it in planes))]
+    try:
+        if max(map(max, sizes)) > _LONGEST_SIDE:
+            raise InkdeskError(f"a PSD holds at most {_LONGEST_SIDE} pixels a side")
+        check_layer_sizes(sizes)
+    except InkdeskError as error:
+        raise InkdeskError(f"Cannot save {path}: {error}.") from error
     psd = PSDImage.frompil(to_picture(document))
     dots = round(document.dpi * 65536)
     resolution: Any = ResoulutionInfo(dots, _INCHES, _INCHES, dots, _INCHES, _INCHES)
@@ -50,6 +72,11 @@ def _fill(parent: Any, layers: tuple[Layer, ...]) -> None:
         else:
             target = PsdGroup.new(parent, name)
             _fill(target, layer.children)
+        if mask := layer.mask:
+            rect = mask.tiles.bounds or Rect(0, 0, 1, 1)
+            target.create_mask(Image.fromarray(mask.read(rect)), top=rect.y, left=rect.x)
+            target.low_level.mask_data.background_color = mask.background
+            target.mask.disabled = not mask.enabled
         target.visible = layer.visible
         target.opacity = round(layer.opacity * 255)
         target.blend_mode = PHOTOSHOP_BLENDS[layer.blend]

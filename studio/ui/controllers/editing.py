@@ -10,13 +10,15 @@ from PySide6.QtWidgets import QMenu, QWidget
 from studio.assistants.picture import Picture
 from studio.assistants.registry import ASSISTANTS
 from studio.assistants.session import Source
-from studio.document import Document, Group, Selection, arrange, transform
+from studio.document import Document, Group, PaintLayer, Selection, arrange, transform
+from studio.document.masking import mask_filled
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 from studio.ui.app.actions import Actions
 from studio.ui.controllers.clipboard import copy_to_clipboard
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
+from studio.ui.controllers.masks import fill_mask_menu
 from studio.ui.dialogs import file_dialogs
 from studio.ui.docks.layer_list import LayerList
 from studio.ui.tools.brush_settings import BrushSettings
@@ -24,6 +26,13 @@ from studio.ui.tools.select import select
 from studio.ui.widgets.send_menu import fill_send_menu
 
 Edit = Callable[[Document], Document]
+
+_FLAGS = {  # command: the layer's field, menu text, undo label, keys, icon
+    "lock": ("locked", "&Lock Layer", "Lock", "Ctrl+/", ""),
+    "alpha_lock": ("alpha_lock", "Lock Alp&ha", "Alpha lock", "/", "checkerboard"),
+    "clip": ("clipped", "&Clip to the Layer Below", "Clipping", "Ctrl+Shift+G", "arrow-down-left"),
+    "reference": ("reference", "Use as Re&ference", "Reference", "", "image-outline"),
+}
 
 
 def _inverted(document: Document) -> Document:
@@ -55,12 +64,8 @@ class Editing(QObject):
         self, window: QWidget, controller: DocumentController, brush_settings: BrushSettings, actions: Actions
     ) -> None:
         super().__init__(window)
-        self._window, self._controller, self._brush_settings, self._actions = (
-            window,
-            controller,
-            brush_settings,
-            actions,
-        )
+        self._window, self._controller, self._actions = window, controller, actions
+        self._brush_settings = brush_settings
         self._queue = controller.jobs.queue(Policy.QUEUE)
         self._queue.failed.connect(controller.warn)
 
@@ -74,12 +79,17 @@ class Editing(QObject):
         add(
             "copy_all",
             "Copy &Merged",
-            lambda: self._fetch(copy_to_clipboard, Picture.of_drawing),
+            partial(self._fetch, copy_to_clipboard, Picture.of_drawing),
             "Ctrl+Shift+C",
         )
         add("paste", "&Paste", paste, "Ctrl+V", "content-paste")
         menu.addSeparator()
-        add("clear", "C&lear", self._slow("Clear", transform.cleared), "Del Backspace")
+        add(
+            "clear",
+            "C&lear",
+            partial(self._on_mask_or_layer, "Clear", transform.cleared, False),
+            "Del Backspace",
+        )
         add("flood", "&Fill with the Colour", self._flood, "Shift+Backspace")
         menu.addSeparator()
 
@@ -98,12 +108,13 @@ class Editing(QObject):
         add = partial(self._actions.add, menu)
         add("canvas_size", "Canvas &Size…", partial(self._resize, "canvas"), "Ctrl+Alt+C")
         add("scale", "Sc&ale Drawing…", partial(self._resize, "scale"), "Ctrl+Alt+I")
+        add("crop_to_selection", "&Crop to Selection", self._slow("Crop", _cropped_to_selection), "", "crop")
         add(
-            "crop_to_selection",
-            "&Crop to Selection",
-            self._slow("Crop", _cropped_to_selection),
-            icon_name="crop",
+            "reveal_all",
+            "Re&veal All",
+            self._slow("Reveal all", lambda it: transform.reframed(it, it.bounds)),
         )
+        add("trim", "&Trim to Canvas", self._slow("Trim to canvas", transform.trimmed))
         menu.addSeparator()
         for side in ("left", "right"):
             turn = self._slow("Turn drawing", partial(transform.turned, clockwise=side == "right"))
@@ -119,35 +130,19 @@ class Editing(QObject):
         add("rename", "&Rename Layer", rows.rename, "F2")
         add("delete_layer", "&Delete Layer", delete, "Shift+Del", "trash-can-outline")
         menu.addSeparator()
-        add(
-            "raise_layer",
-            "R&aise Layer",
-            quick("Move layer", partial(arrange.nudged, up=True)),
-            "Ctrl+PgUp",
-            "arrow-up",
-        )
-        add(
-            "lower_layer",
-            "Lo&wer Layer",
-            quick("Move layer", partial(arrange.nudged, up=False)),
-            "Ctrl+PgDown",
-            "arrow-down",
-        )
+        higher, lower = (quick("Move layer", partial(arrange.nudged, up=up)) for up in (True, False))
+        add("raise_layer", "R&aise Layer", higher, "Ctrl+PgUp", "arrow-up")
+        add("lower_layer", "Lo&wer Layer", lower, "Ctrl+PgDown", "arrow-down")
         add("group", "&Group Layer", group, "Ctrl+G", "folder-plus-outline")
         add("ungroup", "Ungr&oup", quick("Ungroup", arrange.ungrouped), "Ctrl+Alt+G")
         add("merge", "&Merge Down", self._slow("Merge", merged_down), "Ctrl+E", "arrow-collapse-down")
         menu.addSeparator()
-        add("lock", "&Lock Layer", quick("Lock", partial(_toggled, "locked")), "Ctrl+/", checkable=True)
-        add(
-            "alpha_lock",
-            "Lock Alp&ha",
-            quick("Alpha lock", partial(_toggled, "alpha_lock")),
-            "/",
-            "checkerboard",
-            True,
+        for name, (flag, text, label, keys, icon_name) in _FLAGS.items():
+            add(name, text, quick(label, partial(_toggled, flag)), keys, icon_name, checkable=True)
+        self._actions["reference"].setToolTip(
+            "Reference: a picture to draw from, which the bucket and the assistants pass over"
         )
-        clip = quick("Clipping", partial(_toggled, "clipped"))
-        add("clip", "&Clip to the Layer Below", clip, "Ctrl+Shift+G", "arrow-down-left", True)
+        fill_mask_menu(menu.addMenu("Mas&k"), self._controller, self._actions)
         menu.addSeparator()
         for way in ("horizontal", "vertical"):
             flip = self._slow("Flip", partial(transform.flipped, horizontal=way == "horizontal"))
@@ -186,9 +181,12 @@ class Editing(QObject):
             self._controller.place([path])
 
     def _flood(self) -> None:
-        self._controller.edit(
-            "Fill", partial(transform.flooded, color=self._brush_settings.brush("ink").color)
-        )
+        color = self._brush_settings.brush("ink").color
+        self._on_mask_or_layer("Fill", partial(transform.flooded, color=color), shows=True)
+
+    def _on_mask_or_layer(self, label: str, edit: Edit, shows: bool) -> None:
+        on_mask = self._controller.document.active_mask
+        self._controller.edit(label, partial(mask_filled, shows=shows) if on_mask else edit)
 
     def _resize(self, mode: str) -> None:
         from studio.ui.dialogs.sizes import SizeDialog
@@ -196,14 +194,12 @@ class Editing(QObject):
         dialog = SizeDialog(self._window, mode, self._controller.document)
         if dialog.exec():
             frame, dpi = dialog.frame, dialog.resolution
-            if mode == "canvas":
-                self._controller.edit(
-                    "Canvas size", lambda old: replace(transform.reframed(old, frame), dpi=dpi)
-                )
-            else:
-                self._controller.edit(
-                    "Scale", lambda old: replace(transform.rescaled(old, *frame[2:]), dpi=dpi)
-                )
+            label, resized = (
+                ("Canvas size", lambda old: transform.reframed(old, frame))
+                if mode == "canvas"
+                else ("Scale", lambda old: transform.rescaled(old, *frame[2:]))
+            )
+            self._controller.edit(label, lambda old: replace(resized(old), dpi=dpi))
         dialog.deleteLater()
 
     def show_state(self) -> None:
@@ -212,9 +208,9 @@ class Editing(QObject):
             actions[name].setText(f"&{name.title()} {label or ''}".strip())
             actions[name].setEnabled(label is not None)
         layer = document.active
-        for name, flag in (("lock", layer.locked), ("alpha_lock", layer.alpha_lock), ("clip", layer.clipped)):
-            actions[name].setChecked(flag)
-        actions["alpha_lock"].setEnabled(not isinstance(layer, Group))
+        for name, (flag, *_) in _FLAGS.items():
+            actions[name].setChecked(getattr(layer, flag))
+        actions["alpha_lock"].setEnabled(isinstance(layer, PaintLayer))
         actions["ungroup"].setEnabled(bool(layer.children))
         actions["merge"].setText("&Merge Group" if isinstance(layer, Group) else "&Merge Down")
         for name in ("deselect", "crop_to_selection"):

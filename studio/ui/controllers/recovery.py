@@ -1,59 +1,48 @@
-"""Keeps unsaved work on disk, and offers it back after a crash."""
+"""Keeps unsaved work on disk, and offers it back after a crash.
+
+Autosaves share the queue of saves, so a copy is never written after a save that is newer than it.
+"""
 
 from __future__ import annotations
 
+from functools import cached_property
+from pkgutil import resolve_name
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject, QTimer
+from PySide6.QtCore import QObject, Qt, QTimer
 from PySide6.QtWidgets import QWidget
 
 from studio.document import Document
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.files import FileController
-from studio.ui.controllers.jobs import Policy
 from studio.ui.widgets import basics
 
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # imported in jobs, so that the window starts sooner
     from studio.files.autosave import Autosave
 
 AUTOSAVE_MS = 3000  # after a change; later changes do not put it off
-_NAME = "desk/name"  # an attachment of autosaves only: a drawing with no file yet has a name too
-
-
-def _abandoned(_: object) -> list[Autosave]:
-    from studio.files.autosave import abandoned
-
-    return abandoned()
 
 
 class Recovery(QObject):
-    def __init__(
-        self, window: QWidget, controller: DocumentController, file_controller: FileController
-    ) -> None:
+    def __init__(self, window: QWidget, controller: DocumentController, files: FileController) -> None:
         super().__init__(window)
-        self._window, self._controller, self._file_controller = window, controller, file_controller
-        self.queue = controller.jobs.queue(Policy.QUEUE)
-        self._store: Autosave | None = None
+        self._window, self._controller, self._files = window, controller, files
         self._stored: Document | None = None
         self._failing = False
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._timer.timeout.connect(self.autosave)
-        file_controller.changed.connect(self._on_change)
+        files.changed.connect(self._on_change)
+        files.written.connect(self._discard, Qt.ConnectionType.DirectConnection)
+
+    @cached_property
+    def _store(self) -> Autosave:
+        return resolve_name("studio.files.autosave:Autosave")()
 
     def autosave(self) -> None:
-        document, path = self._controller.document, self._file_controller.path
-        if not self._file_controller.modified or (document is self._stored and not self._failing):
-            return
-        if self.queue.busy:
+        if self._files.writing.busy:
             self._timer.start(AUTOSAVE_MS // 10)
-            return
-        self._stored, named = (
-            document,
-            document.with_attachment(_NAME, self._file_controller.name.encode(errors="replace")),
-        )
-        self.queue.submit(
-            lambda _: self._own_store().save(named, path), self._on_saved, failed=self._on_failed
-        )
+        elif self._files.modified and (self._controller.document is not self._stored or self._failing):
+            self._write()
 
     def offer(self, asked_for: bool = False) -> None:
         """Asks about each drawing that a dead window left behind, until one is taken."""
@@ -66,33 +55,39 @@ class Recovery(QObject):
             for store in stores:
                 store.close()
 
-        self.queue.submit(_abandoned, found, failed=self._controller.warn)
+        self._files.reading.submit(lambda _: resolve_name("studio.files.autosave:abandoned")(), found)
 
     def close(self) -> None:
         """The user has saved or given up what is unsaved."""
         self._timer.stop()
-        self.queue.join()
-        if self._store:
-            self._store.discard()
-            self._store.close()
-            self._store = None
+        self._files.writing.join()
+        self._store.discard()
+        self._store.close()
 
-    def _own_store(self) -> Autosave:
-        from studio.files.autosave import Autosave
+    def _write(self, replacing: Autosave | None = None) -> None:
+        """A dead window's copy, `replacing`, goes only once this window has its own."""
+        document, location = self._controller.document, self._files.location
 
-        self._store = self._store or Autosave()
-        return self._store
+        def write(_: object) -> None:
+            self._store.save(document, location)
+            self._stored, self._failing = document, False
+            if replacing:
+                replacing.discard()
+                replacing.close()
+
+        self._files.writing.submit(write, lambda _: self._on_change(), "Autosaving", self._on_failed)
+
+    def _discard(self) -> None:
+        """Runs on the thread that writes."""
+        self._stored = None
+        self._store.discard()
 
     def _on_change(self) -> None:
-        if self._file_controller.modified:
-            if not self._timer.isActive():
-                self._timer.start(AUTOSAVE_MS)
-        elif self._stored:
-            self._stored = None
-            self.queue.submit(lambda _: self._own_store().discard())
-
-    def _on_saved(self, _: None) -> None:
-        self._failing = False
+        if not self._files.modified:
+            if self._stored:
+                self._files.writing.submit(lambda _: self._discard())
+        elif not self._timer.isActive():
+            self._timer.start(AUTOSAVE_MS)
 
     def _on_failed(self, message: str) -> None:
         if not self._failing:
@@ -101,22 +96,19 @@ class Recovery(QObject):
         self._timer.start(AUTOSAVE_MS)
 
     def _ask_about(self, store: Autosave) -> bool:
-        original, saved_at = store.original, store.saved_at
-        question = f"Recover “{original.stem}”?" if original else "Recover an unsaved drawing?"
-        detail = f"Inkdesk ended before it was saved. This copy is from {saved_at:%d %B, %H:%M}."
-        choice = basics.ask(self._window, question, detail, "Recover", "Delete", cancel="Not now")
+        location = store.location
+        detail = f"Inkdesk ended before it was saved. This copy is from {store.saved_at:%d %B, %H:%M}."
+        if not location.path and not location.source:  # version 1 kept no source, but named it after one
+            source = next((it for it in self._files.recent if it.stem == location.name), None)
+            location = location._replace(source=source)
+        choice = basics.ask(
+            self._window, f"Recover “{location.name}”?", detail, "Recover", "Delete", cancel="Not now"
+        )
         if choice == "Delete":
             store.discard()
         if choice != "Recover":
             store.close()
             return False
-
-        def take(named: Document) -> None:
-            name = bytes(named.attachments.get(_NAME, b"Untitled")).decode()
-            document = named.with_attachment(_NAME, None)
-            self._file_controller.start(document, name, original, saved_at.timestamp())
-            self._stored = document
-            self.queue.submit(lambda _: self._adopt(store, named), failed=self._on_failed)
 
         def read(_: object) -> Document:
             try:
@@ -124,13 +116,9 @@ class Recovery(QObject):
             finally:  # if the user backs out now, it is offered again
                 store.close()
 
-        self._file_controller.reading.submit(
-            read, lambda it: self._file_controller.when_safe(lambda: take(it)), "Recovering"
-        )
-        return True
+        def take(document: Document) -> None:
+            self._files.start(document, location, saved=False)
+            self._write(replacing=store)
 
-    def _adopt(self, store: Autosave, document: Document) -> None:
-        """The dead window's copy goes only once this window has its own."""
-        self._own_store().save(document, store.original)
-        store.discard()
-        store.close()
+        self._files.reading.submit(read, lambda it: self._files.when_safe(lambda: take(it)), "Recovering")
+        return True

@@ -1,12 +1,24 @@
 """File dialogs, each starting in the folder that was used last."""
 
+import mimetypes
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from studio.files.formats import FORMATS, by_name
 from studio.ui.controllers.settings import Settings
 from studio.ui.widgets import basics
+
+_PAINTING_SUFFIXES = (
+    ".clip",
+    ".xcf",
+    ".procreate",
+    ".sai",
+    ".tga",
+    ".exr",
+    ".jxl",
+)  # that Python has no type for
 
 
 def _patterns(suffixes: Iterable[str]) -> str:
@@ -19,10 +31,9 @@ def _folder(settings: Settings) -> Path:
 
 
 def choose_picture(parent: QWidget, settings: Settings, drawings: bool = False) -> Path | None:
-    from studio.files.pictures import PICTURE_SUFFIXES
-
     title = "Drawings and pictures" if drawings else "Pictures"
-    kinds = f"{title} ({_patterns(PICTURE_SUFFIXES)});;All files (*)"
+    readable = (suffix for it in FORMATS if it.signature for suffix in it.suffixes)
+    kinds = f"{title} ({_patterns(readable)});;All files (*)"
     options = QFileDialog.Option.HideNameFilterDetails
     name, _ = QFileDialog.getOpenFileName(parent, "Open", str(_folder(settings)), kinds, options=options)
     if not name:
@@ -34,7 +45,10 @@ def choose_picture(parent: QWidget, settings: Settings, drawings: bool = False) 
 def choose_target(
     parent: QWidget, settings: Settings, title: str, stem: str, kinds: Mapping[str, str]
 ) -> Path | None:
-    """Where to write. `kinds` maps endings to their names; the answer ends in one of them."""
+    """Where to write. `kinds` maps endings to their names; the answer ends in one of them.
+
+    A name with no file type gets the chosen one, and a name with another type is refused.
+    """
     filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
     stem = "".join("_" if letter in '\\/:*?"<>|' else letter for letter in stem)
     start = _folder(settings) / f"{stem}{next(iter(kinds))}"
@@ -42,7 +56,14 @@ def choose_target(
     if not name:
         return None
     path = Path(name)
-    if path.suffix.lower().replace(".jpeg", ".jpg").replace(".tiff", ".tif") not in kinds:
+    known = by_name(path)
+    if path.suffix.lower() not in kinds and not (
+        known and known.suffixes[0] in kinds and not known.read_drawing
+    ):
+        if known or path.suffix.lower() in {*mimetypes.types_map, *_PAINTING_SUFFIXES}:
+            detail = f"End its name in one of {', '.join(kinds)}. The File menu has other exports."
+            basics.ask(parent, f"“{path.name}” can't be written here.", detail, cancel="OK")
+            return None
         path = path.with_name(path.name + filters.get(chosen, next(iter(kinds))))
         # The dialog asked about the name as it was typed, not about this one.
         if path.exists() and not basics.ask(

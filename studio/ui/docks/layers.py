@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QVBoxLayout, QWidge
 from studio.document import BLEND_MODES, PASS_THROUGH, Group
 from studio.ui.app.actions import Actions
 from studio.ui.controllers.document import DocumentController
-from studio.ui.docks.layer_list import LayerList, blend_title
+from studio.ui.docks.layer_list import LayerList
+from studio.ui.docks.layer_row import blend_title
 from studio.ui.widgets.basics import row
 from studio.ui.widgets.slider import Slider
 
@@ -46,9 +47,9 @@ class LayersDock(QWidget):
 
         modes = self._modes.layout()
         assert modes
-        for key in ("alpha_lock", "clip"):
+        for key in ("alpha_lock", "clip", "reference"):
             modes.addWidget(tool(key))
-        buttons = map(tool, ("new_layer", "group", "raise_layer", "lower_layer", "merge"))
+        buttons = map(tool, ("new_layer", "group", "mask", "raise_layer", "lower_layer", "merge"))
         self._layout.addWidget(row(*buttons, None, tool("delete_layer"), spacing=1))
 
         def pop_up(point: QPoint) -> None:

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from studio.document import Document, PaintLayer, Tiles
-from studio.document.arrange import paintable
-from studio.document.brush import StrokePainter, paint_stroke
-from studio.document.order import as_painted
+from studio.document import Document, Layer, PaintLayer, Tiles
+from studio.document.arrange import editable, paintable
+from studio.document.brush import StrokePainter
+from studio.document.mask import BLACK
+from studio.document.order import with_stroke
 from studio.errors import InkdeskError
 from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.tools.brush_options import BrushOptions
@@ -54,6 +56,7 @@ class BrushTool(Tool):
         self._flipped = False
         self._painters: list[StrokePainter] = []
         self._clock_offset = math.inf
+        self._last_end: tuple[int, list[float]] | None = None  # a layer's id, and a point
 
     @property
     def diameter(self) -> float:  # type: ignore[override]
@@ -76,23 +79,30 @@ class BrushTool(Tool):
         self.hover(pointer)
         document = self.canvas.controller.document
         try:
-            layer = paintable(document)
+            layer = editable(document) if document.active_mask else paintable(document)
         except InkdeskError as error:
             self.canvas.controller.warn(str(error))
             return
         kind = "eraser" if pointer.eraser else self.kind
         brush, limit, selection = self._brush_settings.brush(kind), document.rect, document.selection
-        self._layer = layer
-        self._painters = [StrokePainter(layer.tiles, brush, limit, selection, layer.alpha_lock)]
-        wet = None
-        if kind != "eraser" and self.canvas.preview.covers(layer):
+        self._layer_id, self._on_mask, wet = layer.id, bool(mask := document.active_mask), None
+        if mask:
+            black = replace(brush, color=BLACK)
+            self._painters = [
+                StrokePainter(mask.tiles, black, limit, selection, inverted=bool(mask.background))
+            ]
+            draft = document.with_layer(layer.id, mask=replace(mask, tiles=self._painters[0].tiles))
+        else:
+            self._painters = [StrokePainter(layer.tiles, brush, limit, selection, layer.alpha_lock)]
+            draft = document.with_layer(layer.id, tiles=self._painters[0].tiles)
+        if not mask and kind != "eraser" and self.canvas.preview.covers(layer):
             self._painters.append(StrokePainter(Tiles(), brush, limit, selection))
             wet = PaintLayer("Wet", self._painters[1].tiles)
-        self.canvas.set_draft(document.with_layer(layer.id, tiles=self._painters[0].tiles), wet)
+        self.canvas.set_draft(draft, wet)
         self._start_clock(document, pointer)
         self._pressure = 0.0
-        if pointer.shift and layer.strokes:
-            self._add((*layer.strokes[-1].points[-1].tolist(), _MOUSE_PRESSURE), pointer)
+        if pointer.shift and (start := self._line_start(layer, kind)):
+            self._add((*start, _MOUSE_PRESSURE), pointer)
             pointer = pointer._replace(pen=False)
         self._stabiliser = Stabiliser(self._brush_settings.current[kind].stabiliser)
         self.move(pointer)
@@ -117,18 +127,19 @@ class BrushTool(Tool):
             self._add(point, self._pen)
         self.canvas.refresh(self._painters[0].catch_up())
         (painter, *wet), self._painters = self._painters, []
-        tiles, stroke = painter.finish()
         controller = self.canvas.controller
-        document = controller.document
+        document, stroke = controller.document, painter.stroke
+        self._last_end = self._layer_id, stroke.points[-1].tolist()
         # A job may have changed the drawing while the pen was down.
-        layer = document.find(self._layer.id)
-        if layer and painter.dirty:
-            if layer.tiles is not painter.base:
-                tiles = paint_stroke(layer.tiles, stroke, document.rect, document.selection, layer.alpha_lock)
+        if painter.dirty and (layer := document.find(self._layer_id)):
+            if self._on_mask and layer.mask:
+                mask = replace(layer.mask, tiles=painter.finish(layer.mask.tiles))
+                document = document.with_layer(layer.id, mask=mask)
+            elif not self._on_mask and isinstance(layer, PaintLayer):
+                painted = with_stroke(layer, stroke, painter.finish(layer.tiles), document.selection)
+                document = document.spliced(layer.id, lambda _: [painted])
             if wet:
-                self.canvas.preview.add_wet(stroke, wet[0].finish()[0])
-            strokes = *layer.strokes, *as_painted(stroke, layer, document.selection)
-            document = document.with_layer(layer.id, tiles=tiles, strokes=strokes)
+                self.canvas.preview.add_wet(stroke, wet[0].finish())
         self.canvas.set_draft(document)
         controller.commit("Erase" if stroke.brush.kind == "eraser" else "Stroke", document)
         self.canvas.set_draft(None)
@@ -136,6 +147,12 @@ class BrushTool(Tool):
     def cancel(self) -> None:
         self._painters = []
         self.canvas.set_draft(None)
+
+    def _line_start(self, layer: Layer, kind: str) -> list[float] | None:
+        """Where the last stroke on this layer ended. Erasing and painting on a mask leave no record there."""
+        if (self._on_mask or kind == "eraser") and self._last_end and self._last_end[0] == layer.id:
+            return self._last_end[1]
+        return layer.strokes[-1].points[-1].tolist() if layer.strokes else None
 
     def _start_clock(self, document: Document, pointer: Pointer) -> None:
         """Event times count from any moment; a drawing's own clock only goes forward."""

@@ -1,6 +1,7 @@
 """The bucket."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 from PySide6.QtWidgets import QWidget
@@ -34,9 +35,14 @@ class FillTool(Tool):
         x, y, color = math.floor(pointer.x), math.floor(pointer.y), self._brush_settings.brush("ink").color
         tolerance, gap = round(self.tolerance * 2.55), self.gap
 
+        mask_id = self.canvas.controller.document.mask_id
+
         def fill(document: Document) -> Document:
             from studio.document.fill import bucket_filled
 
-            return bucket_filled(document, x, y, color, tolerance, gap)
+            # The layer or its mask, whichever was chosen at the click.
+            asked = replace(document, mask_id=mask_id)
+            filled = bucket_filled(asked, x, y, color, tolerance, gap)
+            return document if filled is asked else replace(filled, mask_id=document.mask_id)
 
         self.canvas.controller.edit("Fill", fill)

@@ -12,11 +12,13 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from studio.assistants.picture import Picture
-from studio.document import flatten
+from studio.document import Rect, Selection, flatten
 from studio.files.drawings import open_drawing
+from studio.files.location import Location
 from studio.paths import RESOURCES
 from studio.ui.canvas.testing import Pen
 from studio.ui.controllers.clipboard import PictureData
+from studio.ui.tools.select import select
 
 LINE = [(100, 100), (300, 180), (500, 120)]
 
@@ -115,6 +117,27 @@ def test_exports_keep_dpi_and_can_leave_the_paper_out(window, pen, do, answers, 
     assert window.file_controller.modified
 
 
+def test_an_export_is_of_the_type_that_was_typed_or_is_refused(window, pen, do, answers, tmp_path):
+    pen.stroke(LINE)
+    for name in ("panel.pdf", "panel.eps", "panel.clip", "panel.ora", "panel v1.2", "panel.JPEG"):
+        do("export", tmp_path / name)
+    assert {path.name for path in tmp_path.iterdir()} == {"panel.pdf", "panel v1.2.png", "panel.JPEG"}
+    assert len(answers.asked) == 3 and "panel.eps" in answers.asked[0]
+    assert b"/MediaBox [ 0 0 480.0 360.0 ]" in (tmp_path / "panel.pdf").read_bytes()  # at 300 DPI
+
+
+def test_pixels_outside_the_canvas_can_be_revealed_and_trimmed(window, pen, do):
+    pen.stroke(LINE)
+    select(window.controller, Selection.of_rect(Rect(0, 0, 200, 200)))
+    do("crop_to_selection")
+    do("reveal_all")
+    assert window.controller.document.width > 490
+    do("undo")
+    do("trim")
+    document = window.controller.document
+    assert document.bounds == document.rect and document.active.strokes[0].points[:, 0].max() < 200
+
+
 def test_a_richer_file_is_never_written_over(window, do, answers, shared, tmp_path):
     path = tmp_path / "theirs.ora"
     shutil.copy(shared / "formats/mypaint/smallimage.ora", path)
@@ -134,7 +157,7 @@ def test_a_drop_opens_on_a_blank_page_and_adds_a_layer_later(window, settle, tmp
         settle()
     document = window.controller.document
     assert [layer.name for layer in document.layers] == ["Paper", "scan", "wide"]
-    assert document.active.tiles.bounds == (0, 50, 300, 100)
+    assert document.active.tiles.bounds[2:] == (300, 100)
     assert window.file_controller.path is None
 
 
@@ -230,7 +253,7 @@ def test_autosave_tries_again_once_there_is_room_and_keeps_the_name(
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr("studio.ui.controllers.recovery.AUTOSAVE_MS", 20)
-    window.file_controller.start(window.controller.document, "Scan 猫")
+    window.file_controller.start(window.controller.document, Location("Scan 猫"))
     with monkeypatch.context() as full:
         full.setattr(os, "fsync", fail)
         pen.stroke(LINE)

@@ -1,3 +1,4 @@
+import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QContextMenuEvent
@@ -98,3 +99,13 @@ def test_every_layer_command_changes_the_drawing_and_undoes(window, pen, settle)
         assert len(window.layers.list.rows) == len(list(window.controller.document.walk()))
         window.commands["undo"].trigger()
         assert window.controller.document is start, name
+
+
+def test_a_small_layer_fills_its_thumbnail_and_can_be_made_a_reference(window, qtbot):
+    dot = PaintLayer.from_array("Dot", np.full((30, 40, 3), (255, 0, 0), np.uint8), 1270, 500)
+    window.controller.commit("Add", window.controller.document.with_added(dot))
+    qtbot.waitUntil(lambda: (dot.id, "picture") in window.layers.list.thumbnails.images)
+    image = window.layers.list.thumbnails.images[dot.id, "picture"]
+    assert image.pixel(0, 0) == image.pixel(image.width() - 1, image.height() - 1) == 0xFFFF0000
+    window.commands["reference"].trigger()
+    assert window.controller.document.active.reference and window.commands["reference"].isChecked()

@@ -30,15 +30,25 @@ def test_our_layers_look_like_photoshops_own_picture(shared, name):
 
 def test_names_and_losses(shared):
     assert open_drawing(shared / "formats/psd/2layers.psd").document.layers[0].name == "Фон"
-    assert "Masks are applied" in " ".join(open_drawing(shared / "formats/psd/mask.psd").losses)
+    assert any(it.mask for it in open_drawing(shared / "formats/psd/mask.psd").document.walk())
     assert "8 bits" in open_drawing(shared / "formats/psd/16bit5x5.psd").losses[0]
 
 
 def test_an_export_keeps_every_layer(drawing, tmp_path):
     save_drawing(drawing, tmp_path / "out.psd")
     drawing = drawing.with_layer(drawing.layers[3].id, data={}, reference=False)
-    expected = replace(drawing.with_layer(drawing.active.id, strokes=()), attachments={})
+    expected = drawing.with_layer(drawing.active.id, strokes=())
     assert open_drawing(tmp_path / "out.psd").document == expected
+
+
+def test_another_program_composes_our_masks_as_we_do(drawing, tmp_path):
+    masks = [layer.mask for layer in drawing.walk() if layer.mask]
+    red = PaintLayer.from_array("", np.full((300, 200, 3), (255, 0, 0), np.uint8))
+    for mask in masks:
+        document = Document.blank(200, 300).with_added(replace(red, mask=mask))
+        save_drawing(document, tmp_path / "out.psd")
+        theirs = PSDImage.open(tmp_path / "out.psd").composite(ignore_preview=True)
+        assert gap(theirs, Image.fromarray(flatten(document))).max() <= 1
 
 
 def test_any_name_can_be_exported(tmp_path):

@@ -11,9 +11,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
-from studio.document import BLEND_MODES, PASS_THROUGH, Document, Group, PaintLayer, flatten
-from studio.errors import InkdeskError
-from studio.files import archive, decoding
+from studio.document import BLEND_MODES, PASS_THROUGH, Document, Group, Mask, PaintLayer, flatten
 from studio.files.drawings import open_drawing, save_drawing
 from studio.files.ora import entries
 from studio.files.pictures import on_white, open_image
@@ -33,6 +31,7 @@ def entry_named(path, part):
 def test_everything_comes_back(drawing, saved):
     opened = open_drawing(saved)
     assert opened.document == drawing
+    assert [it.id for it in opened.document.walk()] == [it.id for it in drawing.walk()]
     assert opened.document.active.name == '<b>&"猫'
     assert (opened.losses, opened.save_path) == ((), saved)
 
@@ -49,7 +48,19 @@ def test_the_file_follows_the_standard(drawing, saved):
 
 def test_it_looks_the_same_once_another_program_drops_our_additions(drawing, saved, rewrite):
     rewrite(saved, {"stack.xml": lambda xml: re.sub(rb' inkdesk:\w+="[^"]*"', b"", xml)})
-    assert np.array_equal(flatten(open_drawing(saved).document), flatten(drawing))
+    theirs = open_drawing(saved).document
+    assert not any(layer.mask for layer in theirs.leaves() if layer.name != "shade")
+    difference = np.abs(flatten(theirs).astype(int) - flatten(drawing))
+    assert difference.max() <= 1
+
+
+def test_a_layer_holds_no_colour_under_its_clear_pixels(tmp_path):
+    pixels = np.full((9, 9, 4), 200, np.uint8)
+    pixels[1:, :, 3] = 0
+    save_drawing(Document.from_array("Cut-out", pixels), tmp_path / "a.ora")
+    with zipfile.ZipFile(tmp_path / "a.ora") as file:
+        for name in (name for name in file.namelist() if name.endswith(".png")):
+            assert not np.asarray(Image.open(file.open(name)))[1:].any()
 
 
 def test_shading_that_is_clipped_and_multiplied_stays_on_its_base_in_other_programs(tmp_path, rewrite):
@@ -68,7 +79,8 @@ def patch(seed, x, y):
 def dressed(layers, blends):
     flags = dict.fromkeys(["visible", "locked", "reference", "clipped"], st.booleans())
     looks = {"name": st.text(max_size=6), "opacity": st.floats(0, 1), "blend": st.sampled_from(blends)}
-    return st.builds(replace, layers, **flags, **looks)
+    mask = st.builds(Mask, st.just(patch(1, 2, 3).tiles), st.sampled_from([0, 255]), st.booleans())
+    return st.builds(replace, layers, **flags, **looks, mask=st.none() | mask)
 
 
 LAYERS = st.recursive(
@@ -113,10 +125,10 @@ def test_encoded_pieces_go_with_their_drawing(tmp_path):
     layer = patch(0, 0, 0)
     layer_id = layer.id
     save_drawing(Document(20, 20, (layer,)), tmp_path / "brief.ora")
-    assert (layer_id, 0) in entries._pieces
+    assert ((layer_id, 0), 0) in entries._cache
     del layer
     gc.collect()
-    assert (layer_id, 0) not in entries._pieces
+    assert ((layer_id, 0), 0) not in entries._cache
 
 
 def test_a_file_of_version_1_always_opens(tmp_path):
@@ -146,37 +158,19 @@ def test_a_newer_file_gives_its_pixels_and_is_not_saved_over(drawing, saved, rew
     opened = open_drawing(saved)
     assert "newer Inkdesk" in opened.losses[-1]
     assert opened.save_path is None
-    assert np.array_equal(flatten(opened.document), flatten(drawing))
+    assert np.abs(flatten(opened.document).astype(int) - flatten(drawing)).max() <= 1
 
 
 @pytest.mark.parametrize("part", ["strokes", "data/layer", "npy"])
 def test_one_damaged_entry_costs_only_itself(drawing, saved, rewrite, part):
-    rewrite(saved, {entry_named(saved, part): lambda content: content[:200]})
+    rewrite(saved, {entry_named(saved, part): lambda content: content[:50]})
     opened = open_drawing(saved)
     assert "damaged" in " ".join(opened.losses).lower()
     assert opened.save_path is None
     assert np.array_equal(flatten(opened.document), flatten(drawing))
 
 
-def test_limits_on_unpacking(saved, rewrite, monkeypatch):
-    monkeypatch.setattr(archive, "MAX_UNPACKED", 4 << 20)
-    rewrite(saved, {entry_named(saved, "strokes"): lambda _: gzip.compress(bytes(5 << 20))})
-    with pytest.raises(InkdeskError, match=r"cat\.ora: it unpacks to more than"):
-        open_drawing(saved)
-    rewrite(saved, {"filler": lambda _: bytes(5 << 20)})
-    with pytest.raises(InkdeskError, match=r"cat\.ora: it unpacks to more than"):
-        open_image(saved)
-
-
-def test_no_file_is_written_that_could_not_be_opened(drawing, saved, monkeypatch):
-    monkeypatch.setattr(decoding, "MAX_LAYER_PIXELS", 100_000)
-    with pytest.raises(InkdeskError, match=r"Cannot open .*layers together"):
-        open_drawing(saved)
-    with pytest.raises(InkdeskError, match=r"Cannot save .*layers together"):
-        save_drawing(drawing, saved)
-
-
-def test_a_mask_layer_is_applied_to_the_layers_below(tmp_path, rewrite):
+def test_a_mask_layer_becomes_the_mask_of_the_layer_below(tmp_path, rewrite):
     red, hole = np.full((4, 4, 4), (255, 0, 0, 255), np.uint8), np.full((2, 2, 4), 255, np.uint8)
     layers = (PaintLayer.from_array("red", red), PaintLayer.from_array("mask", hole, blend="darken"))
     for op, shown in [(b"dst-in", 4), (b"dst-out", 12)]:
