@@ -53,7 +53,8 @@ class FromTrimap(FindSubject):
 
         finish(window, next(super().window(window))[1])
         with patch(
-            "studio.ui.dialogs.file_dialogs.choose_picture", return_value=self.source.with_name("trimap.png")
+            "studio.ui.controllers.file_dialogs.choose_picture",
+            return_value=self.source.with_name("trimap.png"),
         ):
             yield "load it and preview", window.panel("matte").load_button.click
         yield from self._apply(window)

@@ -33,7 +33,7 @@ class Trace(Job):
 
         finish(window, partial(window.file_controller.open, self.ink))
         with patch(
-            "studio.ui.dialogs.file_dialogs.choose_target", return_value=self.source.with_name("ink.svg")
+            "studio.ui.controllers.file_dialogs.choose_target", return_value=self.source.with_name("ink.svg")
         ):
             yield "export", window.panel("lines").export_button.click
 

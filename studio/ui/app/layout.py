@@ -1,4 +1,4 @@
-"""Where the window and its panels lie: at first, as the user left them, and with the panels put away."""
+"""The geometry of the window and its docks: the default, the saved one, and with the panels hidden."""
 
 from collections.abc import Mapping
 
@@ -10,8 +10,8 @@ from studio.ui.controllers.settings import Settings
 Area = Qt.DockWidgetArea
 
 
-class Arrangement(QObject):
-    put_away = Signal(bool)
+class DockLayout(QObject):
+    panels_hidden = Signal(bool)
 
     def __init__(self, window: QMainWindow, docks: Mapping[str, QDockWidget], settings: Settings) -> None:
         super().__init__(window)
@@ -49,12 +49,12 @@ class Arrangement(QObject):
         self._hidden = [widget for widget in panels if widget.isVisible()]
         for widget in self._hidden:
             widget.hide()
-        self.put_away.emit(True)
+        self.panels_hidden.emit(True)
 
     def _show_hidden(self) -> None:
         while self._hidden:
             self._hidden.pop(0).show()
-        self.put_away.emit(False)
+        self.panels_hidden.emit(False)
 
     def _lay_out(self) -> None:
         window = self._window

@@ -7,8 +7,8 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar
 
 from studio.assistants.registry import ASSISTANTS
+from studio.ui.app.editing import Editing
 from studio.ui.app.workspace import Workspace
-from studio.ui.controllers.editing import Editing
 from studio.ui.widgets import basics
 
 _TURN = 15  # degrees
@@ -90,13 +90,13 @@ def _view_menu(window: Workspace, menu: QMenu) -> None:
     for dock in window.docks.values():
         menu.addAction(dock.toggleViewAction())
     # Only from the canvas: anywhere else Tab has to move the focus.
-    panels = add("panels", "&Hide Panels", window.arrangement.toggle_panels, "Tab", checkable=True)
-    window.arrangement.put_away.connect(panels.setChecked)
+    panels = add("panels", "&Hide Panels", window.dock_layout.toggle_panels, "Tab", checkable=True)
+    window.dock_layout.panels_hidden.connect(panels.setChecked)
     panels.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
     window.removeAction(panels)
     window.canvas.addAction(panels)
     add("next_panel", "Go to the &Next Panel", window.focus_next_panel, "F6")
-    add("reset_layout", "Reset La&yout", window.arrangement.reset)
+    add("reset_layout", "Reset La&yout", window.dock_layout.reset)
     menu.addSeparator()
     add(
         "full_screen",

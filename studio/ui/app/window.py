@@ -21,7 +21,7 @@ class Window(Workspace):
         self._may_close = self._closing = False
         self.setAcceptDrops(True)
         build_menus(self)
-        self.arrangement.restore()
+        self.dock_layout.restore()
         self.canvas.setFocus()
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -54,7 +54,7 @@ class Window(Workspace):
             event.setAccepted(self._may_close)
             return
         event.accept()
-        self.arrangement.remember()
+        self.dock_layout.remember()
         settings = self.controller.settings
         settings.set("assistant", self.front_name)
         self.brush_settings.remember()

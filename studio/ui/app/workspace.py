@@ -14,14 +14,14 @@ from studio.assistants.session import Source
 from studio.document import Document
 from studio.document.placing import Point
 from studio.errors import InkdeskError
-from studio.ui.app.actions import Actions
-from studio.ui.app.layout import Arrangement
+from studio.ui.app.export import Exports
+from studio.ui.app.layout import DockLayout
 from studio.ui.canvas.area import CanvasArea
 from studio.ui.canvas.widget import Canvas
+from studio.ui.controllers.actions import Actions
 from studio.ui.controllers.assistants import Assistants
 from studio.ui.controllers.clipboard import copy_to_clipboard, incoming
 from studio.ui.controllers.document import DocumentController
-from studio.ui.controllers.export import Exports
 from studio.ui.controllers.files import FileController
 from studio.ui.controllers.recovery import Recovery
 from studio.ui.docks.assistants import AssistantsDock
@@ -67,7 +67,7 @@ class Workspace(QMainWindow):
             "Reference": self.reference,
         }
         self.docks = {title: Dock(title, content) for title, content in contents.items()}
-        self.arrangement = Arrangement(self, self.docks, controller.settings)
+        self.dock_layout = DockLayout(self, self.docks, controller.settings)
         self.training: TrainWindow | None = None
         self.setCentralWidget(self.canvas_area)
         self.setStatusBar(self.status)

@@ -39,7 +39,7 @@ class Toast(QLabel):
         self._timer.timeout.connect(self.hide)
         self.hide()
 
-    def tell(self, message: str, failure: bool) -> None:
+    def show_message(self, message: str, failure: bool) -> None:
         self.setProperty("role", "alarm" if failure else "toast")
         self.style().polish(self)
         self.setText(message)
@@ -80,7 +80,7 @@ class CanvasArea(QWidget):
         inner.addWidget(self.switch)
         self._switch_card.hide()
         self.toast = Toast(self)
-        canvas.controller.noticed.connect(self.toast.tell)
+        canvas.controller.noticed.connect(self.toast.show_message)
         canvas.preview_changed.connect(self._show_switch)
         canvas.pressed.connect(self.dismiss_welcome)
         canvas.controller.changed.connect(self.dismiss_welcome)
@@ -95,7 +95,7 @@ class CanvasArea(QWidget):
             card.adjustSize()
         self.welcome.move(self.rect().center() - self.welcome.rect().center())
         self.welcome.layout().activate()  # type: ignore[union-attr]
-        self._buttons.move(self._slot.mapTo(self, QPoint()))
+        self._buttons.move(self._button_slot.mapTo(self, QPoint()))
         self._switch_card.move((self.width() - self._switch_card.width()) // 2, 8)
         self.toast.place()
 
@@ -107,25 +107,25 @@ class CanvasArea(QWidget):
         self._buttons = row(self.sample_button, button("Open…", self.file_wanted.emit, "folder-open-outline"))
         self._buttons.setParent(self)
         self._buttons.adjustSize()
-        self._slot = QWidget()
-        self._slot.setFixedSize(self._buttons.size())
+        self._button_slot = QWidget()
+        self._button_slot.setFixedSize(self._buttons.size())
         self._sample = QLabel(scaledContents=True)
         self._sample.setPixmap(QPixmap(RESOURCES / "sample.png"))
         self._sample.setFixedSize(240, 180)
-        words = QVBoxLayout()
-        words.setSpacing(8)
-        words.addWidget(label("Draw a rough, get clean ink", "title", wrap=False))
-        words.addStretch()
+        text_column = QVBoxLayout()
+        text_column.setSpacing(8)
+        text_column.addWidget(label("Draw a rough, get clean ink", "title", wrap=False))
+        text_column.addStretch()
         for number, step in enumerate(_STEPS, 1):
-            words.addWidget(
+            text_column.addWidget(
                 row(label(str(number), "step", wrap=False), label(step, wrap=False), None, spacing=9)
             )
-        words.addSpacing(6)
-        words.addStretch()
-        words.addWidget(self._slot)
+        text_column.addSpacing(6)
+        text_column.addStretch()
+        text_column.addWidget(self._button_slot)
         layout.setSpacing(24)
         layout.addWidget(self._sample)
-        layout.addLayout(words)
+        layout.addLayout(text_column)
 
     def _show_switch(self) -> None:
         preview = self._canvas.preview

@@ -14,9 +14,9 @@ from studio.document.paper import on_paper
 from studio.files import LAYERED_SUFFIXES
 from studio.files.location import Location, modified_at
 from studio.paths import RESOURCES
+from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
-from studio.ui.dialogs import file_dialogs
 from studio.ui.widgets import basics
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtWidgets import QMenu
 
 from studio.document import Group, masking
-from studio.ui.app.actions import Actions
+from studio.ui.controllers.actions import Actions
 from studio.ui.controllers.document import DocumentController
 
 HINT = (

@@ -14,7 +14,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from studio.ui.app.actions import Actions, title_of
+from studio.ui.controllers.actions import Actions, title_of
 from studio.ui.dialogs.pressure import PressurePage
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.widgets.basics import button, label, row

@@ -16,10 +16,10 @@ _PALETTE = """
 #d6362f #ee7d30 #f6c445 #9cc24a #2e8b6a #fbe3cf #e3ab82 #a8683f #573724
 """
 _COLUMNS = 9
-_BAR = 14
+_HUE_BAR_HEIGHT = 14
 
 
-class _Field(QWidget):
+class _HsvPicker(QWidget):
     """Saturation and value in a square, over a bar of hues."""
 
     picked = Signal(QColor)
@@ -44,7 +44,9 @@ class _Field(QWidget):
 
     def _areas(self) -> tuple[QRectF, QRectF]:
         width, height = self.width(), self.height()
-        return QRectF(0, 0, width, height - _BAR - 7), QRectF(0, height - _BAR - 1, width, _BAR)
+        return QRectF(0, 0, width, height - _HUE_BAR_HEIGHT - 7), QRectF(
+            0, height - _HUE_BAR_HEIGHT - 1, width, _HUE_BAR_HEIGHT
+        )
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self._on_bar = event.position().y() > self._areas()[0].bottom() + 3
@@ -59,7 +61,7 @@ class _Field(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         (square, bar), (hue, saturation, value) = self._areas(), self._hsv
-        washes = (
+        gradients = (
             (square, square.topRight(), [QColor("white"), QColor.fromHsvF(hue, 1, 1)]),
             (square, square.bottomLeft(), [QColor(0, 0, 0, 0), QColor("black")]),
             (bar, bar.topRight(), [QColor.fromHsvF(step / 6, 1, 1) for step in range(7)]),
@@ -67,7 +69,7 @@ class _Field(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(Qt.PenStyle.NoPen)
-            for area, end, colors in washes:
+            for area, end, colors in gradients:
                 gradient = QLinearGradient(area.topLeft(), end)
                 gradient.setStops([(index / (len(colors) - 1), color) for index, color in enumerate(colors)])
                 painter.setBrush(gradient)
@@ -137,7 +139,7 @@ class Palette(QWidget):
         self.update()
 
 
-class _Chip(QWidget):
+class _CurrentColor(QWidget):
     def __init__(self, brush_settings: BrushSettings) -> None:
         super().__init__()
         self._brush_settings = brush_settings
@@ -156,7 +158,7 @@ class ColorDock(QWidget):
         super().__init__()
         self._brush_settings = brush_settings
         self.field, self.swatches, self.code = (
-            _Field(),
+            _HsvPicker(),
             Palette(brush_settings, settings),
             line_edit("Colour code"),
         )
@@ -170,7 +172,9 @@ class ColorDock(QWidget):
         layout.addWidget(self.field, 1)
         layout.addWidget(
             row(
-                _Chip(brush_settings), self.code, icon_button("plus", "Add to the palette", self.swatches.add)
+                _CurrentColor(brush_settings),
+                self.code,
+                icon_button("plus", "Add to the palette", self.swatches.add),
             )
         )
         layout.addWidget(self.swatches)

@@ -4,7 +4,7 @@ from PySide6.QtCore import QPoint, QSize, Qt
 from PySide6.QtWidgets import QComboBox, QMenu, QToolButton, QVBoxLayout, QWidget
 
 from studio.document import BLEND_MODES, PASS_THROUGH, Group
-from studio.ui.app.actions import Actions
+from studio.ui.controllers.actions import Actions
 from studio.ui.controllers.document import DocumentController
 from studio.ui.docks.layer_list import LayerList
 from studio.ui.docks.layer_row import blend_title

@@ -19,16 +19,16 @@ from studio.ui.canvas.gestures import Gestures
 from studio.ui.canvas.projection import Projection
 from studio.ui.canvas.tool import CLICK_SLOP
 from studio.ui.canvas.viewport import Viewport
+from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.clipboard import accept_copy, incoming
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
-from studio.ui.dialogs import file_dialogs
 from studio.ui.widgets.basics import icon_button, row
 from studio.ui.widgets.send_menu import fill_send_menu
 from studio.ui.widgets.theme import COLORS
 
 
-class _View(QWidget):
+class _ReferenceView(QWidget):
     picked = Signal(QColor)
 
     def __init__(self) -> None:
@@ -89,7 +89,7 @@ class ReferenceDock(QWidget):
         self._controller = controller
         self._queue = controller.jobs.queue(Policy.QUEUE)
         self._queue.failed.connect(controller.warn)
-        self.view = view = _View()
+        self.view = view = _ReferenceView()
         mirror = icon_button("flip-horizontal", "Mirror")
         mirror.setCheckable(True)
         mirror.toggled.connect(view.view.set_mirrored)

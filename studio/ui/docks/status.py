@@ -3,8 +3,8 @@
 from PySide6.QtWidgets import QSizePolicy, QStatusBar, QToolButton
 
 from studio.ui.canvas.widget import Canvas
+from studio.ui.panels.job_status import JobStatus
 from studio.ui.widgets.basics import label
-from studio.ui.widgets.status import JobStatus
 
 
 class StatusBar(QStatusBar):

@@ -12,9 +12,9 @@ from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.assistant import AssistantController
 from studio.ui.controllers.downloads import Downloads
 from studio.ui.panels.controls import make_control
+from studio.ui.panels.job_status import JobStatus
 from studio.ui.widgets.basics import button, column, label, row
 from studio.ui.widgets.send_menu import send_button
-from studio.ui.widgets.status import JobStatus
 
 
 class Panel(QWidget):

@@ -10,10 +10,10 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QWidget
 
 from studio.assistants.session import Source
 from studio.ui.canvas.widget import Canvas
+from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.assistant import AssistantController
 from studio.ui.controllers.batch_drop import convert_all
 from studio.ui.controllers.clipboard import accept_copy, incoming
-from studio.ui.dialogs import file_dialogs
 from studio.ui.panels.base import Panel
 from studio.ui.panels.thumbnail import PictureView
 from studio.ui.widgets.basics import button, row

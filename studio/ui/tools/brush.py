@@ -17,16 +17,17 @@ from studio.ui.tools.brush_options import BrushOptions
 from studio.ui.tools.brush_settings import MAX_SIZE, BrushSettings
 
 _MOUSE_PRESSURE = 0.8
-_LONGEST_LAG = 0.12  # seconds, with the stabiliser at its strongest
-_LONGEST_PAUSE = 3600  # a longer one is a clock that jumped
-_DROPOUT_DECAY = 0.6
+_MAX_LAG = 0.12  # seconds, with the stabiliser at its strongest
+_MAX_PAUSE = 3600  # seconds; a longer one is a clock that jumped
+_DROPOUT_DECAY = 0.6  # on the pressure, for each sample that has none
+_MIN_INTERVAL, _MAX_INTERVAL = 0.003, 0.016  # seconds: timestamps repeat, and stop while a mouse rests
 
 
 class Stabiliser:
     """Two low-pass filters in a row over x, y and pressure: the ink trails the pen, and shakes even out."""
 
     def __init__(self, strength: float) -> None:
-        self._lag = strength**1.5 * _LONGEST_LAG / 2
+        self._lag = strength**1.5 * _MAX_LAG / 2
         self._pen = self._middle = self._ink = np.empty(0)
 
     def follow(self, pen: Sequence[float], seconds: float) -> list[float]:
@@ -34,10 +35,9 @@ class Stabiliser:
         if not (self._lag and self._ink.size):
             self._middle = self._ink = self._pen
             return self._ink.tolist()
-        # Timestamps repeat, and stand still while a mouse rests.
-        pull = 1 - math.exp(-min(max(seconds, 0.003), 0.016) / self._lag)
-        self._middle = self._middle + (self._pen - self._middle) * pull
-        self._ink = self._ink + (self._middle - self._ink) * pull
+        smoothing = 1 - math.exp(-min(max(seconds, _MIN_INTERVAL), _MAX_INTERVAL) / self._lag)
+        self._middle = self._middle + (self._pen - self._middle) * smoothing
+        self._ink = self._ink + (self._middle - self._ink) * smoothing
         return self._ink.tolist()
 
     def catch_up(self) -> Iterator[list[float]]:
@@ -53,14 +53,14 @@ class BrushTool(Tool):
     def __init__(self, brush_settings: BrushSettings, kind: str) -> None:
         self._brush_settings = brush_settings
         self.kind = kind
-        self._flipped = False
+        self._eraser_end = False
         self._painters: list[StrokePainter] = []
         self._clock_offset = math.inf
         self._last_end: tuple[int, list[float]] | None = None  # a layer's id, and a point
 
     @property
     def diameter(self) -> float:  # type: ignore[override]
-        return self._brush_settings.current["eraser" if self._flipped else self.kind].size
+        return self._brush_settings.current["eraser" if self._eraser_end else self.kind].size
 
     def make_options(self) -> BrushOptions:
         return BrushOptions(self._brush_settings, self.kind)
@@ -73,7 +73,7 @@ class BrushTool(Tool):
         )
 
     def hover(self, pointer: Pointer) -> None:
-        self._flipped = pointer.eraser
+        self._eraser_end = pointer.eraser
 
     def press(self, pointer: Pointer) -> None:
         self.hover(pointer)
@@ -157,7 +157,7 @@ class BrushTool(Tool):
     def _start_clock(self, document: Document, pointer: Pointer) -> None:
         """Event times count from any moment; a drawing's own clock only goes forward."""
         last = document.clock
-        if not last < pointer.time + self._clock_offset < last + _LONGEST_PAUSE:
+        if not last < pointer.time + self._clock_offset < last + _MAX_PAUSE:
             self._clock_offset = last + 0.5 - pointer.time
         self._time = pointer.time + self._clock_offset
 

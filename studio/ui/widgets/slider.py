@@ -39,8 +39,8 @@ class Slider(QAbstractSlider):
 
     def sizeHint(self) -> QSize:
         metrics = self.fontMetrics()
-        words = metrics.horizontalAdvance(f"{self._name}{self.maximum()}{self._suffix}")
-        return QSize(max(words + 36, 150), metrics.height() + 12)
+        text_box = metrics.horizontalAdvance(f"{self._name}{self.maximum()}{self._suffix}")
+        return QSize(max(text_box + 36, 150), metrics.height() + 12)
 
     def minimumSizeHint(self) -> QSize:
         return QSize(100, self.sizeHint().height())
@@ -57,8 +57,8 @@ class Slider(QAbstractSlider):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         if self.isSliderDown():
-            part = min(max(event.position().x() / self.width(), 0), 1) ** self._curve
-            self.setValue(round(self.minimum() + part * (self.maximum() - self.minimum())))
+            fraction = min(max(event.position().x() / self.width(), 0), 1) ** self._curve
+            self.setValue(round(self.minimum() + fraction * (self.maximum() - self.minimum())))
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         self.setSliderDown(False)
@@ -68,7 +68,7 @@ class Slider(QAbstractSlider):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         box = QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5)
-        part = ((self.value() - self.minimum()) / max(self.maximum() - self.minimum(), 1)) ** (
+        fraction = ((self.value() - self.minimum()) / max(self.maximum() - self.minimum(), 1)) ** (
             1 / self._curve
         )
         enabled = self.isEnabled()
@@ -79,16 +79,18 @@ class Slider(QAbstractSlider):
             painter.drawRoundedRect(box, 6, 6)
             painter.setPen(Qt.PenStyle.NoPen)
             for top, role in ((0, "tint"), (self.height() - 3, "accent")):
-                painter.setClipRect(QRectF(0, top, self.width() * part, self.height()))
+                painter.setClipRect(QRectF(0, top, self.width() * fraction, self.height()))
                 painter.setBrush(COLORS[role if enabled else "raised"])
                 painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
             painter.setClipping(False)
             painter.setPen(COLORS["text" if enabled else "disabled"])
-            words, middle = box.adjusted(8, 0, -8, -1), Qt.AlignmentFlag.AlignVCenter
+            text_box, middle = box.adjusted(8, 0, -8, -1), Qt.AlignmentFlag.AlignVCenter
             value, metrics = f"{self.value()}{self._suffix}", self.fontMetrics()
-            room = int(words.width()) - metrics.horizontalAdvance(f" {value}")
-            painter.drawText(words, middle, metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room))
-            painter.drawText(words, middle | Qt.AlignmentFlag.AlignRight, value)
+            room = int(text_box.width()) - metrics.horizontalAdvance(f" {value}")
+            painter.drawText(
+                text_box, middle, metrics.elidedText(self._name, Qt.TextElideMode.ElideRight, room)
+            )
+            painter.drawText(text_box, middle | Qt.AlignmentFlag.AlignRight, value)
 
     def _settle(self) -> None:
         if not self.isSliderDown():

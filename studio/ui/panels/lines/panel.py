@@ -9,8 +9,8 @@ from studio.assistants.lines.session import cleared_marks, marked, save_picture
 from studio.assistants.session import Source
 from studio.ui.canvas.tool import Pointer
 from studio.ui.canvas.widget import Canvas
+from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.assistant import AssistantController
-from studio.ui.dialogs import file_dialogs
 from studio.ui.panels.base import Panel
 from studio.ui.tools.base import MarkTool
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row

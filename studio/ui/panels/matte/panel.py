@@ -11,7 +11,7 @@ from studio.assistants.matte.trimap import UNKNOWN
 from studio.assistants.session import Correction, Request
 from studio.runtime.progress import Progress
 from studio.ui.canvas.tool import Tool
-from studio.ui.dialogs import file_dialogs
+from studio.ui.controllers import file_dialogs
 from studio.ui.panels.matte.tools import Corrections
 from studio.ui.panels.photo import PhotoPanel
 from studio.ui.widgets.basics import button, column, icon_button, label, row

@@ -8,11 +8,11 @@ from PySide6.QtWidgets import QWidget
 
 from studio.assistants.search.session import QUERY_SIDE, Matches
 from studio.ui.canvas.widget import Canvas
+from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.assistant import AssistantController
 from studio.ui.controllers.clipboard import accept_copy, incoming
 from studio.ui.controllers.jobs import Policy
 from studio.ui.controllers.library import LibraryController, LibrarySummary
-from studio.ui.dialogs import file_dialogs
 from studio.ui.panels.base import Panel
 from studio.ui.panels.controls import watch
 from studio.ui.panels.search.actions import ResultActions

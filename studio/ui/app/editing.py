@@ -14,12 +14,12 @@ from studio.document import Document, Group, PaintLayer, Selection, arrange, tra
 from studio.document.masking import mask_filled
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
-from studio.ui.app.actions import Actions
+from studio.ui.controllers import file_dialogs
+from studio.ui.controllers.actions import Actions
 from studio.ui.controllers.clipboard import copy_to_clipboard
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.jobs import Policy
 from studio.ui.controllers.masks import fill_mask_menu
-from studio.ui.dialogs import file_dialogs
 from studio.ui.docks.layer_list import LayerList
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.select import select
