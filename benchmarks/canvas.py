@@ -173,7 +173,8 @@ def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
     }
 
     def measured(name: str, action: Callable[[], object]) -> Result:
-        seconds, stall = finish(window, action)
+        saved = (lambda: not window.file_controller.modified) if name == "save" else None
+        seconds, stall = finish(window, action, saved)
         return Result(f"{side} px: {name}", seconds, None, peak_megabytes(), stall)
 
     yield from starmap(measured, actions.items())

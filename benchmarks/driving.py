@@ -62,10 +62,12 @@ def wait_until(done: Callable[[], object]) -> float:
 
 
 def finish(window: Window, action: Callable[[], object], done: Callable[[], object] | None = None) -> Wait:
-    """Until the result of an action is painted: by default, until no job is left."""
+    """Until the result of an action is painted: by default, until no job but an autosave is left."""
 
     def idle() -> bool:
-        return not window.controller.jobs.busy
+        autosave = window.recovery.job
+        skipped = window.file_controller.writing if autosave and autosave.pending else None
+        return not any(queue.busy for queue in window.controller.jobs.queues if queue is not skipped)
 
     began = time.perf_counter()
     action()

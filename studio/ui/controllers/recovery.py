@@ -15,6 +15,7 @@ from PySide6.QtWidgets import QWidget
 from studio.document import Document
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.files import FileController
+from studio.ui.controllers.jobs import Job
 from studio.ui.widgets import basics
 
 if TYPE_CHECKING:  # imported in jobs, so that the window starts sooner
@@ -29,6 +30,7 @@ class Recovery(QObject):
         self._window, self._controller, self._files = window, controller, files
         self._stored: Document | None = None
         self._failing = False
+        self.job: Job | None = None  # the latest autosave
         self._timer = QTimer(self, singleShot=True, interval=AUTOSAVE_MS)
         self._timer.timeout.connect(self.autosave)
         files.changed.connect(self._on_change)
@@ -75,7 +77,9 @@ class Recovery(QObject):
                 replacing.discard()
                 replacing.close()
 
-        self._files.writing.submit(write, lambda _: self._on_change(), "Autosaving", self._on_failed)
+        self.job = self._files.writing.submit(
+            write, lambda _: self._on_change(), "Autosaving", self._on_failed
+        )
 
     def _discard(self) -> None:
         """Runs on the thread that writes."""
