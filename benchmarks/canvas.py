@@ -173,7 +173,7 @@ def edits(window: Window, _: np.ndarray, folder: Path) -> Iterator[Result]:
     }
 
     def measured(name: str, action: Callable[[], object]) -> Result:
-        saved = (lambda: not window.file_controller.modified) if name == "save" else None
+        saved = (lambda: not window.file_controller.writing.busy) if name == "save" else None
         seconds, stall = finish(window, action, saved)
         return Result(f"{side} px: {name}", seconds, None, peak_megabytes(), stall)
 

@@ -1,5 +1,7 @@
 """The drawing as immutable snapshots: tiles, strokes, layers and undo. No Qt, no torch."""
 
+# ruff: noqa: F401
+
 from studio.document.attachment import Attachment
 from studio.document.blend import BLEND_MODES, PASS_THROUGH
 from studio.document.changes import changed_rect, changed_tiles
@@ -13,28 +15,3 @@ from studio.document.model import Document
 from studio.document.selection import Selection
 from studio.document.strokes import Brush, Stroke
 from studio.document.tiles import TILE, Pixels, Tiles, tile_rect
-
-__all__ = [
-    "BLEND_MODES",
-    "PASS_THROUGH",
-    "TILE",
-    "Attachment",
-    "Brush",
-    "Document",
-    "Group",
-    "History",
-    "InkLayer",
-    "Layer",
-    "Mask",
-    "PaintLayer",
-    "Pixels",
-    "Rect",
-    "Selection",
-    "Stroke",
-    "Tiles",
-    "changed_rect",
-    "changed_tiles",
-    "flatten",
-    "flatten_layers",
-    "tile_rect",
-]

@@ -36,6 +36,7 @@ def paintable(document: Document) -> PaintLayer:
 
 
 def unused_name(document: Document, stem: str) -> str:
+    """`stem` and the lowest number that no layer has with it."""
     taken = {layer.name for layer in document.walk()}
     return next(name for n in range(1, len(taken) + 2) if (name := f"{stem} {n}") not in taken)
 
@@ -47,6 +48,7 @@ def active_run(document: Document) -> Sequence[Layer]:
 
 
 def with_new_layer(document: Document) -> Document:
+    """An empty paint layer above the active one, or at the top inside an active group."""
     layer, active = PaintLayer(unused_name(document, "Layer")), document.active
     if any(holder.locked and isinstance(holder, Group) for holder in document.lineage(active.id)):
         return document.with_added(layer)
@@ -63,11 +65,13 @@ def _copy(layer: Layer) -> Layer:
 
 
 def duplicated(document: Document) -> Document:
+    """With an unlocked copy of the active layer or group above it."""
     layer = document.active
     return document.with_added(replace(_copy(layer), name=f"{layer.name} copy", locked=False))
 
 
 def without_active(document: Document) -> Document:
+    """A neighbour becomes active. Refused if the layer is locked, in a locked group, or holds a lock."""
     layer = document.active
     check_unlocked([*document.lineage(layer.id), *walk([layer])])
     siblings = document.siblings(layer.id)
@@ -98,7 +102,7 @@ def moved(document: Document, layer_id: int, target_id: int, where: str) -> Docu
     return replace(document.spliced(layer_id, lambda _: ()).spliced(target_id, put), active_id=layer_id)
 
 
-def nudged(document: Document, up: bool) -> Document:
+def moved_one_row(document: Document, up: bool) -> Document:
     """The active layer one row up or down the list, into and out of groups."""
     layer, where = document.active, "above" if up else "below"
     siblings = document.siblings(layer.id)
@@ -147,6 +151,7 @@ def grouped(document: Document, ids: Collection[int] = ()) -> Document:
 
 
 def ungrouped(document: Document) -> Document:
+    """The active group's layers in its place, each taking over its opacity, blend mode and clipping."""
     group = document.active
     if not group.children:
         return document

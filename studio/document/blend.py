@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from studio.document.tiles import FAINTEST, Pixels
+from studio.document.tiles import MIN_VISIBLE, Pixels
 
 Color = tuple[int, int, int]
 _Unit = NDArray[np.float64]
@@ -61,16 +61,17 @@ def with_alpha(pixels: Pixels, alpha: Pixels | int) -> Pixels:
     out = pixels.copy()
     out[..., 3] = alpha
     packed = out.view("<u4")
-    packed *= packed >= FAINTEST
+    packed *= packed >= MIN_VISIBLE
     return out
 
 
 def masked(pixels: Pixels, mask: Pixels | int) -> Pixels:
+    """H x W x 4 pixels with their alpha scaled by H x W levels, or by one level."""
     return with_alpha(pixels, scaled(pixels[..., 3], mask))
 
 
 def over(back: Pixels | None, top: Pixels, mode: str = "normal", opacity: float = 1.0) -> Pixels:
-    """`top` on `back`, where None is clear. The result may be read-only, or `top` itself."""
+    """Source-over of two H x W x 4 blocks; None is clear. The result may be read-only, or `top` itself."""
     if opacity < 1:
         top = masked(top, round(opacity * 255))
     if back is None:
@@ -85,7 +86,7 @@ def over(back: Pixels | None, top: Pixels, mode: str = "normal", opacity: float 
 
 
 def atop(back: Pixels, top: Pixels, mode: str = "normal", opacity: float = 1.0) -> Pixels:
-    """Like `over`, but `back` keeps its alpha: clipping and alpha lock."""
+    """Source-atop: like `over`, but `back` keeps its alpha, for clipping and alpha lock."""
     return with_alpha(over(with_alpha(back, 255), top, mode, opacity), back[..., 3])
 
 
@@ -97,7 +98,7 @@ def faded(start: Pixels, end: Pixels, amount: Pixels) -> Pixels:
     return np.asarray(mixed.convert("RGBA"))
 
 
-def inked(back: Pixels, cover: Pixels, color: Color | None, alpha_lock: bool = False) -> Pixels:
+def painted_through(back: Pixels, cover: Pixels, color: Color | None, alpha_lock: bool = False) -> Pixels:
     """`back` with a colour laid on through the H x W mask `cover`; no colour erases."""
     if color is None:
         return back if alpha_lock else masked(back, 255 - cover)

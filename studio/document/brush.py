@@ -13,17 +13,17 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from studio.document.blend import inked, scaled
+from studio.document.blend import painted_through, scaled
 from studio.document.geometry import Rect
 from studio.document.selection import Selection
-from studio.document.strokes import Brush, Stroke
+from studio.document.strokes import AIRBRUSH_HARDNESS, Brush, Stroke
 from studio.document.tiles import TILE, Key, Pixels, Tiles, tile_keys, tile_rect
 
-_THINNEST = 0.6  # radius in pixels; a thinner line is drawn this wide and paler, so it never breaks up
-_CORNER = math.radians(65)  # a sharper turn between samples is meant, and is not rounded
+_MIN_RADIUS = 0.6  # radius in pixels; a thinner line is drawn this wide and paler, so it never breaks up
+_CORNER_ANGLE = math.radians(65)  # a sharper turn between samples is meant, and is not rounded
 _TOLERANCE = 0.12  # pixels that a chord may stray from the curve
-_WIDE = 20  # radius in pixels from which a brush skips short steps
-_LONGEST = 96  # pixels; longer capsules are cut, which keeps their bounding boxes small
+_WIDE_RADIUS = 20  # radius in pixels from which a brush skips short steps
+_MAX_CAPSULE_LENGTH = 96  # pixels; longer capsules are cut, which keeps their bounding boxes small
 _SHADING_TILT = 40  # degrees past which the side of a pencil's lead shades; 20 more double its width
 _GRAIN_LIGHT, _GRAIN_FULL = 0.8, 0.3  # how much of a pencil the paper's valleys miss, at no and full cover
 
@@ -50,7 +50,7 @@ def nib_width(pressure: Any) -> Any:
 def _dab(brush: Brush, sample: Sequence[float]) -> _Dab:
     """Each kind of brush's response to one row of `Stroke.samples`."""
     x, y, pressure, tilt_x, tilt_y, _ = sample
-    if brush.hardness < 0.5:  # an airbrush
+    if brush.hardness < AIRBRUSH_HARDNESS:
         width, darkness = 1.0, pressure
     elif brush.kind == "pencil":
         lean = max(math.hypot(tilt_x, tilt_y) - _SHADING_TILT, 0) / 20
@@ -60,7 +60,7 @@ def _dab(brush: Brush, sample: Sequence[float]) -> _Dab:
     else:
         width, darkness = 0.5 + 0.5 * pressure, min(0.3 + 3 * pressure, 1)
     radius = brush.size * width / 2
-    return _Dab(complex(x, y), max(radius, _THINNEST), darkness * min(radius / _THINNEST, 1))
+    return _Dab(complex(x, y), max(radius, _MIN_RADIUS), darkness * min(radius / _MIN_RADIUS, 1))
 
 
 class StrokePainter:
@@ -98,7 +98,7 @@ class StrokePainter:
         # A wide brush costs much and shows nothing of a small step, so it waits for a longer one.
         if (last := self._dab) and abs(dab.darkness - last.darkness) < 0.1:
             step = abs(dab.at - last.at) + abs(dab.radius - last.radius)
-            if step < (dab.radius - _WIDE) / 6:
+            if step < (dab.radius - _WIDE_RADIUS) / 6:
                 return Rect()
         return self.catch_up()
 
@@ -145,13 +145,13 @@ class StrokePainter:
             yield end
             return
         leave = arrive = chord
-        if self._chord and abs(turn := cmath.phase(chord / self._chord)) < _CORNER:
+        if self._chord and abs(turn := cmath.phase(chord / self._chord)) < _CORNER_ANGLE:
             leave = self._heading * length
             arrive = chord * cmath.rect(1, turn * length / (length + abs(self._chord)))
         self._chord, self._heading = chord, arrive / length
         bulge = (abs(leave - chord) + abs(arrive - chord)) / 7
         tolerance = _TOLERANCE * max(1, end.radius / 8)
-        steps = math.ceil(max(math.sqrt(bulge / tolerance), length / (_LONGEST + end.radius)))
+        steps = math.ceil(max(math.sqrt(bulge / tolerance), length / (_MAX_CAPSULE_LENGTH + end.radius)))
         for step in range(1, steps + 1):
             t = step / steps
             bend = t * (1 - t) * ((1 - t) * (leave - chord) - t * (arrive - chord))
@@ -162,6 +162,7 @@ class StrokePainter:
             )
 
     def _capsule(self, start: _Dab, end: _Dab, touched: dict[Key, Rect]) -> None:
+        """Raises the cover to that of a tapered capsule, by each pixel's distance from its axis."""
         a, b = start.at, end.at
         reach = max(start.radius, end.radius) + 0.5
         rect = self._limit & Rect.around(
@@ -200,6 +201,7 @@ class StrokePainter:
             touched[key] = touched.get(key, part) | part
 
     def _ink(self, key: Key, part: Rect) -> None:
+        """Paints part of one tile afresh: the layer at pen-down, with the colour through the cover."""
         inside = part.within(tile_rect(key))
         cover = self._cover[key][inside]
         if self.brush.kind == "pencil":
@@ -212,7 +214,7 @@ class StrokePainter:
             cover = scaled(cover, round(self.brush.opacity * 255))
         if self._selection:
             cover = scaled(cover, self._selection.read(part))
-        self._grid[key][inside] = inked(self.base.read(part), cover, self._color, self._alpha_lock)
+        self._grid[key][inside] = painted_through(self.base.read(part), cover, self._color, self._alpha_lock)
 
 
 def paint_stroke(

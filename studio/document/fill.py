@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from studio.document.arrange import editable, paintable
-from studio.document.blend import Color, inked, over, scaled
+from studio.document.blend import Color, over, painted_through, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
 from studio.document.model import Document
@@ -12,9 +12,9 @@ from studio.document.selection import Selection
 from studio.document.tiles import Pixels
 from studio.imaging.masks import depth_of, disc
 
-_TUCK = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
-_DEEPEST = 16  # and further, under solid ink on a layer above
-_FIRM = 128  # levels by which such ink differs from its own layers' look at the click
+_OVERLAP = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
+_MAX_OVERLAP = 16  # and further, under solid ink on a layer above
+_INK_CONTRAST = 128  # levels by which such ink differs from its own layers' look at the click
 _EDGE_CONTRAST = 1.5  # levels of cover that a line's soft edge loses for each level that it is darker
 _NARROW_BALL = 0.7  # of the room at the click: the ball's radius in an area that is narrow throughout
 
@@ -30,20 +30,20 @@ def _mask(condition: np.ndarray) -> Pixels:
     return condition.view(np.uint8) * np.uint8(255)
 
 
-def _without_leaks(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
+def _gaps_closed(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
     """Trapped-ball fill (Zhang et al. 2009): the part of `free` around the seed, closed at gaps this wide."""
-    room = depth_of(free)
+    clearance = depth_of(free)
     x, y = seed
     radius = gap / 2 + 1
-    while room[y, x] <= radius:  # a click near a line starts from the open ground beside it
+    while clearance[y, x] <= radius:  # a click near a line starts from the open ground beside it
         top, left = max(y - 1, 0), max(x - 1, 0)
-        around = room[top : y + 2, left : x + 2]
-        if around.max() <= room[y, x]:  # the whole area is narrow
-            radius = float(room[y, x]) * _NARROW_BALL
+        around = clearance[top : y + 2, left : x + 2]
+        if around.max() <= clearance[y, x]:  # the whole area is narrow
+            radius = float(clearance[y, x]) * _NARROW_BALL
             break
         row, column = np.unravel_index(around.argmax(), around.shape)
         x, y = left + int(column), top + int(row)
-    centres = _mask(room > radius)
+    centres = _mask(clearance > radius)
     mine = _flood(centres, (x, y))[0]
     others = centres & ~mine
     if not others.any():
@@ -65,7 +65,7 @@ def _above_active(document: Document) -> Document:
 def _under_lines(reached: Pixels, lines: Pixels) -> Pixels:
     """The nearer half of each line, so that two fills meet under it and leave no crack."""
     near = depth_of(~reached)
-    return lines & _mask((near <= depth_of(reached | lines)) & (near <= _DEEPEST))
+    return lines & _mask((near <= depth_of(reached | lines)) & (near <= _MAX_OVERLAP))
 
 
 def bucket_filled(
@@ -80,16 +80,16 @@ def bucket_filled(
     if not area & Rect(x, y, 1, 1):
         return document
     lines = document.hiding(lambda it: it is not layer and (it.clipped or it.reference))
-    look = flatten(lines, area, on_white=True)
+    pixels_seen = flatten(lines, area, on_white=True)
     seed = x - area.x, y - area.y
-    start = look[seed[1], seed[0]].astype(int)
-    free = cv2.inRange(look, start - float(tolerance), start + float(tolerance))
+    start = pixels_seen[seed[1], seed[0]].astype(int)
+    free = cv2.inRange(pixels_seen, start - float(tolerance), start + float(tolerance))
     region, bounds = _flood(free, seed)
-    bounds = bounds.grown(_TUCK + _DEEPEST) & Rect(0, 0, area.width, area.height)
-    region, free, look = region[bounds.slices].copy(), free[bounds.slices], look[bounds.slices]
+    bounds = bounds.grown(_OVERLAP + _MAX_OVERLAP) & Rect(0, 0, area.width, area.height)
+    region, free, pixels_seen = region[bounds.slices].copy(), free[bounds.slices], pixels_seen[bounds.slices]
     if gap:
-        region = _without_leaks(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
-    reached = region | cv2.dilate(region, disc(2 * _TUCK + 1)) & ~free
+        region = _gaps_closed(region, (seed[0] - bounds.x, seed[1] - bounds.y), gap)
+    reached = region | cv2.dilate(region, disc(2 * _OVERLAP + 1)) & ~free
     rect, above = bounds.moved(area.x, area.y), _above_active(lines)
     if mask:
         hidden = mask.read(Rect(x, y, 1, 1)).item() < 128
@@ -97,27 +97,31 @@ def bucket_filled(
         cover = reached if hidden else region
         found = Selection(rect, scaled(cover, selection.read(rect)) if selection else cover)
         return document.with_layer(layer.id, mask=mask.painted(found, shows=hidden))
-    ground = flatten(above, Rect(x, y, 1, 1), on_white=True)[0, 0].astype(float)
+    background = flatten(above, Rect(x, y, 1, 1), on_white=True)[0, 0].astype(float)
 
     def paint(pixels: Pixels, part: Rect) -> None:
         inside = part.within(rect)
         cover, edge = region[inside], reached[inside] & ~region[inside]
-        around = part.grown(_DEEPEST + 1) & rect
+        around = part.grown(_MAX_OVERLAP + 1) & rect
         if not cover.all() and reached[around.within(rect)].any():
-            bare = cv2.inRange(flatten(above, around, on_white=True), ground - _FIRM, ground + _FIRM)
+            bare = cv2.inRange(
+                flatten(above, around, on_white=True), background - _INK_CONTRAST, background + _INK_CONTRAST
+            )
             cover = cover | _under_lines(reached[around.within(rect)], ~bare)[part.within(around)]
         limit = selection.read(part) if selection else 255
         if edge.any():
             under_ink, on_ink = flatten(above, part)[..., 3] > 0, pixels[..., 3] > 0
             # A line on a lower layer can't be tucked under: its soft edge gets part of the colour.
-            paleness = (
-                (255 - np.abs(look[inside] - start).max(axis=2) * _EDGE_CONTRAST).clip(0).astype(np.uint8)
+            edge_cover = (
+                (255 - np.abs(pixels_seen[inside] - start).max(axis=2) * _EDGE_CONTRAST)
+                .clip(0)
+                .astype(np.uint8)
             )
-            cover = cover | edge & np.where(under_ink, 255, np.where(on_ink, 0, paleness)).astype(np.uint8)
+            cover = cover | edge & np.where(under_ink, 255, np.where(on_ink, 0, edge_cover)).astype(np.uint8)
             if not layer.alpha_lock:
                 behind = scaled(edge & _mask(on_ink & ~under_ink), limit)
-                pixels[:] = over(inked(np.zeros_like(pixels), behind, color), pixels)
+                pixels[:] = over(painted_through(np.zeros_like(pixels), behind, color), pixels)
         if cover.any():
-            pixels[:] = inked(pixels, scaled(cover, limit), color, layer.alpha_lock)
+            pixels[:] = painted_through(pixels, scaled(cover, limit), color, layer.alpha_lock)
 
     return document.with_layer(layer.id, tiles=layer.tiles.edited(rect, paint))

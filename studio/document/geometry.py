@@ -16,6 +16,7 @@ MAX_PIXELS = 200_000_000
 
 
 def check_size(width: int, height: int) -> None:
+    """Refuses an empty picture, and one over `MAX_PIXELS`."""
     if width < 1 or height < 1:
         raise InkdeskError(f"{width} x {height} pixels is no picture")
     if width * height > MAX_PIXELS:

@@ -18,7 +18,7 @@ class _Step:
     merge: str | None = None
 
 
-def _bytes_kept(old: Document, new: Document) -> int:
+def _unshared_bytes(old: Document, new: Document) -> int:
     """Roughly the memory that only `old` holds."""
     size, current = 0, {layer.id: layer for layer in new.walk()}
     for layer in old.walk():
@@ -35,6 +35,8 @@ def _bytes_kept(old: Document, new: Document) -> int:
 
 
 class History:
+    """Keeps at most `MAX_STEPS` steps, and drops the oldest once they hold `max_bytes` of their own."""
+
     def __init__(self, document: Document, max_bytes: int = MAX_BYTES) -> None:
         self.document = document  # assign to it for a change that is not an undo step
         self._max_bytes = max_bytes
@@ -54,7 +56,7 @@ class History:
         before = self.document
         if merge and not self._undone and self._done and self._done[-1].merge == merge:
             before = self._done.pop().other
-        self._done.append(_Step(label, before, _bytes_kept(before, document), merge))
+        self._done.append(_Step(label, before, _unshared_bytes(before, document), merge))
         self._undone.clear()
         self.document = document
         size = sum(step.size for step in self._done)
@@ -63,13 +65,13 @@ class History:
 
     def undo(self) -> None:
         if self._done:
-            self._undone.append(self._cross(self._done.pop()))
+            self._undone.append(self._swap(self._done.pop()))
 
     def redo(self) -> None:
         if self._undone:
-            self._done.append(self._cross(self._undone.pop()))
+            self._done.append(self._swap(self._undone.pop()))
 
-    def _cross(self, step: _Step) -> _Step:
+    def _swap(self, step: _Step) -> _Step:
         back = _Step(step.label, self.document, step.size)
         self.document = step.other
         return back

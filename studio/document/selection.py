@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from studio.document.blend import Color, inked
+from studio.document.blend import Color, painted_through
 from studio.document.geometry import Rect
 from studio.document.strokes import Stroke
 from studio.document.tiles import Pixels, Tiles
@@ -69,7 +69,7 @@ class Selection:
         """`tiles` with the selected area in one colour; no colour erases it."""
 
         def paint(pixels: Pixels, part: Rect) -> None:
-            pixels[:] = inked(pixels, self.read(part), color, alpha_lock)
+            pixels[:] = painted_through(pixels, self.read(part), color, alpha_lock)
 
         return tiles.edited(self.rect, paint)
 

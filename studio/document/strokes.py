@@ -13,6 +13,7 @@ from studio.document.geometry import Rect
 # Columns of `Stroke.samples`: canvas pixels, 0 to 1, degrees, and seconds on the drawing's clock.
 X, Y, PRESSURE, TILT_X, TILT_Y, TIME = range(6)
 BRUSH_KINDS = ("pencil", "ink", "eraser")
+AIRBRUSH_HARDNESS = 0.5  # under this, pressure sets only how much a brush covers
 
 
 def arc_lengths(points: NDArray[np.floating]) -> NDArray[np.float64]:

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from studio.document.geometry import Rect
 
 TILE = 128  # pixels a side
-FAINTEST = 1 << 24  # the lowest pixel that is not clear, as a little-endian uint32: alpha is its top byte
+MIN_VISIBLE = 1 << 24  # the lowest pixel that is not clear, as a little-endian uint32: alpha is its top byte
 SOLID_ALPHA = 60  # mean alpha above which tiles hold a picture or flat colour, and not lines
 
 Pixels = NDArray[np.uint8]
@@ -39,19 +39,19 @@ def _solid(packed: int) -> Pixels:
     return tile
 
 
-def _sealed(tile: Pixels) -> Pixels | None:
+def _stored(tile: Pixels) -> Pixels | None:
     """The tile as it is stored: nothing if it is clear, one shared array if it is one colour.
 
     Clear pixels lose their colour, so that no file holds the picture that was cut or erased away.
     """
     packed = tile.view("<u4")
     lowest, highest = packed.min(), packed.max()
-    if highest < FAINTEST:
+    if highest < MIN_VISIBLE:
         return None
     if highest == lowest:
         return _solid(int(highest))
-    if lowest < FAINTEST and (packed - 1).min() < FAINTEST - 1:  # 0 wraps around to the highest number
-        tile = (packed * (packed >= FAINTEST)).view(np.uint8)
+    if lowest < MIN_VISIBLE and (packed - 1).min() < MIN_VISIBLE - 1:  # 0 wraps around to the highest number
+        tile = (packed * (packed >= MIN_VISIBLE)).view(np.uint8)
     tile.flags.writeable = False
     return tile
 
@@ -114,7 +114,7 @@ class Tiles:
         """Takes ownership of the arrays. A tile that came out the same stays shared."""
         grid = dict(self.grid)
         for key, pixels in changed.items():
-            tile = _sealed(pixels)
+            tile = _stored(pixels)
             if tile is None:
                 grid.pop(key, None)
             elif key not in grid or not np.array_equal(tile, grid[key]):

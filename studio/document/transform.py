@@ -107,6 +107,7 @@ def extent(document: Document) -> Rect:
 
 
 def flipped(document: Document, horizontal: bool) -> Document:
+    """The selection, or else the active layer, mirrored about its own middle."""
     box = extent(document)
     across = [[-1.0, 0, box.x + box.right], [0, 1, 0]]
     return transformed(
@@ -114,7 +115,7 @@ def flipped(document: Document, horizontal: bool) -> Document:
     )
 
 
-def flooded(document: Document, color: Color) -> Document:
+def color_filled(document: Document, color: Color) -> Document:
     """With the selection, or else the whole canvas, of the active layer in one colour."""
     layer, rect = paintable(document), document.selected_rect
     if not (area := Selection.of_rect(rect)):
@@ -152,11 +153,12 @@ def reframed(document: Document, rect: Rect) -> Document:
 
 
 def rescaled(document: Document, width: int, height: int) -> Document:
+    """The whole drawing resampled to a new size, with its strokes and curves."""
     scale = np.array([[width / document.width, 0, 0], [0, height / document.height, 0]])
     return _on_new_canvas(document, width, height, scale)
 
 
-def turned(document: Document, clockwise: bool) -> Document:
-    """The whole drawing, by a quarter."""
+def canvas_rotated(document: Document, clockwise: bool) -> Document:
+    """The whole drawing, turned by 90 degrees."""
     turn = [[0.0, -1, document.height], [1, 0, 0]] if clockwise else [[0.0, 1, 0], [-1, 0, document.width]]
     return _on_new_canvas(document, document.height, document.width, np.array(turn))

@@ -28,6 +28,7 @@ def _blocks(rect: Rect) -> Iterator[Rect]:
 
 
 def _resampled(pixels: Pixels, back: Matrix, block: Rect, exact: bool, border: int) -> Pixels:
+    """The pixels of `block`, sampled from H x W x 4 `pixels` through `back`, from the canvas to those."""
     import cv2
 
     # OpenCV counts from the centres of pixels, and the canvas from their corners.
@@ -46,7 +47,7 @@ def _resampled(pixels: Pixels, back: Matrix, block: Rect, exact: bool, border: i
 
 
 def warped(tiles: Tiles, matrix: Matrix) -> Tiles:
-    """Whole shifts, flips and quarter turns are exact; anything else is bicubic."""
+    """Tiles through a 2 x 3 matrix. Whole shifts, flips and quarter turns are exact; the rest is bicubic."""
     import cv2
 
     linear, source = matrix[:, :2], tiles.bounds

@@ -24,25 +24,25 @@ class Archive:
         except zipfile.BadZipFile as error:
             raise InkdeskError("the file is damaged or incomplete (its end is missing)") from error
         self._entries = {
-            _plain(entry.filename): entry for entry in self._zip.infolist() if not entry.is_dir()
+            _normalised(entry.filename): entry for entry in self._zip.infolist() if not entry.is_dir()
         }
         self.unread = set(self._entries)
         self.size = file.seek(0, io.SEEK_END)
-        self._room = MAX_UNPACKED + self.size
-        self._turn = threading.Lock()
+        self._bytes_left = MAX_UNPACKED + self.size
+        self._lock = threading.Lock()
         # zipfile never gives more of an entry than the size listed for it.
-        self._spend(sum(entry.file_size for entry in self._entries.values()))
+        self._count_unpacked(sum(entry.file_size for entry in self._entries.values()))
 
     def __contains__(self, name: str) -> bool:
-        return _plain(name) in self._entries
+        return _normalised(name) in self._entries
 
     def open(self, name: str) -> IO[bytes]:
-        self.unread.discard(_plain(name))
-        return self._zip.open(self._entries[_plain(name)])
+        self.unread.discard(_normalised(name))
+        return self._zip.open(self._entries[_normalised(name)])
 
     def read(self, name: str) -> bytes:
         """A whole entry, with its checksum verified. For any thread."""
-        with self._turn, self.open(name) as file:
+        with self._lock, self.open(name) as file:
             return file.read()
 
     def xml(self, name: str) -> ElementTree.Element:
@@ -58,18 +58,18 @@ class Archive:
         blocks = []
         with self.open(name) as packed, gzip.open(packed) as file:
             while block := file.read(_BLOCK):
-                self._spend(len(block))
+                self._count_unpacked(len(block))
                 blocks.append(block)
         return b"".join(blocks)
 
     def array(self, name: str) -> np.ndarray:
         return np.load(io.BytesIO(self.gunzipped(name)), allow_pickle=False)
 
-    def _spend(self, size: int) -> None:
-        self._room -= size
-        if self._room < 0:
+    def _count_unpacked(self, size: int) -> None:
+        self._bytes_left -= size
+        if self._bytes_left < 0:
             raise InkdeskError(f"it unpacks to more than the limit of {MAX_UNPACKED >> 30} GB")
 
 
-def _plain(name: str) -> str:
+def _normalised(name: str) -> str:
     return name.replace("\\", "/").removeprefix("./").removeprefix("/")

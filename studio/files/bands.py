@@ -10,13 +10,13 @@ import numpy as np
 from PIL import Image
 
 THREADS = min(os.cpu_count() or 1, 4)  # more would queue for the interpreter, ahead of the pen
-_PIXELS = 500_000
+_BAND_PIXELS = 500_000
 
 
 def bands(image: Image.Image, rows: int | None = None) -> list[tuple[int, int, int, int]]:
     """Boxes for `image.crop`, from the top down."""
     width, height = image.size
-    rows = rows or max(16, _PIXELS // max(width, 1))
+    rows = rows or max(16, _BAND_PIXELS // max(width, 1))
     return [(0, top, width, min(top + rows, height)) for top in range(0, height, rows)]
 
 

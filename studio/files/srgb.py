@@ -17,6 +17,8 @@ _UPRIGHT = {
     7: Image.Transpose.TRANSVERSE,
     8: Image.Transpose.ROTATE_90,
 }
+MAX_DPI = 65536
+_SRGB_TOLERANCE = 2  # levels that a profile may move a colour, and still count as sRGB
 _PROFILE_MODES = {"GRAY": "L", "RGB ": "RGB", "CMYK": "CMYK"}
 
 
@@ -44,7 +46,7 @@ def dpi_of(image: Image.Image) -> tuple[float, float] | None:
         across, down = (float(value) for value in image.info["dpi"])
     except (KeyError, TypeError, ValueError):
         return None
-    if not (1 < across < 65536 and 1 < down < 65536):  # TIFF says 1 for "unknown"
+    if not (1 < across < MAX_DPI and 1 < down < MAX_DPI):  # TIFF says 1 for "unknown"
         return None
     # PNG counts whole dots per metre, which turns 300 into 299.9994.
     across, down = (round(v) if abs(v - round(v)) < 0.02 else v for v in (across, down))
@@ -147,7 +149,7 @@ def _transform_to_srgb(profile: bytes) -> ImageCms.ImageCmsTransform | None:
     if mode == "RGB":
         cube = (np.indices((6, 6, 6)).reshape(3, 6, 36).T * 51).astype(np.uint8)
         moved = np.asarray(transform.apply(Image.fromarray(cube)), np.int16) - cube
-        if np.abs(moved).max() <= 2:
+        if np.abs(moved).max() <= _SRGB_TOLERANCE:
             return None
     return transform
 

@@ -65,7 +65,7 @@ def random_edit(document, random, draw):
         lambda: replace(document, active_id=other.id),
         lambda: replace(document, selection=pick([None, Selection.of_polygon(corners, document.rect)])),
         lambda: arrange.moved(document, document.active.id, other.id, pick(["above", "below"])),
-        lambda: arrange.nudged(document, pick([True, False])),
+        lambda: arrange.moved_one_row(document, pick([True, False])),
         lambda: pick([arrange.with_new_layer, arrange.duplicated, arrange.grouped])(document),
         lambda: pick([arrange.ungrouped, arrange.without_active, merged_down, change.cleared])(document),
         lambda: pick([masking.with_new_mask, masking.mask_toggled, masking.mask_inverted])(document),

@@ -32,7 +32,7 @@ def names(layers):
 
 
 def test_flips_and_quarter_turns_lose_nothing(drawing):
-    assert np.array_equal(flatten(transform.turned(drawing, True)), np.rot90(flatten(drawing), -1))
+    assert np.array_equal(flatten(transform.canvas_rotated(drawing, True)), np.rot90(flatten(drawing), -1))
     assert transform.flipped(transform.flipped(drawing, True), True).active.tiles == drawing.active.tiles
 
 
@@ -108,7 +108,7 @@ def test_merging_down_keeps_the_look(drawing, draw, options, below):
 
 def test_a_layer_steps_into_and_out_of_a_group(drawing):
     document = arrange.grouped(drawing).with_added(PaintLayer("Top"))
-    seen = [names((document := arrange.nudged(document, up=False)).layers) for _ in range(3)]
+    seen = [names((document := arrange.moved_one_row(document, up=False)).layers) for _ in range(3)]
     assert seen == [
         ["Paper", ["Group 1", ["Sketch", "Top"]]],
         ["Paper", ["Group 1", ["Top", "Sketch"]]],

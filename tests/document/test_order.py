@@ -40,7 +40,7 @@ def test_a_stroke_is_recorded_for_as_long_as_it_can_be_seen(draw, eraser):
 
 def test_filling_over_strokes_removes_them(draw):
     document = draw(Document.blank(200, 200), [(10, 100), (190, 100)])
-    assert not transform.flooded(document, (255, 255, 255)).active.strokes
+    assert not transform.color_filled(document, (255, 255, 255)).active.strokes
 
 
 @pytest.mark.parametrize(("count", "expected"), [(0, [0, 0, 0]), (3, [1, 2, 3]), (7, [3, 6, 7])])

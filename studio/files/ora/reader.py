@@ -25,7 +25,7 @@ from studio.files.decoding import check_layer_sizes, decode, identify
 from studio.files.importing import DEEP_COLOUR, OTHER_COLOURS, SCREEN_DPI, Losses, to_picture, to_tiles
 from studio.files.ora import version1
 from studio.files.ora.schema import COMPOSITE_OPS, KINDS, VERSION, Piece, ours, unpack_strokes
-from studio.files.srgb import is_srgb, to_srgb8
+from studio.files.srgb import MAX_DPI, is_srgb, to_srgb8
 
 _BLENDS = {op: mode for mode, op in COMPOSITE_OPS.items()} | {"svg:src-atop": "normal", "svg:add": "add"}
 _MASK_BACKGROUNDS = {"svg:dst-in": 0, "svg:dst-out": 255}
@@ -222,7 +222,7 @@ def _canvas_size(image: Element) -> tuple[int, int]:
 
 def _dpi(image: Element) -> float:
     dpi = _number(image, ours("dpi"), _number(image, "xres", SCREEN_DPI))
-    return dpi if 0 < dpi < 65536 else SCREEN_DPI
+    return dpi if 0 < dpi < MAX_DPI else SCREEN_DPI
 
 
 def _number(element: Element, attribute: str, default: float) -> float:

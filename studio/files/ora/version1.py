@@ -11,7 +11,7 @@ import numpy as np
 from PIL import Image, ImageDraw
 
 from studio.document import Attachment, Document, Layer, PaintLayer, Pixels, Rect, Stroke, Tiles
-from studio.document.strokes import PRESSURE
+from studio.document.strokes import AIRBRUSH_HARDNESS, PRESSURE
 from studio.files.archive import Archive
 from studio.files.importing import Losses
 from studio.files.location import Location, modified_at
@@ -19,6 +19,7 @@ from studio.files.ora.schema import ours
 
 _REFERENCE_OPACITY = 0.5  # a picture under this counted as a reference
 _UNDERLAY_OPACITY = 0.35  # given to anything that was sent under the sketch
+_FULL_ERASER_OPACITY = 0.9  # above which an eraser is taken to have left nothing
 _ERASER_MAP_SIDE = 1024  # pixels, of the map of where erasers went
 
 
@@ -74,7 +75,7 @@ def _not_erased(layer: Layer, canvas: Rect) -> Iterator[Stroke]:
             x, y = points.astype(int).clip(0, np.subtract(erasers.size, 1)).T
             pieces = reversed(stroke.pieces(~erased[y, x]))
             yield from (piece for piece in pieces if layer.tiles.alpha_at(piece.points).any())
-        elif brush.opacity > 0.9 and brush.hardness >= 0.5:
+        elif brush.opacity > _FULL_ERASER_OPACITY and brush.hardness >= AIRBRUSH_HARDNESS:
             width = round(brush.size * scale * (0.5 + 0.5 * np.median(stroke.samples[:, PRESSURE])))
             ImageDraw.Draw(erasers).line(points.ravel().tolist(), 1, max(width, 1), "curve")
             erased = None

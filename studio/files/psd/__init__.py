@@ -11,5 +11,7 @@ PHOTOSHOP_BLENDS = {
     for mode in (*BLEND_MODES, PASS_THROUGH)
 }
 
+FIXED_POINT = 65536  # a resolution is stored in 16.16
+
 # It warns of every private block that a newer Photoshop has added.
 logging.getLogger("psd_tools").addHandler(logging.NullHandler())

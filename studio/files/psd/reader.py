@@ -25,7 +25,7 @@ from studio.files.importing import (
     to_picture,
     to_tiles,
 )
-from studio.files.psd import PHOTOSHOP_BLENDS
+from studio.files.psd import FIXED_POINT, PHOTOSHOP_BLENDS
 from studio.files.srgb import is_srgb, to_srgb8
 
 _BLENDS = {theirs: mode for mode, theirs in PHOTOSHOP_BLENDS.items()}
@@ -161,7 +161,7 @@ def _profile(psd: PSDImage) -> bytes | None:
 
 def _dpi(psd: PSDImage) -> float:
     resolution = psd.image_resources.get_data(Resource.RESOLUTION_INFO)
-    return (round(resolution.horizontal / 65536, 2) if resolution else 0) or SCREEN_DPI
+    return (round(resolution.horizontal / FIXED_POINT, 2) if resolution else 0) or SCREEN_DPI
 
 
 def _name(source: Any) -> str:

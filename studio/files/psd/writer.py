@@ -15,7 +15,7 @@ from studio.errors import InkdeskError
 from studio.files.atomic import atomic_write
 from studio.files.decoding import check_layer_sizes
 from studio.files.importing import to_picture
-from studio.files.psd import PHOTOSHOP_BLENDS
+from studio.files.psd import FIXED_POINT, PHOTOSHOP_BLENDS
 
 _LONGEST_SIDE = 30_000
 _LONGEST_NAME = 255
@@ -48,7 +48,7 @@ def write_psd(document: Document, path: str | os.PathLike[str]) -> None:
     except InkdeskError as error:
         raise InkdeskError(f"Cannot save {path}: {error}.") from error
     psd = PSDImage.frompil(to_picture(document))
-    dots = round(document.dpi * 65536)
+    dots = round(document.dpi * FIXED_POINT)
     resolution: Any = ResoulutionInfo(dots, _INCHES, _INCHES, dots, _INCHES, _INCHES)
     psd.image_resources[Resource.RESOLUTION_INFO] = ImageResource(
         key=Resource.RESOLUTION_INFO, data=resolution

@@ -117,7 +117,7 @@ class Editing(QObject):
         add("trim", "&Trim to Canvas", self._slow("Trim to canvas", transform.trimmed))
         menu.addSeparator()
         for side in ("left", "right"):
-            turn = self._slow("Turn drawing", partial(transform.turned, clockwise=side == "right"))
+            turn = self._slow("Turn drawing", partial(transform.canvas_rotated, clockwise=side == "right"))
             add(f"turn_{side}", f"Turn Drawing &{side.title()}", turn, icon_name=f"rotate-{side}")
 
     def fill_layer_menu(self, menu: QMenu, rows: LayerList) -> None:
@@ -130,7 +130,7 @@ class Editing(QObject):
         add("rename", "&Rename Layer", rows.rename, "F2")
         add("delete_layer", "&Delete Layer", delete, "Shift+Del", "trash-can-outline")
         menu.addSeparator()
-        higher, lower = (quick("Move layer", partial(arrange.nudged, up=up)) for up in (True, False))
+        higher, lower = (quick("Move layer", partial(arrange.moved_one_row, up=up)) for up in (True, False))
         add("raise_layer", "R&aise Layer", higher, "Ctrl+PgUp", "arrow-up")
         add("lower_layer", "Lo&wer Layer", lower, "Ctrl+PgDown", "arrow-down")
         add("group", "&Group Layer", group, "Ctrl+G", "folder-plus-outline")
@@ -182,7 +182,7 @@ class Editing(QObject):
 
     def _flood(self) -> None:
         color = self._brush_settings.brush("ink").color
-        self._on_mask_or_layer("Fill", partial(transform.flooded, color=color), shows=True)
+        self._on_mask_or_layer("Fill", partial(transform.color_filled, color=color), shows=True)
 
     def _on_mask_or_layer(self, label: str, edit: Edit, shows: bool) -> None:
         on_mask = self._controller.document.active_mask

@@ -48,7 +48,7 @@ class Window(Workspace):
         if not self._may_close:
             event.ignore()
             self._closing = True
-            self.file_controller.when_safe(self._allow_close)
+            self.file_controller.when_safe(self._allow_close, quitting=True)
             self._closing = False
         if not self._may_close or self.controller.jobs.closed:
             event.setAccepted(self._may_close)

@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 Then = Callable[[], object] | None
 
-_MOST_RECENT = 10
+_MAX_RECENT_FILES = 10
 
 
 def _read(path: Path) -> "Opened":
@@ -83,17 +83,17 @@ class FileController(QObject):
         else:
             then()
 
-    def when_safe(self, then: Callable[[], object]) -> None:
+    def when_safe(self, then: Callable[[], object], quitting: bool = False) -> None:
         """Calls `then` once no work would be lost with this drawing; never, if the user cancels."""
 
         def check() -> None:
             question, detail = f"Save the changes to “{self.name}”?", "They will be lost otherwise."
-            if self._controller.exporting.busy:
-                self._controller.exporting.when_idle(lambda: self.when_safe(then))
+            if quitting and self._controller.exporting.busy:
+                self._controller.exporting.when_idle(lambda: self.when_safe(then, quitting))
             elif not self.modified:
                 then()
             elif (choice := basics.ask(self._window, question, detail, "Save", "Discard")) == "Save":
-                self.save(lambda: self.when_safe(then))
+                self.save(lambda: self.when_safe(then, quitting))
             elif choice:
                 then()
 
@@ -131,10 +131,14 @@ class FileController(QObject):
             if then:
                 then()
 
-        self.reading.submit(
-            lambda _: (modified_at(path), _read(path)),
-            lambda read: self.when_safe(lambda: show(*read)),
-            f"Opening {path.name}",
+        def arrive(read: "tuple[float | None, Opened]") -> None:
+            self.when_safe(lambda: show(*read))
+
+        # Not during a save: on Windows, a file that is being read can't be replaced.
+        self.when_idle(
+            lambda: self.reading.submit(
+                lambda _: (modified_at(path), _read(path)), arrive, f"Opening {path.name}"
+            )
         )
 
     def open_sample(self, then: Callable[[], object]) -> None:
@@ -206,5 +210,5 @@ class FileController(QObject):
 
     def _remember(self, path: Path) -> None:
         paths = [path, *(other for other in self.recent if other != path)]
-        self._controller.settings.set("recent", [str(other) for other in paths[:_MOST_RECENT]])
+        self._controller.settings.set("recent", [str(other) for other in paths[:_MAX_RECENT_FILES]])
         self._controller.settings.set("folder", str(path.parent))

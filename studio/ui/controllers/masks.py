@@ -9,9 +9,7 @@ from studio.document import Group, masking
 from studio.ui.controllers.actions import Actions
 from studio.ui.controllers.document import DocumentController
 
-HINT = (
-    "Painting on the mask: the eraser hides, and brushes show again. Click the layer's thumbnail to go back."
-)
+HINT = "Painting on the mask: erase to hide, draw to show. Click the layer's picture to go back."
 
 
 def paint_on_mask(controller: DocumentController, layer_id: int, on: bool) -> None:
@@ -33,7 +31,7 @@ def fill_mask_menu(menu: QMenu, controller: DocumentController, actions: Actions
         else:
             controller.edit("Add mask", masking.with_new_mask, partial(controller.say, HINT))
 
-    add("mask", "&Add Mask", add_or_paint, "Ctrl+Shift+M", "vector-intersection", checkable=True)
+    add("mask", "&Add Mask", add_or_paint, "Ctrl+Shift+M", "circle-box", checkable=True)
     edits = {
         "toggle_mask": ("&Turn Off", "Turn mask off or on", masking.mask_toggled),
         "invert_mask": ("&Invert Mask", "Invert mask", masking.mask_inverted),

@@ -87,10 +87,10 @@ class LayerRows(QStyledItemDelegate):
 def _paint_thumbnail(painter: QPainter, image: QImage, area: QRect, targeted: bool) -> None:
     target = QRect(area.topLeft(), image.size().scaled(area.size(), Qt.AspectRatioMode.KeepAspectRatio))
     target.moveCenter(area.center())
-    painter.fillRect(area, _CLEAR)
+    painter.fillRect(target, _CLEAR)
     painter.drawImage(QRectF(target), image)
     painter.setPen(QPen(COLORS["accent"], 2) if targeted else QPen(COLORS["line"], 1))
-    painter.drawRect(QRectF(area).adjusted(-0.5, -0.5, 0.5, 0.5))
+    painter.drawRect(QRectF(target).adjusted(-0.5, -0.5, 0.5, 0.5))
 
 
 def _paint_text(painter: QPainter, layer: Layer, area: QRect) -> None:
