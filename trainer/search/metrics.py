@@ -11,6 +11,8 @@ from studio.assistants.search.features import Features
 from studio.assistants.search.fusion import FUSIONS, similarity
 from trainer.search.data import LabelledPhoto, LabelledSketch
 
+POSE_WEIGHT = 0.3  # beside the subject, in a layer's whole feature
+
 
 def same_subject(queries: Sequence[str], photos: Sequence[str]) -> Tensor:
     return torch.from_numpy(np.array(queries)[:, None] == np.array(photos))
@@ -32,7 +34,9 @@ def shape_scores(
     sketches: Features, photos: Features, fusion: str = "concatenation", layers: slice = slice(3)
 ) -> Tensor:
     """Sketches x photos cosines of fused layer features, without the library's re-ranking."""
-    drawn, seen = (each.concatenated()[:, layers] for each in (sketches, photos))
+    drawn, seen = (
+        torch.cat([POSE_WEIGHT * each.pose, each.subject], 2)[:, layers] for each in (sketches, photos)
+    )
     return similarity(drawn, F.normalize(seen, dim=2), fusion)
 
 

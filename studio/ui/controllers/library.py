@@ -60,6 +60,7 @@ class LibraryController(QObject):
         self.indexing.progressed.connect(self._on_progress)
         search.preview.changed.connect(self._notice_damage)
         documents.changed.connect(self._follow_pen)
+        documents.opened.connect(lambda: search.set(like=None, photo=None))
 
     def open(self) -> None:
         """Opens the library with the chosen model, and brings it up to date."""

@@ -118,6 +118,9 @@ def test_preview_and_more_like_this(panel, pen, settle):
     actions["More like this"].trigger()
     settle()
     assert panel.results.paths[0] == chosen
+    panel.window().file_controller.start(Document.blank(50, 50))
+    settle()
+    assert not panel.results.paths
 
 
 def test_a_faded_reference_in_a_group_is_not_searched_by():
