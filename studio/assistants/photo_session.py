@@ -1,8 +1,8 @@
 """The base of the assistants that work on one photo, which the canvas shows in place of the drawing.
 
-The photo is a layer, or the part of one that was selected. A dropped photo becomes a hidden layer, fitted
-to the canvas, as soon as there is something to keep with it; the session goes on using it at its own size.
-The layer's attachment has `rect`, the photo's place, and arrays that cover that rectangle at any resolution.
+The photo is a layer, or the part of one that was selected. The layer's attachment has `rect`, the photo's
+place, and arrays that cover that rectangle at any resolution. A dropped photo becomes a hidden layer that is
+fitted to the canvas, and that keeps the photo at its own size until the work ends or the layer is shown.
 """
 
 import threading
@@ -16,14 +16,16 @@ import numpy as np
 
 from studio.assistants.picture import Picture
 from studio.assistants.session import Draft, Request, Result, Session, Source
-from studio.document import Attachment, Document, Layer, Pixels, Rect
+from studio.document import Attachment, Document, Layer, PaintLayer, Pixels, Rect, Tiles
 from studio.document.blend import masked
 from studio.document.compose import own_pixels
+from studio.document.paper import is_blank
 from studio.document.placing import frame_for, picture_layer, sized_for, with_layers
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
 
 Prepared = TypeVar("Prepared")
+ORIGINAL = "/original"  # ends the key of the attachment that holds a dropped photo
 SUBJECT_MARK = " · "  # in a result's name, between what it is and what it is of
 
 
@@ -33,7 +35,7 @@ def aligned(data: Attachment) -> Attachment:
     corners = np.array([(x, y, 1) for x in (rect.x, rect.right) for y in (rect.y, rect.bottom)])
     placed = Rect.around_points((corners @ data.matrix.T).round(3))
     arrays = dict(data.arrays)
-    if not np.allclose(linear, np.diag(abs(linear.diagonal()))):
+    if _is_turned(data):
         import cv2
 
         for name, array in arrays.items():
@@ -43,6 +45,11 @@ def aligned(data: Attachment) -> Attachment:
             matrix = np.linalg.solve(_grid(placed, size), to_canvas)[:2]
             arrays[name] = cv2.warpAffine(array, matrix, size.tolist(), flags=cv2.INTER_NEAREST)
     return Attachment({**data.values, "rect": list(placed)}, arrays)
+
+
+def _is_turned(data: Attachment) -> bool:
+    """Or flipped; not just moved and scaled."""
+    return not np.allclose(data.matrix[:, :2], np.diag(abs(data.matrix.diagonal())))
 
 
 def _grid(rect: Rect, size: Any) -> np.ndarray:
@@ -59,7 +66,6 @@ def _without(document: Document, layer_id: int) -> Document:
 class PhotoSession(Session, Generic[Prepared]):
     in_place = False
     title = "Result"  # in its layers' names
-    has_corrections = False  # they need a layer to hang on from the start
 
     def __init__(self, name: str) -> None:
         super().__init__(name)
@@ -82,14 +88,14 @@ class PhotoSession(Session, Generic[Prepared]):
         """As `render`, by layer name, bottom first."""
         return {self.title: self.render(request, progress)}
 
-    def data(self, request: Request) -> Attachment | None:
-        data = next((layer.data.get(self.name) for layer in request.layers), None)
-        return aligned(data) if data and "rect" in data.values else None
+    def data(self, request: Request) -> Attachment:
+        """The photo's attachment, as it lies now."""
+        [layer] = request.layers
+        return aligned(layer.data.get(self.name) or Attachment({"rect": list(layer.bounds)}))
 
     def frame(self, request: Request) -> Rect:
-        """The photo's place on the canvas; empty while it has no layer."""
-        data = self.data(request)
-        return Rect(*data.values["rect"]) if data else next((it.bounds for it in request.layers), Rect())
+        """The photo's place on the canvas."""
+        return Rect(*self.data(request).values["rect"])
 
     def photo(self, request: Request) -> tuple[Picture, Prepared]:
         """Slow the first time: call it in a job."""
@@ -101,16 +107,18 @@ class PhotoSession(Session, Generic[Prepared]):
         return cached[1:]
 
     def original(self, request: Request) -> Picture | None:
-        """A dropped photo at its own size, unless the user has shown its layer, and may have changed it."""
-        layer = request.document.find(request.source.layer_ids[0])
-        return None if layer and layer.visible else request.source.picture
+        """A dropped photo at its own size, if its layer still has that."""
+        [layer] = request.layers
+        if not (data := layer.data.get(self.name + ORIGINAL)) or _is_turned(data):
+            return None
+        return Picture(layer.name, data.arrays["pixels"], dpi=data.values["dpi"])
 
     def result(self, request: Request, last: Draft | None, progress: Progress) -> Result:
         frame, [layer], data = self.frame(request), request.layers, self.data(request)
         layers = (picture_layer(*part, frame) for part in self.render_layers(request, progress).items())
-        whole = frame | layer.bounds == frame and not (data and "selection" in data.arrays)
+        whole = frame | layer.bounds == frame and "selection" not in data.arrays
         name = self.title + SUBJECT_MARK + layer.name.rpartition(SUBJECT_MARK)[2]
-        return Result(name, tuple(layers), (layer.id,), whole)
+        return Result(name, tuple(layers), (layer.id,), whole, takes_look=True)
 
     def picture(self, request: Request, last: Draft | None, progress: Progress) -> Picture:
         photo = self.photo(request)[0]
@@ -125,69 +133,54 @@ class PhotoSession(Session, Generic[Prepared]):
         return before != after
 
     def begin(self, document: Document, source: Source) -> Document:
-        if (earlier := self.unfinished(document)) and earlier.layer_ids != source.layer_ids:
-            document = self.end(document, earlier)
-        if source.picture:
-            return self._with_photo(document, source, {}) if self.has_corrections else document
-        layer, selection = document.lineage(source.layer_ids[0])[-1], source.selection
-        if not (rect := layer.bounds & selection.rect if selection else layer.bounds):
-            raise InkdeskError(
-                f"The layer “{layer.name}” is empty{' inside the selection' * bool(selection)}."
+        """A layer that kept earlier corrections goes on with them, unless a part of it is selected."""
+        layer_id, selection = source.layer_ids[0], source.selection
+        if picture := source.picture:
+            frame = frame_for(document, picture.size, picture.at)
+            data = {
+                self.name: Attachment({"rect": list(frame)}),
+                self.name + ORIGINAL: Attachment({"dpi": picture.dpi}, {"pixels": picture.pixels}),
+            }
+            hidden = replace(
+                picture_layer(picture.name, picture.pixels, frame, layer_id), visible=False, data=data
             )
-        if not (selection or self.has_corrections):
+            return replace(with_layers(document, [hidden]), active_id=document.active.id)
+        layer = document.lineage(layer_id)[-1]
+        if not (rect := layer.bounds & selection.rect if selection else layer.bounds):
+            where = " inside the selection" if selection else ""
+            raise InkdeskError(f"The layer “{layer.name}” is empty{where}.")
+        if self.name in layer.data and not selection:
             return document
         arrays = {"selection": selection.read(rect)} if selection and not selection.is_rectangle else {}
-        return document.with_data(layer.id, self.name, Attachment({"rect": list(rect)}, arrays))
+        document = document.with_data(layer_id, self.name + ORIGINAL, None)
+        return document.with_data(layer_id, self.name, Attachment({"rect": list(rect)}, arrays))
 
     def before_apply(self, document: Document, source: Source, may_resize: bool) -> Document:
-        request = Request(document, source, {})
-        if not (picture := self.original(request)):
+        request, layer = Request(document, source, {}), document.lineage(source.layer_ids[0])[-1]
+        picture, rest = self.original(request), _without(document, layer.id)
+        if not (picture and may_resize and is_blank(rest)):
             return document
-        data, document = self.data(request), _without(document, source.layer_ids[0])
-        if may_resize and not picture.at:
-            document = sized_for(document, picture.size, picture.dpi)
-        return self._with_photo(document, source, data.arrays if data else {})
+        document, frame = sized_for(rest, picture.size, picture.dpi), Rect(0, 0, *picture.size)
+        data = {**layer.data, self.name: Attachment({"rect": list(frame)}, self.data(request).arrays)}
+        tiles = layer.tiles if layer.bounds == frame else Tiles.from_array(picture.pixels)
+        return document.with_added(layer.converted(PaintLayer, tiles=tiles, data=data))
 
-    def end(self, document: Document, source: Source) -> Document:
-        """A dropped photo's layer goes too, unless it is in view or a result was made from it."""
-        layer = document.find(source.layer_ids[0])
-        if not layer or self.name not in layer.data:
-            return document
-        if layer.data[self.name].values.get("dropped") and not layer.visible and len(layer.data) == 1:
+    def end(self, document: Document, source: Source, applied: bool) -> Document:
+        """A dropped photo goes if nothing was made of it, and the user has not taken up its layer."""
+        layer = document.lineage(source.layer_ids[0])[-1]
+        if self.name + ORIGINAL in layer.data and not (applied or layer.locked):
             return _without(document, layer.id)
-        return document.with_data(layer.id, self.name, None)
-
-    def has_source(self, document: Document, source: Source) -> bool:
-        if layer := document.find(source.layer_ids[0]):
-            return bool(self.data(Request(document, source, {})) if self.has_corrections else layer.bounds)
-        return bool(source.picture) and not self.has_corrections
-
-    def unfinished(self, document: Document) -> Source | None:
-        found = (it for it in document.walk() if self.name in it.data and "rect" in it.data[self.name].values)
-        return next((Source((layer.id,)) for layer in found), None)
+        return document.with_data(layer.id, self.name, None).with_data(layer.id, self.name + ORIGINAL, None)
 
     def forget(self) -> None:
         self._cached = None
 
-    def _with_photo(self, document: Document, source: Source, arrays: Mapping[str, np.ndarray]) -> Document:
-        picture = source.picture
-        assert picture
-        frame = frame_for(document, picture.size, picture.at)
-        layer = picture_layer(picture.name, picture.pixels, frame, source.layer_ids[0])
-        data = {self.name: Attachment({"rect": list(frame), "dropped": True}, arrays)}
-        added = with_layers(document, [replace(layer, visible=False, data=data)])
-        return replace(added, active_id=document.active.id)
-
     def _photo_key(self, request: Request) -> object:
         """Equal for two requests with the same photo."""
-        if original := self.original(request):
-            return original
         [layer], data = request.layers, self.data(request)
-        return (
-            replace(layer, data={}, locked=False),
-            self.frame(request),
-            bool(data and "selection" in data.arrays),
-        )
+        if original := self.original(request):
+            return layer.id, original.size
+        return replace(layer, data={}, locked=False), data.values["rect"], "selection" in data.arrays
 
     def _read(self, request: Request) -> Picture:
         from studio.imaging.sizes import plain_resize
@@ -195,6 +188,6 @@ class PhotoSession(Session, Generic[Prepared]):
         layer: Layer = request.layers[0]
         frame, data = self.frame(request), self.data(request)
         pixels = own_pixels(layer, frame)
-        if data and "selection" in data.arrays:
+        if "selection" in data.arrays:
             pixels = masked(pixels, plain_resize(data.arrays["selection"], frame[2:]))
         return Picture(layer.name, pixels, (frame.x, frame.y), request.document.dpi)

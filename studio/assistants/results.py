@@ -13,7 +13,7 @@ import numpy as np
 
 from studio.assistants.photo_session import aligned
 from studio.assistants.session import Result, Source
-from studio.document import Attachment, Document, Group, Layer, Rect, Selection
+from studio.document import PASS_THROUGH, Attachment, Document, Group, Layer, Rect, Selection
 from studio.document.arrange import unused_name
 from studio.document.placing import Point, middle, with_layers
 from studio.document.transform import layer_warped
@@ -34,7 +34,7 @@ class Applied(NamedTuple):
 
     @property
     def source(self) -> Source:
-        return Source(tuple(self.record.values["sources"]))
+        return Source(tuple(self.record.values["sources"]), earlier=self.layer.id)
 
     @property
     def parameters(self) -> Mapping[str, Any]:
@@ -46,9 +46,11 @@ class Applied(NamedTuple):
         return {layer.id: layer.data[key] for layer in sources if layer and key in layer.data}
 
 
-def applied_at(document: Document, layer_id: int) -> Applied | None:
+def applied_at(document: Document, layer_id: int | None) -> Applied | None:
     """The result that a layer is, or is a part of."""
-    return next((it for layer in reversed(document.lineage(layer_id)) if (it := _applied(layer))), None)
+    return next(
+        (it for layer in reversed(document.lineage(layer_id or 0)) if (it := applied_as(layer))), None
+    )
 
 
 def with_result(
@@ -82,8 +84,10 @@ def with_result(
     if centre and not (layer.reference and layer.bounds & Rect(int(centre[0]), int(centre[1]), 1, 1)):
         shift = np.rint(np.subtract(centre, middle(layer.bounds)))
         placed = with_layers(document, [layer_warped(layer, np.column_stack([np.eye(2), shift]))])
-    elif earlier and not layer.reference:
-        placed = _in_place_of(document, earlier, layer)
+    elif earlier:
+        placed = _in_place_of(document, earlier.layer, _moved_like(document, earlier, layer))
+    elif hides and result.takes_look and _is_within_reach(document, result.sources[0]):
+        placed = _in_place_of(document, document.lineage(result.sources[0])[-1], layer)
     else:
         placed = with_layers(document, [layer], result.sources[-1] if result.sources else None)
     if result.selection:  # the rest of the source is still to be done
@@ -122,17 +126,8 @@ def showing(document: Document, applied: Applied, sources: bool) -> Document:
     return replace(document.with_layer(applied.layer.id, visible=not sources), active_id=active)
 
 
-def without_orphans(document: Document) -> Document:
-    """Without the corrections of results that are gone, which the window could no longer show."""
-    wanted = {it.record.values["key"] for layer in document.walk() if (it := _applied(layer))}
-    for layer in document.walk():
-        for key in layer.data.keys() - wanted:
-            if key.rpartition("/")[2].isdigit():
-                document = document.with_data(layer.id, key, None)
-    return document
-
-
-def _applied(layer: Layer) -> Applied | None:
+def applied_as(layer: Layer) -> Applied | None:
+    """The result that this very layer is."""
     return next(
         (Applied(key.removesuffix(RESULT), layer) for key in layer.data if key.endswith(RESULT)), None
     )
@@ -142,10 +137,20 @@ def _square(matrix: Any) -> np.ndarray:
     return np.vstack([matrix, (0, 0, 1)])
 
 
-def _in_place_of(document: Document, earlier: Applied, layer: Layer) -> Document:
-    old = earlier.layer
+def _is_within_reach(document: Document, layer_id: int) -> bool:
+    return all(group.visible and not group.locked for group in document.lineage(layer_id)[:-1])
+
+
+def _moved_like(document: Document, earlier: Applied, layer: Layer) -> Layer:
+    """As far from its source as the earlier result has been moved, and with that one's mask."""
     for corrections in list(earlier.corrections(document).values())[:1]:
         apart = earlier.record.matrix @ np.linalg.inv(_square(corrections.matrix))
         layer = layer if np.allclose(apart, np.eye(2, 3)) else layer_warped(layer, apart)
-    layer = replace(layer, opacity=old.opacity, blend=old.blend, clipped=old.clipped, mask=old.mask)
+    return replace(layer, mask=earlier.layer.mask)
+
+
+def _in_place_of(document: Document, old: Layer, layer: Layer) -> Document:
+    """Straight above `old`, which is hidden, and so the base of what was clipped to that."""
+    blend = layer.blend if old.blend == PASS_THROUGH else old.blend
+    layer = replace(layer, opacity=old.opacity, blend=blend, clipped=old.clipped, reference=old.reference)
     return document.with_layer(old.id, visible=False).with_added(layer, at=old.id)

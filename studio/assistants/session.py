@@ -19,13 +19,14 @@ from studio.document.placing import frame_for, picture_layer, sized_for, with_la
 from studio.runtime.progress import Progress
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True)
 class Source:
     """What an assistant works on: some layers or, with no ids, all that is visible."""
 
     layer_ids: tuple[int, ...] = ()
-    picture: Picture | None = None  # from outside the drawing; its layer has that id, once there is one
+    picture: Picture | None = None  # from outside the drawing; `Session.begin` may make it the layer
     selection: Selection | None = None  # as it was when the layer was taken
+    earlier: int | None = None  # the id of the result that is being made again
 
     @classmethod
     def of_active(cls, document: Document) -> Source:
@@ -74,6 +75,7 @@ class Result:
     layers: tuple[Layer, ...]  # bottom first, in canvas pixels
     sources: tuple[int, ...] = ()  # the layers that it was made from
     hides_sources: bool = False  # it stands in for all that they show
+    takes_look: bool = False  # and takes the opacity, blend mode and clipping of the one that it hides
     selection: Selection | None = None  # that limited it
 
 
@@ -132,20 +134,16 @@ class Session(ABC):
         )
 
     def before_apply(self, document: Document, source: Source, may_resize: bool) -> Document:
-        """The drawing, with every layer that the result will be made from. A blank one may be resized."""
+        """The drawing that the result is to be made in. A blank one may take the source's size."""
         return document
 
-    def end(self, document: Document, source: Source) -> Document:
+    def end(self, document: Document, source: Source, applied: bool) -> Document:
         """The drawing, without what `begin` kept in it for unfinished work."""
         return document
 
     def has_source(self, document: Document, source: Source) -> bool:
         """Whether the work can go on. It can't once undo or the user has taken its layers away."""
         return all(map(document.find, source.layer_ids))
-
-    def unfinished(self, document: Document) -> Source | None:
-        """Work that the drawing holds and that was never applied."""
-        return None
 
     def forget(self) -> None:  # noqa: B027
         """Frees its caches."""

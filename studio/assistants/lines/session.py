@@ -86,6 +86,7 @@ class LinesSession(Session):
         rough, settings = rough_of(request), request.parameters
         strength, weights, colour = settings["strength"], settings["model"], settings["colour"]
         live, width = last.state if last and last.request.document.rect == rough.rect else (None, None)
+        width = width if live and (live.strength, live.weights) == (strength, weights) else None
         nib = Nib(width, settings["follow_rough"], settings["width"])
         if follow and live and live.can_follow(rough, strength, weights):
             live.follow(rough, nib, colour)

@@ -34,7 +34,6 @@ def _trimap_shape(width: int, height: int) -> tuple[int, int]:
 
 class MatteSession(PhotoSession["LiveCut"]):
     title = "Cut-out"
-    has_corrections = True
 
     def trimap(self, request: Request) -> np.ndarray:
         """H x W uint8, at the size at which the photo is edited."""

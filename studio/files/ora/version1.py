@@ -10,7 +10,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 from PIL import Image, ImageDraw
 
-from studio.document import Attachment, Document, Layer, PaintLayer, Pixels, Rect, Stroke, Tiles
+from studio.document import Attachment, Document, Layer, Pixels, Rect, Stroke, Tiles
+from studio.document.placing import frame_for, picture_layer
 from studio.document.strokes import AIRBRUSH_HARDNESS, PRESSURE
 from studio.files.archive import Archive
 from studio.files.importing import Losses
@@ -59,7 +60,7 @@ def upgraded(document: Document, image: Element, archive: Archive, losses: Losse
         with losses.if_damaged("The damaged photo or trimap of a cut-out is left out."):
             about = json.loads(archive.read(entries["cutout/about"]))
             photo, trimap = (archive.array(entries[f"cutout/{name}"]) for name in ("photo", "trimap"))
-            document = _with_cutout(document, about["name"], photo, about["at"], trimap)
+            document = _with_cutout(document, about, photo, trimap)
     return document
 
 
@@ -81,19 +82,22 @@ def _not_erased(layer: Layer, canvas: Rect) -> Iterator[Stroke]:
             erased = None
 
 
-def _with_cutout(document: Document, name: str, photo: Pixels, at: Any, trimap: Pixels) -> Document:
+def _with_cutout(document: Document, about: dict[str, Any], photo: Pixels, trimap: Pixels) -> Document:
     """The trimap goes on a layer that has the photo's pixels, where it was or moved; else on a new one."""
     used, size = Rect.of_mask(photo[..., 3]), (photo.shape[1], photo.shape[0])
-    at = at or ((document.width - size[0]) // 2, (document.height - size[1]) // 2)
+    name, frame = about["name"], frame_for(document, size, about["at"])
     places = (
         (layer, Rect(x, y, *size))
         for layer in sorted(document.leaves(), key=lambda it: (it.name != name, not it.visible))
-        for x, y in (at, (layer.bounds.x - used.x, layer.bounds.y - used.y))
+        for x, y in (frame[:2], (layer.bounds.x - used.x, layer.bounds.y - used.y))
     )
     for layer, rect in places:
         same_size = layer.bounds & rect == used.moved(rect.x, rect.y)
         if same_size and layer.tiles.cropped(rect) == Tiles.from_array(photo, rect.x, rect.y):
-            return document.with_data(layer.id, "matte", Attachment({"rect": list(rect)}, {"trimap": trimap}))
-    data = {"matte": Attachment({"rect": [*at, *size], "dropped": True}, {"trimap": trimap})}
-    hidden = PaintLayer.from_array(name, photo, *at, visible=False, data=data)
-    return replace(document, layers=(*document.layers, hidden), active_id=document.active.id)
+            break
+    else:
+        original = {"matte/original": Attachment({"dpi": about["dpi"]}, {"pixels": photo})}
+        layer, rect = replace(picture_layer(name, photo, frame), visible=False, data=original), frame
+        document = replace(document, layers=(*document.layers, layer), active_id=document.active.id)
+    document = document.with_data(layer.id, "matte", Attachment({"rect": list(rect)}, {"trimap": trimap}))
+    return document.with_data(layer.id, "matte/open", Attachment({"sources": [layer.id], "corrected": True}))

@@ -206,7 +206,7 @@ class Editing(QObject):
         actions, history, document = self._actions, self._controller.history, self._controller.document
         for name, label in (("undo", history.undo_label), ("redo", history.redo_label)):
             actions[name].setText(f"&{name.title()} {label or ''}".strip())
-            actions[name].setEnabled(label is not None)
+            actions[name].setEnabled(label is not None or (name == "undo" and self._controller.edits.busy))
         layer = document.active
         for name, (flag, *_) in _FLAGS.items():
             actions[name].setChecked(getattr(layer, flag))

@@ -36,6 +36,7 @@ def build_menus(window: Workspace) -> None:
     _help_menu(window, bar.addMenu("&Help"))
     _toolbars(window)
     window.controller.changed.connect(editing.show_state)
+    window.controller.edits.busy_changed.connect(lambda _: editing.show_state())
     editing.show_state()
 
 

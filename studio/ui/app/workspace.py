@@ -160,8 +160,8 @@ class Workspace(QMainWindow):
         self.panel(applied.assistant).assistant.reopen(applied)
 
     def add_pictures(self, found: Sequence[Incoming], centre: Point | None = None) -> None:
-        """As layers or, while an assistant's photo is on the canvas, in place of that."""
-        if self.canvas.staged and (assistant := self.assistants.front):
+        """As layers or, one alone while an assistant's photo is on the canvas, in place of that."""
+        if self.canvas.staged and len(found) == 1 and (assistant := self.assistants.front):
             assistant.take(found[0])
         else:
             self.controller.place(found, centre)

@@ -7,8 +7,8 @@ from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from studio.assistants.open_work import tidied
 from studio.assistants.picture import Incoming, Picture, load
-from studio.assistants.results import without_orphans
 from studio.assistants.session import Source
 from studio.document import Document, History, Rect, changed_rect
 from studio.document.placing import Point, frame_for, picture_layer, sized_for, underlay, with_layers
@@ -179,7 +179,7 @@ class DocumentController(QObject):
         self.noticed.emit(message, True)
 
     def _record(self, label: str, document: Document, merge: str | None) -> None:
-        self._step(lambda: self.history.commit(label, without_orphans(document), merge))
+        self._step(lambda: self.history.commit(label, tidied(document), merge))
 
     def _step(self, action: Callable[[], object]) -> None:
         old = self.document

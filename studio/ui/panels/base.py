@@ -1,5 +1,6 @@
 """The base of an assistant's panel."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import Qt, Signal
@@ -11,6 +12,7 @@ from studio.ui.canvas.tool import Tool
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.assistant import AssistantController
 from studio.ui.controllers.downloads import Downloads
+from studio.ui.controllers.sending import send
 from studio.ui.panels.controls import make_control
 from studio.ui.panels.job_status import JobStatus
 from studio.ui.widgets.basics import button, column, label, row
@@ -35,7 +37,7 @@ class Panel(QWidget):
         self.controls: dict[str, Any] = {name: control for name, control in made if control}
         self.apply_button = button("Apply", assistant.apply, "check", "Add it to the drawing", primary=True)
         self.close_button = button("Close", assistant.close, tip="Stop without adding anything")
-        self.send_button = send_button(assistant.send, skip=assistant.entry.name)
+        self.send_button = send_button(partial(send, assistant), skip=assistant.entry.name)
         self.reopen_button = button(
             "Reopen this result", self._reopen, "pencil-outline", "Change the active layer's settings"
         )
@@ -76,7 +78,7 @@ class Panel(QWidget):
     def show_state(self) -> None:
         assistant, document = self.assistant, self.assistant.documents.document
         applied = applied_at(document, document.active.id)
-        is_idle = assistant.source is assistant.session.default_source and not assistant.earlier
+        is_idle = assistant.source is assistant.session.default_source
         self.reopen_button.setVisible(bool(is_idle and applied and applied.assistant == assistant.entry.name))
         self.apply_button.setEnabled(assistant.can_apply)
         if not (assistant.source and self.preview.enabled):

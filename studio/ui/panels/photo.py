@@ -48,7 +48,7 @@ class PhotoPanel(Panel):
     def show_state(self) -> None:
         super().show_state()
         source, draft, current = self.assistant.source, self.preview.draft, self.assistant.drafter.current
-        self.photo.set_picture(draft.photo if draft else source.picture if source else None)
+        self.photo.set_picture(draft.photo if draft else None)
         finished = current.picture if current else None
         if finished or not draft:  # otherwise the last one stays, greyed out
             self.result.set_picture(finished)

@@ -158,10 +158,15 @@ def test_a_result_reopens_the_next_day_as_it_was(window, new_window, panel, answ
     later.commands["reopen"].trigger()
     settle(later)
     again = later.assistants.front
-    assert again.entry.name == name and again.earlier == first.id
+    assert again.entry.name == name
     saved = [key for key, it in again.entry.parameters.items() if it.saved]
     assert [again.parameters[key] for key in saved] == [panel.assistant.parameters[key] for key in saved]
     if asked.layers:  # Search's draft is no picture, and its next result is another photo
+        again.apply()
+        settle(later)
+        later.controller.undo()
+        later.controller.undo()
+        later.controller.redo()
         again.apply()
         settle(later)
         assert [it.visible for it in results(later.controller.document)] == [False, True]

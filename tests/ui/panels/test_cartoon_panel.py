@@ -22,7 +22,7 @@ def shown(panel):
     return panel.preview.draft.layers[0].tiles.read(panel.preview.stage.rect)
 
 
-def test_a_chosen_file_is_drawn_at_once_and_the_drawing_is_untouched(window, settle, answers, tmp_path):
+def test_a_chosen_file_is_drawn_at_once_and_undo_takes_it_back(window, settle, answers, tmp_path):
     answers.path = tmp_path / "photo.png"
     Image.fromarray(PHOTO).save(answers.path)
     panel, before = window.panel("cartoon"), window.controller.document
@@ -30,7 +30,9 @@ def test_a_chosen_file_is_drawn_at_once_and_the_drawing_is_untouched(window, set
     panel.trigger()
     settle()
     assert np.array_equal(shown(panel), studio.cartoonize(PHOTO))
-    assert window.controller.document is before
+    assert np.array_equal(flatten(window.controller.document), flatten(before))
+    window.controller.undo()
+    assert window.controller.document is before and not panel.preview.showing
 
 
 def test_the_preview_follows_the_last_settings_and_apply_matches_it(window, panel, settle):
@@ -66,6 +68,7 @@ def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(wind
     panel = window.panel("cartoon")
     panel.take_layer()
     settle()
+    taken = window.controller.document
     panel.controls["separate"].click()
     panel.apply_button.click()
     settle()
@@ -78,7 +81,7 @@ def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(wind
     assert np.array_equal(alpha, colour_alpha) and not original.visible
     assert ink_alpha.any() and not ink_alpha[alpha == 0].any()
     window.controller.undo()
-    assert window.controller.document == before
+    assert window.controller.document is taken
 
 
 def test_opening_another_drawing_forgets_the_photo(window, panel, settle):
@@ -108,3 +111,5 @@ def test_undoing_apply_brings_the_dropped_photo_back(window, panel, settle):
     window.controller.undo()
     settle()
     assert panel.photo.picture.pixels is PHOTO and panel.apply_button.isEnabled()
+    window.controller.redo()
+    assert not panel.apply_button.isEnabled()

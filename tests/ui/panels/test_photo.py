@@ -16,7 +16,7 @@ from studio.assistants.session import Source
 from studio.document import Document, PaintLayer, Rect
 from studio.document.arrange import grouped
 from studio.document.selection import Selection
-from studio.document.transform import reframed, transformed, turned
+from studio.document.transform import canvas_rotated, reframed, transformed
 from studio.files.drawings import open_drawing, save_drawing
 from studio.ui.controllers.clipboard import PictureData
 from tests.assistants.matte.scenes import go_offline, scene
@@ -204,7 +204,7 @@ def test_a_selected_part_is_taken_alone_and_its_layer_stays_in_view(window, take
 def test_the_trimap_turns_with_its_photo(window, take, settle):
     panel = take("matte")
     trimap = panel.session.trimap(panel.assistant.request)
-    window.controller.commit("Turn", turned(window.controller.document, True))
+    window.controller.commit("Turn", canvas_rotated(window.controller.document, True))
     assert np.array_equal(panel.session.trimap(panel.assistant.request), np.rot90(trimap, -1))
 
 

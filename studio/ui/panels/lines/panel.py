@@ -11,6 +11,7 @@ from studio.ui.canvas.tool import Pointer
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.assistant import AssistantController
+from studio.ui.controllers.sending import picture_job
 from studio.ui.panels.base import Panel
 from studio.ui.tools.base import MarkTool
 from studio.ui.widgets.basics import Segments, button, icon_button, label, row
@@ -77,7 +78,7 @@ class LinesPanel(Panel):
     def export(self) -> None:
         """The preview or, with none, the active layer as it is: ink that was applied and touched up."""
         assistant, documents = self.assistant, self.assistant.documents
-        name, make = f"{documents.document.active.name} lines", assistant.picture_job()
+        name, make = f"{documents.document.active.name} lines", picture_job(assistant)
         if path := file_dialogs.choose_target(self, documents.settings, "Export lines", name, EXPORTS):
             parameters = assistant.request.parameters
             documents.export(path, lambda progress: save_picture(make(progress), path, parameters, progress))

@@ -1,12 +1,14 @@
 """What can be done with the photo that is chosen among the results."""
 
 from collections.abc import Callable
+from functools import partial
 
 from PySide6.QtCore import QObject, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
 from studio.assistants.picture import Picture
+from studio.ui.controllers.sending import send
 from studio.ui.panels.base import Panel
 from studio.ui.panels.search.dialogs import LargePreview
 from studio.ui.panels.search.grid import ResultGrid
@@ -31,7 +33,7 @@ class ResultActions(QObject):
             ("Show in folder", self._show_in_folder, "folder-open-outline"),
         ]
         buttons: list[QWidget] = [button(*action) for action in self._actions]
-        self.large = LargePreview(panel, [*buttons, send_button(assistant.send, "search")])
+        self.large = LargePreview(panel, [*buttons, send_button(partial(send, assistant), "search")])
         panel.apply_button.setText("Draw over it")
         panel.apply_button.setToolTip("Put the photo under your sketch, faded")
         self.buttons = row(panel.apply_button, panel.send_button)
@@ -58,7 +60,7 @@ class ResultActions(QObject):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         for title, action, icon_name in [("Large preview", self.show_large, "magnify"), *self._actions]:
             menu.addAction(icon(icon_name), title, lambda action=action: action())
-        fill_send_menu(menu.addMenu("Send to"), self._assistant.send, "search")
+        fill_send_menu(menu.addMenu("Send to"), partial(send, self._assistant), "search")
         return menu
 
     def _on_chosen(self) -> None:

@@ -1,0 +1,69 @@
+"""Which layers an assistant has open, kept in the drawing so that undo, saving and recovery cover it.
+
+The first of them has the attachment `<assistant>/open`: their ids, the result that is being made again, if
+any, and whether the user has made corrections. Only work on a photo or on a reopened result is kept so.
+"""
+
+from studio.assistants import results
+from studio.assistants.photo_session import ORIGINAL
+from studio.assistants.session import Session, Source
+from studio.document import Attachment, Document, Layer
+
+OPEN = "/open"
+
+
+def open_source(document: Document, assistant: str) -> Source | None:
+    if not (layer := _holder(document, assistant)):
+        return None
+    values = layer.data[assistant + OPEN].values
+    return Source(tuple(values["sources"]), earlier=values.get("earlier"))
+
+
+def opened(document: Document, assistant: str, source: Source, corrected: bool) -> Document:
+    values = {"sources": list(source.layer_ids), "earlier": source.earlier, "corrected": corrected}
+    return document.with_data(source.layer_ids[0], assistant + OPEN, Attachment(values))
+
+
+def corrected(document: Document, assistant: str) -> Document:
+    """Noting that the open work is worth keeping when the user turns to something else."""
+    source = open_source(document, assistant)
+    return opened(document, assistant, source, True) if source else document
+
+
+def closed(document: Document, session: Session, keep: bool = False, applied: bool = False) -> Document:
+    """With nothing open, and a reopened result back in view unless another was `applied`.
+
+    With `keep`, corrections stay on their layer, for when that is taken again.
+    """
+    if not (layer := _holder(document, session.name)) or not (source := open_source(document, session.name)):
+        return document
+    document = document.with_data(layer.id, session.name + OPEN, None)
+    if session.in_place and not applied and (earlier := results.applied_at(document, source.earlier)):
+        document = results.showing(document, earlier, sources=False)
+    if keep and layer.data[session.name + OPEN].values.get("corrected"):
+        return document
+    return session.end(document, source, applied)
+
+
+def tidied(document: Document) -> Document:
+    """Without the assistants' data that an edit has left stale, or out of the user's reach."""
+    wanted = {it.record.values["key"] for layer in document.walk() if (it := results.applied_as(layer))}
+    for layer in document.walk():
+        for key, data in layer.data.items():
+            if (
+                (key.rpartition("/")[2].isdigit() and key not in wanted)  # its result is gone
+                or (key.endswith(ORIGINAL) and layer.visible)  # the user can now change the layer
+                or (key.endswith(OPEN) and not _is_whole(document, layer, data))
+            ):
+                document = document.with_data(layer.id, key, None)
+    return document
+
+
+def _is_whole(document: Document, layer: Layer, data: Attachment) -> bool:
+    """False for the copy on a duplicate, and once a source has been deleted."""
+    ids = data.values["sources"]
+    return ids[0] == layer.id and all(map(document.find, ids))
+
+
+def _holder(document: Document, assistant: str) -> Layer | None:
+    return next((layer for layer in document.walk() if assistant + OPEN in layer.data), None)
