@@ -1,4 +1,4 @@
-"""Cut-out, against pymatting's closed form and foreground estimate."""
+"""Cut-out, against pymatting's closed form and foreground estimate, and against U2-Net's network."""
 
 import statistics
 from collections.abc import Callable, Iterator, Sequence
@@ -16,6 +16,9 @@ from benchmarks.harness import Result, isolated, timed
 from benchmarks.inputs import LARGEST, SIZES, photos
 from benchmarks.routes import Job, Step, every_route
 from studio.assistants.matte.models import DINO, SAM
+from studio.imaging.sizes import scaled_size
+
+U2NET_SIDE = 320  # pixels, as rembg runs it
 
 
 class FindSubject(Job):
@@ -73,6 +76,25 @@ def whole_set(folder: Path) -> Iterator[Result]:
     yield Result(f"Mean of `{folder.name}` with trimaps, API", statistics.mean(ours), statistics.mean(theirs))
 
 
+def against_u2net(folder: Path) -> Iterator[Result]:
+    """The whole call with no trimap, against one float32 pass of rembg's network, in turns."""
+    import torch
+
+    from benchmarks.u2net import U2Net
+    from studio.runtime.blocks import fold_batch_norm
+
+    fold_batch_norm(network := U2Net().eval().requires_grad_(False))
+    peer = partial(network, torch.rand(1, 3, U2NET_SIDE, U2NET_SIDE).to(memory_format=torch.channels_last))
+    ours, theirs = [], []
+    for number, path in enumerate(sorted((folder / "image").iterdir())):
+        photo = studio.open_image(path)
+        photo = photo.resize(scaled_size(photo.size[::-1], (500_000 / photo.width / photo.height) ** 0.5))
+        ours.append(timed(partial(studio.matte, photo), number == 0, most=1))
+        theirs.append(timed(peer, number == 0, most=1))
+    name = f"Mean of `{folder.name}` alone at 0.5 MP, API, against U2-Net"
+    yield Result(name, statistics.mean(ours), statistics.mean(theirs))
+
+
 def corrections(photo: Path) -> Iterator[Result]:
     from benchmarks.driving import finish, opened_window
     from studio.ui.canvas.testing import Pen
@@ -94,7 +116,7 @@ def corrections(photo: Path) -> Iterator[Result]:
             return Result(f"1.1 MP, window: {name} to preview", np.median(seconds), stall=stalls.max())
 
         yield to_preview("trimap stroke", panel.corrections.brushes.buttons["unknown"], 128, (-50, 50))
-        yield to_preview("click on a thing", panel.corrections.pickers.buttons["remove"], 255, (0,))
+        yield to_preview("click on an object", panel.corrections.pickers.buttons["remove"], 255, (0,))
 
 
 def run(data: Path, folder: Path) -> Iterator[Result]:
@@ -108,4 +130,5 @@ def run(data: Path, folder: Path) -> Iterator[Result]:
         yield from every_route(FindSubject(f"{title} alone", photo, with_peer=False))
     for name in "studio-test", "portraits-test":
         yield from isolated(whole_set, data / "matting" / name)
+        yield from isolated(against_u2net, data / "matting" / name)
     yield from isolated(corrections, portrait)

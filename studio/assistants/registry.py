@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
 from studio.assistants.cartoon.settings import RANGES
-from studio.assistants.matte.models import DINO, SAM
+from studio.assistants.matte.models import DINO
 from studio.assistants.parameters import Choice, Colour, Model, Number, Parameter
 from studio.assistants.search.models import DEFAULT_BALANCE
 from studio.runtime.hub import HubModel
@@ -109,7 +109,7 @@ register(
             "view": Choice(
                 "checker",
                 options={
-                    "checker": ("Checks", "On a checkerboard"),
+                    "checker": ("Checker", "On a checkerboard"),
                     "black": ("Black", "On black"),
                     "white": ("White", "On white"),
                     "alpha": ("Alpha", "The matte alone"),
@@ -121,7 +121,7 @@ register(
             ),
             "model": _standard_model("matte"),
         },
-        models=(SAM, DINO),
+        models=(DINO,),
         commands=("studio.assistants.matte.command:matte",),
         api=("studio.assistants.matte.api:matte",),
         trainer="trainer.matte.task:TASK",

@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from studio.assistants.matte.backbones import load_dino
 from studio.assistants.matte.models import DINO
 from studio.assistants.terminal import terminal_progress
 from studio.runtime.blocks import as_imagenet
@@ -17,8 +16,10 @@ class Embedder:
     """No `nn.Module`, so that DINOv2 stays out of checkpoints."""
 
     def __init__(self, device: torch.device) -> None:
-        DINO.fetch(terminal_progress())
-        self._model = load_dino(device)
+        from transformers import Dinov2Model
+
+        self._model = Dinov2Model.from_pretrained(DINO.fetch(terminal_progress()))
+        self._model.to(device).requires_grad_(False)
 
     def __call__(self, pictures: Tensor, side: int) -> Tensor:
         """A unit vector for each of N x 3 x H x W pictures in 0..1, seen at `side` pixels."""

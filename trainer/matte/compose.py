@@ -6,62 +6,68 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from trainer.matte.camera import blur, photographed
-from trainer.matte.dice import between, chance, noise, sometimes
+from trainer.matte.augment import apply_randomly, bernoulli, smooth_noise, uniform
+from trainer.matte.camera import blur, camera_effects
 from trainer.task import Batch
+
+# The share of composites that get each effect.
+CLUTTER_BEHIND, SECOND_SUBJECT = 0.09, 0.12
+RIM_LIGHT, LINEAR_LIGHT, PART_DEFOCUSED = 0.6, 0.35, 0.3
+NEW_HUE, SHARP_BACKGROUND, CAMOUFLAGE = 0.4, 0.5, 0.24
 
 
 @torch.no_grad()
-def compose(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
-    """Pictures (B, 3, side, side) and their alpha, from `Bank.sample`. `variety` 0 keeps colours as they are.
+def compose(batch: Batch, side: int, augmentation: float) -> tuple[Tensor, Tensor]:
+    """Pictures (B, 3, side, side) and their alpha, from `TileCache.sample`.
 
-    Where `whole` is set, the tile is a real photo: it keeps its own background and its own edges.
+    An `augmentation` of 0 keeps coloursthey are.
+    Where `is_photo` is set, the tile is a real photo: it keeps its own background and its own edges.
     """
     parts = []
-    for make, chosen in ((_photo, batch["whole"]), (_composite, ~batch["whole"])):
+    for make, chosen in ((_photo, batch["is_photo"]), (_composite, ~batch["is_photo"])):
         if len(rows := chosen.nonzero()[:, 0]):
             parts.append(
-                make({name: value.index_select(0, rows) for name, value in batch.items()}, side, variety)
+                make({name: value.index_select(0, rows) for name, value in batch.items()}, side, augmentation)
             )
-    image, alpha = (torch.cat(planes) for planes in zip(*parts, strict=True))
-    return photographed(image, variety), alpha
+    image, alpha = (torch.cat(images) for images in zip(*parts, strict=True))
+    return camera_effects(image, augmentation), alpha
 
 
-def _photo(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
+def _photo(batch: Batch, side: int, augmentation: float) -> tuple[Tensor, Tensor]:
     crop = _crop(batch["tile"] / 255, batch["place"], side, "bicubic")
-    return _recolour(crop[:, :3], variety), crop[:, 3:]
+    return _recolour(crop[:, :3], augmentation), crop[:, 3:]
 
 
-def _composite(batch: Batch, side: int, variety: float) -> tuple[Tensor, Tensor]:
+def _composite(batch: Batch, side: int, augmentation: float) -> tuple[Tensor, Tensor]:
     def cut_out(tiles: Tensor, place: Tensor, mode: str) -> Tensor:
         premultiplied = tiles / 255
         premultiplied[:, :3] *= premultiplied[:, 3:]
-        return _recolour(_crop(premultiplied, place, side, mode), variety)
+        return _recolour(_crop(premultiplied, place, side, mode), augmentation)
 
     def other(rows: Tensor) -> Tensor:
-        planes = cut_out(batch["other"][rows], batch["other_place"][rows], "bilinear")
-        return blur(planes, between(planes, 0.3, 0.8))
+        images = cut_out(batch["other"][rows], batch["other_place"][rows], "bilinear")
+        return blur(images, uniform(images, 0.3, 0.8))
 
-    front = _defocus(cut_out(batch["tile"], batch["place"], "bicubic"))
+    fg = _defocus(cut_out(batch["tile"], batch["place"], "bicubic"))
     # All but the subject is blurred anyway, so bicubic sampling would be wasted on it.
-    behind = _crop(batch["background"] / 255, batch["background_place"], side, "bilinear")
-    behind = _recolour(behind, variety)
-    sometimes(behind, 0.09, lambda planes, rows: _over(other(rows), planes))
-    behind = _set_back(behind, front)
-    sometimes(front, 0.12, lambda planes, rows: _over(planes, other(rows)))
+    bg = _crop(batch["background"] / 255, batch["background_place"], side, "bilinear")
+    bg = _recolour(bg, augmentation)
+    apply_randomly(bg, CLUTTER_BEHIND, lambda images, rows: _over(other(rows), images))
+    bg = _vary_background(bg, fg)
+    apply_randomly(fg, SECOND_SUBJECT, lambda images, rows: _over(images, other(rows)))
 
-    alpha = front[:, 3:].clamp(0, 1)
-    colour = front[:, :3] / alpha.clamp_min(1e-3)
-    sometimes(colour, 0.6, lambda planes, rows: _light(planes, alpha[rows], behind[rows]))
-    colour, behind = colour.clamp(1e-4, 1), behind.clamp(1e-4, 1)
+    alpha = fg[:, 3:].clamp(0, 1)
+    colour = fg[:, :3] / alpha.clamp_min(1e-3)
+    apply_randomly(colour, RIM_LIGHT, lambda images, rows: _rim_light(images, alpha[rows], bg[rows]))
+    colour, bg = colour.clamp(1e-4, 1), bg.clamp(1e-4, 1)
 
-    def as_light(_: Tensor, rows: Tensor) -> Tensor:
-        gamma = between(alpha[rows], 1, 2.2)
-        return torch.lerp(behind[rows] ** gamma, colour[rows] ** gamma, alpha[rows]) ** (1 / gamma)
+    def in_linear_light(_: Tensor, rows: Tensor) -> Tensor:
+        gamma = uniform(alpha[rows], 1, 2.2)
+        return torch.lerp(bg[rows] ** gamma, colour[rows] ** gamma, alpha[rows]) ** (1 / gamma)
 
     # Cameras mix light, not sRGB values, but mattes drawn by hand assume the latter.
-    image = torch.lerp(behind, colour, alpha)
-    sometimes(image, 0.35, as_light)
+    image = torch.lerp(bg, colour, alpha)
+    apply_randomly(image, LINEAR_LIGHT, in_linear_light)
     return image, alpha
 
 
@@ -77,45 +83,47 @@ def _crop(tiles: Tensor, place: Tensor, side: int, mode: str) -> Tensor:
     return F.grid_sample(tiles, grid, mode, "reflection", align_corners=False).clamp(0, 1)
 
 
-def _defocus(planes: Tensor) -> Tensor:
+def _defocus(images: Tensor) -> Tensor:
     """Sharp overall, but often with a part that leaves the plane of focus."""
 
     def soften(sharp: Tensor, rows: Tensor) -> Tensor:
-        soft = blur(planes[rows], between(sharp, 1, 2) ** 2)
-        return torch.lerp(sharp, soft, (noise(sharp, 3) + between(sharp, -0.5, 0.7)).clamp(0, 1))
+        soft = blur(images[rows], uniform(sharp, 1, 2) ** 2)
+        return torch.lerp(sharp, soft, (smooth_noise(sharp, 3) + uniform(sharp, -0.5, 0.7)).clamp(0, 1))
 
-    result = blur(planes, between(planes, 0.25, 0.75))
-    sometimes(result, 0.3, soften)
+    result = blur(images, uniform(images, 0.25, 0.75))
+    apply_randomly(result, PART_DEFOCUSED, soften)
     return result
 
 
-def _recolour(planes: Tensor, variety: float) -> Tensor:
+def _recolour(images: Tensor, augmentation: float) -> Tensor:
     """Change the hue, saturation and brightness of the first three channels, premultiplied or not."""
-    colour = planes[:, :3]
+    colour = images[:, :3]
     grey = colour.mean(1, keepdim=True)
     chroma = colour - grey
-    turn = between(planes, -math.pi, math.pi) * torch.where(chance(planes, 0.4 * variety), 1, 0.05 * variety)
-    chroma = chroma * turn.cos() + (chroma.roll(1, 1) - chroma.roll(-1, 1)) * (turn.sin() / math.sqrt(3))
-    gain = torch.exp((between(planes, -0.4, 0.3) + between(planes, -0.12, 0.12, 3)) * variety)
-    colour = (grey + chroma * torch.exp(between(planes, -0.4, 0.7) * variety)) * gain
-    return torch.cat([colour.clamp(0, 1), planes[:, 3:]], 1)
-
-
-def _set_back(behind: Tensor, front: Tensor) -> Tensor:
-    """Blur a background, vary its contrast, and often give it the subject's colour."""
-    behind = blur(
-        behind, torch.where(chance(behind, 0.5), between(behind, 0.3, 1), between(behind, 1, 2.4) ** 2)
+    hue_shift = uniform(images, -math.pi, math.pi) * torch.where(
+        bernoulli(images, NEW_HUE * augmentation), 1, 0.05 * augmentation
     )
-    mean = behind.mean((2, 3), keepdim=True)
-    subject = front.mean((2, 3), keepdim=True)
+    chroma = chroma * hue_shift.cos() + (chroma.roll(1, 1) - chroma.roll(-1, 1)) * (
+        hue_shift.sin() / math.sqrt(3)
+    )
+    gain = torch.exp((uniform(images, -0.4, 0.3) + uniform(images, -0.12, 0.12, 3)) * augmentation)
+    colour = (grey + chroma * torch.exp(uniform(images, -0.4, 0.7) * augmentation)) * gain
+    return torch.cat([colour.clamp(0, 1), images[:, 3:]], 1)
+
+
+def _vary_background(bg: Tensor, fg: Tensor) -> Tensor:
+    """Blur a background, vary its contrast, and often give it the subject's colour."""
+    bg = blur(bg, torch.where(bernoulli(bg, SHARP_BACKGROUND), uniform(bg, 0.3, 1), uniform(bg, 1, 2.4) ** 2))
+    mean = bg.mean((2, 3), keepdim=True)
+    subject = fg.mean((2, 3), keepdim=True)
     subject = subject[:, :3] / subject[:, 3:].clamp_min(1e-3)
-    camouflage = between(behind, 0.4, 0.95) * chance(behind, 0.24)
-    return (behind - mean) * between(behind, 0.55, 1.25) + torch.lerp(mean, subject, camouflage)
+    camouflage = uniform(bg, 0.4, 0.95) * bernoulli(bg, CAMOUFLAGE)
+    return (bg - mean) * uniform(bg, 0.55, 1.25) + torch.lerp(mean, subject, camouflage)
 
 
-def _light(colour: Tensor, alpha: Tensor, behind: Tensor) -> Tensor:
+def _rim_light(colour: Tensor, alpha: Tensor, bg: Tensor) -> Tensor:
     """Real subjects are darker or brighter at the rim, and reflect some of their surroundings there."""
-    blurred = blur(torch.cat([alpha, behind], 1), between(alpha, 1.2, 3) ** 2)
+    blurred = blur(torch.cat([alpha, bg], 1), uniform(alpha, 1.2, 3) ** 2)
     rim = ((1 - blurred[:, :1]) * 2).clamp(0, 1)
-    colour = colour * torch.exp(rim * (between(alpha, -0.4, 0.3) + 0.25 * noise(alpha, 4)))
-    return torch.lerp(colour, blurred[:, 1:], rim * between(alpha, 0, 0.45) ** 2)
+    colour = colour * torch.exp(rim * (uniform(alpha, -0.4, 0.3) + 0.25 * smooth_noise(alpha, 4)))
+    return torch.lerp(colour, blurred[:, 1:], rim * uniform(alpha, 0, 0.45) ** 2)

@@ -23,9 +23,11 @@ def evaluate(network: Network, examples: list[Example], backgrounds: list[np.nda
         pixels = example.read()
         picture, truth = pixels[..., :3], pixels[..., 3] / 255
         if not example.alpha:
-            behind = cv2.resize(backgrounds[number % len(backgrounds)], truth.shape[::-1])
+            background = cv2.resize(backgrounds[number % len(backgrounds)], truth.shape[::-1])
             picture = (
-                (behind + truth[..., None] * (picture.astype(np.float32) - behind)).round().astype(np.uint8)
+                (background + truth[..., None] * (picture.astype(np.float32) - background))
+                .round()
+                .astype(np.uint8)
             )
         trimap = example.read_trimap(truth.shape)
         if trimap is None:

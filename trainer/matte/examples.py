@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from studio.assistants.batch import pictures_in
-from studio.assistants.matte.painted import read_trimap
+from studio.assistants.matte.trimap_file import read_trimap
 from studio.errors import InkdeskError
 from studio.files.pictures import open_image
 

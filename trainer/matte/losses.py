@@ -15,7 +15,7 @@ def alpha_loss(raw: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
 
 
 def detail_loss(raw: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
-    """The error's slope at two scales, which keeps strands from being averaged into mist."""
+    """L1 loss on the error's gradient at two scales, which keeps strands sharp."""
     error = (raw.clamp(0, 1) - truth) * (weight > 0)
     total = raw.new_zeros(())
     for _ in range(2):
@@ -29,7 +29,7 @@ def detail_loss(raw: Tensor, truth: Tensor, weight: Tensor) -> Tensor:
 
 
 def pixel_weights(trimap: Tensor) -> Tensor:
-    """They add up to 1 over the unknown pixels; a picture full of them does not drown the others."""
+    """Weights (B, 1, H, W) that add up to 1 over the unknown pixels, lower in pictures that have many."""
     unknown = (trimap == 0.5).float()
     counts = unknown.sum((1, 2, 3), keepdim=True)
     weight = unknown / (counts + counts.mean() + 1)

@@ -13,17 +13,18 @@ def errors(alpha: np.ndarray, truth: np.ndarray, unknown: np.ndarray) -> dict[st
     return {
         "sad": float(np.abs(difference).sum()) / 1000,
         "mse": float(np.square(difference).sum()) / max(len(difference), 1),
-        "grad": float(np.square(_slope(alpha) - _slope(truth))[unknown].sum()) / 1000,
+        "grad": float(np.square(_gradient_magnitude(alpha) - _gradient_magnitude(truth))[unknown].sum())
+        / 1000,
         "conn": float(np.abs(_connectedness(alpha, inside) - _connectedness(truth, inside))[unknown].sum())
         / 1000,
     }
 
 
-def _slope(alpha: np.ndarray) -> np.ndarray:
+def _gradient_magnitude(alpha: np.ndarray) -> np.ndarray:
     alpha = (alpha - alpha.min()) / max(np.ptp(alpha), 1e-9)
     steps = np.arange(-4, 5)
-    bell = np.exp(-(steps**2) / (2 * GRADIENT_SIGMA**2))
-    kernel = np.outer(bell, -steps * bell)
+    gaussian = np.exp(-(steps**2) / (2 * GRADIENT_SIGMA**2))
+    kernel = np.outer(gaussian, -steps * gaussian)
     kernel = kernel / np.linalg.norm(kernel)
     return np.hypot(
         *(cv2.filter2D(alpha, -1, k, borderType=cv2.BORDER_REPLICATE) for k in (kernel, kernel.T))

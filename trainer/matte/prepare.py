@@ -1,4 +1,4 @@
-"""Builds the shipped model's training folder.
+"""Builds the matting network's training folder.
 
 python -m trainer.matte.prepare collect DATA STAMPS PLANTS FOLDER
 python -m trainer.matte.prepare draw FOLDER

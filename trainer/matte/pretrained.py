@@ -6,8 +6,8 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 from torch.nn.utils.fusion import fuse_conv_bn_weights
 
+from studio.assistants.matte.dim_network import DeepImageMatting
 from studio.assistants.matte.network import MatteNet
-from studio.assistants.matte.paper import PaperNet
 from studio.assistants.terminal import terminal_progress
 from studio.runtime.hub import HubModel
 from trainer.vgg import Vgg16, read_tensors
@@ -46,12 +46,12 @@ def load_resnet(network: MatteNet) -> None:
         for name, (conv, norm) in RESNET_UNITS.items():
             if isinstance(unit := network.get_submodule(f"{block}.{name}"), nn.Sequential):
                 fill(unit, tensors[f"{block}.{conv}.weight"], f"{block}.{norm}")
-    if len(network.inject) == 2:  # the cues join softly, so as not to swamp the pretrained features
+    if len(network.inject) == 2:  # the input features start weak, so as not to swamp the pretrained features
         network.inject.get_parameter("1.weight").fill_(0.2)
 
 
 @torch.no_grad()
-def load_vgg(network: PaperNet) -> None:
+def load_vgg(network: DeepImageMatting) -> None:
     """Biases are dropped: the batch norm after each convolution would cancel them."""
     ours = [block.get_parameter("0.weight") for stage in network.encoder for block in stage.children()]
     for weight, theirs in zip(ours, Vgg16().convolutions(), strict=True):

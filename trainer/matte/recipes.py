@@ -1,4 +1,4 @@
-"""The Cut-out recipes. Any value can be replaced with `--set NAME=VALUE`."""
+"""The matting network's recipes. Any value can be replaced with `--set NAME=VALUE`."""
 
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ class Recipe:
     variety: float = 1.0  # how strongly colours, noise and compression vary
     rate: float = 2e-3
     encoder_rate: float = 5e-4
-    detail: float = 0.4  # weight of the loss on the error's slope
+    detail: float = 0.4  # weight of the loss on the error's gradient
     tiles: int = 4000  # about this many are kept in memory, a megabyte each
     backgrounds: int = 2000
     checks: int = 160  # held-out pictures that are measured

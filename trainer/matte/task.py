@@ -1,4 +1,4 @@
-"""The Cut-out model for the training loop."""
+"""The matting network for the training loop."""
 
 import json
 from dataclasses import replace
@@ -10,13 +10,13 @@ from PIL import Image
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from studio.assistants.matte.dim_network import DeepImageMatting
 from studio.assistants.matte.network import MatteNet, Network, build
-from studio.assistants.matte.paper import PaperNet
 from studio.runtime.device import fast
 from studio.runtime.networks import read_network
 from studio.runtime.weights import read_config, shipped
 from trainer.faults import BadData
-from trainer.matte import bank, compose, losses, pretrained, trimaps
+from trainer.matte import compose, losses, pretrained, tile_cache, trimaps
 from trainer.matte.evaluate import evaluate
 from trainer.matte.examples import find_backgrounds, find_examples, stock_backgrounds
 from trainer.matte.recipes import RECIPES, Recipe
@@ -39,27 +39,27 @@ class MatteTask(Task):
         if not self.examples and not problems:
             raise BadData("There are no cut-outs with transparency, nor image/ and alpha/")
         paths = find_backgrounds(setup.folder)[: recipe.backgrounds]
-        self.backgrounds = read_all(bank.read_background, paths, problems) or [
-            bank.square(Image.fromarray(photo)) for photo in stock_backgrounds()
+        self.backgrounds = read_all(tile_cache.read_background, paths, problems) or [
+            tile_cache.square(Image.fromarray(photo)) for photo in stock_backgrounds()
         ]
         if setup.mode == "evaluate":
             read_all(lambda example: example.read().shape, self.examples, problems)
             refuse(problems)
         else:
-            self._fill_banks(problems, recomposite=bool(paths))
+            self._read_tiles(problems, recomposite=bool(paths))
 
         if setup.mode == "train" and not setup.weights:
             self.config = {"paper": recipe.paper, "norm": recipe.norm, "deform": recipe.deform}
             self.network = build(**self.config)
             if recipe.pretrained and isinstance(self.network, MatteNet):
                 pretrained.load_resnet(self.network)
-            elif recipe.pretrained and isinstance(self.network, PaperNet):
+            elif recipe.pretrained and isinstance(self.network, DeepImageMatting):
                 pretrained.load_vgg(self.network)
         else:
             path = setup.weights or shipped(self.name)
             self.config, self.network = read_config(path, self.name), read_network(self.name, build, path)
 
-    def _fill_banks(self, problems: list[str], recomposite: bool) -> None:
+    def _read_tiles(self, problems: list[str], recomposite: bool) -> None:
         recipe, shares = self.recipe, self.setup.folder / SHARES
         examples = self.examples
         if len(examples) > recipe.tiles:
@@ -67,15 +67,15 @@ class MatteTask(Task):
                 examples[index] for index in np.linspace(0, len(examples) - 1, recipe.tiles, dtype=int)
             ]
         large = sum(bool(example.alpha) for example in examples) or len(examples)
-        most = int(np.clip(recipe.tiles // max(large, 1), 1, bank.MOST_TILES))
-        read = partial(bank.read_tiles, side=recipe.tile, most=most, recomposite=recomposite)
+        most = int(np.clip(recipe.tiles // max(large, 1), 1, tile_cache.MOST_TILES))
+        read = partial(tile_cache.read_tiles, side=recipe.tile, most=most, recomposite=recomposite)
         tiles = read_all(read, examples, problems)
         refuse(problems)
-        backgrounds = bank.on_device(self.backgrounds, self.setup.device)
+        backgrounds = tile_cache.on_device(self.backgrounds, self.setup.device)
         weights = json.loads(shares.read_text(encoding="utf-8")) if shares.exists() else {}
         training, held_out = ([tile for each in part for tile in each] for part in hold_out(tiles, most=48))
-        self.training_bank = bank.Bank(training, backgrounds, weights)
-        self.held_out_bank = bank.Bank(held_out, backgrounds, weights)
+        self.training_tiles = tile_cache.TileCache(training, backgrounds, weights)
+        self.held_out_tiles = tile_cache.TileCache(held_out, backgrounds, weights)
 
     def train(self, mode: bool = True) -> "MatteTask":
         super().train(mode)
@@ -106,12 +106,12 @@ class MatteTask(Task):
         return super().rate(fraction)
 
     def sample(self, rng: np.random.Generator) -> Batch:
-        return self.training_bank.sample(rng, self.recipe.batch, self.recipe.crop, self.recipe.zoom)
+        return self.training_tiles.sample(rng, self.recipe.batch, self.recipe.crop, self.recipe.zoom)
 
     def _pictures(self, batch: Batch, recipe: Recipe) -> tuple[Tensor, Tensor, Tensor]:
         with torch.autocast(self.setup.device.type, enabled=False):
             image, alpha = compose.compose(batch, recipe.crop, recipe.variety)
-            return image, (trimaps.paper if recipe.paper else trimaps.varied)(alpha), alpha
+            return image, (trimaps.eroded_trimaps if recipe.paper else trimaps.varied_trimaps)(alpha), alpha
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         image, trimap, truth = self._pictures(batch, self.recipe)
@@ -125,39 +125,39 @@ class MatteTask(Task):
         return terms
 
     @cached_property
-    def _checks(self) -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
+    def _held_out_crops(self) -> list[tuple[Tensor, Tensor, Tensor, Tensor]]:
         """Picture, trimap, alpha and network input of the held-out crops: the same at every measurement."""
         recipe, device, rng = replace(self.recipe, variety=0), self.setup.device, np.random.default_rng(0)
         torch.manual_seed(0)  # the loop seeds every step anew
         checks = []
         for _ in range(max(recipe.checks // recipe.batch, 1)):
-            batch = self.held_out_bank.sample(rng, recipe.batch, recipe.crop, recipe.zoom)
+            batch = self.held_out_tiles.sample(rng, recipe.batch, recipe.crop, recipe.zoom)
             image, trimap, truth = self._pictures(
                 {name: part.to(device) for name, part in batch.items()}, recipe
             )
             checks.append((image, trimap, truth, self.network.prepare(image, trimap)))
         return checks
 
-    def _predict(self, planes: Tensor, trimap: Tensor) -> Tensor:
+    def _predict(self, inputs: Tensor, trimap: Tensor) -> Tensor:
         with fast(self.setup.device):
-            return torch.where(trimap == 0.5, self.network(planes)[0].clamp(0, 1), trimap)
+            return torch.where(trimap == 0.5, self.network(inputs)[0].clamp(0, 1), trimap)
 
     def measure(self) -> dict[str, float]:
         if self.setup.mode == "evaluate":
             return evaluate(self.network, self.examples, self.backgrounds)
-        wrong = torch.cat(
+        errors = torch.cat(
             [
-                (self._predict(planes, trimap) - truth)[trimap == 0.5]
-                for _, trimap, truth, planes in self._checks
+                (self._predict(inputs, trimap) - truth)[trimap == 0.5]
+                for _, trimap, truth, inputs in self._held_out_crops
             ]
         )
-        count = len(self._checks) * self.recipe.batch
-        return {"sad": float(wrong.abs().sum()) / 1000 / count, "mse": float(wrong.square().mean())}
+        count = len(self._held_out_crops) * self.recipe.batch
+        return {"sad": float(errors.abs().sum()) / 1000 / count, "mse": float(errors.square().mean())}
 
     def preview(self) -> np.ndarray:
-        image, trimap, truth, planes = self._checks[0]
+        image, trimap, truth, inputs = self._held_out_crops[0]
         columns = [
-            part[:4].expand(-1, 3, -1, -1) for part in (image, trimap, self._predict(planes, trimap), truth)
+            part[:4].expand(-1, 3, -1, -1) for part in (image, trimap, self._predict(inputs, trimap), truth)
         ]
         return torch.cat(columns, 3).permute(0, 2, 3, 1).flatten(0, 1).mul(255).byte().cpu().numpy()
 

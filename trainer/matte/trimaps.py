@@ -4,34 +4,35 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from trainer.matte.dice import between, chance, noise
+from trainer.matte.augment import bernoulli, smooth_noise, uniform
 
 REACH = 20  # the widest margin that a trimap leaves around an edge, in pixels
+EVEN, OPEN_PATCHES = 0.4, 0.17  # the shares of trimaps with an even band, and with wide patches left unknown
 
 
 @torch.no_grad()
-def varied(alpha: Tensor) -> Tensor:
+def varied_trimaps(alpha: Tensor) -> Tensor:
     """Trimaps as tools and people make them: even bands, wobbly ones, and wide patches left unknown."""
-    slack = between(alpha, 0.004, 0.04)
+    slack = uniform(alpha, 0.004, 0.04)
     pure = torch.cat([alpha >= 1 - slack, alpha <= slack], 1)
-    even = between(alpha, 2.5, 15)
-    wobbly = between(alpha, 2, 14, 2) * torch.exp(noise(alpha, 7, 2) * between(alpha, 0.1, 0.6))
-    margin = torch.where(chance(alpha, 0.4), even, wobbly).clamp(1, REACH - 1)
+    even = uniform(alpha, 2.5, 15)
+    wobbly = uniform(alpha, 2, 14, 2) * torch.exp(smooth_noise(alpha, 7, 2) * uniform(alpha, 0.1, 0.6))
+    margin = torch.where(bernoulli(alpha, EVEN), even, wobbly).clamp(1, REACH - 1)
     known = _squared_distance(pure) > margin**2
     # People skip the small gaps and islands inside a tangle.
-    room = F.interpolate(
+    known_share = F.interpolate(
         F.avg_pool2d(F.avg_pool2d(known.float(), 8), 5, 1, 2, count_include_pad=False),
         alpha.shape[2:],
         mode="bilinear",
     )
-    known &= room >= between(alpha, -0.3, 0.4, 2)
-    known &= ~(chance(alpha, 0.17, 2) & (noise(alpha, 5, 2) > between(alpha, -0.5, 1, 2)))
+    known &= known_share >= uniform(alpha, -0.3, 0.4, 2)
+    known &= ~(bernoulli(alpha, OPEN_PATCHES, 2) & (smooth_noise(alpha, 5, 2) > uniform(alpha, -0.5, 1, 2)))
     return 0.5 + 0.5 * known[:, :1] - 0.5 * known[:, 1:]
 
 
 @torch.no_grad()
-def paper(alpha: Tensor) -> Tensor:
-    """Erosion of the pure regions: a kernel of 1 to 5 pixels, 1 to 20 times."""
+def eroded_trimaps(alpha: Tensor) -> Tensor:
+    """The paper's trimaps, by erosion of the pure regions: a kernel of 1 to 5 pixels, 1 to 20 times."""
     mixed = torch.cat([alpha < 0.998, alpha > 0.002], 1).float()
     for each in mixed:
         reach = (int(torch.randint(1, 6, ())) - 1) * int(torch.randint(1, 21, ())) // 2

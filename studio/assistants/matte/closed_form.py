@@ -5,25 +5,25 @@ from torch import Tensor
 from torch.nn import functional as F
 
 EPSILON = 3e-6  # above the rounding error of a float32 covariance
-ANCHOR = 1e-3  # a slight pull towards the guess keeps flat pictures and one-sided trimaps solvable
+DAMPING = 1e-3  # a slight pull towards the initial alpha keeps flat pictures and one-sided trimaps solvable
 
 
-def closed_form(image: Tensor, guess: Tensor, unknown: Tensor, iterations: int) -> Tensor:
-    """Improve `guess` (B, 1, H, W) where `unknown` is true, for `image` (B, 3, H, W) in 0..1.
+def closed_form(image: Tensor, initial: Tensor, unknown: Tensor, iterations: int) -> Tensor:
+    """Alpha from `initial` (B, 1, H, W), solved where `unknown` is true, for `image` (B, 3, H, W) in 0..1.
 
     A fixed number of preconditioned conjugate-gradient steps, so the time is bounded on any picture.
     """
     height, width = image.shape[2:]
-    alpha = F.pad(guess, (2, 2, 2, 2), mode="replicate").flatten()
+    alpha = F.pad(initial, (2, 2, 2, 2), mode="replicate").flatten()
     at = F.pad(unknown, (2, 2, 2, 2)).flatten().nonzero()[:, 0].int()
     if not len(at):
-        return guess
+        return initial
     steps = torch.arange(-2, 3, device=image.device, dtype=torch.int32)
     around = at + (steps[:, None] * (width + 4) + steps)[..., None]  # 5, 5, N
     rows = _laplacian_rows(F.pad(image - 0.5, (2, 2, 2, 2), mode="replicate"), around).flatten(0, 1)
     around = around.flatten()
     residual = -alpha.index_select(0, around).view_as(rows).mul_(rows).sum(0)
-    rows[12] += ANCHOR
+    rows[12] += DAMPING
 
     # Known neighbours all point at one extra slot, which stays zero.
     slot = torch.full_like(alpha, len(at), dtype=torch.int32)
@@ -36,10 +36,10 @@ def closed_form(image: Tensor, guess: Tensor, unknown: Tensor, iterations: int) 
         scaled = residual * scaling
         energy = scaled @ residual + 1e-20
         direction.mul_(energy / previous).add_(scaled)
-        pushed = slots.index_select(0, around).view_as(rows).mul_(rows).sum(0)
-        step = energy / (direction @ pushed).clamp_min(1e-12)
+        product = slots.index_select(0, around).view_as(rows).mul_(rows).sum(0)
+        step = energy / (direction @ product).clamp_min(1e-12)
         change.addcmul_(step, direction)
-        residual.addcmul_(step, pushed, value=-1)
+        residual.addcmul_(step, product, value=-1)
         previous = energy
     alpha[at] += change
     return alpha.view(-1, 1, height + 4, width + 4)[:, :, 2:-2, 2:-2].clamp(0, 1)

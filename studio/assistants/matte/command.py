@@ -44,18 +44,19 @@ def matte(
             f"{output}: a cut-out needs transparency; end the name in .png, .webp, .tif or .avif"
         )
 
-    from studio.assistants.matte.api import matte_file, network, trimap_for
-    from studio.assistants.matte.models import DINO, SAM
+    from studio.assistants.matte.api import matte_file, trimap_for
+    from studio.assistants.matte.models import DINO
+    from studio.assistants.matte.network import load_matting_network
 
-    network(weights, device)  # bad weights or no connection are one error, not one for each file
-    for model in () if trimap else (SAM, DINO):
+    load_matting_network(weights, device)  # bad weights or no connection are one error, not one for each file
+    if not trimap:
         try:
-            model.fetch(terminal_progress())
+            DINO.fetch(terminal_progress())
         except InkdeskError as error:
             raise InkdeskError(f"{error} With --trimap, nothing needs downloading.") from error
 
     def convert(source: Path, target: Path) -> None:
-        marks = trimap_for(source, trimaps) if trimap and trimap.is_dir() else trimap
-        matte_file(source, target, marks, mask, weights, device)
+        labels = trimap_for(source, trimaps) if trimap and trimap.is_dir() else trimap
+        matte_file(source, target, labels, mask, weights, device)
 
     convert_all(batch, convert)

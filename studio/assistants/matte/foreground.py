@@ -1,4 +1,4 @@
-"""The subject's own colour where it is see-through, so that no old background shows on a new one."""
+"""Foreground estimation: the subject's own colour in soft pixels, without the old background's."""
 
 import cv2
 import numpy as np
@@ -6,20 +6,24 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-from studio.assistants.matte.planes import as_planes
-from studio.assistants.matte.spread import spread
+from studio.assistants.matte.push_pull import push_pull_fill
+from studio.assistants.matte.tensors import as_tensor
 from studio.imaging.regions import bounding_region
 from studio.imaging.sizes import half_size, plain_resize
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import tile_around, tiles
 
-TILE, HALO = 1536, 64
+TILE, HALO = 1536, 64  # pixels
+# A pixel's weight in each colour estimate is its alpha to this power: nearly pure ones first.
+FIRST_POWER, SECOND_POWER = 24, 3
 
 
-def cut(picture: np.ndarray, alpha: np.ndarray, progress: Progress | None = None) -> np.ndarray:
+def estimate_foreground(
+    picture: np.ndarray, alpha: np.ndarray, progress: Progress | None = None
+) -> np.ndarray:
     """Straight-alpha RGBA from `picture` (H x W x 3 or 4) and `alpha` (H x W), all uint8.
 
-    Opaque pixels keep their colour exactly. Clear ones become black, so no background hides in the file.
+    Only the soft pixels change colour. Colours are interpolated by push-pull, then fitted to the picture.
     """
     result = picture.copy() if picture.shape[2] == 4 else cv2.cvtColor(picture, cv2.COLOR_RGB2RGBA)
     result[..., 3] = alpha
@@ -30,32 +34,34 @@ def cut(picture: np.ndarray, alpha: np.ndarray, progress: Progress | None = None
             rows, columns = np.nonzero(soft[core])
             colours = _unmix(picture[outer], alpha[outer], rows + inner[0].start, columns + inner[1].start)
             result[core][rows, columns, :3] = colours
-    np.copyto(result.view(np.uint32)[..., 0], 0, where=alpha == 0)
     return result
 
 
 def _unmix(picture: np.ndarray, alpha: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Foreground colours (N x 3) at the given pixels: smooth guesses at half size, corrected at full size."""
     height, width = alpha.shape
-    colour, share = (as_planes(plain_resize(each, half_size(alpha.shape))) for each in (picture, alpha))
-    fore, behind = spread(colour, share**24), spread(colour, (1 - share) ** 24)
-    fore = spread(_correct(colour, share, fore, behind), share**3)
+    colour, opacity = (as_tensor(plain_resize(each, half_size(alpha.shape))) for each in (picture, alpha))
+    fg, bg = (
+        push_pull_fill(colour, opacity**FIRST_POWER),
+        push_pull_fill(colour, (1 - opacity) ** FIRST_POWER),
+    )
+    fg = push_pull_fill(_fit_compositing(colour, opacity, fg, bg), opacity**SECOND_POWER)
 
     points = torch.from_numpy(
         np.stack([(2 * columns + 1) / width - 1, (2 * rows + 1) / height - 1], 1)
     ).float()
-    fore, behind = (
+    fg, bg = (
         F.grid_sample(plane, points[None, None], padding_mode="border", align_corners=False)[0, :, 0]
-        for plane in (fore, behind)
+        for plane in (fg, bg)
     )
-    colour, share = (
+    colour, opacity = (
         torch.from_numpy(picture[rows, columns, :3].T) / 255,
         torch.from_numpy(alpha[rows, columns]) / 255,
     )
-    return _correct(colour, share, fore, behind).mul(255).round().byte().T.numpy()
+    return _fit_compositing(colour, opacity, fg, bg).mul(255).round().byte().T.numpy()
 
 
-def _correct(colour: Tensor, alpha: Tensor, fore: Tensor, behind: Tensor) -> Tensor:
+def _fit_compositing(colour: Tensor, alpha: Tensor, fg: Tensor, bg: Tensor) -> Tensor:
     """The foreground after the smallest change to both colours that makes them composite to `colour`."""
-    misfit = colour - torch.lerp(behind, fore, alpha)
-    return torch.addcmul(fore, misfit, alpha / (alpha.square() + (1 - alpha).square())).clamp(0, 1)
+    residual = colour - torch.lerp(bg, fg, alpha)
+    return torch.addcmul(fg, residual, alpha / (alpha.square() + (1 - alpha).square())).clamp(0, 1)

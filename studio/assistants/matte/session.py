@@ -9,22 +9,26 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from studio.assistants.matte import marks
 from studio.assistants.matte import trimap as trimaps
-from studio.assistants.matte.painted import read_trimap
+from studio.assistants.matte import trimap_edits
+from studio.assistants.matte.models import SAM
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
+from studio.assistants.matte.trimap_file import read_trimap
 from studio.assistants.photo_session import PhotoSession
 from studio.assistants.picture import Picture
 from studio.assistants.session import Correction, Draft, Request
 from studio.document import Document, PaintLayer, Pixels, Tiles
+from studio.errors import InkdeskError
 from studio.imaging.sizes import size_within
 from studio.runtime.progress import Progress
 
 if TYPE_CHECKING:
-    from studio.assistants.matte.live import Frame, LiveCut
+    from studio.assistants.matte.live import Frame, LiveMatte
+    from studio.assistants.matte.picker import Place
 
 TRIMAP_PIXELS = 2_200_000  # a larger photo is edited at this size
 SETTLE_MS = 400  # of rest, after which the whole matte is worked out
+NO_SUBJECT = "There is no clear subject in this photo."
 GROUNDS = {"black": (0, 0, 0, 255), "white": (255, 255, 255, 255)}
 
 
@@ -32,7 +36,11 @@ def _trimap_shape(width: int, height: int) -> tuple[int, int]:
     return size_within((height, width), TRIMAP_PIXELS)[::-1]
 
 
-class MatteSession(PhotoSession["LiveCut"]):
+def _changeable(trimap: np.ndarray, add: bool) -> np.ndarray:
+    return trimap != (FOREGROUND if add else BACKGROUND)
+
+
+class MatteSession(PhotoSession["LiveMatte"]):
     title = "Cut-out"
 
     def trimap(self, request: Request) -> np.ndarray:
@@ -57,19 +65,25 @@ class MatteSession(PhotoSession["LiveCut"]):
 
     def find_subject(self, request: Request, progress: Progress) -> Correction:
         before = self.trimap(request)
-        found = self.photo(request)[1].subject(request.parameters["model"], progress)
+        if (found := self.photo(request)[1].picker.subject_trimap()) is None:
+            raise InkdeskError(NO_SUBJECT)
         return self.editing(lambda now: np.where(now == before, found, now))  # strokes made meanwhile stay
 
-    def find_thing(
-        self, place: tuple[float, ...], add: bool, request: Request, progress: Progress
-    ) -> Correction:
-        """Adds or removes the thing at x, y or in left, top, right, bottom."""
-        trimap = self.trimap(request)
-        if not (0 <= place[0] < trimap.shape[1] and 0 <= place[1] < trimap.shape[0]):
-            return lambda request: request.document
-        changeable = trimap != (FOREGROUND if add else BACKGROUND)
-        thing = self.photo(request)[1].thing(place, changeable, request.parameters["model"], progress)
-        return self.editing(lambda now: (marks.with_thing if add else marks.without_thing)(now, thing))
+    def pick_object(self, place: Place, add: bool, request: Request, progress: Progress) -> Correction:
+        """Adds the object at `place` to the cut-out, or removes it."""
+        picked = self.photo(request)[1].picker.object_trimap(place, _changeable(self.trimap(request), add))
+        edit = trimap_edits.with_object if add else trimap_edits.without_object
+        return self.editing(lambda now: edit(now, picked))
+
+    def outline_object(self, point: Place, add: bool, draft: Draft, progress: Progress) -> list[np.ndarray]:
+        """Rings (N x 2) around what `pick_object` would take; none while SAM has not been downloaded."""
+        return draft.state.picker.outline(point, _changeable(draft.state.trimap, add)) if SAM.folder() else []
+
+    def prepare_clicks(self, draft: Draft, progress: Progress) -> None:
+        """Has SAM encode the photo ahead of the first click, if it has been downloaded."""
+        progress.check()
+        if SAM.folder():
+            draft.state.picker.segmenter()
 
     def load_trimap(self, path: Path, request: Request, progress: Progress) -> Correction:
         loaded = read_trimap(Picture.open(path).pixels, self.trimap(request).shape)
@@ -78,10 +92,10 @@ class MatteSession(PhotoSession["LiveCut"]):
     def can_apply(self, request: Request) -> bool:
         return not trimaps.fault(self.trimap(request))
 
-    def prepare(self, pixels: Pixels) -> LiveCut:
-        from studio.assistants.matte.live import LiveCut
+    def prepare(self, pixels: Pixels) -> LiveMatte:
+        from studio.assistants.matte.live import LiveMatte
 
-        return LiveCut(pixels, _trimap_shape(pixels.shape[1], pixels.shape[0]))
+        return LiveMatte(pixels, _trimap_shape(pixels.shape[1], pixels.shape[0]))
 
     def draft(self, request: Request, last: Draft | None, progress: Progress) -> Draft:
         live, settings = self.photo(request)[1], request.parameters
@@ -107,8 +121,14 @@ class MatteSession(PhotoSession["LiveCut"]):
     def _shown(self, request: Request, frame: Frame, settle_ms: int | None) -> Draft:
         (photo, live), view = self.photo(request), request.parameters["view"]
         ground = Tiles.filled(live.stage.rect, GROUNDS[view]) if view in GROUNDS else Tiles()
-        overlay = frame.overlay if request.parameters["overlay"] else Tiles()
-        layers = PaintLayer("Ground", ground), PaintLayer("Cut-out", frame.cut), PaintLayer("Trimap", overlay)
+        # Scribbles of one kind make no matte yet, so the overlay hides no edge, and alone shows them.
+        is_begun = trimaps.fault(frame.trimap) and (frame.trimap != UNKNOWN).any()
+        overlay = frame.overlay if request.parameters["overlay"] or is_begun else Tiles()
+        layers = (
+            PaintLayer("Ground", ground),
+            PaintLayer("Cut-out", frame.cutout),
+            PaintLayer("Trimap", overlay),
+        )
         stage = live.stage
         return Draft(
             request, layers, stage.layers, stage=stage, settle_ms=settle_ms, photo=photo, state=frame

@@ -1,4 +1,4 @@
-"""Trimaps: uint8 planes that mark each pixel as background, unknown or foreground."""
+"""Trimaps: uint8 arrays that label each pixel as background, unknown or foreground."""
 
 import cv2
 import numpy as np
@@ -7,31 +7,32 @@ from studio.imaging.masks import depth_of
 
 BACKGROUND, UNKNOWN, FOREGROUND = 0, 128, 255
 SCRIBBLED = 0.7  # a trimap with more unknown than this is scribbles
+SURVIVES = 48  # of 255: a shrunken pixel keeps a label that covered more of it than this
 
 
-def banded(front: np.ndarray, back: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
+def banded(fg: np.ndarray, bg: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
     """A trimap that knows the two boolean masks only deeper inside than `margin` pixels."""
-    trimap = np.full(front.shape, UNKNOWN, np.uint8)
-    trimap[depth_of(front) > margin] = FOREGROUND
-    trimap[depth_of(back) > margin] = BACKGROUND
+    trimap = np.full(fg.shape, UNKNOWN, np.uint8)
+    trimap[depth_of(fg) > margin] = FOREGROUND
+    trimap[depth_of(bg) > margin] = BACKGROUND
     return trimap
 
 
 def unknown_depth(trimap: np.ndarray) -> float:
-    """About how far the loneliest unknown pixel is from a known one."""
+    """The greatest distance from an unknown pixel to a known one, to about four pixels."""
     return min(4 * float(depth_of(trimap[::4, ::4] == UNKNOWN).max()), max(trimap.shape))
 
 
 def resized(trimap: np.ndarray, size: tuple[int, int]) -> np.ndarray:
     """A clean trimap at another width and height. Thin scribbles survive shrinking."""
     if size[0] * size[1] >= trimap.size:
-        return cv2.LUT(cv2.resize(trimap, size), nearest_marks(UNKNOWN))
-    front, back = (
-        cv2.resize(cv2.inRange(trimap, value, value), size, interpolation=cv2.INTER_AREA) > 48
+        return cv2.LUT(cv2.resize(trimap, size), label_table(UNKNOWN))
+    fg, bg = (
+        cv2.resize(cv2.inRange(trimap, value, value), size, interpolation=cv2.INTER_AREA) > SURVIVES
         for value in (FOREGROUND, BACKGROUND)
     )
     small = np.full(size[::-1], UNKNOWN, np.uint8)
-    small[front & ~back], small[back & ~front] = FOREGROUND, BACKGROUND
+    small[fg & ~bg], small[bg & ~fg] = FOREGROUND, BACKGROUND
     return small
 
 
@@ -48,19 +49,19 @@ def completed(trimap: np.ndarray) -> np.ndarray:
         return trimap
     unknown = cv2.inRange(trimap, UNKNOWN, UNKNOWN)
     count, labels = cv2.connectedComponents(unknown, connectivity=4)
-    front, back = (
+    fg, bg = (
         np.bincount(
             labels[cv2.dilate(cv2.inRange(trimap, value, value), None) & unknown > 0], minlength=count
         )
         > 0
         for value in (FOREGROUND, BACKGROUND)
     )
-    meant = np.select([front & ~back, back & ~front], [FOREGROUND, BACKGROUND], UNKNOWN).astype(np.uint8)
+    meant = np.select([fg & ~bg, bg & ~fg], [FOREGROUND, BACKGROUND], UNKNOWN).astype(np.uint8)
     return np.where(unknown, meant[labels], trimap)
 
 
-def nearest_marks(unknown: int) -> np.ndarray:
-    """Sends each grey to the nearest of black, `unknown` and white."""
+def label_table(unknown: int) -> np.ndarray:
+    """A look-up table from each grey to the label of the nearest of black, the grey `unknown` and white."""
     values = np.arange(256)
     return np.select(
         [values <= unknown // 2, values > (unknown + 255) // 2], [BACKGROUND, FOREGROUND], UNKNOWN

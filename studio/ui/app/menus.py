@@ -30,7 +30,10 @@ def build_menus(window: Workspace) -> None:
     editing.fill_drawing_menu(bar.addMenu("&Drawing"))
     editing.fill_layer_menu(layer := bar.addMenu("&Layer"), window.layers.list)
     window.layers.add_actions(window.commands, layer)
-    editing.fill_select_menu(bar.addMenu("&Select"))
+    editing.fill_select_menu(select := bar.addMenu("&Select"))
+    window.commands.add(
+        select, "select_subject", "Select &Subject", window.toolbox.object_tool.select_subject, "Shift+W"
+    )
     _tools_menu(window, bar.addMenu("&Tools"))
     _assistants_menu(window, bar.addMenu("&Assistants"))
     _help_menu(window, bar.addMenu("&Help"))

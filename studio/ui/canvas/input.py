@@ -201,6 +201,7 @@ class InputRouter(QObject):
 
     def _leave(self, _: QEvent) -> None:
         self._position = None
+        self.tool.unhover()
         self._canvas.move_brush_outline(None, 0)
 
     def _release_keys(self, _: QEvent) -> None:

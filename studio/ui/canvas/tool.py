@@ -78,6 +78,9 @@ class Tool:
 
     def hover(self, pointer: Pointer) -> None: ...
 
+    def unhover(self) -> None:
+        """The pointer left the canvas."""
+
     def cancel(self) -> None:
         """Called in place of `release`: leave no trace."""
 

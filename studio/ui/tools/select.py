@@ -16,13 +16,18 @@ from studio.ui.tools.base import BoxTool
 _HINT = "Shift adds to the selection, Alt takes away from it, and a click drops it."
 
 
+def combined(old: Selection | None, area: Selection | None, pointer: Pointer | None) -> Selection | None:
+    """`area` taken from `old` with Alt, added to it with Shift, and else in its place."""
+    if pointer and pointer.alt:
+        return old.minus(area) if old and area else old
+    if pointer and pointer.shift:
+        return old.plus(area) if old and area else old or area
+    return area
+
+
 def select(controller: DocumentController, area: Selection | None, pointer: Pointer | None = None) -> None:
     old = controller.document.selection
-    if pointer and pointer.alt:
-        area = old.minus(area) if old and area else old
-    elif pointer and pointer.shift:
-        area = old.plus(area) if old and area else old or area
-    if area is not old:
+    if (area := combined(old, area, pointer)) is not old:
         controller.commit("Select" if area else "Deselect", replace(controller.document, selection=area))
 
 

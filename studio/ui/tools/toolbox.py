@@ -10,6 +10,7 @@ from studio.ui.canvas.widget import Canvas
 from studio.ui.tools.brush import BrushTool
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.fill import FillTool
+from studio.ui.tools.objects import SelectObjectTool
 from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
 from studio.ui.tools.transform import TransformTool
 
@@ -28,6 +29,7 @@ class Toolbox(QObject):
         self._canvas = canvas
         pencil, ink, eraser = (BrushTool(brush_settings, kind) for kind in ("pencil", "ink", "eraser"))
         controller = canvas.controller
+        self.object_tool = SelectObjectTool(canvas)
         self.sections = [  # of the Tools menu and the toolbar
             [
                 ToolEntry("pencil", "&Pencil", "B", "pencil", pencil),
@@ -41,6 +43,7 @@ class Toolbox(QObject):
                     "rectangle", "Select a &Rectangle", "R Ctrl+R", "selection", RectangleTool(controller)
                 ),
                 ToolEntry("lasso", "&Lasso", "L", "lasso", LassoTool()),
+                ToolEntry("object", "Select an Ob&ject", "W", "selection-search", self.object_tool),
                 ToolEntry(
                     "transform", "&Move, Scale and Rotate", "T Ctrl+T", "cursor-move", TransformTool(canvas)
                 ),

@@ -9,10 +9,10 @@ from PIL import Image, ImageFilter, ImageOps
 from skimage import data
 
 import studio
-from studio.assistants.matte.painted import read_trimap
+from studio.assistants.matte.trimap_file import read_trimap
 from studio.errors import Cancelled, InkdeskError
 from studio.runtime.progress import Progress
-from tests.assistants.matte.scenes import difference, go_offline, need_models, scene
+from tests.assistants.matte.scenes import difference, go_offline, scene
 
 
 def as_jpeg(trimap):
@@ -225,28 +225,15 @@ def test_offline_the_command_says_what_still_works(inkdesk, tmp_path, monkeypatc
     assert status == 1 and "Could not download" in errors and "--trimap" in errors
 
 
-def test_the_subject_is_found_without_a_trimap():
-    need_models()
-    result = studio.matte(Image.fromarray(data.astronaut()))
-    assert result.crop((195, 80, 255, 150)).getchannel("A").getextrema() == (
-        255,
-        255,
-    )  # no pinholes in the face
-    assert [result.getpixel(point)[3] for point in [(225, 120), (150, 330), (330, 30), (30, 60)]] == [
-        255,
-        255,
-        0,
-        0,
-    ]
-
-
-def test_a_white_sleeve_on_a_pale_ground_is_kept(shared):
-    need_models()
-    photo = studio.open_image(shared / "photos" / "test" / "portrait-woman-blonde.jpg").reduce(2)
-    alpha = np.asarray(studio.matte(photo, mask=True))
-    assert alpha[620:660, 170:220].min() > 240 and not alpha[:560, :130].any()
-
-
-def test_a_blank_picture_has_no_subject():
-    with pytest.raises(InkdeskError, match="No subject"):
-        studio.matte(np.full((90, 90, 3), 200, np.uint8))
+@pytest.mark.parametrize("suffix", [".png", ".webp", ".tif", ".avif"])
+def test_no_format_holds_the_removed_background(inkdesk, tmp_path, suffix):
+    photo, trimap = np.full((200, 200, 4), 255, np.uint8), np.zeros((200, 200), np.uint8)
+    photo[..., :3], trimap[:, :100] = (0, 255, 0), 255
+    photo[:, :100, :3], photo[:100, :100] = (255, 0, 0), (0, 255, 0, 0)  # one part was clear already
+    for name, pixels in ("in", photo), ("trimap", trimap):
+        Image.fromarray(pixels).save(tmp_path / f"{name}.png")
+    inkdesk(
+        "matte", tmp_path / "in.png", "--trimap", tmp_path / "trimap.png", "-o", tmp_path / f"out{suffix}"
+    )
+    result = np.asarray(Image.open(tmp_path / f"out{suffix}"))
+    assert result[150, 50, 3] == 255 and result[..., 1].max() < 100

@@ -3,6 +3,8 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from PIL import Image
+from PySide6.QtCore import QPointF
+from PySide6.QtWidgets import QLabel
 from skimage import data
 
 import studio
@@ -42,13 +44,13 @@ def test_offline_it_says_why_and_scribbles_work(panel, pen, settle, answers, mon
     photo[50:150, 100:200] = 230, 170, 40
     panel.assistant.take(Picture.from_image("square", Image.fromarray(photo)))
     settle()
-    assert "download" in panel.hint.text() and "Scribble" in panel.hint.text()
+    assert "download" in panel.hint.text() and "scribble" in panel.hint.text()
     assert not panel.apply_button.isEnabled()
     pen.stroke([(130, 100), (170, 100)])
+    settle()
+    assert not np.array_equal(shown(panel)[100, 150], shown(panel)[60, 150])  # the lone scribble shows
     pen.eraser = True
     pen.stroke([(20, 20), (20, 180), (280, 180), (280, 20)])
-    settle()
-    panel.controls["overlay"].click()
     settle()
     assert difference(shown(panel)[..., 3], (photo[..., 0] > 100) * 255) < 0.02
 
@@ -59,6 +61,7 @@ def test_a_stroke_changes_the_matte_and_undo_takes_it_back(marked, pen, settle):
     marked.corrections.brushes.buttons["drop"].click()
     pen.stroke([(x - 10, y), (x + 10, y)])
     settle()
+    assert not shown(marked)[scene().trimap == 0].any()  # no overlay came on
     assert (before[y, x], marked.preview.draft.state.alpha[y, x]) == (255, 0)
     marked.assistant.documents.undo()
     settle()
@@ -151,9 +154,26 @@ def test_a_dropped_photo_is_cut_out_and_corrected_by_clicks(panel, pen, settle, 
     settle()
     assert panel.preview.draft.state.alpha[shuttle] == 255
     panel.corrections.pickers.buttons["remove"].click()
+    pen.hover(*shuttle[::-1])
+    settle()
+    highlight = panel.canvas.tool.highlight
+    assert highlight.contains(QPointF(*shuttle[::-1])) and not highlight.contains(QPointF(*face[::-1]))
     pen.stroke([shuttle[::-1]])
     settle()
     assert panel.preview.draft.state.alpha[face] == 255 and panel.preview.draft.state.alpha[shuttle] < 20
+
+
+@pytest.mark.parametrize("shape", [(1, 1), (2, 3), (1, 700), (3000, 2), (90, 90)])
+def test_a_tiny_thin_or_blank_picture_has_no_subject_and_can_still_be_marked(panel, settle, shape):
+    need_models()
+    panel.assistant.take(Picture("speck", np.full((*shape, 4), 255, np.uint8)))
+    settle()
+    assert any("no clear subject" in label.text() for label in panel.status.findChildren(QLabel))
+    assert shown(panel).shape == (*shape, 4) and shown(panel).min() == 255
+    panel.assistant.correct("Paint", panel.session.editing(lambda trimap: trimap | 255))
+    panel.apply_button.click()
+    settle()
+    assert panel.assistant.documents.document.active.name == "Cut-out · speck"
 
 
 def test_many_photos_go_to_a_folder_without_replacing_anything(panel, settle, answers, tmp_path, qtbot):

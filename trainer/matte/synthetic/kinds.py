@@ -23,7 +23,7 @@ def fur(canvas: np.ndarray, rng: Generator) -> None:
     body = random_body(rng)
     paint_cover(canvas, body, rng, softness=rng.choice([0, 2, 5, 8]))
     length, tone = log_uniform(rng, 12, 150), Tones(rng)
-    lean, untidy, per_tuft = rng.normal(0, 0.7), log_uniform(rng, 0.08, 0.8), int(log_uniform(rng, 1, 16))
+    lean, scatter, per_tuft = rng.normal(0, 0.7), log_uniform(rng, 0.08, 0.8), int(log_uniform(rng, 1, 16))
     swirl, growth = noise(rng, 10, 128), noise(rng, 5, 128) * rng.uniform(0, 0.8)
     for coat, strands in enumerate(
         [log_uniform(rng, 2500, 9000), log_uniform(rng, 600, 5000), log_uniform(rng, 30, 900)]
@@ -31,11 +31,11 @@ def fur(canvas: np.ndarray, rng: Generator) -> None:
         roots, outward = scatter_roots(
             body, rng, int(strands / per_tuft) + 1, depth=length * (1.5, 0.8, 0.4)[coat]
         )
-        heading = outward + lean + 0.5 * value_at(swirl, roots) + rng.normal(0, untidy, len(roots))
+        heading = outward + lean + 0.5 * value_at(swirl, roots) + rng.normal(0, scatter, len(roots))
         lengths = (
             length * (0.7, 1, 1.5)[coat] * np.exp(value_at(growth, roots) + rng.normal(0, 0.3, len(roots)))
         )
-        tufts = walk(roots, heading, lengths.clip(max=300), 6, untidy * 0.5, rng)
+        tufts = walk(roots, heading, lengths.clip(max=300), 6, scatter * 0.5, rng)
         paint_strands(
             canvas,
             bundle(tufts, per_tuft, length * 0.1 + 1, rng.uniform(0.1, 1.3), rng),
@@ -91,9 +91,9 @@ def foliage(canvas: np.ndarray, rng: Generator) -> None:
         * profile[:, None]
         * rng.uniform(0.3, 1, (count, 1, 1))
     )
-    stems, gloom = rng.random() < 0.5, rng.uniform(0.25, 1)
+    stems, darkest = rng.random() < 0.5, rng.uniform(0.25, 1)
     for number, (rib, width) in enumerate(zip(ribs, across, strict=True)):
-        colour = tone(gloom + (1 - gloom) * number / count)
+        colour = tone(darkest + (1 - darkest) * number / count)
         if stems and number % 3 == 0:
             paint_lines(
                 canvas, np.array([[rib[0], rib[0] - (rib[6] - rib[0]) * 2]]), colour, rng.integers(2, 7)

@@ -44,8 +44,8 @@ def scatter_roots(
     """Points in the body, most within `depth` of its outline, and the outward angle at each."""
     inside = cv2.distanceTransform(np.ascontiguousarray(body[::4, ::4]), cv2.DIST_L2, 3)
     y, x = np.nonzero(inside)
-    chance = np.exp(-inside[y, x].astype(float) * 8 / depth) + 0.03
-    chosen = rng.choice(len(y), count, p=chance / chance.sum())
+    weights = np.exp(-inside[y, x].astype(float) * 8 / depth) + 0.03
+    chosen = rng.choice(len(y), count, p=weights / weights.sum())
     y, x = y[chosen], x[chosen]
     dy, dx = np.gradient(cv2.blur(inside, (9, 9)))
     return (np.stack([x, y], 1) + rng.random((count, 2))) * 4, np.arctan2(-dy[y, x], -dx[y, x])

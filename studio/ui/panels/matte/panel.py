@@ -6,18 +6,22 @@ from functools import partial
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
+from studio.assistants.matte.models import DINO, SAM
 from studio.assistants.matte.session import MatteSession
 from studio.assistants.matte.trimap import UNKNOWN
 from studio.assistants.session import Correction, Request
+from studio.runtime.hub import HubModel
 from studio.runtime.progress import Progress
-from studio.ui.canvas.tool import Tool
+from studio.ui.canvas.tool import Pointer
 from studio.ui.controllers import file_dialogs
+from studio.ui.controllers.jobs import Policy
 from studio.ui.panels.matte.tools import Corrections
 from studio.ui.panels.photo import PhotoPanel
+from studio.ui.tools.objects import OutlineJob
 from studio.ui.widgets.basics import button, column, icon_button, label, row
 
-UNMARKED = "Scribble with Keep on the subject and with Drop on the background."
-NO_MODELS = "Finding and clicking things need a download that is not here. The brushes work without it."
+UNMARKED = "Click or box the subject with Add object, or scribble on it with Keep and around it with Drop."
+NO_MODELS = "Finding and clicking objects need a download that is not here. The brushes work without it."
 
 
 class MattePanel(PhotoPanel):
@@ -35,10 +39,13 @@ class MattePanel(PhotoPanel):
         starts = row(
             self.find_button, self.load_button, icon_button("backspace-outline", "Clear the trimap", clear)
         )
-        self.corrections, self.hint = Corrections(), label(role="hint")
+        jobs = self.assistant.documents.jobs
+        self._preloading = jobs.queue(Policy.BACKGROUND)
+        self.corrections, self.hint = Corrections(jobs.queue(), self._outline_job), label(role="hint")
         self._editing = column(starts, self.corrections, self.controls["view"], self.controls["overlay"])
         self.assistant.taken.connect(self._begin)
-        self.corrections.tool_chosen.connect(self._take_tool)
+        self.assistant.drafter.settling.busy_changed.connect(self._preload)
+        self.corrections.tool_chosen.connect(self.use_tool)
         self.corrections.painted.connect(self._paint)
         self.corrections.pointed.connect(self._point)
         self.tool_dropped.connect(self.corrections.release)
@@ -55,14 +62,18 @@ class MattePanel(PhotoPanel):
         (self.find_subject if self.assistant.source else self.choose_file)()
 
     def find_subject(self, merge: str | None = None) -> None:
-        self._find("Find subject", self.session.find_subject, merge)
+        self._find("Find subject", self.session.find_subject, [DINO], merge)
 
     def _begin(self, merge: str) -> None:
         self.assistant.set(overlay=False)
         self.find_subject(merge)
 
     def _find(
-        self, step: str, find: Callable[[Request, Progress], Correction], merge: str | None = None
+        self,
+        step: str,
+        find: Callable[[Request, Progress], Correction],
+        models: list[HubModel],
+        merge: str | None = None,
     ) -> None:
         def do_without() -> None:
             if self.assistant.source:
@@ -71,17 +82,22 @@ class MattePanel(PhotoPanel):
 
         self.preview.set_enabled(True)
         correct = partial(self.assistant.queue_correction, step, find, merge)
-        self.downloads.need(self.assistant.entry.models, correct, do_without)
+        self.downloads.need(models, correct, do_without)
 
     def _point(self, place: tuple[float, ...], add: bool) -> None:
-        self._find("Add thing" if add else "Remove thing", partial(self.session.find_thing, place, add))
+        pick = partial(self.session.pick_object, place, add)
+        self._find("Add object" if add else "Remove object", pick, [SAM, DINO])
+
+    def _outline_job(self, pointer: Pointer, add: bool) -> OutlineJob | None:
+        draft = self.preview.draft
+        return partial(self.session.outline_object, (pointer.x, pointer.y), add, draft) if draft else None
+
+    def _preload(self, is_settling: bool) -> None:
+        if not is_settling and (draft := self.assistant.drafter.current):
+            self._preloading.submit(partial(self.session.prepare_clicks, draft))
 
     def _paint(self, step: str, change: Callable[[np.ndarray], np.ndarray]) -> None:
         self.assistant.correct(step, self.session.editing(change))
-
-    def _take_tool(self, tool: Tool) -> None:
-        self.use_tool(tool)
-        self.assistant.set(overlay=True)
 
     def _load_trimap(self) -> None:
         if path := file_dialogs.choose_picture(self, self.assistant.documents.settings):

@@ -1,20 +1,25 @@
 """The buttons that correct a cut-out, and the canvas tools behind them."""
 
+from collections.abc import Callable
+
 import numpy as np
 from PySide6.QtCore import Signal
 from PySide6.QtGui import QColor
 from PySide6.QtWidgets import QVBoxLayout, QWidget
 
-from studio.assistants.matte import marks
+from studio.assistants.matte import trimap_edits
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
-from studio.ui.tools.base import BoxTool, MarkTool, Pointer, Tool
+from studio.ui.canvas.tool import Pointer, Tool
+from studio.ui.controllers.jobs import JobQueue
+from studio.ui.tools.base import BoxTool, MarkTool
+from studio.ui.tools.objects import ObjectTool, OutlineJob
 from studio.ui.widgets import basics
 from studio.ui.widgets.basics import Segments, icon_button, row
 from studio.ui.widgets.slider import Slider
 
 PICKERS = [
-    ("add", "Add thing", "selection-search", "Click a thing, or drag a box around it, to keep it"),
-    ("remove", "Remove thing", "selection-remove", "Click a thing, or drag a box around it, to drop it"),
+    ("add", "Add object", "selection-search", "Click an object, or drag a box around it, to keep it"),
+    ("remove", "Remove object", "selection-remove", "Click an object, or drag a box around it, to drop it"),
 ]
 BRUSHES = [
     ("keep", "Keep", "plus-circle-outline", "Paint foreground"),
@@ -38,8 +43,10 @@ class Corrections(QWidget):
     painted = Signal(str, object)  # the undo step's name, and a function from the old trimap to the new
     pointed = Signal(object, bool)  # x, y or left, top, right, bottom; whether to add what is there
 
-    def __init__(self) -> None:
+    def __init__(self, queue: JobQueue, outline: Callable[[Pointer, bool], OutlineJob | None]) -> None:
+        """`outline(pointer, add)` gives the job, for `queue`, that finds what a click would take."""
         super().__init__()
+        self._queue, self._outline = queue, outline
         self.pickers, self.brushes = Segments(PICKERS), Segments(BRUSHES)
         self.brush_size = Slider("Size", 1, 300, 30, " px", "[ and ] change it too", 2)
         self.fill = icon_button("format-color-fill", "Fill a region instead of brushing")
@@ -62,12 +69,13 @@ class Corrections(QWidget):
         def stroke(points: np.ndarray, pointer: Pointer) -> None:
             diameter = self.brush_size.value()
             self.painted.emit(
-                "Paint trimap", lambda trimap: marks.stroked(trimap, points, diameter, value(pointer))
+                "Paint trimap", lambda trimap: trimap_edits.stroked(trimap, points, diameter, value(pointer))
             )
 
         def fill(pointer: Pointer) -> None:
             self.painted.emit(
-                "Fill trimap", lambda trimap: marks.filled(trimap, pointer.x, pointer.y, value(pointer))
+                "Fill trimap",
+                lambda trimap: trimap_edits.filled(trimap, pointer.x, pointer.y, value(pointer)),
             )
 
         def resized(diameter: float) -> None:
@@ -78,12 +86,13 @@ class Corrections(QWidget):
         self._choose(bucket if self.fill.isChecked() else self._brush, self.brushes, kind)
 
     def _take_picker(self, kind: str) -> None:
-        def point(place: tuple[float, ...], pointer: Pointer) -> None:
-            self.pointed.emit(place, (kind == "add") != _reversed(pointer))
+        def adds(pointer: Pointer) -> bool:
+            return (kind == "add") != _reversed(pointer)
 
-        tool = BoxTool(
-            lambda box, pointer: point((box.x, box.y, box.right, box.bottom), pointer),
-            lambda pointer: point((pointer.x, pointer.y), pointer),
+        tool = ObjectTool(
+            self._queue,
+            lambda pointer: self._outline(pointer, adds(pointer)),
+            lambda place, pointer: self.pointed.emit(place, adds(pointer)),
             uses_secondary=True,
         )
         self._choose(tool, self.pickers, kind)

@@ -3,20 +3,22 @@
 import cv2
 import numpy as np
 
-from studio.assistants.matte.legend import decoded
-from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN, nearest_marks
+from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN, label_table
+from studio.assistants.matte.trimap_labels import decode_labels
 from studio.errors import InkdeskError
 
-SHAPE_TOLERANCE = 0.02
+SHAPE_TOLERANCE = 0.02  # by which the trimap's aspect ratio may differ from the photo's
 DARK, LIGHT = 40, 215  # the grey that stands for unknown usually lies between these
 MARGIN = 16  # and never this close to black or white
+PEAK = 4  # times as common as the greys around it: how far that grey stands out in the histogram
+RAREST = 0.005  # of the picture: the least that each label covers when that grey is near black or white
 
 
 def read_trimap(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
     """A clean trimap for a photo of `shape`, from uint8 pixels as a paint program saved them.
 
     Any grey may stand for unknown, and so does transparency. Edges may be soft or compressed, and the
-    size may differ if the proportions agree. Labels and colours are read as `legend` describes.
+    size may differ if the proportions agree. Labels and colours are read as `trimap_labels` describes.
     """
     height, width = shape[:2]
     rows, columns = pixels.shape[:2]
@@ -24,7 +26,7 @@ def read_trimap(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
         raise InkdeskError(
             f"The trimap is {columns} × {rows}, which is not the shape of the photo, {width} × {height}."
         )
-    grey = decoded(pixels)
+    grey = decode_labels(pixels)
     if grey is None:
         grey = _grey(pixels)
     if (rows, columns) != (height, width):
@@ -32,20 +34,20 @@ def read_trimap(pixels: np.ndarray, shape: tuple[int, ...]) -> np.ndarray:
             grey, (width, height), interpolation=cv2.INTER_LINEAR if rows < height else cv2.INTER_AREA
         )
     counts = cv2.calcHist([grey], [0], None, [256], [0, 256]).ravel()
-    return cv2.LUT(grey, nearest_marks(_unknown_level(counts)))
+    return cv2.LUT(grey, label_table(_unknown_level(counts)))
 
 
 def _unknown_level(counts: np.ndarray) -> int:
     """The grey that stands for unknown, from a trimap's histogram."""
     middle = counts[DARK:LIGHT]
     # A soft two-colour mask has every grey a little, and none much.
-    if middle.max() > 4 * middle.mean():
+    if middle.max() > PEAK * middle.mean():
         return DARK + int(middle.argmax())
     # Near black or white, as blue and yellow are, it must stand out and have both of those beside it.
     level = MARGIN + int(counts[MARGIN:-MARGIN].argmax())
-    stands_out = counts[level] > 4 * counts[[level - MARGIN // 2, level + MARGIN // 2]].max()
-    rarest = np.bincount(nearest_marks(level), counts, 256)[[BACKGROUND, UNKNOWN, FOREGROUND]].min()
-    return level if stands_out and rarest > 0.005 * counts.sum() else UNKNOWN
+    stands_out = counts[level] > PEAK * counts[[level - MARGIN // 2, level + MARGIN // 2]].max()
+    rarest = np.bincount(label_table(level), counts, 256)[[BACKGROUND, UNKNOWN, FOREGROUND]].min()
+    return level if stands_out and rarest > RAREST * counts.sum() else UNKNOWN
 
 
 def _grey(pixels: np.ndarray) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.imaging.masks import depth_of
 
-STRAY = 0.045  # of the long side: the widest band that a found thing gets
+WIDEST_BAND = 0.045  # of the long side: the widest band that a picked object gets
 
 
 def stroked(trimap: np.ndarray, points: np.ndarray, diameter: float, value: int) -> np.ndarray:
@@ -22,22 +22,22 @@ def filled(trimap: np.ndarray, x: float, y: float, value: int) -> np.ndarray:
     return cv2.floodFill(trimap.copy(), None, (int(x), int(y)), value)[1]
 
 
-def with_thing(trimap: np.ndarray, thing: np.ndarray) -> np.ndarray:
-    """With the foreground of the trimap `thing` added."""
-    if trimap.min() > BACKGROUND:  # nothing is cut away yet, so the thing is the subject
-        return np.where(trimap == FOREGROUND, trimap, thing)
-    return np.maximum(trimap, thing)
+def with_object(trimap: np.ndarray, picked: np.ndarray) -> np.ndarray:
+    """With the foreground of the trimap `picked` added."""
+    if trimap.min() > BACKGROUND:  # nothing is cut away yet, so the object is the subject
+        return np.where(trimap == FOREGROUND, trimap, picked)
+    return np.maximum(trimap, picked)
 
 
-def without_thing(trimap: np.ndarray, thing: np.ndarray) -> np.ndarray:
-    """With the foreground of the trimap `thing` taken away."""
-    rest = np.where(thing == UNKNOWN, thing, ~thing)
+def without_object(trimap: np.ndarray, picked: np.ndarray) -> np.ndarray:
+    """With the foreground of the trimap `picked` taken away."""
+    rest = np.where(picked == UNKNOWN, picked, ~picked)
     if trimap.max() < FOREGROUND:  # nothing is kept yet, so all else is the subject
         return np.where(trimap == BACKGROUND, trimap, rest)
     trimap = np.minimum(trimap, rest)
-    # The thing's own unknown band would stay behind as a faint outline.
-    reach = STRAY * max(trimap.shape) / 4
-    stray = (depth_of(thing[::4, ::4] == BACKGROUND) < reach) & (
+    # The object's own unknown band would stay behind as a faint outline.
+    reach = WIDEST_BAND * max(trimap.shape) / 4
+    stray = (depth_of(picked[::4, ::4] == BACKGROUND) < reach) & (
         depth_of(trimap[::4, ::4] != FOREGROUND) > reach
     )
     stray = cv2.resize(stray.view(np.uint8), trimap.shape[::-1], interpolation=cv2.INTER_NEAREST)

@@ -1,6 +1,6 @@
 """Trimaps in numbered labels or in colours, where no one convention says which is which.
 
-Unknown is the mark that lies between the other two. What stays in doubt is refused, never guessed.
+Unknown is the label that lies between the other two. What stays in doubt is refused, never guessed.
 """
 
 from itertools import combinations
@@ -13,36 +13,37 @@ from studio.errors import InkdeskError
 from studio.imaging.masks import depth_of
 
 HIGHEST_LABEL = 9
-SURVEY_SIDE = 1200  # the marks' colours and layout are read from about this many pixels a side
+SAMPLE_SIDE = 1200  # the labels' colours and layout are read from about this many pixels a side
 RAREST = 0.0005  # of the picture: less of a colour is an accident
-DISTINCT = 64  # in any one channel, between two paints
-TOUCHING = 0.25  # of their borders with the unknown: how much the two known marks may touch
+DISTINCT = 64  # in any one channel, between two colours of the palette
+TOUCHING = 0.25  # of their borders with the unknown: how much the two known labels may touch
 SURROUNDS = 0.75  # of the top and sides; subjects often stand on the bottom edge
+MOST_COLOURS = 5
 HUES = "red", "yellow", "green", "blue", "blue", "purple"
 ADVICE = "Paint the subject white, the background black and the rest grey."
 
 
-def decoded(pixels: np.ndarray) -> np.ndarray | None:
+def decode_labels(pixels: np.ndarray) -> np.ndarray | None:
     """A clean trimap from labels or colours; None if it is in neither, and is to be read by lightness."""
-    step = max(pixels.shape[:2]) // SURVEY_SIDE + 1
-    survey = _rgba(pixels[::step, ::step])
-    if survey[..., 3].all() and survey[..., :3].max() <= HIGHEST_LABEL:
+    step = max(pixels.shape[:2]) // SAMPLE_SIDE + 1
+    sample = _rgba(pixels[::step, ::step])
+    if sample[..., 3].all() and sample[..., :3].max() <= HIGHEST_LABEL:
         return _from_labels(np.atleast_3d(pixels)[..., 0], step)
-    if cv2.absdiff(survey, survey[..., [1, 2, 0, 3]]).max() < DISTINCT:
+    if cv2.absdiff(sample, sample[..., [1, 2, 0, 3]]).max() < DISTINCT:
         return None
-    paints = _paints(survey)
-    names = [_name(paint) for paint in paints]
+    palette = _palette(sample)
+    names = [_name(entry) for entry in palette]
     painted = [name for name in names if name != "clear"]
     if len(painted) < 2 or {"black", "white"} <= set(names) or not set(names) & set(HUES):
         return None
-    masks = [mask > 0 for mask in _areas(survey, paints)]
+    masks = [mask > 0 for mask in _colour_masks(sample, palette)]
     known = _known_pair(masks, names)
     sides = known and _background_first(known, masks, names)
     if not sides:
         raise InkdeskError(
             f"The trimap is in {_listed(painted)}, and it is not clear which marks the subject. {ADVICE}"
         )
-    areas = _areas(_rgba(pixels), paints)
+    areas = _colour_masks(_rgba(pixels), palette)
     return _trimap(*(areas[side] > 0 for side in sides))
 
 
@@ -61,10 +62,10 @@ def _from_labels(plane: np.ndarray, step: int) -> np.ndarray | None:
 
 
 def _known_pair(masks: list[np.ndarray], names: list[str]) -> tuple[int, int] | None:
-    """The two marks that the rest keeps apart."""
+    """The indices of the two `masks` that the others keep apart: the known labels, in either order."""
     if len(masks) == 2:
         return 0, 1
-    nearest = np.argmin([depth_of(~mask) for mask in masks], 0)  # soft edges belong to no mark
+    nearest = np.argmin([depth_of(~mask) for mask in masks], 0)  # soft edges belong to no label
     borders = np.zeros((len(masks),) * 2)
     for here, there in (nearest[1:], nearest[:-1]), (nearest[:, 1:], nearest[:, :-1]):
         np.add.at(borders, (here[here != there], there[here != there]), 1)
@@ -85,36 +86,36 @@ def _background_first(
     """Black or unpainted is background. Else the colours' usual sense or the layout says, if they agree."""
     rim = {side: masks[side][0].sum() + masks[side][:, [0, -1]].sum() for side in pair}
     readings = []
-    for back, front in pair, pair[::-1]:
-        if names[back] in ("black", "clear"):
-            return back, front
-        usual = names[front] == "white" or (names[back], names[front]) == ("red", "green")
-        if usual or rim[back] > SURROUNDS * sum(rim.values()):
-            readings.append((back, front))
+    for bg, fg in pair, pair[::-1]:
+        if names[bg] in ("black", "clear"):
+            return bg, fg
+        usual = names[fg] == "white" or (names[bg], names[fg]) == ("red", "green")
+        if usual or rim[bg] > SURROUNDS * sum(rim.values()):
+            readings.append((bg, fg))
     return readings[0] if len(readings) == 1 else None
 
 
-def _paints(survey: np.ndarray) -> np.ndarray:
-    """N x 4: the colours that cover even areas, the commonest first, and at most five."""
-    even = cv2.morphologyEx(survey, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2) < DISTINCT // 4
-    codes, counts = np.unique((survey[even] & 0xF8).view(np.uint32), return_counts=True)
+def _palette(sample: np.ndarray) -> np.ndarray:
+    """N x 4: the colours that cover even areas, the commonest first."""
+    even = cv2.morphologyEx(sample, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)).max(2) < DISTINCT // 4
+    codes, counts = np.unique((sample[even] & 0xF8).view(np.uint32), return_counts=True)
     colours = codes.view(np.uint8).reshape(-1, 4).astype(int) + 4
-    paints: list[np.ndarray] = []
-    while len(paints) < 5 and len(counts) and counts.max() > RAREST * even.size:
-        paints.append(colours[counts.argmax()])
-        counts = counts * (np.abs(colours - paints[-1]).max(1) >= DISTINCT)
-    return np.array(paints)
+    palette: list[np.ndarray] = []
+    while len(palette) < MOST_COLOURS and len(counts) and counts.max() > RAREST * even.size:
+        palette.append(colours[counts.argmax()])
+        counts = counts * (np.abs(colours - palette[-1]).max(1) >= DISTINCT)
+    return np.array(palette)
 
 
-def _areas(pixels: np.ndarray, paints: np.ndarray) -> list[np.ndarray]:
-    """Each paint's pixels: those less than halfway from it to the paint most like it."""
-    reaches = np.sort(np.abs(paints[:, None] - paints).max(2), 1)[:, 1] / 2
-    return [cv2.inRange(pixels, at - reach, at + reach) for at, reach in zip(paints, reaches, strict=True)]
+def _colour_masks(pixels: np.ndarray, palette: np.ndarray) -> list[np.ndarray]:
+    """A mask for each colour of `palette`: the pixels less than halfway from it to the most similar one."""
+    reaches = np.sort(np.abs(palette[:, None] - palette).max(2), 1)[:, 1] / 2
+    return [cv2.inRange(pixels, at - reach, at + reach) for at, reach in zip(palette, reaches, strict=True)]
 
 
-def _name(paint: np.ndarray) -> str:
-    colour = paint[:3]
-    if paint[3] < 128:
+def _name(entry: np.ndarray) -> str:
+    colour = entry[:3]
+    if entry[3] < 128:
         return "clear"
     if np.ptp(colour) < DISTINCT:
         return "black" if colour.max() < DISTINCT else "white" if colour.min() > 255 - DISTINCT else "grey"
@@ -129,9 +130,9 @@ def _rgba(pixels: np.ndarray) -> np.ndarray:
     return cv2.bitwise_or(pixels, (0, 0, 0, 255), mask=cv2.inRange(cv2.extractChannel(pixels, 3), 64, 255))
 
 
-def _trimap(back: np.ndarray, front: np.ndarray) -> np.ndarray:
-    trimap = np.full(back.shape, UNKNOWN, np.uint8)
-    trimap[back], trimap[front] = BACKGROUND, FOREGROUND
+def _trimap(bg: np.ndarray, fg: np.ndarray) -> np.ndarray:
+    trimap = np.full(bg.shape, UNKNOWN, np.uint8)
+    trimap[bg], trimap[fg] = BACKGROUND, FOREGROUND
     return trimap
 
 

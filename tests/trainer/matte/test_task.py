@@ -6,7 +6,7 @@ from scipy import ndimage
 from torch import nn
 
 import studio
-from studio.assistants.matte.deform import DeformableConv
+from studio.assistants.matte.deformable import DeformableConv
 from studio.assistants.matte.network import build
 from studio.errors import InkdeskError
 from tests.assistants.matte.scenes import difference, scene
@@ -120,7 +120,7 @@ def test_the_paper_network_has_the_published_layers():
     assert alpha.shape == (2, 1, 320, 320)
 
 
-@pytest.mark.parametrize("make", [trimaps.varied, trimaps.paper])
+@pytest.mark.parametrize("make", [trimaps.varied_trimaps, trimaps.eroded_trimaps])
 def test_random_trimaps_never_contradict_the_matte(make):
     torch.manual_seed(0)
     alpha = torch.from_numpy(scene().alpha[::2, :384:2] / np.float32(255)).expand(12, 1, -1, -1)

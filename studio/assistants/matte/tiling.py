@@ -5,14 +5,14 @@ import numpy as np
 from studio.imaging.regions import bounding_region
 from studio.runtime.tiling import Region, Tile, tile_around
 
-CELL = 16
-HALO = 16  # pixels of context around each piece
-LARGEST = 900_000  # pixels in a piece: bounds the memory, and the wait when a job is cancelled
+CELL = 16  # pixels: tiles are laid out on this grid
+HALO = 16  # pixels of context around each tile
+LARGEST = 900_000  # pixels in a tile: bounds the memory, and the wait when a job is cancelled
 OVERHEAD = 50_000  # one more run of the network costs as much as this many pixels
-CUTS = 8  # places tried along each side
+SPLITS = 8  # places tried along each side
 
 
-def pieces(unknown: np.ndarray) -> list[Tile]:
+def tiles_covering(unknown: np.ndarray) -> list[Tile]:
     """Tiles whose cores do not overlap and hold every true pixel of `unknown`."""
     height, width = unknown.shape
     rows = np.pad(unknown, ((0, -height % CELL), (0, 0))).reshape(-1, CELL, width).any(1)
@@ -27,22 +27,22 @@ def pieces(unknown: np.ndarray) -> list[Tile]:
             unknown.shape,
             HALO,
         )
-        for r, c in (_divide(cells, whole) if whole else [])
+        for r, c in (_split(cells, whole) if whole else [])
     ]
 
 
-def _divide(cells: np.ndarray, region: Region) -> list[Region]:
-    """Cut in two for as long as that saves work, or the piece is too large."""
+def _split(cells: np.ndarray, region: Region) -> list[Region]:
+    """Split `region` of the boolean `cells` in two for as long as that saves work, or it is too large."""
     if _cost([region]) < 3 * OVERHEAD:
         return [region]
     too_large = _cost([region]) > LARGEST
-    halves = min(_cuts(cells, region, 2 if too_large else CUTS), key=_cost)
-    # A ring gains nothing from its first cut, only from the later ones.
-    parts = [part for half in halves for part in _divide(cells, half)]
+    halves = min(_possible_splits(cells, region, 2 if too_large else SPLITS), key=_cost)
+    # A ring gains nothing from its first split, only from the later ones.
+    parts = [part for half in halves for part in _split(cells, half)]
     return parts if too_large or _cost(parts) < _cost([region]) else [region]
 
 
-def _cuts(cells: np.ndarray, region: Region, count: int) -> list[list[Region]]:
+def _possible_splits(cells: np.ndarray, region: Region, count: int) -> list[list[Region]]:
     options = []
     for axis, span in enumerate(region):
         for at in np.unique(np.linspace(span.start, span.stop, count + 1, dtype=int))[1:-1].tolist():

@@ -11,13 +11,13 @@ import torch
 from PIL import Image, ImageOps
 from torch import Tensor
 
-from studio.assistants.matte.foreground import cut
+from studio.assistants.matte.foreground import estimate_foreground
 from studio.files.pictures import open_image
 from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
 from trainer.matte.examples import Example
 from trainer.task import Batch
 
-BACKGROUND_SIDE = 384
+BACKGROUND_SIDE = 384  # pixels
 MOST_TILES = 16  # of one example
 LARGEST_SIDE = 2048  # the product also finds the matte of larger photos at about this size first
 
@@ -26,7 +26,7 @@ LARGEST_SIDE = 2048  # the product also finds the matte of larger photos at abou
 class Tile:
     pixels: np.ndarray  # side x side x 4
     edges: np.ndarray  # N x 2: x and y, in -1..1, of points on the subject's edge
-    whole: bool  # a real photo, background and all
+    is_photo: bool  # a real photo, background and all
     group: str
 
 
@@ -51,12 +51,16 @@ def read_tiles(example: Example, side: int, most: int, recomposite: bool) -> lis
         scaled = (plain_resize if example.alpha else resize_rgba)(pixels, scaled_size(pixels.shape, scale))
         versions = [(scaled, bool(example.alpha), example.group)]
         if example.alpha and recomposite:
-            versions.append((cut(scaled, np.ascontiguousarray(scaled[..., 3])), False, "alpha"))
-        for source, whole, group in versions:
+            versions.append(
+                (estimate_foreground(scaled, np.ascontiguousarray(scaled[..., 3])), False, "alpha")
+            )
+        for source, is_photo, group in versions:
             for x, y in _edge_points(source[..., 3], len(range(number, count, len(scales))), rng):
-                window = _window(source, x, y, side, whole)
+                window = _window(source, x, y, side, is_photo)
                 tiles.append(
-                    Tile(window, (_edge_points(window[..., 3], 32, rng) + 0.5) * 2 / side - 1, whole, group)
+                    Tile(
+                        window, (_edge_points(window[..., 3], 32, rng) + 0.5) * 2 / side - 1, is_photo, group
+                    )
                 )
     return tiles
 
@@ -68,14 +72,14 @@ def _edge_points(alpha: np.ndarray, count: int, rng: np.random.Generator) -> np.
     return points[rng.integers(len(points), size=count)]
 
 
-def _window(pixels: np.ndarray, x: int, y: int, side: int, whole: bool) -> np.ndarray:
+def _window(pixels: np.ndarray, x: int, y: int, side: int, is_photo: bool) -> np.ndarray:
     top, left = (
         int(np.clip(at - side // 2, 0, max(length - side, 0)))
         for at, length in zip((y, x), pixels.shape, strict=False)
     )
     window = pixels[top : top + side, left : left + side]
     rows, columns = side - window.shape[0], side - window.shape[1]
-    border = cv2.BORDER_REFLECT if whole else cv2.BORDER_CONSTANT
+    border = cv2.BORDER_REFLECT if is_photo else cv2.BORDER_CONSTANT
     return cv2.copyMakeBorder(
         window, rows // 2, rows - rows // 2, columns // 2, columns - columns // 2, border
     )
@@ -91,13 +95,15 @@ def on_device(pictures: Sequence[np.ndarray], device: torch.device) -> Tensor:
     return stack
 
 
-class Bank:
+class TileCache:
+    """Tiles and backgroundsuint8 tensors, from which batches are drawn."""
+
     def __init__(self, tiles: list[Tile], backgrounds: Tensor, shares: dict[str, float]) -> None:
         """`shares` says how often each group is drawn; a group it leaves out counts by its tiles."""
         self.backgrounds = backgrounds
         self.pixels = on_device([tile.pixels for tile in tiles], backgrounds.device)
         self.edges = np.stack([tile.edges for tile in tiles])
-        self.whole = np.array([tile.whole for tile in tiles])
+        self.is_photo = np.array([tile.is_photo for tile in tiles])
         sizes = Counter(tile.group for tile in tiles)
         weights = np.array(
             [
@@ -105,27 +111,27 @@ class Bank:
                 for tile in tiles
             ]
         )
-        self.chances = weights / weights.sum()
+        self.probabilities = weights / weights.sum()
 
     def sample(self, rng: np.random.Generator, count: int, side: int, zoom: tuple[float, float]) -> Batch:
         """The parts of `count` training pictures, for `compose`."""
-        first, second = rng.choice(len(self.chances), (2, count), p=self.chances)
-        second = np.where(self.whole[second], first, second)
-        behind = rng.integers(len(self.backgrounds), size=count)
+        first, second = rng.choice(len(self.probabilities), (2, count), p=self.probabilities)
+        second = np.where(self.is_photo[second], first, second)
+        backgrounds = rng.integers(len(self.backgrounds), size=count)
         span = side / self.pixels.shape[-1]
 
         def on_edge(tiles: np.ndarray) -> Tensor:
             centres = self.edges[tiles, rng.integers(self.edges.shape[1], size=count)]
-            return _places(rng, centres + rng.normal(0, span / 4, (count, 2)), span, zoom)
+            return _crop_transforms(rng, centres + rng.normal(0, span / 4, (count, 2)), span, zoom)
 
         return {
             "tile": _rows(self.pixels, first),
             "place": on_edge(first),
-            "whole": torch.from_numpy(self.whole[first]),
+            "is_photo": torch.from_numpy(self.is_photo[first]),
             "other": _rows(self.pixels, second),
             "other_place": on_edge(second),
-            "background": _rows(self.backgrounds, behind),
-            "background_place": _places(
+            "background": _rows(self.backgrounds, backgrounds),
+            "background_place": _crop_transforms(
                 rng, rng.uniform(-1, 1, (count, 2)), side / BACKGROUND_SIDE, (0.8, 2.6)
             ),
         }
@@ -135,7 +141,9 @@ def _rows(stack: Tensor, indices: np.ndarray) -> Tensor:
     return stack.index_select(0, torch.from_numpy(indices).to(stack.device))
 
 
-def _places(rng: np.random.Generator, centres: np.ndarray, span: float, zoom: tuple[float, float]) -> Tensor:
+def _crop_transforms(
+    rng: np.random.Generator, centres: np.ndarray, span: float, zoom: tuple[float, float]
+) -> Tensor:
     """Affine maps from crops to tiles: scaled, mirrored, turned, and kept inside the tile where they fit."""
     count = len(centres)
     reach = span / np.exp(rng.uniform(np.log(zoom[0]), np.log(zoom[1]), (count, 1)))

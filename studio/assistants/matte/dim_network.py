@@ -6,13 +6,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-from studio.assistants.matte.deform import DeformableConv
+from studio.assistants.matte.deformable import DeformableConv
 from studio.runtime.blocks import ConvBlock, as_imagenet
 
 STAGES = [(4, 64, 64), (64, 128, 128), (128, 256, 256, 256), (256, 512, 512, 512), (512, 512, 512, 512)]
 
 
-class PaperNet(nn.Module):
+class DeepImageMatting(nn.Module):
     """VGG16 going down; max-unpooling and 5 x 5 convolutions going up."""
 
     def __init__(self) -> None:
@@ -28,14 +28,14 @@ class PaperNet(nn.Module):
     def prepare(self, image: Tensor, trimap: Tensor) -> Tensor:
         return torch.cat([as_imagenet(image), trimap], 1)
 
-    def forward(self, planes: Tensor) -> list[Tensor]:
-        x, switches = planes.to(self.head.weight.dtype), []
+    def forward(self, inputs: Tensor) -> list[Tensor]:
+        x, indices = inputs.to(self.head.weight.dtype), []
         for stage in self.encoder:
             x, where = F.max_pool2d(stage(x), 2, return_indices=True)
-            switches.append(where)
+            indices.append(where)
         x = self.reduce(self.dense(x))
         for block in self.decoder:
-            x = block(F.max_unpool2d(x, switches.pop(), (2, 2)))
+            x = block(F.max_unpool2d(x, indices.pop(), (2, 2)))
         return [self.head(x).float().sigmoid()]
 
 

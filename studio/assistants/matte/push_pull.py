@@ -1,11 +1,11 @@
-"""Carry values from where they are known to everywhere else."""
+"""Push-pull interpolation: filling in an image from the pixels where it is known."""
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
 
-def spread(values: Tensor, weight: Tensor) -> Tensor:
+def push_pull_fill(values: Tensor, weight: Tensor) -> Tensor:
     """Fill `values` (B, C, H, W) where `weight` (B, 1, H, W; 0..1) is low from where it is high.
 
     Push-pull interpolation (Gortler et al. 1996), linear in the pixels. No weight anywhere gives zeros.

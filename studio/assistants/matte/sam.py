@@ -1,0 +1,106 @@
+"""The object under a click or in a box, by SAM 2.1 (Ravi et al. 2024)."""
+
+from functools import cache
+from typing import Any
+
+import cv2
+import numpy as np
+import torch
+
+from studio.assistants.matte.models import SAM
+from studio.assistants.matte.tensors import as_tensor
+from studio.imaging.sizes import plain_resize
+from studio.runtime.blocks import as_imagenet
+from studio.runtime.device import fast
+from studio.runtime.gate import device_gate
+
+INPUT_SIDE = 512  # pixels: half of what SAM was trained at, and over four times as fast
+SPECK = 0.03  # of a mask's largest region: smaller islands are noise
+CERTAIN = 8.0  # logits are clipped to this; a hole that reaches no third of it is noise
+LENIENCE = 1.5  # added to a click's logits, so that its box takes in the parts that SAM nearly chose
+MOST_TAKEN = 0.8  # of what a click can change
+
+
+class Segmenter:
+    """Encodes a picture (H x W x 3) once, which is slow; each prompt after that is quick.
+
+    Prompts are x and y in 0..1. Masks are square float32 logits, stretched over the whole picture.
+    """
+
+    @torch.inference_mode()
+    def __init__(self, picture: np.ndarray, device: torch.device) -> None:
+        self._sam, square = _load(device), plain_resize(picture, (INPUT_SIDE, INPUT_SIDE))
+        with device_gate(device), fast(device):
+            self._embeddings = self._sam.get_image_embeddings(as_imagenet(as_tensor(square, device)))
+
+    def object_at(self, point: np.ndarray, changeable: np.ndarray | None = None) -> np.ndarray:
+        """The mask of the whole object at `point`: the person, not the shirt.
+
+        SAM offers a whole, a part and a detail, and is often least sure of the whole. So the largest gives a
+        box, which SAM is asked for in turn. `changeable`, a boolean mask of any size, is where the click can
+        have an effect; an object that takes nearly all of it loses to a smaller one.
+        """
+        masks = self._candidates(input_points=point[None])
+        areas = (masks > 0).sum((1, 2))
+        if changeable is not None:
+            changeable = cv2.resize(
+                changeable.view(np.uint8), masks.shape[1:], interpolation=cv2.INTER_NEAREST
+            )
+            taken = ((masks > 0) & changeable).sum((1, 2))
+            areas = np.where(taken > MOST_TAKEN * changeable.sum(), -areas, areas)
+        largest = _despeckled(masks[areas.argmax()] + LENIENCE)
+        return self.object_in(box_of(largest)) if largest.max() > 0 else largest
+
+    def object_in(self, box: np.ndarray) -> np.ndarray:
+        """The mask of the object that fills `box` (left, top, right, bottom)."""
+        masks = self._candidates(input_boxes=box)
+        left, top, right, bottom = (box * masks.shape[1]).round().astype(int)
+        inside = (masks[:, top:bottom, left:right] > 0).sum((1, 2))
+        outside = (masks > 0).sum((1, 2)) - inside
+        return _despeckled(masks[np.argmax(inside - 2 * outside)])
+
+    @torch.inference_mode()
+    def _candidates(self, **prompts: np.ndarray) -> np.ndarray:
+        """SAM's three masks for `input_points` (N x 2) or `input_boxes` (4)."""
+        with device_gate(self._sam) as device, fast(device):
+            inputs = {
+                name: torch.tensor(prompt * INPUT_SIDE, dtype=torch.float32, device=device)[None, None]
+                for name, prompt in prompts.items()
+            }
+            return (
+                self._sam(image_embeddings=self._embeddings, **inputs).pred_masks[0, 0].float().cpu().numpy()
+            )
+
+
+def box_of(mask: np.ndarray) -> np.ndarray:
+    """Left, top, right and bottom, in 0..1, of a square mask's positive logits."""
+    x, y, width, height = cv2.boundingRect((mask > 0).view(np.uint8))
+    return np.array([x, y, x + width, y + height]) / len(mask)
+
+
+def _despeckled(logits: np.ndarray) -> np.ndarray:
+    """Without small islands, and without the small holes that SAM is unsure of."""
+    logits = cv2.blur(logits.clip(-CERTAIN, CERTAIN), (2, 2), anchor=(0, 0))
+    logits = cv2.blur(logits, (2, 2), anchor=(1, 1))  # SAM dithers where it is unsure
+    _, islands = cv2.connectedComponents((logits > 0).view(np.uint8))
+    areas = np.bincount(islands.ravel(), logits.ravel() > 0)
+    small = SPECK * areas.max()
+    logits[(islands > 0) & (areas[islands] < small)] = -CERTAIN
+    count, holes = cv2.connectedComponents((logits <= 0).view(np.uint8))
+    is_open = np.bincount(holes[logits < -CERTAIN / 3], minlength=count) > 0
+    logits[(holes > 0) & ~is_open[holes]] = CERTAIN
+    return logits
+
+
+@cache
+def _load(device: torch.device) -> Any:
+    import transformers
+
+    transformers.logging.set_verbosity_error()  # the checkpoint also holds SAM's video layers
+    transformers.logging.disable_progress_bar()
+    config = transformers.Sam2Config.from_pretrained(SAM.fetch())
+    config.prompt_encoder_config.image_size = INPUT_SIDE
+    config.vision_config.backbone_feature_sizes = [[INPUT_SIDE // stride] * 2 for stride in (4, 8, 16)]
+    sam = transformers.Sam2Model.from_pretrained(SAM.fetch(), config=config).requires_grad_(False)
+    with device_gate(device):
+        return sam.to(device)

@@ -1,0 +1,1 @@
+"""Training the subject network: its labels, its composites, its cached features and its task."""

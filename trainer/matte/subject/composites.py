@@ -1,0 +1,160 @@
+"""Pictures with true alpha: cut-outs and drawn subjects, laid on scenes and on plain colour."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from numpy.random import Generator
+from PIL import Image, ImageFilter, ImageOps
+
+from trainer.matte import synthetic
+from trainer.matte.subject import graphics
+from trainer.matte.subject.views import alpha_of
+
+# How many pictures there are of each kind, and the share of them on a plain ground.
+KINDS = {
+    "object": (170, 0.35),
+    "collection": (40, 0.7),
+    "plant": (30, 0.4),
+    "strands": (70, 0.25),
+    "clip_art": (90, 0.85),
+    "line_art": (90, 1.0),
+    "lettering": (90, 0.95),
+    "rings": (40, 0.7),
+    "furniture": (60, 0.45),
+    "recomposed": (60, 0.4),
+    "nothing": (30, 0.6),
+    "camouflaged": (90, 0.6),
+    "group": (50, 0.15),
+}
+SOLID = (
+    "object",
+    "collection",
+    "rings",
+    "furniture",
+    "recomposed",
+    "camouflaged",
+)  # these come in threes, with shadows
+SHAPES = (512, 384), (512, 384), (384, 512), (448, 448), (600, 340)
+LEAST_CONTRAST = 40  # levels between a plain ground and the subject's mean colour
+
+
+@dataclass(frozen=True)
+class Sources:
+    objects: list[Path]
+    labelled: list[Path]  # photos in `image/`, with their masks in `alpha/`
+    standing: list[Path]  # the same, but cut off by the bottom edge, as portraits are
+    plants: list[Path]
+    clip_art: list[Path]
+    fonts: list[Path]
+    scenes: list[Path]  # photos without a subject
+
+
+def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image, Image.Image]:
+    """An RGB picture of one of `KINDS`, and its alpha."""
+    size = SHAPES[rng.integers(len(SHAPES))]
+    paper = (int(rng.choice([255, 255, rng.integers(215, 256)])),) * 3
+    count = rng.choice([1, 1, 1, 2, 3]) if kind in SOLID else int(kind not in ("nothing", "group"))
+    subjects = [_subject(kind, sources, paper, rng) for _ in range(count)]
+    layer = Image.new("RGBA", size)
+    if kind == "collection":
+        columns, rows = rng.integers(2, 7), rng.integers(1, 5)
+        for column, row in np.ndindex(columns, rows):
+            cell = np.array(size) / (columns, rows)
+            subject = subjects[rng.integers(len(subjects))].rotate(rng.normal(0, 30), expand=True)
+            _place(layer, subject, cell * rng.uniform(0.65, 0.95), cell * (column + 0.5, row + 0.5))
+    elif kind == "group":
+        count = rng.integers(2, 6)
+        for number in range(count):
+            person, x = _cut_out(sources.standing, rng), (number + 0.5) / count * size[0]
+            height = min(
+                size[1] * rng.uniform(0.6, 0.95), 1.4 * size[0] / count * person.height / person.width
+            )
+            _place(layer, person, np.array([size[0], height]), np.array([x, size[1] - height / 2 + 2]))
+            if rng.random() < 0.4:  # something held up
+                held = _pick(sources.objects if rng.random() < 0.5 else sources.clip_art, rng)
+                _place(
+                    layer,
+                    held,
+                    np.full(2, 0.4 * height),
+                    np.array([x + 0.2 * height, size[1] - 0.9 * height]),
+                )
+    else:
+        for number, subject in enumerate(subjects):
+            room = np.array(size) * rng.uniform(0.5, 1.05) / (len(subjects) ** 0.7, 1)
+            centre = np.array([(number + 0.5) / len(subjects), 0.52]) + rng.normal(0, 0.05, 2)
+            _place(layer, subject, room, centre * size)
+    alpha = layer.getchannel("A")
+    if kind == "line_art":
+        ground = Image.new("RGB", size, paper)
+    elif rng.random() < KINDS[kind][1]:
+        ground = _plain(layer, paper, rng)
+    else:
+        scene = _pick(sources.scenes, rng).convert("RGB")
+        ground = ImageOps.fit(scene, size, bleed=rng.uniform(0, 0.3), centering=tuple(rng.random(2)))
+        ground = ground.filter(ImageFilter.GaussianBlur(int(rng.choice([0, 0, 1, 3]))))
+    if kind == "camouflaged":  # a ground of nearly the subject's colour
+        own = np.asarray(layer.resize((1, 1)))[0, 0, :3] + rng.normal(0, 14, 3) + rng.normal(0, 14)
+        ground = Image.blend(
+            ground, Image.new("RGB", size, tuple(own.clip(0, 255).astype(int).tolist())), 0.8
+        )
+    if kind in SOLID and rng.random() < 0.5:
+        shadow = alpha.filter(ImageFilter.GaussianBlur(rng.uniform(3, 14)))
+        strength = rng.uniform(0.15, 0.5)
+        ground.paste(0, tuple(rng.integers((-14, 2), 16).tolist()), shadow.point(lambda v: v * strength))
+    ground.paste(layer, mask=layer)
+    return ground, alpha
+
+
+def _subject(kind: str, sources: Sources, paper: tuple[int, ...], rng: Generator) -> Image.Image:
+    match kind:
+        case "strands":
+            texture = np.asarray(_pick(sources.objects + sources.scenes, rng).convert("RGB"))
+            strands = str(rng.choice(["fur", "fur", "hair", "hair", "foliage", "threads", "net"]))
+            subject = Image.fromarray(synthetic.draw(strands, texture, rng))
+        case "line_art":
+            subject = graphics.line_art(
+                rng, ImageOps.contain(_pick(sources.clip_art, rng), (700, 700)), paper
+            )
+        case "lettering":
+            subject = graphics.lettering(rng, sources.fonts, _pick(sources.clip_art, rng))
+        case "rings":
+            subject = graphics.rings(rng)
+        case "furniture":
+            subject = graphics.furniture(rng)
+        case "recomposed":
+            subject = _cut_out(sources.labelled, rng)
+        case "camouflaged":
+            subject = _subject(str(rng.choice(["furniture", "furniture", "object"])), sources, paper, rng)
+        case _:
+            subject = _pick(
+                {"plant": sources.plants, "clip_art": sources.clip_art}.get(kind, sources.objects), rng
+            )
+    return subject.crop(subject.getbbox())
+
+
+def _pick(paths: list[Path], rng: Generator) -> Image.Image:
+    return Image.open(paths[rng.integers(len(paths))]).convert("RGBA")
+
+
+def _cut_out(photos: list[Path], rng: Generator) -> Image.Image:
+    subject = Image.open(photo := photos[rng.integers(len(photos))])
+    subject.putalpha(Image.open(alpha_of(photo)))
+    return subject.crop(subject.getbbox())
+
+
+def _place(layer: Image.Image, subject: Image.Image, room: np.ndarray, centre: np.ndarray) -> None:
+    subject = ImageOps.contain(subject, tuple(room.astype(int).tolist()))
+    layer.alpha_composite(subject, tuple((centre - np.array(subject.size) / 2).astype(int).tolist()))
+
+
+def _plain(layer: Image.Image, paper: tuple[int, ...], rng: Generator) -> Image.Image:
+    """White, grey or a colour that the subject shows against; often unevenly lit and grainy."""
+    subject = np.asarray(layer.resize((1, 1)))[0, 0, :3]
+    colour = np.array(paper if rng.random() < 0.5 else graphics.random_colour(rng))
+    colour = np.full(3, colour[0]) if rng.random() < 0.3 else colour
+    while np.abs(colour - subject).max() < LEAST_CONTRAST:
+        colour = np.array(graphics.random_colour(rng))
+    light = Image.fromarray(rng.normal(0, 18, (3, 3)).astype(np.float32)).resize(layer.size)
+    texture = (np.asarray(light) + rng.normal(0, 2, layer.size[::-1])) * (rng.random() < 0.45)
+    return Image.fromarray((colour + texture[..., None]).clip(0, 255).astype(np.uint8))
