@@ -40,6 +40,15 @@ def _changeable(trimap: np.ndarray, add: bool) -> np.ndarray:
     return trimap != (FOREGROUND if add else BACKGROUND)
 
 
+def without_hidden_photos(document: Document) -> Document:
+    """For layered exports: without the hidden photos of cut-outs, which hold the removed background."""
+    for layer in document.walk():
+        is_photo = any("trimap" in data.arrays for data in layer.data.values())
+        if is_photo and not layer.visible and (rest := document.spliced(layer.id, lambda _: ())).layers:
+            document = rest
+    return document
+
+
 class MatteSession(PhotoSession["LiveMatte"]):
     title = "Cut-out"
 
@@ -47,7 +56,7 @@ class MatteSession(PhotoSession["LiveMatte"]):
         """H x W uint8, at the size at which the photo is edited."""
         original, data = self.original(request), self.data(request)
         shape = _trimap_shape(*(original.size if original else self.frame(request)[2:]))
-        if not data or (trimap := data.arrays.get("trimap")) is None:
+        if (trimap := data.arrays.get("trimap")) is None:
             return np.full(shape, UNKNOWN, np.uint8)
         return trimap if trimap.shape == shape else trimaps.resized(trimap, shape[::-1])
 
@@ -56,7 +65,7 @@ class MatteSession(PhotoSession["LiveMatte"]):
 
         def correct(request: Request) -> Document:
             data, old = self.data(request), self.trimap(request)
-            if not data or np.array_equal(new := change(old), old):
+            if np.array_equal(new := change(old), old):
                 return request.document
             data = replace(data, arrays={**data.arrays, "trimap": new})
             return request.document.with_data(request.source.layer_ids[0], self.name, data)
@@ -91,6 +100,11 @@ class MatteSession(PhotoSession["LiveMatte"]):
 
     def can_apply(self, request: Request) -> bool:
         return not trimaps.fault(self.trimap(request))
+
+    def warm_up(self, parameters: Mapping[str, Any]) -> None:
+        from studio.assistants.matte.network import load_matting_network
+
+        load_matting_network(parameters["model"])
 
     def prepare(self, pixels: Pixels) -> LiveMatte:
         from studio.assistants.matte.live import LiveMatte

@@ -11,6 +11,8 @@ from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.files import FileController, write
 from studio.ui.widgets import basics
 
+PHOTOS_LEFT_OUT = "Hidden photos that cut-outs were made from are left out. Show one to keep it."
+
 
 def _kinds(transparent: bool = False) -> dict[str, str]:
     """Endings to names, of the flat formats that can be written."""
@@ -34,10 +36,11 @@ class Exports:
         [found] = (it for it in FORMATS if kind in it.suffixes)
 
         def export(document: Document, path: Path) -> None:
-            notes, question = (
-                found.export_notes(document),
-                f"The {found.name} file will differ from your drawing.",
-            )
+            from studio.assistants.matte.session import without_hidden_photos
+
+            whole, document = document, without_hidden_photos(document)
+            notes = [*found.export_notes(document), *[PHOTOS_LEFT_OUT] * (document is not whole)]
+            question = f"The {found.name} file will differ from your drawing."
             if not notes or self._agrees(question, basics.bullets(notes), "Export"):
                 self._write(document, path)
 

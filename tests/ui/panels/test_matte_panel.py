@@ -207,3 +207,16 @@ def test_a_file_holds_no_photo_but_in_a_layer(marked, window, settle, tmp_path, 
     assert not any(data.arrays for layer in layers for data in layer.data.values())
     for result in layers[2:] if end == "apply" else ():
         assert not result.tiles.read(controller.document.rect)[scene().trimap == 0].any()
+
+
+def test_no_export_holds_the_removed_background(marked, window, settle, answers, tmp_path):
+    marked.apply_button.click()
+    settle()
+    answers.choice = "Export"
+    for command, name in ("export_clear", "out.png"), ("export_layers", "out.psd"):
+        answers.path = tmp_path / name
+        window.commands[command].trigger()
+        settle()
+    assert not np.asarray(Image.open(tmp_path / "out.png"))[scene().trimap == 0].any()
+    names = [layer.name for layer in open_drawing(tmp_path / "out.psd").document.walk()]
+    assert "Cut-out · fur" in names and "fur" not in names and "left out" in answers.asked[-1]

@@ -34,17 +34,17 @@ class Recipe:
     width: int = 128
     depth: int = 3
     batch: int = 8
-    crop: int = 112  # pixels: the decoder trains on one such square of each picture
+    crop: int = 128  # pixels: the decoder trains on one such square of each picture
     rate: float = 1.5e-3
     weight_decay: float = 0.1
     dropout: float = 0.15  # of DINOv2's channels
     # For each subfolder, how often it is drawn and how many views each of its photos has.
     groups: dict[str, tuple[float, int]] = field(
         default_factory=lambda: {
-            "everyday": (46, 2),
-            "stock": (20, 3),
+            "everyday": (44, 2),
+            "stock": (18, 3),
             "hair": (4, 4),
-            "composites": (26, 1),
+            "composites": (30, 1),
             "empty": (4, 1),
         }
     )
