@@ -55,9 +55,7 @@ register(
             "width": Number(
                 1.0, "Width", "100% is the weight of the rough's own lines", limits=(0.3, 4), curve=2
             ),
-            "follow_rough": Parameter(
-                False, "Follow the rough's weight", "Lines swell and thin as the rough does"
-            ),
+            "even": Parameter(False, "Even width", "Otherwise lines swell and thin as the rough does"),
             "colour": Colour([0, 0, 0], "Ink colour"),
             "outline": Parameter(
                 False,

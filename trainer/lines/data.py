@@ -7,38 +7,42 @@ import numpy as np
 from torch import nn
 
 from studio.assistants.batch import pictures_in
-from studio.assistants.lines.network import PLANES
 from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
 from trainer.faults import BadData
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure
 from trainer.lines.pairs import Croppable, Pair, find_pairs, read_rgb
-from trainer.lines.synthesis import Example, synthesise
+from trainer.lines.synthesis import synthesise
+from trainer.lines.targets import Example
 from trainer.task import hold_out
 
-OVERDRAWN_SHARE = 1.7  # a pack of real over-drawing is sampled this much more often than another
+# How much more often than a pack of curves these are sampled: people's over-drawing, and pictures of ink.
+OVERDRAWN_SHARE, TRACED_SHARE = 2.6, 3.3
 SYNTHETIC_TRIES = 3  # roughs made of each clean drawing that is measured
 PAGE = 384  # side of the synthetic pages that are measured
 
 
 def synthetic_pair(drawing: Drawing, seed: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng([seed, 1])
-    while not (example := synthesise(rng, drawing, PAGE, timed=False)).truth.any():
+    while not (example := synthesise(rng, drawing, PAGE)).truth.any():
         pass
     rough = (255 - example.planes[..., :2] @ [[1, 1, 1], [0.5, 0, -0.5]]).clip(0, 255).astype(np.uint8)
-    return rough, example.truth.max(2) > 110
+    return rough, example.truth[..., 2].copy()
 
 
 def _without_roughs(pairs: list[Pair]) -> list[Drawing]:
     return [traced(pair.name, pair.clean) for pair in pairs if pair.rough is None]
 
 
+def _share(drawing: Drawing) -> float:
+    return OVERDRAWN_SHARE if drawing.rough else 1 if drawing.ink is None else TRACED_SHARE
+
+
 def _unpaired_planes(path: Path) -> np.ndarray:
     rgb = read_rgb(path)
     marks = Page.of(rgb).marks(rgb, whole(rgb.shape))
-    marks = Levels.of(marks[..., 0]).applied(marks)
-    return np.pad(marks, ((0, 0), (0, 0), (0, PLANES - 2)))
+    return Levels.of(marks[..., 0]).planes(marks)
 
 
 class LinesData:
@@ -59,21 +63,32 @@ class LinesData:
         unseen = _without_roughs(held_out) * SYNTHETIC_TRIES
         if not evaluating:
             rng = np.random.default_rng(1)
-            unseen += [figure(rng, "figure") for _ in range(12 if self.packs else 0)]
+            unseen += [figure(rng, "figure") for _ in range(6 if self.packs else 0)]
             # Figures keep a few of the user's files from making the network forget everything else.
             self.packs = self.packs or [[figure(rng, "figure") for _ in range(24)]]
             if own := _without_roughs(pairs):
-                self.packs += [own] * 3
+                self.packs.append(own)
         self.held_out += [synthetic_pair(drawing, seed) for seed, drawing in enumerate(unseen)]
-        self.pack_shares = np.array([OVERDRAWN_SHARE if pack[0].rough else 1.0 for pack in self.packs])
+        self.pack_shares = np.array([_share(pack[0]) for pack in self.packs])
+        self._pool: dict[int, Example] = {}
         unpaired = folder / "unpaired"
         self.unpaired = (
             [_unpaired_planes(path) for path in pictures_in(unpaired)] if unpaired.is_dir() else []
         )
 
-    def example(self, rng: np.random.Generator, size: int, pair_share: float) -> Example:
+    def example(self, rng: np.random.Generator, size: int, pair_share: float, pool: int) -> Example:
+        """A crop of a pair, or a synthetic one. With a `pool`, only that many are made, and then reused."""
         if self.pairs and rng.random() < pair_share:
             return self.pairs[rng.integers(len(self.pairs))].crop(rng, size)
+        if not pool:
+            return self._synthetic(rng, size)
+        seed, turns, mirror = int(rng.integers(pool)), rng.integers(4), rng.choice((-1, 1))
+        if seed not in self._pool:
+            self._pool[seed] = self._synthetic(np.random.default_rng([seed, pool]), size)
+        planes, truth = (np.rot90(maps[:, ::mirror], turns) for maps in self._pool[seed][:2])
+        return self._pool[seed]._replace(planes=planes, truth=truth)
+
+    def _synthetic(self, rng: np.random.Generator, size: int) -> Example:
         pack = self.packs[rng.choice(len(self.packs), p=self.pack_shares / self.pack_shares.sum())]
         return synthesise(rng, pack[rng.integers(len(pack))], size)
 

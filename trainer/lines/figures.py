@@ -8,7 +8,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 from scipy.spatial.transform import Rotation
 
-from trainer.lines.drawings import SIDE, Bundle, Curves, Drawing
+from trainer.lines.drawings import SIDE, Curves, Drawing, Polylines
 
 
 class Shape(NamedTuple):
@@ -173,7 +173,7 @@ def _stacked(name: str, shapes: list[Shape]) -> Drawing:
     near_black = cv2.dilate(black, np.ones((3, 3)))
     curves = list(solids)
     for number, shape in enumerate(shapes):
-        lines = Bundle.of(shape.curves).evenly(2)
+        lines = Polylines.of(shape.curves).resampled(2)
         x, y = lines.points.round().astype(int).clip(0, SIDE - 1).T
         lines.points[(top[y, x] > number) | (near_black[y, x] > 0)] = -1
         seen = lines.within(0, SIDE)

@@ -41,3 +41,11 @@ def continuity(logits: Tensor, truth: Tensor) -> Tensor:
     missed = functional.softplus(-functional.max_pool2d(logits, 3, 1, 1)) * (truth > 0.8)
     stray = functional.softplus(logits) * (functional.max_pool2d(truth, 3, 1, 1) < 0.1)
     return missed + stray
+
+
+def coverage(logits: Tensor, truth: Tensor) -> Tensor:
+    """For each pixel: cross entropy, and the error in the amount of ink nearby, which is a line's weight."""
+    excess = functional.pad(logits.sigmoid() - truth, (1, 1, 1, 1))
+    excess = excess[..., :-2] + excess[..., 1:-1] + excess[..., 2:]  # several times as fast as avg_pool2d
+    excess = excess[..., :-2, :] + excess[..., 1:-1, :] + excess[..., 2:, :]
+    return functional.binary_cross_entropy_with_logits(logits, truth, reduction="none") / 2 + excess.abs() / 9

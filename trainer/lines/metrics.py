@@ -1,4 +1,4 @@
-"""Scores of inked lines against a clean drawing. Both are H x W bool."""
+"""Scores of inked lines against a clean drawing. Both are H x W, and bool unless said otherwise."""
 
 import cv2
 import numpy as np
@@ -34,6 +34,11 @@ def matched(result: np.ndarray, truth: np.ndarray) -> tuple[float, float]:
     pipes = sparse.csr_array((np.ones(len(tails), np.int32), (tails, heads)), shape=(right[-1] + 1,) * 2)
     pairs = maximum_flow(pipes, 0, 1).flow_value
     return pairs / len(found), pairs / len(wanted)
+
+
+def soft_iou(result: np.ndarray, truth: np.ndarray) -> float:
+    """Overlap of two uint8 coverages. Unlike the other scores, it sees line weight and solid blacks."""
+    return float(np.minimum(result, truth).sum() / max(np.maximum(result, truth).sum(), 1))
 
 
 def f1(scores: list[tuple[float, float]]) -> float:

@@ -8,19 +8,18 @@ import numpy as np
 from torch import nn
 
 from studio.assistants.batch import pictures_in
-from studio.assistants.lines.page import on_paper
-from studio.assistants.lines.ridges import centre_lines
-from studio.assistants.lines.sheet import Sheet
+from studio.assistants.lines.rough import calibrate
+from studio.assistants.lines.tracing import coverage_of
 from studio.document import flatten_layers
 from studio.errors import InkdeskError
 from studio.files import LAYERED_SUFFIXES
 from studio.files.drawings import open_drawing
 from studio.files.pictures import open_image
-from studio.imaging.masks import disc
+from studio.imaging.line_art import on_paper
 from studio.imaging.sizes import plain_resize
 from trainer.chance import log_uniform
-from trainer.lines import media
-from trainer.lines.synthesis import Example, centre_profile, to_bytes
+from trainer.lines.drawings import traced
+from trainer.lines.targets import Example, centre_ridges, to_bytes
 from trainer.task import refuse
 
 ROUGH_WORDS = ("rough", "sketch", "pencil", "draft", "input")
@@ -32,7 +31,7 @@ OWN_FOLDERS = ("unpaired", "held-out")
 class Pair:
     name: str
     rough: np.ndarray | None  # H x W x 3; None for a clean drawing alone
-    clean: np.ndarray  # H x W bool
+    clean: np.ndarray  # H x W uint8 coverage
 
 
 def read_rgb(path: Path) -> np.ndarray:
@@ -44,11 +43,6 @@ def _role(name: str) -> str | None:
         if any(word in name.casefold() for word in words):
             return role
     return None
-
-
-def _ink(rgb: np.ndarray) -> np.ndarray:
-    grey = rgb.min(2)
-    return grey < max(128, (int(grey.min()) + int(np.median(grey))) // 2)
 
 
 def _from_layers(path: Path) -> tuple[np.ndarray | None, np.ndarray]:
@@ -70,7 +64,8 @@ def _checked(path: Path, rough: np.ndarray | None, clean: np.ndarray) -> Pair:
         if abs(a * d / (b * c) - 1) > 0.01:
             raise InkdeskError(f"{path}: misaligned; it is {d} x {c} and its rough is {b} x {a}")
         clean = plain_resize(clean, (b, a))
-    ink = _ink(clean)
+    coverage = coverage_of(clean)
+    ink = coverage > 127
     if not 0 < ink.mean() < 0.6 or clean.min() > 200:
         raise InkdeskError(f"{path}: not a line drawing; it is blank or mostly dark")
     if rough is not None:
@@ -80,7 +75,7 @@ def _checked(path: Path, rough: np.ndarray | None, clean: np.ndarray) -> Pair:
         outline = ink & ~cv2.erode(ink.astype(np.uint8), reach).astype(bool)
         if np.mean(beside[outline] > max(np.percentile(marks, 99.9) / 6, 8)) < 0.6:
             raise InkdeskError(f"{path}: misaligned; its lines do not lie on those of its rough")
-    return Pair(path.name, rough, ink)
+    return Pair(path.name, rough, coverage)
 
 
 def find_pairs(folder: Path) -> list[Pair]:
@@ -115,37 +110,23 @@ def find_pairs(folder: Path) -> list[Pair]:
     return pairs
 
 
-def split_solids(ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """A clean drawing as uint8 lines, in which solid blacks are outlined, and those solid blacks."""
-    mask = ink.astype(np.uint8)
-    depth = cv2.distanceTransform(mask, cv2.DIST_L2, 3)
-    radius = int(np.median(depth[(depth >= cv2.dilate(depth, None)) & ink]) * 2.5 + 1.5)
-    solid = cv2.morphologyEx(mask, cv2.MORPH_OPEN, disc(2 * radius + 1))
-    return (mask - cv2.erode(solid, None, iterations=2)) * 255, solid * 255
-
-
 class Croppable:
     """A pair at the scale the network sees it, ready to give training crops."""
 
     def __init__(self, network: nn.Module, rough: np.ndarray, clean: np.ndarray) -> None:
-        sheet = Sheet(network, rough)
-        lines, solid = split_solids(clean)
-        graph = centre_lines(media.blur(lines / np.float32(255), 0.5), np.zeros_like(lines), 0.2)
-        ends = (graph.points[graph.edges] + 0.5) * sheet.scale - 0.5
-        self.points, self.lengths = ends.mean(1), np.linalg.norm(ends[:, 0] - ends[:, 1], axis=1)
-        self.planes = sheet.planes
-        self.solid = cv2.resize(solid, None, fx=sheet.scale, fy=sheet.scale, interpolation=cv2.INTER_AREA)
+        _, self.planes = calibrate(network, rough)
+        drawing = traced("", plain_resize(clean, self.planes.shape[1::-1]))
+        self.lines = drawing.lines
+        self.truth = np.dstack([drawing.filled(np.eye(2, 3), self.planes.shape[:2]), drawing.ink])
 
     def crop(self, rng: np.random.Generator, size: int) -> Example:
-        zoom = log_uniform(rng, 0.8, 1.25)
-        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), zoom) * [[rng.choice((-1, 1))], [1]]
-        if len(self.points):
-            warp[:, 2] = (
-                rng.uniform(0.1, 0.9, 2) * size - warp[:, :2] @ self.points[rng.integers(len(self.points))]
-            )
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), log_uniform(rng, 0.8, 1.25))
+        warp *= [[rng.choice((-1, 1))], [1]]
+        if len(points := self.lines.points):
+            warp[:, 2] = rng.uniform(0.1, 0.9, 2) * size - warp[:, :2] @ points[rng.integers(len(points))]
         planes = cv2.warpAffine(self.planes, warp, (size, size), flags=cv2.INTER_CUBIC)
         planes = cv2.convertScaleAbs(planes, alpha=rng.uniform(0.85, 1.15))
-        centre = centre_profile(
-            media.splat(self.points @ warp[:, :2].T + warp[:, 2], self.lengths * zoom, size)
-        )
-        return Example(planes, to_bytes(centre, cv2.warpAffine(self.solid, warp, (size, size)) / 255), 0)
+        solid, ink = cv2.split(cv2.warpAffine(self.truth, warp, (size, size), flags=cv2.INTER_CUBIC))
+        lines = self.lines.warped(warp).within(-2, size + 2).resampled()
+        truth = to_bytes(centre_ridges(lines, size), solid / 255, ink / 255)
+        return Example(planes, truth, 0)

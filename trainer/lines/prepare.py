@@ -3,6 +3,7 @@
 python -m trainer.lines.prepare LINES_DATA OPENMOJI_SVGS OUT
 """
 
+import csv
 import shutil
 import sys
 from pathlib import Path
@@ -10,12 +11,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 import svgelements
+from PIL import Image
 from scipy.spatial import cKDTree
 
-from trainer.lines.drawings import PACK_SUFFIX, Bundle, Curves, Drawing, fitted, write_pack
+from trainer.lines.drawings import PACK_SUFFIX, Curves, Drawing, Polylines, fitted, write_pack
 from trainer.lines.figures import crowd, figure
 from trainer.task import hold_out
 
+HELD_OUT_ARTIST = "Felicity Bell"  # none of her ink is trained or tuned on
+INK_SIDE = 900  # px; larger pictures of ink are reduced
 FIGURES, CROWDS = 500, 150
 JUNCTION_REACH = 7  # computed centre lines stop short of each other by up to this much
 
@@ -55,7 +59,7 @@ def emoji(path: Path) -> Drawing | None:
 def overdrawn(rough: Path) -> Drawing:
     """A person's strokes with their centre lines, whose open junctions are closed as an inker would."""
     curves, _ = read_svg(rough.with_name(rough.name.replace(".rough.", ".clean.")))
-    lines = Bundle.of(curves).evenly()
+    lines = Polylines.of(curves).resampled()
     for number, curve in enumerate(curves):
         others = lines.points[lines.owner != number]
         if len(others):
@@ -90,6 +94,15 @@ def main(data: Path, openmoji: Path, out: Path) -> None:
     ]
     for name, pack in {"traced": by_hand, "figures": figures, "openmoji": emojis, "crowds": crowds}.items():
         write_pack(out / f"{name}{PACK_SUFFIX}", pack)
+
+    with (data / "storybook-ink" / "files.csv").open(encoding="utf-8") as table:
+        pages = [row["id"] for row in csv.DictReader(table) if row["illustrator"] != HELD_OUT_ARTIST]
+    del pages[3::8]  # left for choosing constants
+    people = sorted((data / "open-peeps").glob("*.png"))[::4]  # their heads and faces repeat
+    for path in [data / "storybook-ink" / f"{page}.png" for page in pages] + people:
+        with Image.open(path) as ink:
+            ink.thumbnail((INK_SIDE, INK_SIDE))
+            ink.save(out / path.name)
 
     shutil.copytree(
         data / "gopher-scans", out / "unpaired", copy_function=shutil.copyfile, dirs_exist_ok=True

@@ -2,22 +2,30 @@
 
 import copy
 from dataclasses import dataclass
+from typing import Any
 
 import cv2
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn import functional
+from torch.nn.functional import binary_cross_entropy_with_logits as entropy
 
-from studio.assistants.lines.network import build
-from studio.assistants.lines.sheet import Nib, Sheet
+from studio.assistants.lines.network import Prediction, build
+from studio.assistants.lines.rough import trace_rough
+from studio.document import Rect
+from studio.document.ink import coverage as draw
 from studio.runtime.networks import for_inference, read_network
 from studio.runtime.weights import read_config, shipped
 from trainer.lines import losses, metrics
 from trainer.lines.data import LinesData
 from trainer.task import Batch, Setup, Task, frozen
 
-PREVIEW = 384
+PREVIEW = 384  # px
+SOLID_WEIGHT, BREADTH_WEIGHT = 0.6, 0.3  # within the entropy term
+HEAD_RATE = 6  # times the learning rate
+FINISHED_BALANCE = 2  # extra weight of finished crops in that vote, since they are few
+KEPT_WEIGHT = 12  # within the finished term
+IOU_WEIGHT = 0.3  # of soft_iou in the score; the rest is matched_f1
 
 
 @dataclass(frozen=True)
@@ -28,9 +36,12 @@ class Recipe:
     learning_rate: float = 3e-3
     workers: int = 0
     pair_share: float = 0.8  # of crops from the folder's own pairs, if it has any; the rest are synthetic
+    pool: int = 0  # synthetic crops that are kept and reused, at 100 kB each; with 0, each is new
     # Loss weights.
     mse: float = 1.0
     entropy: float = 1.0  # cross entropy of centre lines and solid blacks, and the error of breadth
+    coverage: float = 0.7
+    finished: float = 0.1  # telling finished ink from roughs, and finding its marks
     continuity: float = 0.5
     crf: float = 0.01
     adversarial: float = 0.002
@@ -38,14 +49,24 @@ class Recipe:
 
 RECIPES = {
     "default": Recipe(),
-    "finetune": Recipe(learning_rate=3e-4, adversarial=0),
-    "paper": Recipe("published", batch=4, learning_rate=1, entropy=0, continuity=0, crf=0.5, adversarial=0.1),
+    "finetune": Recipe(learning_rate=3e-4, crf=0, adversarial=0),
+    "paper": Recipe(
+        "published",
+        batch=4,
+        learning_rate=1,
+        entropy=0,
+        coverage=0,
+        finished=0,
+        continuity=0,
+        crf=0.5,
+        adversarial=0.1,
+    ),
 }
 
 
 class LinesTask(Task):
     name = "lines"
-    score = "matched_f1"
+    score = "score"
 
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
@@ -54,7 +75,7 @@ class LinesTask(Task):
         start = setup.weights or (None if setup.mode == "train" else shipped(self.name))
         self.config = read_config(start, self.name) if start else {"kind": recipe.kind}
         self.network = read_network(self.name, build, start) if start else build(recipe.kind)
-        self.critic = losses.discriminator(recipe.kind) if recipe.adversarial else None
+        self.discriminator = losses.discriminator(recipe.kind) if recipe.adversarial else None
         self.data = LinesData(setup.folder, self._for_cleaning(), setup.mode == "evaluate")
 
     def train(self, mode: bool = True) -> "LinesTask":
@@ -65,14 +86,21 @@ class LinesTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, published = self.recipe.learning_rate, self.recipe.kind == "published"
-        weights = self.network.parameters()
+        weights: Any = self.network.parameters()
+        if not published:  # the last layer has the most to learn
+            named = list(self.network.named_parameters())
+            head, body = (
+                [value for name, value in named if name.startswith("head") == is_head]
+                for is_head in (True, False)
+            )
+            weights = [{"params": body}, {"params": head, "lr": min(HEAD_RATE * rate, 3e-3)}]
         found: list[torch.optim.Optimizer] = [
             torch.optim.Adadelta(weights, rate)
             if published
             else torch.optim.AdamW(weights, rate, (0.9, 0.98), weight_decay=0.03, fused=True)
         ]
-        if self.critic:
-            weights = self.critic.parameters()
+        if self.discriminator:
+            weights = self.discriminator.parameters()
             found.append(
                 torch.optim.SGD(weights, 0.01)
                 if published
@@ -82,44 +110,59 @@ class LinesTask(Task):
 
     def sample(self, rng: np.random.Generator) -> Batch:
         recipe, data = self.recipe, self.data
-        planes, truth, breadth = zip(
-            *(data.example(rng, recipe.crop, recipe.pair_share) for _ in range(recipe.batch)), strict=True
+        planes, truth, *numbers = zip(
+            *(data.example(rng, recipe.crop, recipe.pair_share, recipe.pool) for _ in range(recipe.batch)),
+            strict=True,
         )
         # Real roughs without a clean drawing come last; only the discriminator judges their result.
-        unpaired = recipe.batch // 16 if data.unpaired and self.critic else 0
+        unpaired = recipe.batch // 16 if data.unpaired and self.discriminator else 0
         planes += tuple(data.unpaired_crop(rng, recipe.crop) for _ in range(unpaired))
         return {
-            "planes": torch.from_numpy(np.stack(planes)),
-            "truth": torch.from_numpy(np.stack(truth)),
-            "breadth": torch.tensor(breadth, dtype=torch.float32),
+            "planes": torch.from_numpy(np.array(planes)),
+            "truth": torch.from_numpy(np.array(truth)),
+            "numbers": torch.tensor(numbers, dtype=torch.float32),
         }
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         recipe = self.recipe
-        truth, solid = (batch["truth"].permute(3, 0, 1, 2)[:, :, None] / 255).contiguous()
-        everything = self.network(batch["planes"].permute(0, 3, 1, 2) / 255).float().contiguous()
-        logits, blacks, breadths = everything[: len(truth)].split(1, 1)
-        lines = logits.sigmoid()
-        terms = {"mse": recipe.mse * functional.mse_loss(lines, truth)}
+        centre, solid, coverage = (batch["truth"].permute(3, 0, 1, 2)[:, :, None] / 255).contiguous()
+        breadth, is_finished, weight = batch["numbers"][..., None, None, None]
+        planes = batch["planes"].permute(0, 3, 1, 2) / 255
+        everything = self.network(planes)
+        found = Prediction(*(maps[: len(centre)] for maps in everything))
+        lines = found.centre.sigmoid()
+        terms = {"mse": recipe.mse * ((lines - centre).square() * weight).mean()}
         # Busy crops would otherwise drown out the sparse ones.
-        weight = (truth.mean((1, 2, 3), keepdim=True) + 0.02).pow(-0.7)
-        weight = weight / weight.mean()
+        balance = (centre.mean((1, 2, 3), keepdim=True) + 0.02).pow(-0.7)
+        balance = balance / balance.mean()
+        weight = weight * balance
         if recipe.entropy:
-            entropy = functional.binary_cross_entropy_with_logits
             terms["entropy"] = recipe.entropy * (
-                entropy(logits, truth, weight) + 0.6 * entropy(blacks, solid)
+                entropy(found.centre, centre, weight) + SOLID_WEIGHT * entropy(found.solid, solid)
             )
-            known = batch["breadth"][:, None, None, None]
-            error = (breadths - known.clamp(min=1).log2()).abs() * ((known > 0) * weight)
-            terms["breadth"] = 0.6 * recipe.entropy * (error * torch.maximum(truth, lines.detach())).mean()
+            error = (found.breadth - breadth.clamp(min=1).log2()).abs() * ((breadth > 0) * balance)
+            on_lines = torch.maximum(centre, lines.detach())
+            terms["breadth"] = BREADTH_WEIGHT * recipe.entropy * (error * on_lines).mean()
+        if recipe.coverage:
+            terms["coverage"] = recipe.coverage * (losses.coverage(found.coverage, coverage) * weight).mean()
+        if recipe.finished:
+            darkness = planes[: len(centre), :1].contiguous()
+            vote = (found.finished * darkness).sum((1, 2, 3)) / (darkness.sum((1, 2, 3)) + 1)
+            label = is_finished.ravel()
+            terms["finished"] = recipe.finished * entropy(vote, label, 1 + FINISHED_BALANCE * label)
+            error = (found.kept.sigmoid() * darkness - coverage).abs() * is_finished
+            terms["kept"] = KEPT_WEIGHT * recipe.finished * error.mean()
         if recipe.continuity:
-            terms["continuity"] = recipe.continuity * (losses.continuity(logits, truth) * weight).mean()
+            terms["continuity"] = (
+                recipe.continuity * (losses.continuity(found.centre, centre) * weight).mean()
+            )
         if recipe.crf:
-            terms["crf"] = recipe.crf * losses.crf(lines, truth)
-        if self.critic:
-            made = everything[:, :1].sigmoid()
-            terms["adversarial"] = recipe.adversarial * losses.least_squares(frozen(self.critic, made), 1)
-            real, fake = self.critic(truth), self.critic(made.detach())
+            terms["crf"] = recipe.crf * losses.crf(lines, centre)
+        if self.discriminator:
+            made = everything.centre.sigmoid()
+            scores = frozen(self.discriminator, made)
+            terms["adversarial"] = recipe.adversarial * losses.least_squares(scores, 1)
+            real, fake = self.discriminator(centre), self.discriminator(made.detach())
             terms["discriminator"] = (losses.least_squares(real, 1) + losses.least_squares(fake, 0)) / 2
         return terms
 
@@ -128,18 +171,28 @@ class LinesTask(Task):
 
     def measure(self) -> dict[str, float]:
         network = self._for_cleaning()
-        results = [(Sheet(network, rough).ink(Nib()) > 127, clean) for rough, clean in self.data.held_out]
+        results = [(_inked(network, rough), clean) for rough, clean in self.data.held_out]
+        masks = [(ink > 127, clean > 127) for ink, clean in results]
+        matched_f1 = metrics.f1([metrics.matched(*each) for each in masks])
+        soft_iou = float(np.mean([metrics.soft_iou(*each) for each in results]))
         return {
-            "matched_f1": metrics.f1([metrics.matched(*each) for each in results]),
-            "window_f1": metrics.f1([metrics.window(*each) for each in results]),
+            "score": (1 - IOU_WEIGHT) * matched_f1 + IOU_WEIGHT * soft_iou,
+            "matched_f1": matched_f1,
+            "window_f1": metrics.f1([metrics.window(*each) for each in masks]),
+            "soft_iou": soft_iou,
         }
 
     def preview(self) -> np.ndarray:
         rough, clean = self.data.held_out[0]
-        ink = Sheet(self._for_cleaning(), rough).ink(Nib())
-        row = np.hstack([rough.min(2), 255 - ink, ~clean * np.uint8(255)])
-        shrink = min(PREVIEW / max(ink.shape), 1)
+        row = np.hstack([rough.min(2), 255 - _inked(self._for_cleaning(), rough), 255 - clean])
+        shrink = min(PREVIEW / max(clean.shape), 1)
         return cv2.resize(row, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+
+
+def _inked(network: nn.Module, rough: np.ndarray) -> np.ndarray:
+    """H x W uint8 coverage, as `clean` gives it with default settings."""
+    ink = trace_rough(network, rough)[0]
+    return draw(ink, Rect(0, 0, rough.shape[1], rough.shape[0]))
 
 
 TASK = LinesTask

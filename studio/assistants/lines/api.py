@@ -9,25 +9,31 @@ from torch import nn
 
 from studio.assistants.arrays import Picture, as_pixels, like
 from studio.assistants.lines.network import build
-from studio.assistants.lines.page import on_paper
-from studio.assistants.lines.sheet import Nib, Sheet
+from studio.assistants.lines.rough import trace_rough
+from studio.assistants.lines.style import LineStyle, styled
+from studio.document import Rect
+from studio.document.ink import Color, Ink, coverage
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
 from studio.files.pictures import save_image
+from studio.files.svg import svg_text
+from studio.imaging.line_art import on_paper
+from studio.imaging.sizes import scaled_size
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
 from studio.runtime.weights import shipped
 
-Colour = tuple[int, int, int]
 BLACK = (0, 0, 0)
-WIDEST = 100
+WIDEST = 100  # px
+LARGEST_SCALE = 16
+LARGEST_RESULT = 400_000_000  # pixels
 
 
 def network(weights: str | Path | None = None, device: str | None = None) -> nn.Module:
     return load_network("lines", build, Path(weights or shipped("lines")), device)
 
 
-def as_colour(colour: Colour | str) -> Colour:
+def as_colour(colour: Color | str) -> Color:
     try:
         red, green, blue, *_ = ImageColor.getrgb(colour) if isinstance(colour, str) else bytes(list(colour))
     except (TypeError, ValueError) as error:
@@ -35,10 +41,48 @@ def as_colour(colour: Colour | str) -> Colour:
     return red, green, blue
 
 
-def coloured(ink: np.ndarray, colour: Colour) -> np.ndarray:
-    """Ink coverage as RGBA."""
-    pixels = np.full(ink.shape, np.array([*colour, 0], np.uint8).view(np.uint32)[0])
-    return cv2.insertChannel(ink, pixels.view(np.uint8).reshape(*ink.shape, 4), 3)
+def ink_rough(
+    pixels: np.ndarray,
+    strength: float = 0.5,
+    style: LineStyle | None = None,
+    colour: Color = BLACK,
+    *,
+    keep: np.ndarray | None = None,
+    weights: str | Path | None = None,
+    device: str | None = None,
+    progress: Progress | None = None,
+) -> Ink:
+    """The ink for grey, RGB or RGBA pixels. `keep`, H x W uint8, is 255 over faint lines that are wanted."""
+    style = style or LineStyle()
+    if not 0 <= strength <= 1:
+        raise InkdeskError(f"Strength must be between 0 and 1, not {strength}")
+    if style.width is not None and not 0 < style.width <= WIDEST:
+        raise InkdeskError(f"Line width must be above 0 and at most {WIDEST} pixels, not {style.width}")
+    ink, _ = trace_rough(network(weights, device), on_paper(pixels), strength, keep, progress)
+    return styled(ink, style, colour)
+
+
+def style_of(width: float | None, follow_rough: bool, even: bool) -> LineStyle:
+    """For the options of `clean`."""
+    if follow_rough and even:
+        raise InkdeskError("Lines cannot both be even and follow the rough; choose one")
+    return LineStyle(width, even or (width is not None and not follow_rough))
+
+
+def rendered(ink: Ink, shape: tuple[int, ...], colour: Color, scale: float = 1) -> np.ndarray:
+    """RGBA of ink of one colour, for a picture of `shape` enlarged by `scale`."""
+    size = _scaled_size(shape, scale)
+    pixels = np.full(size[::-1], np.array([*colour, 0], np.uint8).view(np.uint32)[0]).view(np.uint8)
+    return cv2.insertChannel(coverage(ink, Rect(0, 0, *size), scale), pixels.reshape(*size[::-1], 4), 3)
+
+
+def _scaled_size(shape: tuple[int, ...], scale: float) -> tuple[int, int]:
+    if not 0 < scale <= LARGEST_SCALE:
+        raise InkdeskError(f"The scale must be above 0 and at most {LARGEST_SCALE}, not {scale}")
+    width, height = scaled_size(shape, scale)
+    if scale > 1 and width * height > LARGEST_RESULT:
+        raise InkdeskError(f"At this scale the ink would be over {LARGEST_RESULT // 10**6} megapixels")
+    return width, height
 
 
 def clean(
@@ -47,33 +91,34 @@ def clean(
     *,
     width: float | None = None,
     follow_rough: bool = False,
-    colour: Colour | str = BLACK,
+    even: bool = False,
+    scale: float = 1,
+    colour: Color | str = BLACK,
     weights: str | Path | None = None,
     device: str | None = None,
     progress: Progress | None = None,
 ) -> Picture:
-    """Ink a rough sketch: RGBA lines on a transparent ground, at the input's size.
+    """Ink a rough sketch: RGBA lines on a transparent ground, at the input's size times `scale`.
 
-    `strength` runs from 0, faithful, to 1, bold. A `width`, in pixels, is kept exactly; without one it
-    comes from the rough, and free ends taper. With `follow_rough` lines swell and thin as the rough's do.
+    `strength` runs from 0, faithful, to 1, bold. Lines swell and thin as the rough's do, unless `even`.
+    A `width`, in the input's pixels, is kept exactly; with `follow_rough` it is that of the usual line.
     """
-    if not 0 <= strength <= 1:
-        raise InkdeskError(f"Strength must be between 0 and 1, not {strength}")
-    if width is not None and not 0 < width <= WIDEST:
-        raise InkdeskError(f"Line width must be above 0 and at most {WIDEST} pixels, not {width}")
-    sheet = Sheet(network(weights, device), on_paper(as_pixels(image)), strength, progress=progress)
-    nib = Nib(width, follow_rough, tapers=width is None or follow_rough)
-    return like(image, coloured(sheet.ink(nib), as_colour(colour)))
+    pixels, colour, style = as_pixels(image), as_colour(colour), style_of(width, follow_rough, even)
+    ink = ink_rough(pixels, strength, style, colour, weights=weights, device=device, progress=progress)
+    result = like(image, rendered(ink, pixels.shape, colour, scale))
+    if isinstance(result, Image.Image) and (dpi := result.info.get("dpi")):
+        result.info["dpi"] = dpi[0] * scale, dpi[1] * scale
+    return result
 
 
-def save_lines(
-    lines: Image.Image, path: Path, colour: Colour, outline: bool, progress: Progress | None = None
+def save_ink(
+    ink: Ink, rough: Image.Image, path: Path, colour: Color = BLACK, outline: bool = False, scale: float = 1
 ) -> None:
-    """Write RGBA lines as SVG or as a picture, by the name's ending."""
-    if path.suffix.lower() != ".svg":
-        return save_image(lines, path)
-    from studio.assistants.lines.tracing import trace_ink
-
-    ink = np.asarray(lines.getchannel("A"))
-    svg = trace_ink(ink, outline, colour, progress or Progress(), dpi=lines.info.get("dpi"))
-    write_atomically(path, svg)
+    """Write the ink of `rough` as SVG or as a picture, by the name's ending, at the rough's print size."""
+    shape, dpi = (rough.height, rough.width), rough.info.get("dpi")
+    dpi = dpi and (dpi[0] * scale, dpi[1] * scale)
+    if path.suffix.lower() == ".svg":
+        return write_atomically(path, svg_text(ink.scaled(scale), _scaled_size(shape, scale), dpi, outline))
+    image = Image.fromarray(rendered(ink, shape, colour, scale))
+    image.info |= {"dpi": dpi} if dpi else {}
+    save_image(image, path)

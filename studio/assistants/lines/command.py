@@ -23,9 +23,13 @@ def clean(
         float | None,
         typer.Option(min=0.1, max=100, help="Exact line width in pixels. By default, the rough's."),
     ] = None,
+    even: Annotated[bool, typer.Option("--even", help="Lines of one width, not the rough's weight.")] = False,
     follow_rough: Annotated[
-        bool, typer.Option("--follow-rough", help="Swell and thin with the rough.")
+        bool, typer.Option("--follow-rough", help="Swell and thin with the rough, even with --width.")
     ] = False,
+    scale: Annotated[
+        float, typer.Option(min=0.01, max=16, help="Draw the ink this many times as large.")
+    ] = 1,
     colour: Annotated[str, typer.Option(help="A name, or #rrggbb.")] = "black",
     kind: Annotated[Format | None, typer.Option("--format", help="By default, what OUT ends in.")] = None,
     outline: Annotated[
@@ -43,21 +47,15 @@ def clean(
     if wanted and batch.suffix != f".{wanted}":
         raise InkdeskError(f"{output}: with these options the name must end in .{wanted}")
 
+    from studio.assistants.arrays import as_pixels
     from studio.assistants.lines import api as lines
 
-    rgb = lines.as_colour(colour)
+    rgb, style = lines.as_colour(colour), lines.style_of(width, follow_rough, even)
     lines.network(weights, device)  # bad weights are one error, not one for each file
 
     def convert(source: Path, target: Path) -> None:
-        ink = lines.clean(
-            open_image(source),
-            strength,
-            width=width,
-            follow_rough=follow_rough,
-            colour=rgb,
-            weights=weights,
-            device=device,
-        )
-        lines.save_lines(ink, target, rgb, outline)
+        rough = open_image(source)
+        ink = lines.ink_rough(as_pixels(rough), strength, style, rgb, weights=weights, device=device)
+        lines.save_ink(ink, rough, target, rgb, outline, scale)
 
     convert_all(batch, convert)

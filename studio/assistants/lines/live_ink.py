@@ -1,124 +1,155 @@
-"""Ink for a drawing that is still being drawn."""
+"""Ink for a drawing that is still being drawn.
 
-from dataclasses import replace
+Where the recorded strokes account for the rough's pixels, the ink is made from those strokes. A scan, or
+anything else that was not drawn here, goes through the network, and a change redoes the part around it.
+"""
+
 from pathlib import Path
 
 import cv2
 import numpy as np
 
 from studio.assistants.lines import marks
-from studio.assistants.lines.api import Colour, coloured, network
-from studio.assistants.lines.order import TimedStroke
-from studio.assistants.lines.page import on_paper
-from studio.assistants.lines.sheet import BLOCK, Nib, Sheet
-from studio.document import Document, Rect, Stroke, Tiles, changed_rect, flatten
-from studio.document.order import order_layers, visible_strokes
-from studio.document.strokes import PRESSURE
-from studio.imaging.regions import aligned
+from studio.assistants.lines.api import network
+from studio.assistants.lines.rough import Calibration, trace_part, trace_rough
+from studio.assistants.lines.strokes.inking import StrokeInk
+from studio.assistants.lines.strokes.paths import unit_of
+from studio.assistants.lines.strokes.reading import appended_strokes, drawn_strokes, visible_paths
+from studio.assistants.lines.style import LineStyle, styled, usual_width
+from studio.document import Document, Rect, Stroke, changed_rect, flatten
+from studio.document.ink import Color, Ink, Item, Line
+from studio.document.ink.erasing import only, spans_where
+from studio.imaging.line_art import on_paper
+from studio.imaging.regions import bounding_region
 from studio.runtime.progress import Progress
 
-PALE = 215  # a stroke lighter than this in every channel covers mistakes; it is no line
-
-
-def _timed(stroke: Stroke, layer: int) -> tuple[Rect, TimedStroke]:
-    timed = TimedStroke(stroke.points, layer, float(stroke.samples[:, PRESSURE].mean()))
-    return Rect.around_points(stroke.points).grown(2), timed
-
-
-def _is_line(stroke: Stroke) -> bool:
-    return stroke.brush.kind != "eraser" and min(stroke.brush.color) < PALE
-
-
-def timed_strokes(rough: Document) -> list[tuple[Rect, TimedStroke]]:
-    """The strokes that can be seen, oldest first, each with its bounds."""
-    strokes = list(filter(_is_line, visible_strokes(rough)))
-    first, second, _ = map(len, order_layers([stroke.points for stroke in strokes]))
-    return [_timed(stroke, 1 + (n >= first) + (n >= second)) for n, stroke in enumerate(strokes)]
-
-
-def _appended(old: Document, new: Document) -> list[Stroke] | None:
-    """The lines drawn since `old`; None if strokes changed in any other way."""
-    before, after = (
-        {layer.id: layer.strokes for layer in each.walk(visible_only=True)} for each in (old, new)
-    )
-    added: list[Stroke] = []
-    for key, strokes in after.items():
-        count = len(before.get(key, ()))
-        if len(strokes) < count or (count and strokes[count - 1] is not before[key][-1]):
-            return None
-        added += strokes[count:]
-    return added if before.keys() == after.keys() and all(map(_is_line, added)) else None
+NEARBY = 24  # working pixels around changed ones in which the ink is redone
+CONTEXT = 48  # working pixels around those that the network sees
 
 
 class LiveInk:
-    """`rough` is a document with only the layers to be cleaned; its selection and marks are honoured."""
+    """`rough` is a document with only the layers to be cleaned; its Keep marks are honoured.
+
+    Items of `ink` that a change did not touch stay the same objects.
+    """
 
     def __init__(
         self,
         rough: Document,
         strength: float,
         weights: Path | None,
-        nib: Nib,
-        colour: Colour,
+        style: LineStyle,
+        colour: Color,
         progress: Progress,
     ) -> None:
-        self.rough, self.strength, self.weights, self.nib, self.colour = rough, strength, weights, nib, colour
-        self._strokes = timed_strokes(rough)
-        rgb, strokes, keep = self._inputs(rough.rect)
-        progress.check()
-        self._sheet = Sheet(network(weights), rgb, strength, strokes, keep, progress)
-        self.is_exact = True  # False once parts were redone, with the scale and order of an earlier state
-        self.tiles = Tiles()
-        self._draw(rough.rect)
-
-    @property
-    def usual_width(self) -> float | None:
-        return self._sheet.usual_width
+        self.rough, self.strength, self.weights = rough, strength, weights
+        self.usual_width: float | None = None  # px, of the first lines that were inked
+        self.is_exact = True  # False once a part of a picture was redone and spliced in
+        self._look = style, colour
+        self._styled: dict[Item, Item] = {}
+        self._strokes: list[Stroke] = []
+        self._stroke_ink: StrokeInk | None = None
+        self._calibration: Calibration | None = None
+        self._black = self.ink = Ink()
+        self._read_all(progress)
+        self._restyle()
 
     def can_follow(self, rough: Document, strength: float, weights: Path | None) -> bool:
         """Whether `follow` will do, or the whole rough must be measured again."""
-        same = (strength, weights, rough.rect) == (self.strength, self.weights, self.rough.rect)
+        if (strength, weights, rough.rect) != (self.strength, self.weights, self.rough.rect):
+            return False
+        if self._stroke_ink:
+            return True
         changed = changed_rect(self.rough, rough)
-        is_small = changed.width * changed.height < rough.width * rough.height / 2
-        return same and is_small and self.usual_width is not None
+        return changed.width * changed.height < rough.width * rough.height / 2 and bool(self._black)
 
-    def follow(self, rough: Document, nib: Nib, colour: Colour) -> None:
+    def follow(self, rough: Document, style: LineStyle, colour: Color) -> None:
         """Redo the ink around what changed."""
         old, self.rough = self.rough, rough
-        redraw = marks.difference(old, rough)
-        if changed := (changed_rect(old, rough) | redraw) & rough.rect:
-            added = _appended(old, rough)
-            self._strokes = (
-                timed_strokes(rough) if added is None else self._strokes + [_timed(s, 3) for s in added]
+        marked = marks.difference(old, rough)
+        if changed := (changed_rect(old, rough) | marked) & rough.rect:
+            if self._calibration:
+                self._redo_part(self._calibration, _differing(old, rough, changed) | marked)
+            elif marked or not self._add_strokes(appended_strokes(old, rough, changed)):
+                self._read_all(Progress())
+        if (style, colour) != self._look:
+            self._look, self._styled = (style, colour), {}
+        self._restyle()
+
+    def _read_all(self, progress: Progress) -> None:
+        rough, rect = self.rough, self.rough.rect
+        rgb, keep = on_paper(flatten(rough, rect)), marks.painted(rough, rect)
+        strokes = drawn_strokes(rough, rgb)
+        progress.check()
+        if strokes is None:
+            self._stroke_ink = None
+            self._black, self._calibration = trace_rough(
+                network(self.weights), rgb, self.strength, keep, progress
             )
-            region = aligned(changed.slices, BLOCK, self._sheet.shape)
-            if altered := self._sheet.read(region, *self._inputs(Rect.of_region(region))):
-                redraw |= Rect.of_region(self._sheet.refresh(altered))
-            self.is_exact = False
-        if (
-            self._look(nib, colour) != self._look(self.nib, self.colour)
-            or rough.selection is not old.selection
-        ):
-            self.nib, self.colour, redraw = nib, colour, rough.rect
-        if redraw := redraw & rough.rect:
-            self._draw(redraw)
+            return
+        self._strokes, self._stroke_ink = (
+            strokes,
+            StrokeInk(self.strength, unit_of(strokes), self._stroke_ink),
+        )
+        self._stroke_ink.extend(visible_paths(strokes, self._stroke_ink.pixels, rgb, rect, keep))
+        self._black = self._stroke_ink.ink
 
-    def _look(self, nib: Nib, colour: Colour) -> object:
-        return replace(nib, width=nib.width or self.usual_width), colour
+    def _add_strokes(self, added: tuple[list[Stroke], np.ndarray, Rect] | None) -> bool:
+        if not added or not self._stroke_ink or unit_of(self._strokes + added[0]) != self._stroke_ink.pixels:
+            return False
+        strokes, rgb, rect = added
+        self._strokes += strokes
+        self._stroke_ink.extend(visible_paths(strokes, self._stroke_ink.pixels, rgb, rect, None))
+        self._black = self._stroke_ink.ink
+        return True
 
-    def _inputs(self, rect: Rect) -> tuple[np.ndarray, list[TimedStroke], np.ndarray | None]:
-        pixels, right, bottom = flatten(self.rough, rect), rect.right, rect.bottom
-        strokes = [
-            stroke
-            for (x, y, width, height), stroke in self._strokes
-            if x < right and y < bottom and x + width > rect.x and y + height > rect.y
-        ]
-        return on_paper(pixels), strokes, marks.painted(self.rough, rect)
+    def _redo_part(self, calibration: Calibration, changed: Rect) -> None:
+        core = changed.grown(round(NEARBY / calibration.scale)) & self.rough.rect
+        if not changed or not core:
+            return
+        seen = core.grown(round(CONTEXT / calibration.scale)) & self.rough.rect
+        rgb, keep = on_paper(flatten(self.rough, seen)), marks.painted(self.rough, seen)
+        new = trace_part(network(self.weights), calibration, rgb, seen.slices, keep)
+        old = self._black
+        outside = {index: _cut(old.items[index], core, seen, False) for index in old.near(core).tolist()}
+        self._black = old.replaced(outside) + Ink(
+            part for item in new.items for part in _cut(item, core, seen, True)
+        )
+        self.is_exact = False
 
-    def _draw(self, rect: Rect) -> None:
-        ink = self._sheet.ink(self.nib, rect.slices)
-        if (marked := marks.painted(self.rough, rect)) is not None:
-            ink[marked == marks.DROP] = 0
-        if self.rough.selection:
-            ink = cv2.multiply(ink, self.rough.selection.read(rect), scale=1 / 255)
-        self.tiles = self.tiles.written(coloured(ink, self.colour), rect.x, rect.y)
+    def _restyle(self) -> None:
+        black, known = self._black, self._styled
+        if not self.usual_width or 2 * len(known.keys() & black.items) < len(
+            black
+        ):  # mostly new, as when scaled
+            self.usual_width, known = usual_width(black), {}
+        new = black.take([index for index, item in enumerate(black.items) if item not in known])
+        fresh = styled(new, *self._look, self.usual_width)
+        known |= zip(new.items, fresh.items, strict=True)
+        self._styled = {item: known[item] for item in black.items}
+        places = {item: index for index, item in enumerate(self.ink.items + fresh.items)}
+        self.ink = (self.ink + fresh).take([places[item] for item in self._styled.values()])
+
+
+def _differing(old: Document, new: Document, rect: Rect) -> Rect:
+    """Around the pixels within `rect` that differ."""
+    difference = cv2.absdiff(flatten(old, rect), flatten(new, rect)).view(np.uint32)[..., 0]
+    region = bounding_region(difference)
+    return Rect.of_region(region).moved(rect.x, rect.y) if region else Rect()
+
+
+def _cut(item: Item, core: Rect, seen: Rect, inside: bool) -> list[Item]:
+    """What of an item lies inside `core`, or outside it. A shape is inside if all of it was `seen`."""
+    if not isinstance(item, Line):
+        box = Ink([item]).bounds
+        return [item] * (bool(box & core and box & seen.grown(-1) == box) == inside)
+
+    def is_wanted(points: np.ndarray) -> np.ndarray:
+        return ((points[:, :2] >= core[:2]) & (points[:, :2] < (core.right, core.bottom))).all(1) == inside
+
+    wanted = is_wanted(item.samples)
+    return (
+        [item] * bool(wanted[0])
+        if wanted.all() or not wanted.any()
+        else [*only(item, spans_where(item, is_wanted))]
+    )

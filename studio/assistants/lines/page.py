@@ -1,44 +1,18 @@
 """Taking the paper out of a picture: its colour, its lighting, and the desk around it."""
 
 from dataclasses import dataclass
-from functools import cached_property
 from typing import NamedTuple
 
 import cv2
 import numpy as np
-from PIL import Image
 
 from studio.assistants.lines.lighting import bare_paper
-from studio.files.srgb import on_white
 from studio.imaging.sizes import plain_resize
 from studio.runtime.tiling import Region
 
 THUMBNAIL = 256
 MOST_GAIN = 5.0
 DARKEST_GROUND = 45
-VERGE = 0.035  # of the picture's longer side
-
-
-def on_paper(pixels: np.ndarray) -> np.ndarray:
-    """H x W x 3 with dark marks on a light ground, from grey, RGB or RGBA."""
-    if pixels.ndim == 2:
-        return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB)
-    if pixels.shape[2] == 3:
-        return pixels
-    rgb, alpha = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), cv2.extractChannel(pixels, 3)
-    if alpha.min() == 255:
-        return rgb
-    marked = alpha > 0
-    if np.count_nonzero(marked) > alpha.size / 8:
-        return np.asarray(on_white(Image.fromarray(pixels)))
-    # Lines on a clear layer: few pixels need any arithmetic.
-    at = np.flatnonzero(marked)
-    depth, cover = 255 - rgb.reshape(-1, 3)[at], alpha.reshape(-1, 1)[at] / np.float32(255)
-    rgb[:] = 255
-    rgb.reshape(-1, 3)[at] = 255.5 - cover * (
-        depth if depth.max(initial=0) > 16 else 255
-    )  # white ink counts too
-    return rgb
 
 
 @dataclass(frozen=True)
@@ -60,15 +34,6 @@ class Page:
             middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
         )
         return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
-
-    @cached_property
-    def verge(self) -> np.ndarray | None:
-        """A mask like `paper` of the desk and the strip of the sheet beside it."""
-        if self.paper is None:
-            return None
-        return cv2.dilate(
-            cv2.inRange(self.paper, 0, 0), None, iterations=round(VERGE * max(self.paper.shape))
-        )
 
     def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
         """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""
@@ -121,5 +86,7 @@ class Levels(NamedTuple):
         firm = level_of(darker[(ground + top) // 2] / 5)
         return cls(ground, float(np.clip(235 / (firm - ground), 1, MOST_GAIN)))
 
-    def applied(self, marks: np.ndarray) -> np.ndarray:
-        return cv2.addWeighted(marks, self.gain, marks, 0, -self.gain * self.ground)
+    def planes(self, marks: np.ndarray) -> np.ndarray:
+        """The network's H x W x 3 input for H x W x 2 darkness and colourfulness."""
+        darkness, colour = cv2.split(cv2.addWeighted(marks, self.gain, marks, 0, -self.gain * self.ground))
+        return cv2.merge([darkness, colour, cv2.convertScaleAbs(darkness, alpha=1 - 1 / self.gain)])

@@ -2,14 +2,12 @@
 
 import cv2
 import numpy as np
-import torch
 from torch import nn
 
-from studio.assistants.lines.network import BREADTH, CENTRE, PLANES
+from studio.assistants.lines.network import run_network
 from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
 from studio.imaging.sizes import plain_resize
-from studio.runtime.networks import feed
 
 FINEST, BROADEST = 2.6, 6.3  # the breadths of a rough line, in pixels, that the network inks best
 USUAL_SIDE = 1400  # a larger picture is reduced until its lines are at their finest
@@ -17,12 +15,6 @@ CLOSEST = 18  # mean spacing of lines
 LARGEST_ENLARGED = 1100
 RIDGE_MASS = 1.8  # the sum of the chances across a line
 PROBE, MOST_PROBES = 96, 20
-
-
-def run_network(network: nn.Module, planes: np.ndarray) -> torch.Tensor:
-    """N x H x W x 4 uint8 planes to N x 3 x H x W fields."""
-    with torch.inference_mode():
-        return network(feed(network, torch.from_numpy(planes).permute(0, 3, 1, 2)) / 255)
 
 
 def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
@@ -64,15 +56,15 @@ def _measure(
     places = _inked_places(page, count)
     side = np.minimum(round(PROBE / scale), rgb.shape[:2])
     height, width = (side * scale).round().astype(int).clip(1, PROBE)
-    planes = np.zeros((len(places), PROBE, PROBE, PLANES), np.uint8)
+    planes = np.zeros((len(places), PROBE, PROBE, 2), np.uint8)
     for crop, (top, left) in zip(
         planes, (places - side / 2).clip(0, rgb.shape[:2] - side).astype(int), strict=True
     ):
         region = slice(top, top + side[0]), slice(left, left + side[1])
-        crop[:height, :width, :2] = page.marks(plain_resize(rgb[region], (width, height)), region)
-    strip = planes.reshape(-1, PROBE, PLANES)
-    fields = run_network(network, Levels.of(strip[..., 0]).applied(strip).reshape(planes.shape))
-    centre, breadth = fields[:, CENTRE].float().sigmoid(), fields[:, BREADTH].float()
+        crop[:height, :width] = page.marks(plain_resize(rgb[region], (width, height)), region)
+    strip = planes.reshape(-1, PROBE, 2)
+    found = run_network(network, Levels.of(strip[..., 0]).planes(strip).reshape(*planes.shape[:3], -1))
+    centre, breadth = found.centre.sigmoid(), found.breadth
     on_lines = centre > 0.25
     if on_lines.sum() < 20:
         return None

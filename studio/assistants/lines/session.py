@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -13,21 +13,15 @@ from studio.assistants.lines import marks
 from studio.assistants.picture import Picture
 from studio.assistants.session import Draft, Request, Result, Session, Source
 from studio.document import Document, PaintLayer
+from studio.document.ink import render
 from studio.document.paper import is_blank
 from studio.errors import InkdeskError
+from studio.files.pictures import save_image
 from studio.runtime.progress import Progress
-
-if TYPE_CHECKING:
-    from studio.assistants.lines.live_ink import LiveInk
 
 ROUGH_OPACITY = 0.15  # under the preview
 OPAQUE_ALPHA = 230  # a layer whose mean alpha is higher holds no line art
 SETTLE_MS = 1500  # of rest, after which the whole rough is measured again
-
-
-class State(NamedTuple):
-    live: LiveInk  # only drafts change it
-    width: float | None  # of the first lines, in pixels, so that ink keeps its width as the rough grows
 
 
 def rough_of(request: Request) -> Document:
@@ -52,11 +46,14 @@ def cleared_marks(request: Request) -> Document:
 
 def save_picture(lines: Picture, path: Path, parameters: Mapping[str, Any], progress: Progress) -> None:
     """As SVG or PNG, by the name's ending."""
-    from studio.assistants.lines.api import save_lines
+    from studio.assistants.lines.api import save_ink
+    from studio.assistants.lines.tracing import trace_line_art
 
     if lines.pixels[..., 3].mean() > OPAQUE_ALPHA:
         raise InkdeskError("This layer is a picture, not lines on a clear ground. Press Clean first.")
-    save_lines(lines.image, path, parameters["colour"], parameters["outline"], progress)
+    if path.suffix.lower() != ".svg":
+        return save_image(lines.image, path)
+    save_ink(trace_line_art(lines.pixels, progress), lines.image, path, outline=parameters["outline"])
 
 
 class LinesSession(Session):
@@ -81,22 +78,26 @@ class LinesSession(Session):
     def _inked(self, request: Request, last: Draft | None, progress: Progress, follow: bool) -> Draft:
         """With `follow`, only around what changed since `last`, if that will do."""
         from studio.assistants.lines.live_ink import LiveInk
-        from studio.assistants.lines.sheet import Nib
+        from studio.assistants.lines.style import LineStyle
 
         rough, settings = rough_of(request), request.parameters
         strength, weights, colour = settings["strength"], settings["model"], settings["colour"]
-        live, width = last.state if last and last.request.document.rect == rough.rect else (None, None)
-        width = width if live and (live.strength, live.weights) == (strength, weights) else None
-        nib = Nib(width, settings["follow_rough"], settings["width"])
+        live = last.state if last else None
+        style = LineStyle(None, settings["even"], settings["width"])
         if follow and live and live.can_follow(rough, strength, weights):
-            live.follow(rough, nib, colour)
+            live.follow(rough, style, colour)
         else:
-            live = LiveInk(rough, strength, weights, nib, colour, progress)
+            live = LiveInk(rough, strength, weights, style, colour, progress)
+        pixels = render(live.ink, rough.rect)
+        if rough.selection:
+            pixels[..., 3] = pixels[..., 3] * (rough.selection.read(rough.rect) / 255)
+        if (marked := marks.painted(rough, rough.rect)) is not None:
+            pixels[marked == marks.DROP] = 0
         return Draft(
             request,
-            (PaintLayer("Ink", live.tiles),),
+            (PaintLayer.from_array("Ink", pixels),),
             tuple(layer for layer in rough.layers if layer.visible),
             ROUGH_OPACITY,
             settle_ms=None if live.is_exact else SETTLE_MS,
-            state=State(live, width or live.usual_width),
+            state=live,
         )

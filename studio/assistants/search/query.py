@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 
-from studio.assistants.arrays import as_rgba
+from studio.assistants.arrays import as_pixels
 from studio.assistants.search.library.thumbnails import small_photo
 from studio.assistants.search.sketch import SIDE, PhotoQuery, Sketch
 from studio.assistants.search.tracing import WORK_SIDE, is_sketch, limit_size, trace
@@ -16,7 +16,8 @@ from studio.document.compose import flatten_selected
 from studio.document.order import visible_strokes
 from studio.document.paper import paper
 from studio.errors import InkdeskError
-from studio.files.pictures import on_white, open_image
+from studio.files.pictures import open_image
+from studio.imaging.line_art import on_paper
 
 Strokes = Sequence[np.ndarray | Sequence[Sequence[float]]]
 QuerySource = str | os.PathLike[str] | Image.Image | np.ndarray | Sketch | PhotoQuery | Strokes
@@ -30,11 +31,7 @@ def as_query(source: QuerySource) -> Sketch | PhotoQuery | None:
         source = open_image(source, at_least=WORK_SIDE)
     if not isinstance(source, Image.Image | np.ndarray):
         return _sketch_from_strokes(source)
-    rgba = as_rgba(source)
-    shown = rgba[rgba[..., 3] > 0] if rgba[..., 3].min() == 0 else None
-    if shown is not None and len(shown) and shown[:, :3].min() > 200:  # white lines on transparent
-        rgba = np.dstack([255 - rgba[..., :3], rgba[..., 3]])
-    pixels = limit_size(np.asarray(on_white(Image.fromarray(rgba))), WORK_SIDE)
+    pixels = limit_size(on_paper(as_pixels(source)), WORK_SIDE)
     return trace(pixels) if is_sketch(pixels) else PhotoQuery(pixels)
 
 

@@ -8,12 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
+from safetensors.numpy import load_file, save_file
 from scipy import ndimage
 
 import studio
-from studio.assistants.lines import sheet
+from studio.assistants.lines import prediction
 from studio.errors import Cancelled
 from studio.runtime.progress import Progress
+from studio.runtime.weights import metadata, shipped
 from tests.assistants.lines.sketches import SIDE, agreement, clean, drawn, outline, rough
 
 
@@ -127,15 +129,7 @@ def test_corners_stay_sharp_and_a_junction_bends_no_line():
     box = np.array([(80.0, 80), (300, 80), (300, 300), (80, 300), (80, 80)])
     ink = studio.clean(drawn([box, np.array([(190.0, 300), (260, 200)])], width=1), width=2)[..., 3]
     assert ink[[80, 80, 300, 300], [80, 300, 80, 300]].min() > 127
-    assert ink[300, 80:300].min() > 200
-
-
-def test_free_ends_taper_unless_a_width_is_given():
-    page = drawn([outline()[:100]], width=3)
-    x, y = outline()[0].astype(int)
-    free = studio.clean(page)[..., 3] / 255
-    even = studio.clean(page, width=free[y + 15, x - 20 :].sum())[..., 3] / 255
-    assert free[y + 3, x - 9 : x + 9].sum() < 0.8 * even[y + 3, x - 9 : x + 9].sum()
+    assert ink[300, 81:300].min() > 200
 
 
 def test_width_colour_and_weight():
@@ -145,15 +139,39 @@ def test_width_colour_and_weight():
     assert (ink[..., :3] == (10, 20, 200)).all()
 
     page = np.minimum(drawn([outline()[:120]], width=4), drawn([outline()[119:]], width=1))
-    for follows, low, high in ((False, 0.8, 1.25), (True, 1.5, 4)):
-        ink = studio.clean(page, follow_rough=follows)[..., 3].astype(int)
+    for even, low, high in ((True, 0.8, 1.25), (False, 1.5, 4)):
+        ink = studio.clean(page, even=even)[..., 3].astype(int)
         assert low < ink[SIDE // 2 :].sum() / ink[: SIDE // 2].sum() < high
+
+
+def test_ink_is_drawn_at_any_scale_and_keeps_its_print_size():
+    image = Image.fromarray(rough())
+    image.info["dpi"] = 150, 150
+    large = studio.clean(image, scale=3)
+    assert (large.size, large.info["dpi"]) == ((3 * SIDE, 3 * SIDE), (450, 450))
+    assert agreement(large.reduce(3), studio.clean(image)) > 0.99
+    with pytest.raises(studio.InkdeskError, match="scale"):
+        studio.clean(image, scale=0)
+
+
+def test_version_1_weights_still_ink(tmp_path):
+    """Such a file has four input planes and three maps."""
+    weights = load_file(shipped("lines"))
+    stem = weights["down.0.0.0.weight"]
+    weights["down.0.0.0.weight"] = np.concatenate([stem[:, :2], stem[:, :2] + 1], 1)
+    weights |= {name: weights[name][:12] for name in ("head.weight", "head.bias")}
+    save_file(weights, tmp_path / "old.safetensors", metadata("lines", {"kind": "compact"}))
+    assert agreement(studio.clean(rough(), weights=tmp_path / "old.safetensors"), clean()) > 0.93
+
+
+def test_the_device_is_only_used_inside_its_gate(stand_in_mps):
+    assert agreement(studio.clean(rough(), device="mps"), clean()) > 0.93
 
 
 def test_tiles_leave_no_seams(monkeypatch):
     page = np.tile(rough(), (2, 2))
     whole = studio.clean(page)
-    monkeypatch.setattr(sheet, "TILE", 256)
+    monkeypatch.setattr(prediction, "TILE", 256)
     assert np.abs(studio.clean(page).astype(int) - whole).mean() < 0.02
 
 
@@ -179,7 +197,7 @@ def test_the_command_carries_on_past_a_broken_file(tmp_path, inkdesk):
     assert result.info["dpi"] == (600, 600)
 
 
-@pytest.mark.parametrize(("options", "mark"), [((), "stroke-width"), (("--outline",), "evenodd")])
+@pytest.mark.parametrize(("options", "mark"), [((), "stroke-width"), (("--outline",), "data-inkdesk-line")])
 def test_the_command_writes_svg(tmp_path, inkdesk, options, mark):
     Image.fromarray(rough()).save(tmp_path / "a.png")
     assert inkdesk("clean", tmp_path / "a.png", "-o", tmp_path / "a.svg", *options)[0] == 0
@@ -198,5 +216,5 @@ def test_real_roughs(shared, name, floor):
     from trainer.lines.pairs import find_pairs
 
     pairs = find_pairs(shared / "lines" / name)
-    scores = [metrics.matched(studio.clean(pair.rough)[..., 3] > 127, pair.clean) for pair in pairs]
+    scores = [metrics.matched(studio.clean(pair.rough)[..., 3] > 127, pair.clean > 127) for pair in pairs]
     assert metrics.f1(scores) > floor

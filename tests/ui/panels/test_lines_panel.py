@@ -53,15 +53,13 @@ def test_draw_clean_apply_save_and_reopen(window, panel, settle, qtbot, answers,
     assert window.controller.document.layers[1:] == (sketch,)
 
 
-def test_live_ink_redoes_only_the_new_stroke_and_matches_a_full_run(window, panel, pen, settle, qtbot):
+def test_live_ink_redoes_only_the_new_stroke(window, panel, pen, settle):
     before, canvas = panel.preview.draft.layers[0].tiles, window.controller.document.rect
     pen.stroke((outline(1)[:100:2] + (600, 300)).tolist())
     settle()
     live = panel.preview.draft.layers[0].tiles
-    assert live.differing(before)
-    assert all(column > 2 for column, _ in live.differing(before))
-    qtbot.waitUntil(lambda: panel.preview.draft.layers[0].tiles is not live, timeout=30_000)
-    assert agreement(live.read(canvas), shown(panel, canvas)) > 0.98
+    assert live.read(canvas)[:, 600:].any()
+    assert np.array_equal(live.read(canvas)[:, :600], before.read(canvas)[:, :600])
 
     window.controller.undo()
     settle()

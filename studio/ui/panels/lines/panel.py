@@ -49,7 +49,7 @@ class LinesPanel(Panel):
             self.scope,
             controls["strength"],
             row(controls["width"], controls["colour"]),
-            controls["follow_rough"],
+            controls["even"],
             self._corrections,
             self.compare,
             self.advanced_section(),

@@ -1,4 +1,4 @@
-"""How people draw a rough: the strokes over and around a clean drawing, before any pencil renders them."""
+"""The geometry of a synthetic rough: over-drawing, construction lines, hatching and dashes, in pixels."""
 
 from dataclasses import dataclass
 
@@ -7,27 +7,18 @@ from scipy.ndimage import gaussian_filter1d
 
 from studio.imaging.chains import ragged
 from trainer.chance import log_uniform
-from trainer.lines.drawings import Bundle, as_rows
+from trainer.lines.drawings import Polylines, as_rows
 
 
 @dataclass
-class Strokes(Bundle):
-    """Strokes with a point for each pixel of their length."""
+class Strokes(Polylines):
+    """Polylines with a point for each pixel of their length."""
 
     pressure: np.ndarray  # for each point, about 0..1
-    time: np.ndarray  # for each stroke, 0..1 over the whole sitting
-
-    def __add__(self, other: "Strokes") -> "Strokes":
-        return Strokes(
-            np.concatenate([self.points, other.points]),
-            np.concatenate([self.owner, other.owner + len(self.time)]),
-            np.concatenate([self.pressure, other.pressure]),
-            np.concatenate([self.time, other.time]),
-        )
 
 
 @dataclass(frozen=True)
-class Hand:
+class StrokeStyle:
     passes: float  # strokes over a point of a contour; 0 follows each line exactly, once
     spread: float  # how far a stroke strays, in pixels
     length: float  # of a stroke, in pixels
@@ -35,12 +26,14 @@ class Hand:
     refines: bool  # light, loose passes come first and a firm one last
 
     @classmethod
-    def random(cls, rng: np.random.Generator, spread: float) -> "Hand":
+    def random(cls, rng: np.random.Generator, spread: float) -> "StrokeStyle":
         passes = log_uniform(rng, 1.2, 5.5) if spread else 0
         return cls(passes, spread, log_uniform(rng, 22, 320), rng.uniform(0, 0.5), rng.random() < 0.3)
 
 
-def pressed(rng: np.random.Generator, strokes: Bundle, level: np.ndarray, unevenness: float) -> np.ndarray:
+def pressure_along(
+    rng: np.random.Generator, strokes: Polylines, level: np.ndarray, unevenness: float
+) -> np.ndarray:
     """Pressure for each point: its stroke's `level`, wavering, and fading towards the ends."""
     _, count = strokes.spans()
     stroke, place = ragged(count)
@@ -54,37 +47,33 @@ def pressed(rng: np.random.Generator, strokes: Bundle, level: np.ndarray, uneven
     return level[stroke] * (0.25 + 0.75 * ends) * np.exp(waver)
 
 
-def retraced(rng: np.random.Generator, strokes: Bundle, hand: Hand) -> Strokes:
-    """Given strokes, each nudged a little, with pressure and a time."""
+def jittered(rng: np.random.Generator, strokes: Polylines, style: StrokeStyle) -> Strokes:
+    """Given strokes, each nudged a little, with a pressure."""
     first, count = strokes.spans()
     owner, _ = ragged(count)
-    strokes = Bundle(strokes.points + rng.normal(0, 0.25 * hand.spread, (len(first), 2))[owner], owner)
-    level = np.exp(rng.normal(0, hand.unevenness * 1.3, len(first))).clip(0.3, 1.5)
-    time = _sweep(rng, strokes.points[first])
-    return Strokes(strokes.points, strokes.owner, pressed(rng, strokes, level, hand.unevenness), time)
+    strokes = Polylines(strokes.points + rng.normal(0, 0.25 * style.spread, (len(first), 2))[owner], owner)
+    level = np.exp(rng.normal(0, style.unevenness * 1.3, len(first))).clip(0.3, 1.5)
+    return Strokes(strokes.points, strokes.owner, pressure_along(rng, strokes, level, style.unevenness))
 
 
-def _sweep(rng: np.random.Generator, places: np.ndarray) -> np.ndarray:
-    """Times for someone who finishes one part of the page before the next."""
-    drift = places @ rng.normal(0, 1 / 500, 2) + rng.normal(0, rng.uniform(0, 0.3), len(places))
-    return (rng.random() + drift) % 1
-
-
-def _split_at_corners(lines: Bundle) -> Bundle:
+def _split_at_corners(lines: Polylines) -> Polylines:
     ahead, behind = np.roll(lines.points, -2, 0) - lines.points, lines.points - np.roll(lines.points, 2, 0)
     turn = np.abs(np.angle((ahead @ (1, 1j)) * np.conj(behind @ (1, 1j))))
     turn[np.roll(lines.owner, -3) != np.roll(lines.owner, 3)] = 0
     corner = (turn > 0.9) & (turn >= np.roll(turn, 1)) & (turn > np.roll(turn, -1))
-    return Bundle(lines.points, lines.owner + np.cumsum(corner))
+    return Polylines(lines.points, lines.owner + np.cumsum(corner))
 
 
-def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
-    """Several overlapping strokes for each line, which overshoot its ends and corners."""
-    if not hand.passes:
-        return retraced(rng, lines, hand)
+def overdraw(rng: np.random.Generator, lines: Polylines, style: StrokeStyle, room: np.ndarray) -> Strokes:
+    """Several overlapping strokes for each line, which overshoot its ends and corners.
+
+    `room`, 0..1 for each point, scales the spread: crowded detail is drawn more tightly.
+    """
+    if not style.passes:
+        return jittered(rng, lines, style)
     lines = _split_at_corners(lines)
     first, count = lines.spans()
-    passes = np.maximum(hand.passes * np.exp(rng.normal(0, 0.4, len(first))), 1).round().astype(int)
+    passes = np.maximum(style.passes * np.exp(rng.normal(0, 0.4, len(first))), 1).round().astype(int)
     passes[rng.random(len(first)) < rng.uniform(0, 0.35)] = (
         1  # details get one stroke, however rough the rest
     )
@@ -92,14 +81,14 @@ def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
 
     # Each pass covers its line in pieces; the passes after the first leave some out.
     line, rank = ragged(passes)
-    pieces = np.ceil(count[line] / hand.length * rng.uniform(0.6, 1.5, len(line))).astype(int)
+    pieces = np.ceil(count[line] / style.length * rng.uniform(0.6, 1.5, len(line))).astype(int)
     of_pass, piece = ragged(pieces)
     chosen = (rank[of_pass] == 0) | (rng.random(len(piece)) < 0.85)
     of_pass, piece = of_pass[chosen], piece[chosen]
     line, rank, pieces, n = line[of_pass], rank[of_pass], pieces[of_pass], len(piece)
     span = count[line] / pieces
     overlap = rng.uniform(-0.02, rng.uniform(0.1, 0.5), (2, n)) * span
-    overshoot = rng.normal(0.3, 1.3, (2, n)) * np.minimum(hand.spread + 0.4, count[line] / 12)
+    overshoot = rng.normal(0.3, 1.3, (2, n)) * np.minimum(style.spread + 0.4, count[line] / 12)
     start = np.maximum(piece * span - overlap[0], 0) - overshoot[0]
     stop = np.minimum((piece + 1) * span + overlap[1], count[line]) + overshoot[1]
     stroke, place = ragged(size := np.maximum(stop - start, 2).round().astype(int))
@@ -112,28 +101,26 @@ def overdraw(rng: np.random.Generator, lines: Bundle, hand: Hand) -> Strokes:
         along - on_line
     )[:, None]
 
-    spread = hand.spread * np.exp(rng.normal(0, 0.3, len(first))) * np.minimum(count / 40, 1) ** 0.7
-    level = np.exp(rng.normal(0, hand.unevenness, n)).clip(0.4, 1.5)
-    level *= np.exp(-np.abs(rng.normal(0, hand.unevenness * 1.3, len(first)))).clip(0.3)[line]
-    looseness, time = np.ones(n), _sweep(rng, lines.points[first])[line]
-    if hand.refines:
+    spread = style.spread * np.exp(rng.normal(0, 0.3, len(first))) * np.minimum(count / 40, 1) ** 0.7
+    level = np.exp(rng.normal(0, style.unevenness, n)).clip(0.4, 1.5)
+    level *= np.exp(-np.abs(rng.normal(0, style.unevenness * 1.3, len(first)))).clip(0.3)[line]
+    looseness = np.ones(n)
+    if style.refines:
         looseness = np.where(rank == 0, 0.2, 1.4)
         level *= np.where(rank == 0, 1, rng.uniform(0.25, 1))
-        time = np.where(rank == 0, rng.uniform(0.6, 1), rng.uniform(0, 0.6, len(first))[line])
-        time = np.where((passes[line] == 1) & (rng.random(len(first))[line] < 0.5), rng.random(), time)
     t = (2 * place / size[stroke] - 1)[:, None]
     a, b, c, d = (rng.normal(0, 1, (4, n, 2)) * (spread[line] * looseness)[:, None])[:, stroke]
-    reach = np.minimum(size / (14 * hand.spread), 1)[stroke, None]  # a short stroke cannot swing far
+    reach = np.minimum(size / (14 * style.spread), 1)[stroke, None]  # a short stroke cannot swing far
     stray = 0.8 * a + reach * t * (0.8 * b + t * (0.7 * c + 0.5 * t * t * d))
 
     # The eye takes the middle of a bundle for the line, so keep the middle on the line.
-    result = Bundle(lines.points[index] + beyond, stroke)
-    pressure = pressed(rng, result, level, hand.unevenness)
+    result = Polylines(lines.points[index] + beyond, stroke)
+    pressure = pressure_along(rng, result, level, style.unevenness)
     weight = pressure * np.where(looseness < 1, 8, 1)[stroke]
     sums = np.stack([np.bincount(index, weight * part, len(lines.owner)) for part in (*stray.T, 1)], 1)
     sums = gaussian_filter1d(sums, 7, axis=0)[index]
     stray -= 0.9 * sums[:, :2] / sums[:, 2:]
-    return Strokes(result.points + stray, stroke, pressure, time)
+    return Strokes(result.points + stray * room[index, None], stroke, pressure)
 
 
 def construction(rng: np.random.Generator, size: int) -> Strokes:
@@ -150,14 +137,13 @@ def construction(rng: np.random.Generator, size: int) -> Strokes:
         for _ in range(rng.integers(1, 4)):
             curve = centre + rng.normal(0, 2, 2) @ (1, 1j) + shape * turn * np.exp(1j * rng.normal(0, 0.03))
             curves.append(as_rows(curve))
-    strokes = Bundle.of(curves).evenly()
-    pressure = pressed(rng, strokes, rng.uniform(0.5, 1.1, len(curves)), 0.4)
-    return Strokes(strokes.points, strokes.owner, pressure, rng.uniform(0, 0.36, len(curves)))
+    strokes = Polylines.of(curves).resampled()
+    pressure = pressure_along(rng, strokes, rng.uniform(0.5, 1.1, len(curves)), 0.4)
+    return Strokes(strokes.points, strokes.owner, pressure)
 
 
-def hatching(rng: np.random.Generator, size: int, spacing: float) -> Strokes:
+def hatching(rng: np.random.Generator, size: int, spacing: float, patches: int) -> Strokes:
     """Patches of parallel strokes, some of them crossed."""
-    patches = rng.integers(2, 12)
     centre = rng.uniform(0, size, (patches, 2)) @ (1, 1j)
     centre[1::3] = centre[::3][: len(centre[1::3])]
     turn = np.exp(1j * (rng.uniform(0, 7) + rng.normal(0, rng.uniform(0, 1), patches)))
@@ -167,8 +153,15 @@ def hatching(rng: np.random.Generator, size: int, spacing: float) -> Strokes:
     middle = 1j * across + across * rng.normal(0, 0.5, patches)[patch] + rng.normal(0, 2.5, len(patch))
     half = length[patch] / 2 * np.exp(rng.normal(0, 0.2, len(patch)) + 1j * rng.normal(0, 0.05, len(patch)))
     ends = (centre[patch] + turn[patch] * (middle + np.array([[-1], [1]]) * half)).T.ravel()
-    strokes = Bundle(as_rows(ends), np.arange(len(ends)) // 2).evenly()
+    strokes = Polylines(as_rows(ends), np.arange(len(ends)) // 2).resampled()
     level = rng.uniform(0.5, 1.1, patches)[patch] * rng.uniform(0.7, 1.2, len(patch))
-    return Strokes(
-        strokes.points, strokes.owner, pressed(rng, strokes, level, 0.35), rng.random(patches)[patch]
-    )
+    return Strokes(strokes.points, strokes.owner, pressure_along(rng, strokes, level, 0.35))
+
+
+def dashed(rng: np.random.Generator, lines: Polylines, width: float) -> Polylines:
+    """The lines, with some of them broken into dashes or dots that a pen of `width` keeps apart."""
+    _, count = lines.spans()
+    line, place = ragged(count)
+    dash = 2 if rng.random() < 0.35 else rng.uniform(2, 14)
+    period = dash + width + rng.uniform(2, 4 + 2 * width)
+    return lines.only((place % period < dash) | (rng.random(len(count)) < 0.5)[line])

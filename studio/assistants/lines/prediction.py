@@ -1,0 +1,115 @@
+"""Running the network over a whole picture, and reading its maps as what the tracer needs."""
+
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+import torch
+from torch import nn
+
+from studio.assistants.lines.network import BOOST, COLOUR, DARKNESS, REACH, STRIDE, run_network
+from studio.assistants.lines.tracer import InkMaps
+from studio.imaging.masks import depth_of, disc
+from studio.imaging.regions import aligned, bounding_region
+from studio.runtime.progress import Progress
+from studio.runtime.tiling import Tile, run_tiled
+
+# Lengths are in working pixels; darkness, coverage and probability are out of 255.
+TILE = 1024
+MARGIN = 32  # of bare paper that the network sees around the marks
+BLANK = 12  # darkness that is never a line
+UNSURE, SURE, RIDGE_BLUR = (
+    100,
+    205,
+    1.2,
+)  # a ridge as low as the first is smoothed, and as high as the second not
+FAINTEST_RIDGE = 12
+VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
+SUPPORT = 70  # darkness of the rough over which a line may cross a gap
+INKED, SOLID_MEAN = 110, 160  # coverage: of each pixel of a solid, and its mean
+SOLID_WIDTHS, NARROWEST_SOLID, WIDEST_USUAL = 2.0, 7, 5  # a solid is this many usual lines across
+BLACK = 135  # darkness, before levelling, of a rough that is really black
+WIDEST_GREY = 5.5  # picture pixels of radius; a spot that is only grey is filled up to this
+KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
+
+
+class Maps(NamedTuple):
+    """The probabilities of a `Prediction`, each h x w uint8."""
+
+    centre: np.ndarray
+    coverage: np.ndarray  # of lines and solids
+    finished: np.ndarray
+    kept: np.ndarray
+
+
+def predict(network: nn.Module, planes: np.ndarray, progress: Progress | None = None) -> Maps:
+    """For h x w x 3 uint8 planes of any size."""
+    height, width = planes.shape[:2]
+    planes = np.pad(planes, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)))
+    result = np.zeros((len(Maps._fields), *planes.shape[:2]), np.uint8)
+    marked = bounding_region(planes[..., DARKNESS] > BLANK) or (slice(0, 1), slice(0, 1))
+    region = aligned(marked, STRIDE, planes.shape, MARGIN)
+    planes, maps = planes[region], result[:, *region]
+
+    def work(tile: Tile) -> None:
+        if planes[tile.core][..., DARKNESS].max() > BLANK:
+            found = run_network(network, planes[tile.outer][None])
+            logits = found.centre, torch.maximum(found.coverage, found.solid), found.finished, found.kept
+            for target, logit in zip(maps, logits, strict=True):
+                target[tile.core] = cv2.convertScaleAbs(logit.sigmoid()[0, 0].numpy(), alpha=255)[tile.inner]
+
+    fits = height * width < 2 * TILE**2
+    run_tiled(work, planes.shape, 4 * TILE if fits else TILE, REACH, progress)
+    return Maps(*np.ascontiguousarray(result[:, :height, :width]))
+
+
+def finished_share(maps: Maps, planes: np.ndarray) -> float:
+    """The share of a picture's darkness that the network takes for finished ink."""
+    darkness = planes[::2, ::2, DARKNESS].astype(np.float32)
+    return float((darkness * maps.finished[::2, ::2]).sum() / (255 * darkness.sum() + 1))
+
+
+def finished_coverage(maps: Maps, marks: np.ndarray, ground: float) -> np.ndarray:
+    """H x W uint8 of the ink among H x W x 2 `marks`, of any size, on paper of darkness `ground`."""
+    darkness = cv2.addWeighted(marks[..., DARKNESS], 1, marks[..., COLOUR], 0.5, -ground)
+    kept = cv2.convertScaleAbs(cv2.resize(maps.kept, darkness.shape[::-1]), alpha=KEPT_GAIN)
+    coverage = cv2.multiply(darkness, kept, scale=1 / 255)
+    return cv2.convertScaleAbs(coverage, alpha=255 / max(int(coverage.max()), 127))
+
+
+def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
+    """The ink that the network draws for a rough. `scale` is working pixels for each of the picture's."""
+    # Where the network is unsure of a line's place, its ridge is low, wide and lumpy: smooth it there.
+    peak = cv2.dilate(maps.centre, np.ones((5, 5), np.uint8))
+    sharp = cv2.LUT(peak, np.interp(range(256), (UNSURE, SURE), (0, 1)).astype(np.float32))
+    height = maps.centre.astype(np.float32)
+    height = cv2.blendLinear(height, cv2.GaussianBlur(height, (7, 7), RIDGE_BLUR), sharp, 1 - sharp)
+    around = cv2.GaussianBlur(height, (5, 5), 1.1)
+    ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around)
+    # A low but wide ridge holds as much probability as a sharp one.
+    probability = cv2.max(
+        cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=1.5)
+    )
+    support = (probability > FAINTEST_RIDGE) & (
+        ridges | (probability > 2 * SUPPORT) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
+    )
+    return InkMaps(maps.coverage, ridges, probability, support, _solids(maps.coverage, planes, scale))
+
+
+def _solids(coverage: np.ndarray, planes: np.ndarray, scale: float) -> np.ndarray:
+    """Where the ink is much thicker than its lines. Each spot gets one answer, so none is mottled."""
+    tone = cv2.GaussianBlur(coverage, (5, 5), 1)
+    inked = (tone > INKED).view(np.uint8)
+    edge = max(cv2.countNonZero(inked - cv2.erode(inked, disc(3))), 1)
+    usual = min(2 * cv2.countNonZero(inked) / edge, WIDEST_USUAL)
+    thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc(max(int(SOLID_WIDTHS * usual) | 1, NARROWEST_SOLID)))
+    if not thick.any():
+        return thick.view(bool)
+    count, spots = cv2.connectedComponents(thick)
+    at = np.nonzero(thick)
+    spot, areas = spots[at], np.bincount(spots[at], minlength=count)
+    likely = np.bincount(spot, tone[at], count) > SOLID_MEAN * areas
+    black = np.bincount(spot, planes[at][:, DARKNESS] - 1.0 * planes[at][:, BOOST], count) > BLACK * areas
+    wide = np.bincount(spot, depth_of(thick)[at] > WIDEST_GREY * scale, count) > 0
+    thick[at] = (likely & (black | ~wide))[spot]
+    return (cv2.dilate(thick, disc(5)) & inked).view(bool)

@@ -1,0 +1,104 @@
+"""A picture of a rough to ink: level it, choose its scale, run the network, and trace the prediction."""
+
+from typing import NamedTuple
+
+import numpy as np
+from torch import nn
+
+from studio.assistants.lines.network import BOOST, DARKNESS
+from studio.assistants.lines.page import Levels, Page
+from studio.assistants.lines.prediction import Maps, finished_coverage, finished_share, predict, redrawn_maps
+from studio.assistants.lines.scale import choose_scale
+from studio.assistants.lines.style import SEALING
+from studio.assistants.lines.tracer import trace_maps
+from studio.assistants.lines.tracing import resized, trace_coverage
+from studio.document.ink import Ink
+from studio.imaging.regions import whole
+from studio.imaging.sizes import plain_resize, scaled_size
+from studio.runtime.progress import Progress
+from studio.runtime.tiling import Region
+
+SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
+SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
+THRESHOLDS = 0.2, 0.56  # the least mean probability of a stroke, at strength 0 and 1
+FINISHED_SHARES = 0.2, 0.33, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
+FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
+KEEP_GAIN = 4  # on the darkness of what the user asked to keep
+
+
+class Calibration(NamedTuple):
+    """What is decided once for a whole picture, so that any part of it can be inked alike."""
+
+    page: Page
+    scale: float  # working pixels for each of the picture's
+    levels: Levels
+    strength: float
+    is_finished: bool = False
+
+
+def calibrate(network: nn.Module, rgb: np.ndarray, strength: float = 0.5) -> tuple[Calibration, np.ndarray]:
+    """For an H x W x 3 rough: its calibration, and the network's h x w x 3 uint8 planes."""
+    page = Page.of(rgb)
+    scale = choose_scale(network, rgb, page) * 2 ** (SCALE_OCTAVES * (0.5 - strength))
+    scale = 2 ** (round(np.log2(scale) * SCALE_STEPS) / SCALE_STEPS)
+    marks = _marks(page, rgb, whole(rgb.shape), scale)
+    levels = Levels.of(marks[..., DARKNESS])
+    return Calibration(page, scale, levels, strength), levels.planes(marks)
+
+
+def _marks(page: Page, rgb: np.ndarray, region: Region, scale: float) -> np.ndarray:
+    return page.marks(plain_resize(rgb, scaled_size(rgb.shape, scale)), region)
+
+
+def _with_kept(planes: np.ndarray, keep: np.ndarray | None) -> np.ndarray:
+    if keep is not None:
+        kept = plain_resize(keep, planes.shape[1::-1]) > 127
+        darker = (planes[kept, DARKNESS].astype(int) * KEEP_GAIN).clip(0, 255)
+        added = darker - planes[kept, DARKNESS] + planes[kept, BOOST]
+        planes[kept] = np.column_stack([darker, 0 * darker, added])
+    return planes
+
+
+def trace_rough(
+    network: nn.Module,
+    rgb: np.ndarray,
+    strength: float = 0.5,
+    keep: np.ndarray | None = None,
+    progress: Progress | None = None,
+) -> tuple[Ink, Calibration]:
+    """Black ink, in the picture's pixels, for an H x W x 3 rough.
+
+    `keep`, H x W uint8, is 255 where even faint lines are wanted.
+    """
+    calibration, planes = calibrate(network, rgb, strength)
+    maps = predict(network, _with_kept(planes, keep), progress)
+    is_finished = finished_share(maps, planes) > np.interp(strength, (0, 0.5, 1), FINISHED_SHARES)
+    calibration = calibration._replace(is_finished=bool(is_finished))
+    return _traced(calibration, rgb, whole(rgb.shape), planes, maps, progress), calibration
+
+
+def trace_part(
+    network: nn.Module, calibration: Calibration, rgb: np.ndarray, region: Region, keep: np.ndarray | None
+) -> Ink:
+    """As `trace_rough`, for `rgb` that is only `region` of a picture. The ink is in the picture's pixels."""
+    planes = calibration.levels.planes(_marks(calibration.page, rgb, region, calibration.scale))
+    ink = _traced(calibration, rgb, region, planes, predict(network, _with_kept(planes, keep)), None)
+    return ink.moved(region[1].start, region[0].start)
+
+
+def _traced(
+    calibration: Calibration,
+    rgb: np.ndarray,
+    region: Region,
+    planes: np.ndarray,
+    maps: Maps,
+    progress: Progress | None,
+) -> Ink:
+    if calibration.is_finished:
+        # The artist's own pixels are traced; the network only says which of them are ink.
+        marks = _marks(calibration.page, rgb, region, min(FINISHED_DETAIL * calibration.scale, 1))
+        ink = trace_coverage(finished_coverage(maps, marks, calibration.levels.ground), progress)
+        return resized(ink, marks.shape, rgb.shape)
+    scale, threshold = calibration.scale, float(np.interp(calibration.strength, (0, 1), THRESHOLDS))
+    ink = trace_maps(redrawn_maps(maps, planes, scale), threshold, progress, SEALING * scale)
+    return resized(ink, planes.shape, rgb.shape)

@@ -1,0 +1,71 @@
+"""Fitting lines to the ink: each inked pixel belongs to the nearest point, and gives it weight and place."""
+
+import cv2
+import numpy as np
+
+from studio.assistants.lines.tracer.skeleton import values_at
+from studio.assistants.lines.tracer.smoothing import running_mean, spline
+from studio.imaging.chains import Chains
+
+FAINTEST = 10  # coverage, of 255, that is only haze
+FRINGE = 2.5  # px beyond a line's solid core in which ink still belongs to it
+PLACE_ROUNDS = 2  # of `running_mean`
+WIDTH_SCALE, WIDTH_BASE = 0.4, 3.0
+JUNCTION_WEIGHT = 0.1  # where lines overlap, the ink says little about each
+
+
+def measure_lines(
+    lines: Chains, coverage: np.ndarray, depth: np.ndarray, in_junction: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each point, the middle of the ink across the line, and the width of a black line with that ink.
+
+    Points are a pixel apart. `coverage` is H x W uint8, `depth` the distance to the edge of its solid core,
+    and `in_junction` a bool for each point.
+    """
+    width, count = coverage.shape[1], len(lines.points)
+    cells = np.ravel_multi_index(
+        [np.rint(part).astype(np.intp) for part in (lines.points.imag, lines.points.real)],
+        coverage.shape,
+        "clip",
+    )
+    seeds, owners = np.unique(cells, return_index=True)
+    away = np.ones(coverage.shape, np.uint8)
+    away.flat[seeds] = 0
+    distance, nearest = cv2.distanceTransformWithLabels(away, cv2.DIST_L2, 5, labelType=cv2.DIST_LABEL_PIXEL)
+    pixels = np.flatnonzero(coverage > FAINTEST)
+    point = owners[nearest.take(pixels) - 1]  # labels count the seeds in row order
+    mass = (
+        coverage.take(pixels) / 255 * (distance.take(pixels) < values_at(depth, lines.points)[point] + FRINGE)
+    )
+
+    heading = lines.heading(2)
+    offset = (pixels % width + 1j * (pixels // width) - lines.points[point]) * heading[point].conj()
+    total = np.bincount(lines.owner[point], mass, len(lines.sizes))
+    # Seeds are whole pixels, so share each pixel between the two points that it really lies across from.
+    steps = np.floor(offset.real).astype(int)
+    later = offset.real - steps
+    held, moment = np.zeros((2, count))
+    for step, part in ((steps, mass * (1 - later)), (steps + 1, mass * later)):
+        target = lines.beside(point, step)
+        part *= (target - point == step) | lines.closed[
+            lines.owner[point]
+        ]  # beyond an end lies the round cap
+        held += np.bincount(target, part, count)
+        moment += np.bincount(target, part * offset.imag, count)
+    shift = running_mean(lines, moment, PLACE_ROUNDS) / running_mean(lines, held, PLACE_ROUNDS).clip(0.2)
+    held /= (
+        running_mean(lines, np.abs(lines.points[lines.ahead(1)] - lines.points[lines.ahead(-1)]), 2).clip(1)
+        / 2
+    )
+    weight = np.where(in_junction, JUNCTION_WEIGHT, 1)
+    widths = spline(
+        lines, held, weight, (WIDTH_SCALE * (running_mean(lines, held, 2) + WIDTH_BASE)) ** 4
+    ).clip(0.1)
+
+    # A dot or a dash is mostly caps: solve area = width * length + pi / 4 * width^2.
+    length = np.abs(lines.points[lines.last] - lines.points[lines.first])
+    by_area = ((length**2 + np.pi * total) ** 0.5 - length) * (2 / np.pi)
+    is_dot = (lines.sizes < by_area + 4) & (np.add.reduceat(in_junction, lines.first) == 0)
+    return lines.points + 1j * heading * shift * ~in_junction, np.where(
+        is_dot[lines.owner], by_area[lines.owner], widths
+    )

@@ -1,0 +1,142 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import ndimage
+
+from studio.assistants.lines.live_ink import LiveInk
+from studio.assistants.lines.style import LineStyle
+from studio.document import Brush, Document, PaintLayer, Stroke, Tiles
+from studio.document.brush import paint_stroke
+from studio.document.ink import coverage
+from studio.document.order import with_stroke
+from studio.files.drawings import open_drawing
+from studio.runtime.progress import Progress
+from tests.assistants.lines.sketches import SIDE, agreement, clean, passes, rough
+
+BLANK = Document(SIDE, SIDE, (PaintLayer("Rough", Tiles()),))
+STYLE, BLACK = LineStyle(), (0, 0, 0)
+
+
+def draw(document, points, pressure=0.7, pause=0.5, **brush):
+    layer = document.layers[0]
+    time = (layer.strokes[-1].end if layer.strokes else 0) + pause
+    stroke = Stroke(Brush(**brush), np.hstack([points, np.tile([pressure, 0, 0, time], (len(points), 1))]))
+    tiles = paint_stroke(layer.tiles, stroke, document.rect)
+    return replace(document, layers=(with_stroke(layer, stroke, tiles, None),))
+
+
+def arc(y, left=40, right=340):
+    x = np.linspace(left, right, 40)
+    return np.stack([x, y + 30 * np.sin((x - 40) / 95)], 1)
+
+
+def live(document, style=STYLE):
+    return LiveInk(document, 0.5, None, style, BLACK, Progress())
+
+
+def height_at(line, x):
+    return line.samples[np.abs(line.samples[:, 0] - x).argmin(), 1] - 30 * np.sin((x - 40) / 95)
+
+
+def test_a_lone_stroke_is_inked_as_drawn():
+    [line] = live(draw(BLANK, arc(100), 1.0, size=4)).ink.items
+    assert line.samples[[0, -1], :2] == pytest.approx(arc(100)[[0, -1]], abs=0.01)
+    assert height_at(line, 200) == pytest.approx(100, abs=0.1)
+    assert line.samples[:, 2] == pytest.approx(4)
+
+
+@settings(max_examples=6)
+@given(st.integers(0, 1000))
+def test_passes_in_any_order_become_one_sealed_line_as_they_are_drawn(seed):
+    document, following, strokes = BLANK, live(BLANK), passes(seed)
+    for index in np.random.default_rng(seed).permutation(len(strokes)):
+        following.follow(document := draw(document, strokes[index], size=3), STYLE, BLACK)
+    ink = coverage(following.ink, document.rect)
+    assert following.is_exact
+    assert np.array_equal(ink, coverage(live(document).ink, document.rect))
+    assert agreement(255 - ink, clean(seed)) > 0.95
+    regions, _ = ndimage.label(ink < 128)
+    assert regions[SIDE // 2, SIDE // 2] != regions[0, 0]
+
+
+def test_a_firm_redraw_replaces_the_line_under_it():
+    loose = draw(draw(BLANK, arc(100), 0.5), arc(102), 0.5)
+    [line] = live(draw(loose, arc(106), 0.9, pause=3)).ink.items
+    assert height_at(line, 200) == pytest.approx(106, abs=0.3)
+
+
+def test_a_stroke_that_goes_to_and_fro_is_one_line():
+    [line] = live(draw(BLANK, np.vstack([arc(100), arc(102)[::-1], arc(104)]))).ink.items
+    assert height_at(line, 200) == pytest.approx(102, abs=0.7)
+
+
+def test_double_lines_and_hatching_stay_apart_and_guides_go():
+    document = draw(BLANK, arc(40), 0.3, color=(90, 170, 230))
+    for y in (100, 113):
+        document = draw(document, arc(y))
+    for step in range(0, 60, 12):
+        document = draw(document, np.linspace((100 + step, 200), (100 + step, 270), 9))
+        document = draw(document, np.linspace((90, 210 + step), (160, 210 + step), 9))
+    assert len(live(document).ink) == 12
+
+
+def test_a_light_hand_is_still_inked():
+    assert len(live(draw(draw(BLANK, arc(100), 0.15), arc(200), 0.18)).ink) == 2
+
+
+@pytest.mark.parametrize("style", [STYLE, LineStyle(even=True, boldness=2)])
+def test_a_new_stroke_and_its_undo_leave_other_lines_alone(style):
+    before = draw(draw(draw(draw(BLANK, arc(40)), arc(42)), arc(120)), arc(200))
+    following = live(before, style)
+    lines = set(following.ink.items)
+    following.follow(draw(before, arc(300), 1.0, size=9), style, BLACK)
+    assert lines < set(following.ink.items)
+    following.follow(before, style, BLACK)
+    assert lines == set(following.ink.items)
+
+
+def test_an_eraser_cuts_the_ink():
+    document = draw(BLANK, arc(100))
+    following = live(document)
+    following.follow(
+        draw(document, np.array([(200.0, 50), (200, 200)]), kind="eraser", size=40), STYLE, BLACK
+    )
+    assert len(following.ink) == 2
+    assert not coverage(following.ink, document.rect)[:, 188:212].any()
+
+
+@pytest.mark.parametrize("even", [False, True])
+def test_the_ink_grows_with_a_scaled_layer(even):
+    small, style = draw(BLANK, arc(100) / 3, size=3), LineStyle(even=even)
+    following = live(small, style)
+    width = following.ink.items[0].samples[:, 2].mean()
+    following.follow(replace(small, layers=(small.layers[0].warped(3 * np.eye(2, 3)),)), style, BLACK)
+    assert following.ink.items[0].samples[:, 2].mean() == pytest.approx(3 * width, rel=0.05)
+
+
+def test_a_stroke_on_a_scan_is_spliced_into_its_ink():
+    scan = Document(
+        SIDE, SIDE, (PaintLayer.from_array("Scan", np.dstack([rough()] * 3 + [0 * rough() + 255])),)
+    )
+    following, document = live(scan), draw(scan, np.linspace((200, 190), (370, 200), 20), size=3)
+    following.follow(document, STYLE, BLACK)
+    spliced, whole = (255 - coverage(each.ink, scan.rect) for each in (following, live(document)))
+    assert not following.is_exact
+    assert agreement(spliced, whole) > 0.98
+    assert spliced[190:200, 280].min() < 100
+
+
+def test_the_teapot(shared):
+    document = open_drawing(shared.parent / "cases" / "clean-teapot.ora").document
+    ink = coverage(live(document).ink, document.rect) > 127
+
+    def crossings(pixels):
+        return ndimage.label(pixels)[1]
+
+    assert crossings(ink[630:690, 1000]) == 2  # the arcs
+    assert ndimage.label(~ink[895:985, 785:915])[1] == 7 * 4 + 1  # the crosshatch
+    assert crossings(ink[850, 1500:1600]) == 1  # the handle's passes
+    assert not ink[700:720, 980:1020].any()  # a guide
