@@ -2,12 +2,13 @@
 
 import io
 import re
+import signal
 import sys
 
 import pytest
 from PIL import Image
 
-from studio.cli import main
+from studio.__main__ import main
 
 
 @pytest.fixture
@@ -33,8 +34,9 @@ def test_a_skipped_subfolder_is_named(inkdesk, photo):
     assert status == 0 and "Skipped in art (subfolders): older" in said
 
 
-def test_a_dash_is_standard_output(photo, monkeypatch, capsysbinary, tmp_path):
-    monkeypatch.setattr(sys, "argv", ["inkdesk", "cartoon", str(photo), "-o", "-"])
+def test_a_dash_is_standard_input_or_output(photo, monkeypatch, capsysbinary, tmp_path):
+    monkeypatch.setattr(sys, "argv", ["inkdesk", "cartoon", "-", "-o", "-"])
+    monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(photo.read_bytes())))
     with pytest.raises(SystemExit) as stop:
         main()
     assert not stop.value.code and not (tmp_path / "-").exists()
@@ -44,6 +46,12 @@ def test_a_dash_is_standard_output(photo, monkeypatch, capsysbinary, tmp_path):
 def test_standard_output_takes_one_picture(inkdesk, photo):
     status, _, said = inkdesk("cartoon", photo, "trimap.png", "-o", "-")
     assert status == 1 and "one picture" in said
+
+
+def test_ctrl_c_while_the_command_loads_is_quiet(monkeypatch):
+    monkeypatch.setattr("studio.cli.new_app", lambda _: signal.default_int_handler(signal.SIGINT, None))
+    with pytest.raises(SystemExit, match="130"):
+        main()
 
 
 def test_version(inkdesk):

@@ -93,7 +93,9 @@ class Batch:
             return None
         self._written_stems.add(target.stem.casefold())
         if self.to_folder and target.stem != source.stem:
-            self.notes.append(f"{source.stem}{self.suffix} is taken, so {source.name} is saved as {target}")
+            self.notes.append(
+                f"{source.stem}{self.suffix} is taken, so the result for {source.name} is {target}"
+            )
         return target
 
     def _write(self, source: Path, convert: Convert) -> Path:

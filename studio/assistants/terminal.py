@@ -1,5 +1,6 @@
 """The arguments and the terminal output that the commands share."""
 
+import atexit
 import signal
 import sys
 import threading
@@ -7,6 +8,7 @@ import time
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -18,7 +20,9 @@ from studio.runtime.progress import Progress
 if TYPE_CHECKING:  # it loads Pillow, which --help does not need
     from studio.assistants.batch import Batch, Convert
 
-Inputs = Annotated[list[Path], typer.Argument(metavar="IN...", help="Pictures, or folders of pictures.")]
+Inputs = Annotated[
+    list[Path], typer.Argument(metavar="IN...", help="Pictures, folders of pictures, or - for stdin.")
+]
 # A string, because Path would drop the trailing slash that marks a folder.
 Output = Annotated[
     str, typer.Option("--output", "-o", metavar="OUT", help="A file, a folder ending in /, or - for stdout.")
@@ -106,6 +110,11 @@ def plan(
 
     if not output:
         raise InkdeskError("-o is empty: name a file or a folder")
+    if list(inputs) == [Path("-")]:
+        folder = TemporaryDirectory()
+        atexit.register(folder.cleanup)
+        inputs = [Path(folder.name, "stdin")]  # a picture's content says its format
+        inputs[0].write_bytes(sys.stdin.buffer.read())
     batch = Batch(inputs, output, suffix, keep, overwrite)
     if output == "-":
         if len(batch.sources) > 1:

@@ -51,7 +51,7 @@ def test_a_file_that_appears_during_the_conversion_is_kept(tmp_path):
     batch = Batch([source], out)
     assert batch.convert_one(source, slow) == out / "cat-2.png"
     assert contents(out) == {"cat.png": "old", "cat-2.png": "from cat.jpg"}
-    assert batch.notes == [f"cat.png is taken, so cat.jpg is saved as {out / 'cat-2.png'}"]
+    assert batch.notes == [f"cat.png is taken, so the result for cat.jpg is {out / 'cat-2.png'}"]
 
 
 def test_a_folder_or_a_dangling_link_takes_a_name_too(tmp_path):

@@ -10,7 +10,8 @@ from studio.assistants.arrays import Picture, as_pixels, like
 from studio.assistants.cartoon import render
 from studio.assistants.cartoon.inference import run_generator
 from studio.assistants.cartoon.network import BaseGenerator, build_generator
-from studio.assistants.cartoon.settings import CartoonSettings, find_style
+from studio.assistants.cartoon.settings import LAYERED_OUTPUTS, CartoonSettings, find_style
+from studio.document import Document, PaintLayer
 from studio.files.pictures import open_image, save_image
 from studio.runtime.networks import load_network
 from studio.runtime.progress import Progress
@@ -49,4 +50,15 @@ def cartoonize(
 def cartoon_file(
     source: Path, target: Path, settings: CartoonSettings, weights: Path | None, device: str | None = None
 ) -> None:
-    save_image(cartoonize(open_image(source), weights=weights, device=device, **asdict(settings)), target)
+    """`cartoonize` from file to file. An OpenRaster or PSD target gets colour and ink as two layers."""
+    image = open_image(source)
+    if target.suffix.lower() not in LAYERED_OUTPUTS:
+        return save_image(cartoonize(image, weights=weights, device=device, **asdict(settings)), target)
+    from studio.files.drawings import save_drawing
+
+    pixels = as_pixels(image)
+    output = run_generator(network(weights=weights, device=device), pixels, settings.shape_size)
+    layers = map(
+        PaintLayer.from_array, ("Colour", "Ink"), render.layers(output, pixels, settings, Progress())
+    )
+    save_drawing(Document(*image.size, tuple(layers), *image.info.get("dpi", ())[:1]), target)

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from studio.assistants.terminal import Device, Inputs, Output, Overwrite, Weights, convert_all, plan
+from studio.errors import InkdeskError
 
 
 def cartoon(
@@ -21,10 +22,15 @@ def cartoon(
     device: Device = None,
 ) -> None:
     """Draw photos as cartoons."""
-    from studio.assistants.cartoon.settings import CartoonSettings, find_style
+    from studio.assistants.cartoon.settings import LAYERED_OUTPUTS, CartoonSettings, find_style
+    from studio.files.pictures import SAVE_SUFFIXES
 
     settings, weights = CartoonSettings(strength, shape_size, ink, sharpness), weights or find_style(style)
     batch = plan(inputs, output, overwrite)
+    if batch.suffix not in {*SAVE_SUFFIXES, *LAYERED_OUTPUTS}:
+        raise InkdeskError(
+            f"{output}: end the name in .png, .jpg, .webp or .tif, or in .ora or .psd for layers"
+        )
 
     from studio.assistants.cartoon.api import cartoon_file, network
 

@@ -7,6 +7,7 @@ from studio.errors import InkdeskError
 from studio.runtime.weights import finetuned, shipped
 
 STYLES = {name: shipped(f"cartoon-{name}") for name in ("comic", "painted")}
+LAYERED_OUTPUTS = ".ora", ".psd"
 RANGES = {"strength": (0, 1), "shape_size": (0.5, 3), "ink": (0, 2), "sharpness": (0, 1)}
 
 

@@ -6,6 +6,8 @@ from skimage import data
 
 import studio
 from studio.assistants.cartoon.settings import STYLES
+from studio.document import flatten
+from studio.files.drawings import open_drawing
 from studio.runtime.weights import finetuned_folder
 
 PHOTO = np.ascontiguousarray(data.astronaut()[:300, 60:400])
@@ -22,3 +24,14 @@ def test_the_command_knows_the_users_styles_and_carries_on_past_a_bad_file(inkde
     with Image.open(tmp_path / "out" / "good.png") as result:
         assert np.array_equal(result, studio.cartoonize(PHOTO, "painted"))
         assert round(result.info["dpi"][0]) == 300
+
+
+def test_a_layered_output_adds_up_to_the_flat_one_and_an_unknown_ending_is_refused_first(inkdesk, tmp_path):
+    Image.fromarray(PHOTO[::3, ::3]).save(photo := tmp_path / "photo.png", dpi=(150, 150))
+    for name in "flat.png", "layers.ora":
+        assert inkdesk("cartoon", photo, "-o", tmp_path / name)[0] == 0
+    document = open_drawing(tmp_path / "layers.ora").document
+    assert [layer.name for layer in document.layers] == ["Colour", "Ink"] and round(document.dpi) == 150
+    assert np.abs(flatten(document)[..., :3].astype(int) - Image.open(tmp_path / "flat.png")).max() <= 2
+    status, _, said = inkdesk("cartoon", photo, "-o", tmp_path / "x.gif")
+    assert status == 1 and said.startswith("error:")
