@@ -51,7 +51,7 @@ def command(
 
     from studio.runtime.device import pick_device
     from trainer import loop
-    from trainer.faults import BadData
+    from trainer.data_errors import DatasetError
     from trainer.task import Setup
 
     checkpoint()
@@ -67,7 +67,7 @@ def command(
     def build() -> "Task":
         try:
             built = resolve_name(str(ASSISTANTS[task.value].trainer))(setup)
-        except BadData as error:
+        except DatasetError as error:
             raise InkdeskError(error.explained(task.value, folder)) from error
         return built.to(processor, memory_format=torch.channels_last)
 

@@ -13,7 +13,7 @@ from torch import distributed
 from torch.nn.parallel import DistributedDataParallel
 
 from studio.assistants.terminal import say
-from studio.runtime.device import fast
+from studio.runtime.device import autocast_fast
 from trainer.batches import Batches
 from trainer.run_folder import RunFolder
 from trainer.run_identity import check_resumable, run_identity
@@ -108,7 +108,7 @@ class Run:
     def _step(self, model: torch.nn.Module, batch: Batch) -> dict[str, torch.Tensor]:
         seed = np.random.SeedSequence([self.plan.seed, self.rank, self.state.step]).generate_state(1)
         torch.manual_seed(int(seed[0]))
-        with fast(self.device):
+        with autocast_fast(self.device):
             losses = model(batch, self.fraction)
         torch.stack([value.float() for value in losses.values()]).sum().backward()
         for optimiser, rates in zip(self.optimisers, self.rates, strict=True):

@@ -10,7 +10,7 @@ import torch
 from torch import Tensor, nn
 
 from studio.errors import InkdeskError
-from trainer.faults import BadData
+from trainer.data_errors import DatasetError
 
 Batch = dict[str, Tensor]
 Recipe = TypeVar("Recipe")
@@ -79,7 +79,7 @@ class Task(nn.Module, ABC):
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         """Weighted loss terms, which the loop adds up. Runs under autocast, with torch seeded by the step.
 
-        A discriminator's term takes detached pictures; the generator's calls it through `frozen`.
+        A discriminator's term takes detached pictures; the generator's calls it through `call_frozen`.
         """
 
     @abstractmethod
@@ -91,7 +91,7 @@ class Task(nn.Module, ABC):
         """A uint8 picture of how the model does now, for the Train window. Runs in eval mode."""
 
 
-def frozen(module: nn.Module, *inputs: Tensor) -> Any:
+def call_frozen(module: nn.Module, *inputs: Tensor) -> Any:
     """Call a module so that gradients reach its inputs, and it is itself left as it was."""
     state = {name: value.detach() for name, value in module.named_parameters()}
     state |= {name: value.clone() for name, value in module.named_buffers()}
@@ -101,13 +101,13 @@ def frozen(module: nn.Module, *inputs: Tensor) -> Any:
 def hold_out(items: list[T], most: int = 24) -> tuple[list[T], list[T]]:
     """Split into training and held-out items, the same way on every run."""
     if len(items) < 2:
-        raise BadData(f"Training needs at least 2 examples, one of them to hold out; found {len(items)}")
+        raise DatasetError(f"Training needs at least 2 examples, one of them to hold out; found {len(items)}")
     order = np.random.default_rng(0).permutation(len(items))
     count = min(max(round(len(items) * HELD_OUT_FRACTION), 1), most)
     return [items[i] for i in sorted(order[count:])], [items[i] for i in sorted(order[:count])]
 
 
-def refuse(problems: list[str]) -> None:
+def raise_if_problems(problems: list[str]) -> None:
     """Stop before training if the data check found anything."""
     if problems:
-        raise BadData(files=problems)
+        raise DatasetError(files=problems)

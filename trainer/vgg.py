@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from studio.assistants.search.vgg import vgg16
 from studio.assistants.terminal import terminal_progress
-from studio.runtime.blocks import as_imagenet
+from studio.runtime.blocks import imagenet_normalise
 from studio.runtime.hub import HubModel
 
 VGG16 = HubModel("VGG16", "timm/vgg16.tv_in1k", 553, files=("model.safetensors",))
@@ -30,7 +30,7 @@ class Vgg16(nn.Module):
 
     def forward(self, rgb: Tensor) -> list[Tensor]:
         """Each stage's last activation, before its pooling. `rgb` is N x 3 x H x W in 0..1."""
-        values, stages = as_imagenet(rgb), []
+        values, stages = imagenet_normalise(rgb), []
         for layer in self.features:
             if isinstance(layer, nn.MaxPool2d):
                 stages.append(values)

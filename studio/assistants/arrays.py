@@ -9,7 +9,7 @@ from studio.errors import InkdeskError
 from studio.files.bands import to_array
 from studio.files.pictures import to_srgb8
 
-Picture = TypeVar("Picture", Image.Image, np.ndarray)
+ImageOrArray = TypeVar("ImageOrArray", Image.Image, np.ndarray)
 
 
 def as_pixels(picture: Image.Image | np.ndarray) -> np.ndarray:
@@ -45,7 +45,7 @@ def as_rgba(picture: Image.Image | np.ndarray) -> np.ndarray:
     return pixels if pixels.shape[2:] == (4,) else to_array(Image.fromarray(pixels), "RGBA")
 
 
-def like(original: Picture, pixels: np.ndarray) -> Picture:
+def as_same_type(original: ImageOrArray, pixels: np.ndarray) -> ImageOrArray:
     """uint8 `pixels` as the kind of picture that `original` is, with its print resolution."""
     if isinstance(original, np.ndarray):
         return pixels

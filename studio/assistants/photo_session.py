@@ -183,11 +183,11 @@ class PhotoSession(Session, Generic[Prepared]):
         return replace(layer, data={}, locked=False), data.values["rect"], "selection" in data.arrays
 
     def _read(self, request: Request) -> Picture:
-        from studio.imaging.sizes import plain_resize
+        from studio.imaging.sizes import resize_channels
 
         layer: Layer = request.layers[0]
         frame, data = self.frame(request), self.data(request)
         pixels = own_pixels(layer, frame)
         if "selection" in data.arrays:
-            pixels = masked(pixels, plain_resize(data.arrays["selection"], frame[2:]))
+            pixels = masked(pixels, resize_channels(data.arrays["selection"], frame[2:]))
         return Picture(layer.name, pixels, (frame.x, frame.y), request.document.dpi)

@@ -109,12 +109,12 @@ def reopened(document: Document, applied: Applied) -> Document:
         )
     selection = None
     if corrections and "selection" in applied.record.arrays:
-        from studio.imaging.sizes import plain_resize
+        from studio.imaging.sizes import resize_channels
 
         moved = next(iter(corrections.values())).matrix @ np.linalg.inv(_square(applied.record.values["at"]))
         data = aligned(replace(applied.record, matrix=moved))
         x, y, *size = data.values["rect"]
-        selection = Selection.of_mask(plain_resize(data.arrays["selection"], (*size,)), x, y)
+        selection = Selection.of_mask(resize_channels(data.arrays["selection"], (*size,)), x, y)
     return replace(document, selection=selection)
 
 

@@ -6,34 +6,34 @@ from typing import NamedTuple
 STOPPED = 130  # the exit status of a run that can be resumed
 
 
-class Lesson(NamedTuple):
+class TaskInfo(NamedTuple):
     data: str
     score: str
     lower_is_better: bool
     sample: str  # what the run's sample picture shows
 
 
-LESSONS = {
-    "lines": Lesson(
+TASK_INFO = {
+    "lines": TaskInfo(
         "Your roughs with their inks: name.rough.png beside name.clean.png, two folders with matching names, "
         "or layered files with a rough and an ink layer. Clean drawings alone will do too.",
         "Match with your inks",
         False,
         "A rough, the model's lines, and yours",
     ),
-    "search": Lesson(
+    "search": TaskInfo(
         "A folder for each subject, such as dog, that holds the folders sketches and photos.",
         "Right photos found",
         False,
         "Sketches, each beside the photos that it finds",
     ),
-    "matte": Lesson(
+    "matte": TaskInfo(
         "Your cut-outs on transparent backgrounds, or the folders image and alpha with matching names.",
         "Error at the edges",
         True,
         "Photos, their trimaps, the model's edges, and yours",
     ),
-    "cartoon": Lesson(
+    "cartoon": TaskInfo(
         "Artwork in one style, which becomes a new style in the Cartoon panel. "
         "A folder named photos inside it may hold the kind of photo that you will cartoonize.",
         "Distance from your art",

@@ -10,7 +10,7 @@ from studio.document.geometry import Rect
 from studio.document.model import Document
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels
-from studio.imaging.masks import depth_of, disc
+from studio.imaging.masks import disc, distance_inside
 
 _OVERLAP = 2  # pixels that the colour reaches in under a line, so that no pale rim is left
 _MAX_OVERLAP = 16  # and further, under solid ink on a layer above
@@ -32,7 +32,7 @@ def _mask(condition: np.ndarray) -> Pixels:
 
 def _gaps_closed(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
     """Trapped-ball fill (Zhang et al. 2009): the part of `free` around the seed, closed at gaps this wide."""
-    clearance = depth_of(free)
+    clearance = distance_inside(free)
     x, y = seed
     radius = gap / 2 + 1
     while clearance[y, x] <= radius:  # a click near a line starts from the open ground beside it
@@ -48,8 +48,8 @@ def _gaps_closed(free: Pixels, seed: tuple[int, int], gap: int) -> Pixels:
     others = centres & ~mine
     if not others.any():
         return free
-    to_others = depth_of(~others)
-    theirs = _mask((to_others <= radius + 1.5) & (to_others < depth_of(~mine)))
+    to_others = distance_inside(~others)
+    theirs = _mask((to_others <= radius + 1.5) & (to_others < distance_inside(~mine)))
     return _flood(free & ~theirs, (x, y))[0]
 
 
@@ -64,8 +64,8 @@ def _above_active(document: Document) -> Document:
 
 def _under_lines(reached: Pixels, lines: Pixels) -> Pixels:
     """The nearer half of each line, so that two fills meet under it and leave no crack."""
-    near = depth_of(~reached)
-    return lines & _mask((near <= depth_of(reached | lines)) & (near <= _MAX_OVERLAP))
+    near = distance_inside(~reached)
+    return lines & _mask((near <= distance_inside(reached | lines)) & (near <= _MAX_OVERLAP))
 
 
 def bucket_filled(

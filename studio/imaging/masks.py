@@ -4,8 +4,8 @@ import cv2
 import numpy as np
 
 
-def depth_of(mask: np.ndarray) -> np.ndarray:
-    """Each pixel's distance to the nearest one outside a bool or uint8 mask."""
+def distance_inside(mask: np.ndarray) -> np.ndarray:
+    """H x W float32 distance transform: from each pixel to the nearest outside a bool or uint8 mask."""
     return cv2.distanceTransform(np.ascontiguousarray(mask).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
 
 

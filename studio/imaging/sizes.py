@@ -20,14 +20,14 @@ def half_size(shape: tuple[int, ...]) -> Size:
     return (shape[1] + 1) // 2, (shape[0] + 1) // 2
 
 
-def plain_resize(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """Without aliasing. Each channel is taken alone, so it is not for RGBA."""
+def resize_channels(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """H x W or H x W x C at `size`, by area or cubic interpolation. Channels are independent: not for RGBA."""
     shrinking = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
 
 def resize_rgba(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """What is clear does not tint what is not. At its own size, the array itself."""
+    """H x W x 4 uint8 at `size`, with premultiplied alpha. At its own size, the array itself."""
     if pixels.shape[1::-1] == size:
         return pixels
     return np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=2))

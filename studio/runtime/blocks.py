@@ -33,7 +33,7 @@ class Residual(nn.Module):
         return self.body(features).add_(features).relu_()
 
 
-def as_imagenet(rgb: Tensor) -> Tensor:
+def imagenet_normalise(rgb: Tensor) -> Tensor:
     """N x 3 x H x W values in 0..1, as networks that learnt from ImageNet expect them."""
     mean, deviation = rgb.new_tensor([(0.485, 0.456, 0.406), (0.229, 0.224, 0.225)])[..., None, None]
     return (rgb - mean) / deviation

@@ -34,11 +34,11 @@ def fast_dtype(device: torch.device) -> torch.dtype:
     return torch.bfloat16 if native else torch.float32
 
 
-def fast(device: torch.device) -> torch.autocast:
+def autocast_fast(device: torch.device) -> torch.autocast:
     """A context in which float32 networks compute in `fast_dtype`."""
     return torch.autocast(device.type, torch.bfloat16, enabled=fast_dtype(device) == torch.bfloat16)
 
 
-def describe(device: torch.device) -> str:
+def device_name(device: torch.device) -> str:
     """For the status bar."""
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type.upper()

@@ -48,7 +48,7 @@ def for_inference(network: Network, device: torch.device) -> Network:
         return network.to(device, fast_dtype(device), memory_format=torch.channels_last)  # type: ignore[call-overload]
 
 
-def feed(network: nn.Module, pixels: torch.Tensor) -> torch.Tensor:
-    """N x C x H x W values on the network's device, in its precision and memory layout."""
+def as_network_input(network: nn.Module, pixels: torch.Tensor) -> torch.Tensor:
+    """N x C x H x W values on the network's device, in its precision and memory layout. Needs the gate."""
     like = next(network.parameters())
     return pixels.to(like.device, like.dtype, memory_format=torch.channels_last)

@@ -19,9 +19,9 @@ from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
 from studio.imaging.sizes import size_within
 from trainer.cartoon.targets import TARGETS
-from trainer.faults import BadData
+from trainer.data_errors import DatasetError
 from trainer.reading import read_all
-from trainer.task import refuse
+from trainer.task import raise_if_problems
 
 TILE = 320  # pixels
 MAX_UPSCALE, MIN_SCALE = 1.5, 0.56  # of a picture, and a tile's smallest fraction of the working scale
@@ -47,10 +47,10 @@ def read_data(folder: Path, photos: str, most: int) -> tuple[list[Image.Image], 
     apart = {path.resolve() for path in photo_files + pictures_under(folder / "photos")}
     art_files = [path for path in pictures_under(folder) if path.resolve() not in apart]
     if not art_files:
-        raise BadData("There is no art")
+        raise DatasetError("There is no art")
     problems: list[str] = []
     art, inputs = _read(art_files, most, problems), _read(photo_files, most, problems)
-    refuse(sorted(problems))
+    raise_if_problems(sorted(problems))
     return art, inputs or _fallback_photos(most, apart | {path.resolve() for path in art_files})
 
 

@@ -7,7 +7,7 @@ from torch.nn.utils.parametrizations import spectral_norm
 
 from studio.assistants.cartoon.network import ink_colour
 from studio.assistants.cartoon.representations import COLOUR_SHIFT, LUMA, SURFACE_EPS, SURFACE_RADIUS
-from trainer.task import frozen
+from trainer.task import call_frozen
 
 FLAT_WEIGHT, BORDER_WEIGHT, CRISPNESS_WEIGHT, INK_WEIGHT = 10, 10, 4, 1.5  # of the pretraining losses
 
@@ -27,7 +27,7 @@ class Discriminator(nn.Sequential):
         """The generator's least-squares loss, and this discriminator's own."""
         art, drawn = 2 * art - 1, 2 * drawn - 1
         real, fake = self(torch.cat([art, drawn.detach()])).float().split([len(art), len(drawn)])
-        generator_loss = (frozen(self, drawn).float() - 1).square().mean()
+        generator_loss = (call_frozen(self, drawn).float() - 1).square().mean()
         return generator_loss, ((real - 1).square().mean() + fake.square().mean()) / 2
 
 

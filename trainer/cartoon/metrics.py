@@ -9,7 +9,7 @@ from torch.nn import functional
 
 from studio.assistants.matte.models import DINO
 from studio.assistants.terminal import terminal_progress
-from studio.runtime.blocks import as_imagenet
+from studio.runtime.blocks import imagenet_normalise
 
 
 class Embedder:
@@ -27,7 +27,7 @@ class Embedder:
             pictures.to(self._model.device), (side, side), mode="bilinear", antialias=True
         )
 
-        return functional.normalize(self._model(as_imagenet(small)).pooler_output.float())
+        return functional.normalize(self._model(imagenet_normalise(small)).pooler_output.float())
 
     def whole(self, pictures: Iterable[np.ndarray]) -> Tensor:
         """The vectors of H x W x 3 uint8 pictures."""

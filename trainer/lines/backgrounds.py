@@ -6,7 +6,7 @@ Each function gives a square float32 plane of darkness, 0..1.
 import cv2
 import numpy as np
 
-from trainer.chance import log_uniform
+from trainer.distributions import log_uniform
 from trainer.lines.media import blur, noise, splat
 
 

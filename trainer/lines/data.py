@@ -9,7 +9,7 @@ from torch import nn
 from studio.assistants.batch import pictures_in
 from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
-from trainer.faults import BadData
+from trainer.data_errors import DatasetError
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure
 from trainer.lines.pairs import Croppable, Pair, find_pairs, read_rgb
@@ -51,7 +51,7 @@ class LinesData:
         pairs = find_pairs(folder)
         self.packs = [read_pack(path) for path in sorted(folder.glob(f"*{PACK_SUFFIX}"))]
         if not pairs and (evaluating or not self.packs):
-            raise BadData("There are no drawings")
+            raise DatasetError("There are no drawings")
         if evaluating:
             pairs, held_out = [], pairs
         elif (folder / "held-out").is_dir():

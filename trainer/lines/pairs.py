@@ -16,11 +16,11 @@ from studio.files import LAYERED_SUFFIXES
 from studio.files.drawings import open_drawing
 from studio.files.pictures import open_image
 from studio.imaging.line_art import on_paper
-from studio.imaging.sizes import plain_resize
-from trainer.chance import log_uniform
+from studio.imaging.sizes import resize_channels
+from trainer.distributions import log_uniform
 from trainer.lines.drawings import traced
 from trainer.lines.targets import Example, centre_ridges, to_bytes
-from trainer.task import refuse
+from trainer.task import raise_if_problems
 
 ROUGH_WORDS = ("rough", "sketch", "pencil", "draft", "input")
 CLEAN_WORDS = ("clean", "ink", "line", "final", "target")
@@ -63,7 +63,7 @@ def _checked(path: Path, rough: np.ndarray | None, clean: np.ndarray) -> Pair:
         (a, b), (c, d) = rough.shape[:2], clean.shape[:2]
         if abs(a * d / (b * c) - 1) > 0.01:
             raise InkdeskError(f"{path}: misaligned; it is {d} x {c} and its rough is {b} x {a}")
-        clean = plain_resize(clean, (b, a))
+        clean = resize_channels(clean, (b, a))
     coverage = coverage_of(clean)
     ink = coverage > 127
     if not 0 < ink.mean() < 0.6 or clean.min() > 200:
@@ -106,7 +106,7 @@ def find_pairs(folder: Path) -> list[Pair]:
                 pairs.append(_checked(clean, read_rgb(rough) if rough else None, read_rgb(clean)))
         except InkdeskError as error:
             problems.append(str(error))
-    refuse(problems)
+    raise_if_problems(problems)
     return pairs
 
 
@@ -115,7 +115,7 @@ class Croppable:
 
     def __init__(self, network: nn.Module, rough: np.ndarray, clean: np.ndarray) -> None:
         _, self.planes = calibrate(network, rough)
-        drawing = traced("", plain_resize(clean, self.planes.shape[1::-1]))
+        drawing = traced("", resize_channels(clean, self.planes.shape[1::-1]))
         self.lines = drawing.lines
         self.truth = np.dstack([drawing.filled(np.eye(2, 3), self.planes.shape[:2]), drawing.ink])
 

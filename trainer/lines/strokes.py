@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from studio.imaging.chains import ragged
-from trainer.chance import log_uniform
+from trainer.distributions import log_uniform
 from trainer.lines.drawings import Polylines, as_rows
 
 

@@ -13,7 +13,7 @@ from scipy.ndimage import gaussian_filter1d
 
 from studio.imaging.chains import ragged
 from studio.imaging.masks import disc
-from trainer.chance import log_uniform
+from trainer.distributions import log_uniform
 from trainer.lines import backgrounds, media
 from trainer.lines.clutter import Page
 from trainer.lines.drawings import Drawing, Polylines

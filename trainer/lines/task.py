@@ -18,7 +18,7 @@ from studio.runtime.networks import for_inference, read_network
 from studio.runtime.weights import read_config, shipped
 from trainer.lines import losses, metrics
 from trainer.lines.data import LinesData
-from trainer.task import Batch, Setup, Task, frozen
+from trainer.task import Batch, Setup, Task, call_frozen
 
 PREVIEW = 384  # px
 SOLID_WEIGHT, BREADTH_WEIGHT = 0.6, 0.3  # within the entropy term
@@ -160,7 +160,7 @@ class LinesTask(Task):
             terms["crf"] = recipe.crf * losses.crf(lines, centre)
         if self.discriminator:
             made = everything.centre.sigmoid()
-            scores = frozen(self.discriminator, made)
+            scores = call_frozen(self.discriminator, made)
             terms["adversarial"] = recipe.adversarial * losses.least_squares(scores, 1)
             real, fake = self.discriminator(centre), self.discriminator(made.detach())
             terms["discriminator"] = (losses.least_squares(real, 1) + losses.least_squares(fake, 0)) / 2

@@ -12,16 +12,16 @@ from torch.nn import functional as F
 
 from studio.assistants.matte.dim_network import DeepImageMatting
 from studio.assistants.matte.network import MatteNet, Network, build
-from studio.runtime.device import fast
+from studio.runtime.device import autocast_fast
 from studio.runtime.networks import read_network
 from studio.runtime.weights import read_config, shipped
-from trainer.faults import BadData
+from trainer.data_errors import DatasetError
 from trainer.matte import compose, losses, pretrained, tile_cache, trimaps
 from trainer.matte.evaluate import evaluate
 from trainer.matte.examples import find_backgrounds, find_examples, stock_backgrounds
 from trainer.matte.recipes import RECIPES, Recipe
 from trainer.reading import read_all
-from trainer.task import Batch, Setup, Task, hold_out, refuse
+from trainer.task import Batch, Setup, Task, hold_out, raise_if_problems
 
 SHARES = "shares.json"
 
@@ -37,14 +37,14 @@ class MatteTask(Task):
         self.recipe = recipe = setup.choose(RECIPES)
         self.examples, problems = find_examples(setup.folder)
         if not self.examples and not problems:
-            raise BadData("There are no cut-outs with transparency, nor image/ and alpha/")
+            raise DatasetError("There are no cut-outs with transparency, nor image/ and alpha/")
         paths = find_backgrounds(setup.folder)[: recipe.backgrounds]
         self.backgrounds = read_all(tile_cache.read_background, paths, problems) or [
             tile_cache.square(Image.fromarray(photo)) for photo in stock_backgrounds()
         ]
         if setup.mode == "evaluate":
             read_all(lambda example: example.read().shape, self.examples, problems)
-            refuse(problems)
+            raise_if_problems(problems)
         else:
             self._read_tiles(problems, recomposite=bool(paths))
 
@@ -70,7 +70,7 @@ class MatteTask(Task):
         most = int(np.clip(recipe.tiles // max(large, 1), 1, tile_cache.MOST_TILES))
         read = partial(tile_cache.read_tiles, side=recipe.tile, most=most, recomposite=recomposite)
         tiles = read_all(read, examples, problems)
-        refuse(problems)
+        raise_if_problems(problems)
         backgrounds = tile_cache.on_device(self.backgrounds, self.setup.device)
         weights = json.loads(shares.read_text(encoding="utf-8")) if shares.exists() else {}
         training, held_out = ([tile for each in part for tile in each] for part in hold_out(tiles, most=48))
@@ -139,7 +139,7 @@ class MatteTask(Task):
         return checks
 
     def _predict(self, inputs: Tensor, trimap: Tensor) -> Tensor:
-        with fast(self.setup.device):
+        with autocast_fast(self.setup.device):
             return torch.where(trimap == 0.5, self.network(inputs)[0].clamp(0, 1), trimap)
 
     def measure(self) -> dict[str, float]:

@@ -13,7 +13,7 @@ from torch import Tensor
 
 from studio.assistants.matte.foreground import estimate_foreground
 from studio.files.pictures import open_image
-from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
+from studio.imaging.sizes import resize_channels, resize_rgba, scaled_size
 from trainer.matte.examples import Example
 from trainer.task import Batch
 
@@ -48,7 +48,7 @@ def read_tiles(example: Example, side: int, most: int, recomposite: bool) -> lis
     for number, scale in enumerate(scales[:count]):
         scale *= min(LARGEST_SIDE / longest, 1)
         # A photo keeps the colour of what its matte leaves out.
-        scaled = (plain_resize if example.alpha else resize_rgba)(pixels, scaled_size(pixels.shape, scale))
+        scaled = (resize_channels if example.alpha else resize_rgba)(pixels, scaled_size(pixels.shape, scale))
         versions = [(scaled, bool(example.alpha), example.group)]
         if example.alpha and recomposite:
             versions.append(

@@ -15,8 +15,8 @@ from studio.assistants.search.sketch import Sketch
 from studio.assistants.search.tracing import limit_size, trace
 from studio.errors import InkdeskError
 from studio.files.pictures import on_white, open_image
-from trainer.faults import BadData
-from trainer.task import refuse
+from trainer.data_errors import DatasetError
+from trainer.task import raise_if_problems
 
 PHOTO_SIDE = 320
 
@@ -72,9 +72,9 @@ def read_folder(folder: Path) -> tuple[list[LabelledSketch], list[LabelledPhoto]
                 problems.append(f"{file}: the sketch is blank")
         except InkdeskError as error:
             problems.append(str(error))
-    refuse(problems)
+    raise_if_problems(problems)
     if not drawings or not photos:
-        raise BadData(f"There are no {'photos' if drawings else 'sketches'}")
+        raise DatasetError(f"There are no {'photos' if drawings else 'sketches'}")
     return drawings, photos
 
 
@@ -91,9 +91,11 @@ def require_pairs(drawings: list[LabelledSketch], photos: list[LabelledPhoto]) -
     """Matching is learnt and measured by subject, so each needs both kinds of picture."""
     drawn, photos_of = {each.subject for each in drawings}, {each.subject for each in photos} - {""}
     problems = [f"{subject}: has sketches but no photos" for subject in sorted(drawn - photos_of)]
-    refuse(problems + [f"{subject}: has photos but no sketches" for subject in sorted(photos_of - drawn)])
+    raise_if_problems(
+        problems + [f"{subject}: has photos but no sketches" for subject in sorted(photos_of - drawn)]
+    )
     if len(drawn) < 2:
-        raise BadData("Search needs at least 2 subjects to tell apart")
+        raise DatasetError("Search needs at least 2 subjects to tell apart")
 
 
 def split(items: list[Item], fraction: float, most: int) -> tuple[list[Item], list[Item]]:

@@ -18,7 +18,7 @@ from studio.assistants.search.encoders import (
 from studio.assistants.search.network import CompactEncoder
 from studio.runtime.networks import read_network
 from studio.runtime.weights import shipped
-from trainer.faults import BadData
+from trainer.data_errors import DatasetError
 from trainer.search import pretrained
 from trainer.search.data import read_folder, require_pairs, split
 from trainer.search.losses import as_rgb, pair_losses, scene_losses
@@ -77,7 +77,7 @@ class SearchTask(Task):
             drawings, self.queries = split(drawings, recipe.held_out, MAX_HELD_SKETCHES)
             photos, self.gallery = split(photos, recipe.held_out, MAX_HELD_PHOTOS)
         if not {each.subject for each in self.queries} & {each.subject for each in self.gallery}:
-            raise BadData(
+            raise DatasetError(
                 "No subject has enough to measure on: it takes 2 sketches and 2 photos to hold one out"
             )
         self.sampler = Sampler(drawings, photos, subjects, self.network.side)

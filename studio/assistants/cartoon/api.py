@@ -6,7 +6,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from studio.assistants.arrays import Picture, as_pixels, like
+from studio.assistants.arrays import ImageOrArray, as_pixels, as_same_type
 from studio.assistants.cartoon import render
 from studio.assistants.cartoon.inference import run_generator
 from studio.assistants.cartoon.network import BaseGenerator, build_generator
@@ -24,7 +24,7 @@ def network(
 
 
 def cartoonize(
-    image: Picture,
+    image: ImageOrArray,
     style: str = "comic",
     *,
     strength: float = 1.0,
@@ -34,7 +34,7 @@ def cartoonize(
     weights: str | Path | None = None,
     device: str | None = None,
     progress: Progress | None = None,
-) -> Picture:
+) -> ImageOrArray:
     """Draw a photo as a cartoon: RGB at the input's size, or RGBA with the input's alpha.
 
     `style` is comic, painted, or the name of a finetuned style; a `weights` file takes its place.
@@ -44,7 +44,7 @@ def cartoonize(
     settings, pixels = CartoonSettings(strength, shape_size, ink, sharpness), as_pixels(image)
     pixels = cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGB) if pixels.ndim == 2 else np.ascontiguousarray(pixels)
     output = run_generator(network(style, weights, device), pixels, shape_size)
-    return like(image, render.cartoon(output, pixels, settings, progress or Progress()))
+    return as_same_type(image, render.cartoon(output, pixels, settings, progress or Progress()))
 
 
 def cartoon_file(

@@ -11,7 +11,7 @@ from studio.assistants.cartoon.faces import Face, find_small_faces
 from studio.assistants.cartoon.flatten import flatten_regions
 from studio.assistants.cartoon.network import STRIDE, WORKING_AREA, BaseGenerator, make_grain
 from studio.assistants.cartoon.settings import RANGES
-from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
+from studio.imaging.sizes import resize_channels, resize_rgba, scaled_size
 from studio.runtime.gate import device_gate
 
 MAX_UPSCALE = 1.35  # beyond it, a small photo's lines would end up thinner than its pixels
@@ -138,7 +138,7 @@ def _grain(height: int, width: int) -> torch.Tensor:
 def _downscale(pixels: np.ndarray, size: tuple[int, int]) -> tuple[np.ndarray, np.ndarray]:
     """RGB and alpha at `size`. Clear pixels take the nearest visible colour, so they cannot tint the edge."""
     if pixels.shape[2] == 3 or pixels[..., 3].min() == 255:
-        photo = cv2.cvtColor(plain_resize(pixels, size), cv2.COLOR_RGBA2RGB)
+        photo = cv2.cvtColor(resize_channels(pixels, size), cv2.COLOR_RGBA2RGB)
         return photo, np.full(size[::-1], 255, np.uint8)
     small = resize_rgba(pixels, size)
     alpha = small[..., 3]

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from studio.runtime.blocks import ConvBlock, Residual
-from studio.runtime.networks import feed
+from studio.runtime.networks import as_network_input
 
 STRIDE = 16  # sides must be multiples of this
 WORKING_AREA = 640_000  # pixels: every picture is drawn at about this size, so all get the same look
@@ -117,7 +117,7 @@ class WhiteBoxGenerator(BaseGenerator):
         self.head = nn.Sequential(conv(32, 32), conv(32, 3, 7)[0])
 
     def forward(self, photos: Tensor, grain: Tensor) -> tuple[Tensor, Tensor]:
-        full = self.stem(feed(self, 2 * photos - 1))
+        full = self.stem(as_network_input(self, 2 * photos - 1))
         half = self.down1(full)
         features = self.down2(half)
         for block in self.blocks:

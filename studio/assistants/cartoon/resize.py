@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image
 
 from studio.assistants.cartoon.upscale import clamped_unsharp, upscale_colour, upscale_ink
-from studio.imaging.sizes import plain_resize
+from studio.imaging.sizes import resize_channels
 from studio.runtime.progress import Progress
 
 UPSCALER_ZOOM = 1.3  # from which plain interpolation shows jagged edges
@@ -25,8 +25,8 @@ def resize_flat_and_ink(
     if zoom > UPSCALER_ZOOM:
         return upscale_colour(flat, size, progress), upscale_ink(ink_logits, coverage, size, progress)
     if zoom > 1:
-        ink = cv2.LUT(plain_resize(ink_logits, size), coverage)
-        return _sharpen(plain_resize(flat, size), zoom), _sharpen(ink, zoom)
+        ink = cv2.LUT(resize_channels(ink_logits, size), coverage)
+        return _sharpen(resize_channels(flat, size), zoom), _sharpen(ink, zoom)
     # OpenCV's area filter would leave thin lines jagged.
     flat, ink = (
         np.array(Image.fromarray(each).resize(size, Image.Resampling.BICUBIC))

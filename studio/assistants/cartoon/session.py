@@ -52,7 +52,7 @@ class CartoonSession(PhotoSession[PreparedPhoto]):
 
     def draft(self, request: Request, last: Draft | None, progress: Progress) -> Draft:
         from studio.assistants.cartoon import render, representations
-        from studio.imaging.sizes import plain_resize
+        from studio.imaging.sizes import resize_channels
 
         (photo, (small, stage, _)), output = self.photo(request), self._generator_output(request)
         settings, view = _settings(request.parameters), request.parameters["view"]
@@ -60,7 +60,7 @@ class CartoonSession(PhotoSession[PreparedPhoto]):
             pixels = render.cartoon(output, small, settings, progress)
         else:  # as in training, the representations are taken at the working size
             shown = representations.BY_NAME[view](render.cartoon(output, output.photo, settings, progress))
-            pixels = np.dstack([plain_resize(shown, stage.rect[2:]), small[..., 3]])
+            pixels = np.dstack([resize_channels(shown, stage.rect[2:]), small[..., 3]])
         return Draft(request, (PaintLayer.from_array(view, pixels),), stage.layers, stage=stage, photo=photo)
 
     def render(self, request: Request, progress: Progress) -> Pixels:

@@ -7,7 +7,7 @@ import numpy as np
 from PIL import Image, ImageColor
 from torch import nn
 
-from studio.assistants.arrays import Picture, as_pixels, like
+from studio.assistants.arrays import ImageOrArray, as_pixels, as_same_type
 from studio.assistants.lines.network import build
 from studio.assistants.lines.rough import trace_rough
 from studio.assistants.lines.style import LineStyle, styled
@@ -86,7 +86,7 @@ def _scaled_size(shape: tuple[int, ...], scale: float) -> tuple[int, int]:
 
 
 def clean(
-    image: Picture,
+    image: ImageOrArray,
     strength: float = 0.5,
     *,
     width: float | None = None,
@@ -97,7 +97,7 @@ def clean(
     weights: str | Path | None = None,
     device: str | None = None,
     progress: Progress | None = None,
-) -> Picture:
+) -> ImageOrArray:
     """Ink a rough sketch: RGBA lines on a transparent ground, at the input's size times `scale`.
 
     `strength` runs from 0, faithful, to 1, bold. Lines swell and thin as the rough's do, unless `even`.
@@ -105,7 +105,7 @@ def clean(
     """
     pixels, colour, style = as_pixels(image), as_colour(colour), style_of(width, follow_rough, even)
     ink = ink_rough(pixels, strength, style, colour, weights=weights, device=device, progress=progress)
-    result = like(image, rendered(ink, pixels.shape, colour, scale))
+    result = as_same_type(image, rendered(ink, pixels.shape, colour, scale))
     if isinstance(result, Image.Image) and (dpi := result.info.get("dpi")):
         result.info["dpi"] = dpi[0] * scale, dpi[1] * scale
     return result

@@ -16,7 +16,7 @@ from torch.nn import functional
 
 from studio.runtime.blocks import ConvBlock, Residual
 from studio.runtime.gate import device_gate
-from studio.runtime.networks import feed
+from studio.runtime.networks import as_network_input
 
 PLANES = 3
 DARKNESS, COLOUR, BOOST = range(PLANES)
@@ -111,5 +111,5 @@ def build(kind: str = "compact", widths: Sequence[int] = (32, 64, 96, 128)) -> n
 def run_network(network: nn.Module, planes: np.ndarray) -> Prediction:
     """The prediction, on the CPU, for N x H x W x 3 uint8 planes."""
     with torch.inference_mode(), device_gate(network):
-        found = network(feed(network, torch.from_numpy(planes).permute(0, 3, 1, 2)) / 255)
+        found = network(as_network_input(network, torch.from_numpy(planes).permute(0, 3, 1, 2)) / 255)
         return Prediction(*(maps.cpu() for maps in found))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from studio.assistants.lines.lighting import bare_paper
-from studio.imaging.sizes import plain_resize
+from studio.imaging.sizes import resize_channels
 from studio.runtime.tiling import Region
 
 THUMBNAIL = 256
@@ -28,7 +28,7 @@ class Page:
     def of(cls, rgb: np.ndarray) -> "Page":
         step = max(max(rgb.shape) // THUMBNAIL, 1)  # OpenCV is much faster at whole factors
         height, width = (max(side // step, 1) for side in rgb.shape[:2])
-        small = plain_resize(rgb[: height * step, : width * step], (width, height))
+        small = resize_channels(rgb[: height * step, : width * step], (width, height))
         low, middle, high = np.percentile(small[::2, ::2, 1], (0.2, 50, 99.8))
         is_negative = bool(
             middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)

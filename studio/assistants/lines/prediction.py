@@ -9,7 +9,7 @@ from torch import nn
 
 from studio.assistants.lines.network import BOOST, COLOUR, DARKNESS, REACH, STRIDE, run_network
 from studio.assistants.lines.tracer import InkMaps
-from studio.imaging.masks import depth_of, disc
+from studio.imaging.masks import disc, distance_inside
 from studio.imaging.regions import aligned, bounding_region
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import Tile, run_tiled
@@ -110,6 +110,6 @@ def _solids(coverage: np.ndarray, planes: np.ndarray, scale: float) -> np.ndarra
     spot, areas = spots[at], np.bincount(spots[at], minlength=count)
     likely = np.bincount(spot, tone[at], count) > SOLID_MEAN * areas
     black = np.bincount(spot, planes[at][:, DARKNESS] - 1.0 * planes[at][:, BOOST], count) > BLACK * areas
-    wide = np.bincount(spot, depth_of(thick)[at] > WIDEST_GREY * scale, count) > 0
+    wide = np.bincount(spot, distance_inside(thick)[at] > WIDEST_GREY * scale, count) > 0
     thick[at] = (likely & (black | ~wide))[spot]
     return (cv2.dilate(thick, disc(5)) & inked).view(bool)

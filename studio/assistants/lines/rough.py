@@ -14,7 +14,7 @@ from studio.assistants.lines.tracer import trace_maps
 from studio.assistants.lines.tracing import resized, trace_coverage
 from studio.document.ink import Ink
 from studio.imaging.regions import whole
-from studio.imaging.sizes import plain_resize, scaled_size
+from studio.imaging.sizes import resize_channels, scaled_size
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import Region
 
@@ -47,12 +47,12 @@ def calibrate(network: nn.Module, rgb: np.ndarray, strength: float = 0.5) -> tup
 
 
 def _marks(page: Page, rgb: np.ndarray, region: Region, scale: float) -> np.ndarray:
-    return page.marks(plain_resize(rgb, scaled_size(rgb.shape, scale)), region)
+    return page.marks(resize_channels(rgb, scaled_size(rgb.shape, scale)), region)
 
 
 def _with_kept(planes: np.ndarray, keep: np.ndarray | None) -> np.ndarray:
     if keep is not None:
-        kept = plain_resize(keep, planes.shape[1::-1]) > 127
+        kept = resize_channels(keep, planes.shape[1::-1]) > 127
         darker = (planes[kept, DARKNESS].astype(int) * KEEP_GAIN).clip(0, 255)
         added = darker - planes[kept, DARKNESS] + planes[kept, BOOST]
         planes[kept] = np.column_stack([darker, 0 * darker, added])

@@ -7,7 +7,7 @@ from torch import nn
 from studio.assistants.lines.network import run_network
 from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
-from studio.imaging.sizes import plain_resize
+from studio.imaging.sizes import resize_channels
 
 FINEST, BROADEST = 2.6, 6.3  # the breadths of a rough line, in pixels, that the network inks best
 USUAL_SIDE = 1400  # a larger picture is reduced until its lines are at their finest
@@ -61,7 +61,7 @@ def _measure(
         planes, (places - side / 2).clip(0, rgb.shape[:2] - side).astype(int), strict=True
     ):
         region = slice(top, top + side[0]), slice(left, left + side[1])
-        crop[:height, :width] = page.marks(plain_resize(rgb[region], (width, height)), region)
+        crop[:height, :width] = page.marks(resize_channels(rgb[region], (width, height)), region)
     strip = planes.reshape(-1, PROBE, 2)
     found = run_network(network, Levels.of(strip[..., 0]).planes(strip).reshape(*planes.shape[:3], -1))
     centre, breadth = found.centre.sigmoid(), found.breadth

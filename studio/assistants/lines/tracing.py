@@ -13,7 +13,7 @@ from studio.document.ink.model import pack
 from studio.files.srgb import dpi_of, to_srgb8
 from studio.files.svg import svg_text
 from studio.imaging.line_art import FAINTEST_INK, darkness_of, on_paper
-from studio.imaging.sizes import plain_resize, scaled_size
+from studio.imaging.sizes import resize_channels, scaled_size
 from studio.runtime.progress import Progress
 
 FAINT = 56  # coverage, of 255, under which there is no line
@@ -73,7 +73,7 @@ def trace_coverage(coverage: np.ndarray, progress: Progress | None = None) -> In
     ):
         scale /= 2
     size = scaled_size(coverage.shape, scale)
-    return resized(_traced(plain_resize(coverage, size), progress), size[::-1], coverage.shape)
+    return resized(_traced(resize_channels(coverage, size), progress), size[::-1], coverage.shape)
 
 
 def resized(ink: Ink, shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Ink:

@@ -8,7 +8,7 @@ from studio.assistants.matte.network import STRIDE, Network
 from studio.assistants.matte.tensors import as_tensor
 from studio.assistants.matte.tiling import tiles_covering
 from studio.assistants.matte.trimap import UNKNOWN, banded, resized, unknown_depth
-from studio.imaging.sizes import half_size, plain_resize
+from studio.imaging.sizes import half_size, resize_channels
 from studio.runtime.gate import device_gate
 from studio.runtime.progress import Progress
 
@@ -30,7 +30,7 @@ def estimate_alpha(
         trimap.size > MOST_PIXELS or unknown_depth(trimap) > WIDEST_UNKNOWN
     ):
         half = half_size(trimap.shape)
-        coarse = estimate_alpha(network, plain_resize(picture, half), resized(trimap, half), progress)
+        coarse = estimate_alpha(network, resize_channels(picture, half), resized(trimap, half), progress)
         narrowed = banded(coarse >= 255 - PURE, coarse <= PURE, MARGIN)
         trimap = np.where(
             trimap == UNKNOWN, cv2.resize(narrowed, (width, height), interpolation=cv2.INTER_NEAREST), trimap

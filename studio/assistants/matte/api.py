@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from PIL import Image
 
-from studio.assistants.arrays import Picture, as_pixels, like
+from studio.assistants.arrays import ImageOrArray, as_pixels, as_same_type
 from studio.assistants.matte import trimap as trimaps
 from studio.assistants.matte.alpha import estimate_alpha
 from studio.assistants.matte.foreground import estimate_foreground
@@ -23,14 +23,14 @@ NO_SUBJECT = "There is no clear subject. Mark one with a trimap, or with a click
 
 
 def matte(
-    image: Picture,
+    image: ImageOrArray,
     trimap: Image.Image | np.ndarray | None = None,
     *,
     mask: bool = False,
     weights: Weights = None,
     device: str | None = None,
     progress: Progress | None = None,
-) -> Picture:
+) -> ImageOrArray:
     """The subject of `image` as straight-alpha RGBA, or with `mask` its alpha alone, as grey.
 
     `trimap` is white on the subject, black on the background, and grey where the matte is to be worked
@@ -52,7 +52,7 @@ def matte(
         if fault := trimaps.fault(labels):
             raise InkdeskError(fault)
     alpha = estimate_alpha(network, picture, trimaps.completed(labels), progress)
-    return like(image, times_own_alpha(pixels, alpha) if mask else cut_out(pixels, alpha, progress))
+    return as_same_type(image, times_own_alpha(pixels, alpha) if mask else cut_out(pixels, alpha, progress))
 
 
 def visible_rgb(pixels: np.ndarray) -> np.ndarray:

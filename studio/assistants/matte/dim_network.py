@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from studio.assistants.matte.deformable import DeformableConv
-from studio.runtime.blocks import ConvBlock, as_imagenet
+from studio.runtime.blocks import ConvBlock, imagenet_normalise
 
 STAGES = [(4, 64, 64), (64, 128, 128), (128, 256, 256, 256), (256, 512, 512, 512), (512, 512, 512, 512)]
 
@@ -26,7 +26,7 @@ class DeepImageMatting(nn.Module):
         self.head = nn.Conv2d(64, 1, 5, padding=2)
 
     def prepare(self, image: Tensor, trimap: Tensor) -> Tensor:
-        return torch.cat([as_imagenet(image), trimap], 1)
+        return torch.cat([imagenet_normalise(image), trimap], 1)
 
     def forward(self, inputs: Tensor) -> list[Tensor]:
         x, indices = inputs.to(self.head.weight.dtype), []

@@ -11,8 +11,8 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.assistants.matte.models import DINO
-from studio.runtime.blocks import as_imagenet
-from studio.runtime.device import fast
+from studio.runtime.blocks import imagenet_normalise
+from studio.runtime.device import autocast_fast
 
 PATCH, GRID = 14, 24  # pixels in a patch, and patches, along each side
 WIDTH, HEADS = 384, 6
@@ -31,9 +31,9 @@ def dino_features(image: Tensor) -> Tensor:
     def linear(x: Tensor, name: str) -> Tensor:
         return F.linear(x, *pair(name))
 
-    image = as_imagenet(F.interpolate(image, (PATCH * GRID,) * 2, mode="bilinear", antialias=True))
+    image = imagenet_normalise(F.interpolate(image, (PATCH * GRID,) * 2, mode="bilinear", antialias=True))
     taps = []
-    with fast(image.device):
+    with autocast_fast(image.device):
         patches = F.conv2d(image, *pair("embeddings.patch_embeddings.projection"), PATCH).flatten(2).mT
         x = torch.cat([weights["embeddings.cls_token"].expand(len(image), 1, -1), patches], 1)
         x += weights["embeddings.position_embeddings"]

@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from studio.assistants.matte.push_pull import push_pull_fill
 from studio.assistants.matte.tensors import as_tensor
 from studio.imaging.regions import bounding_region
-from studio.imaging.sizes import half_size, plain_resize
+from studio.imaging.sizes import half_size, resize_channels
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import tile_around, tiles
 
@@ -40,7 +40,7 @@ def estimate_foreground(
 def _unmix(picture: np.ndarray, alpha: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
     """Foreground colours (N x 3) at the given pixels: smooth guesses at half size, corrected at full size."""
     height, width = alpha.shape
-    colour, opacity = (as_tensor(plain_resize(each, half_size(alpha.shape))) for each in (picture, alpha))
+    colour, opacity = (as_tensor(resize_channels(each, half_size(alpha.shape))) for each in (picture, alpha))
     fg, bg = (
         push_pull_fill(colour, opacity**FIRST_POWER),
         push_pull_fill(colour, (1 - opacity) ** FIRST_POWER),

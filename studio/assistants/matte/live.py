@@ -14,7 +14,7 @@ from studio.assistants.matte.network import load_matting_network
 from studio.assistants.matte.picker import ObjectPicker
 from studio.assistants.matte.trimap import BACKGROUND, UNKNOWN
 from studio.document import Document, Rect, Tiles
-from studio.imaging.sizes import plain_resize, resize_rgba, scaled_size
+from studio.imaging.sizes import resize_channels, resize_rgba, scaled_size
 from studio.runtime.progress import Progress
 
 DRAFT_PIXELS = 160_000  # a larger change is first shown from a smaller matte
@@ -117,7 +117,7 @@ class LiveMatte:
         if bounds.width * bounds.height <= DRAFT_PIXELS:
             return estimate_alpha(network, picture, trimap)
         size = scaled_size(trimap.shape, (REDUCED_PIXELS / (bounds.width * bounds.height)) ** 0.5)
-        alpha = estimate_alpha(network, plain_resize(picture, size), trimaps.resized(trimap, size))
+        alpha = estimate_alpha(network, resize_channels(picture, size), trimaps.resized(trimap, size))
         return np.where(unknown, cv2.resize(alpha, (rect.width, rect.height)), trimap)
 
     def _frame(

@@ -9,9 +9,9 @@ import torch
 
 from studio.assistants.matte.models import SAM
 from studio.assistants.matte.tensors import as_tensor
-from studio.imaging.sizes import plain_resize
-from studio.runtime.blocks import as_imagenet
-from studio.runtime.device import fast
+from studio.imaging.sizes import resize_channels
+from studio.runtime.blocks import imagenet_normalise
+from studio.runtime.device import autocast_fast
 from studio.runtime.gate import device_gate
 
 INPUT_SIDE = 512  # pixels: half of what SAM was trained at, and over four times as fast
@@ -29,9 +29,9 @@ class Segmenter:
 
     @torch.inference_mode()
     def __init__(self, picture: np.ndarray, device: torch.device) -> None:
-        self._sam, square = _load(device), plain_resize(picture, (INPUT_SIDE, INPUT_SIDE))
-        with device_gate(device), fast(device):
-            self._embeddings = self._sam.get_image_embeddings(as_imagenet(as_tensor(square, device)))
+        self._sam, square = _load(device), resize_channels(picture, (INPUT_SIDE, INPUT_SIDE))
+        with device_gate(device), autocast_fast(device):
+            self._embeddings = self._sam.get_image_embeddings(imagenet_normalise(as_tensor(square, device)))
 
     def object_at(self, point: np.ndarray, changeable: np.ndarray | None = None) -> np.ndarray:
         """The mask of the whole object at `point`: the person, not the shirt.
@@ -62,7 +62,7 @@ class Segmenter:
     @torch.inference_mode()
     def _candidates(self, **prompts: np.ndarray) -> np.ndarray:
         """SAM's three masks for `input_points` (N x 2) or `input_boxes` (4)."""
-        with device_gate(self._sam) as device, fast(device):
+        with device_gate(self._sam) as device, autocast_fast(device):
             inputs = {
                 name: torch.tensor(prompt * INPUT_SIDE, dtype=torch.float32, device=device)[None, None]
                 for name, prompt in prompts.items()

@@ -10,8 +10,8 @@ from studio.assistants.matte.dino import dino_features
 from studio.assistants.matte.subject_network import SIDE, TASK, SubjectNet, border_contact, colour_evidence
 from studio.assistants.matte.tensors import as_tensor
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN, resized
-from studio.imaging.masks import depth_of
-from studio.imaging.sizes import plain_resize, size_within
+from studio.imaging.masks import distance_inside
+from studio.imaging.sizes import resize_channels, size_within
 from studio.runtime.gate import device_gate
 from studio.runtime.networks import load_network
 from studio.runtime.weights import shipped
@@ -37,7 +37,7 @@ class Subject:
 def find_subject(picture: np.ndarray, device: str | None = None) -> Subject:
     """The subject of `picture` (H x W x 3 uint8)."""
     network = load_network(TASK, SubjectNet, shipped(TASK), device)
-    square = plain_resize(picture, (SIDE, SIDE))
+    square = resize_channels(picture, (SIDE, SIDE))
     with device_gate(network) as place:
         image = as_tensor(square, place).contiguous()
         contact = torch.from_numpy(border_contact(square))[None].to(place)
@@ -61,7 +61,7 @@ def trimap_around(
     window = np.ones((2 * int(reach) + 3,) * 2, np.uint8)
     trimap = np.full(inside.shape, UNKNOWN, np.uint8)
     for side, label in (inside, FOREGROUND), (~inside, BACKGROUND):
-        depth = np.minimum(depth_of(side), 2 * reach)
+        depth = np.minimum(distance_inside(side), 2 * reach)
         trimap[sure & (depth > np.minimum(reach, CORE * cv2.dilate(depth, window)))] = label
     return resized(trimap, (shape[1], shape[0]))
 

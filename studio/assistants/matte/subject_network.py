@@ -9,7 +9,7 @@ from torch.nn import functional as F
 from studio.assistants.matte import dino
 from studio.assistants.matte.features import colour_likelihoods, project_alpha
 from studio.assistants.matte.push_pull import push_pull_fill
-from studio.imaging.sizes import half_size, plain_resize
+from studio.imaging.sizes import half_size, resize_channels
 from studio.runtime.blocks import ConvBlock, Residual
 
 TASK = "matte-subject"
@@ -103,7 +103,7 @@ def border_contact(picture: np.ndarray) -> np.ndarray:
         border = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
         shares = np.bincount(border, border > 0, count) / len(border)
         contact = (2 * np.sqrt(shares) - 1).astype(np.float32).take(regions)
-        maps.append(plain_resize(contact, half_size(contact.shape)))
+        maps.append(resize_channels(contact, half_size(contact.shape)))
     return np.stack(maps)
 
 

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from studio.imaging.masks import depth_of
+from studio.imaging.masks import distance_inside
 
 BACKGROUND, UNKNOWN, FOREGROUND = 0, 128, 255
 SCRIBBLED = 0.7  # a trimap with more unknown than this is scribbles
@@ -13,14 +13,14 @@ SURVIVES = 48  # of 255: a shrunken pixel keeps a label that covered more of it 
 def banded(fg: np.ndarray, bg: np.ndarray, margin: float | np.ndarray) -> np.ndarray:
     """A trimap that knows the two boolean masks only deeper inside than `margin` pixels."""
     trimap = np.full(fg.shape, UNKNOWN, np.uint8)
-    trimap[depth_of(fg) > margin] = FOREGROUND
-    trimap[depth_of(bg) > margin] = BACKGROUND
+    trimap[distance_inside(fg) > margin] = FOREGROUND
+    trimap[distance_inside(bg) > margin] = BACKGROUND
     return trimap
 
 
 def unknown_depth(trimap: np.ndarray) -> float:
     """The greatest distance from an unknown pixel to a known one, to about four pixels."""
-    return min(4 * float(depth_of(trimap[::4, ::4] == UNKNOWN).max()), max(trimap.shape))
+    return min(4 * float(distance_inside(trimap[::4, ::4] == UNKNOWN).max()), max(trimap.shape))
 
 
 def resized(trimap: np.ndarray, size: tuple[int, int]) -> np.ndarray:

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
-from studio.imaging.masks import depth_of
+from studio.imaging.masks import distance_inside
 
 WIDEST_BAND = 0.045  # of the long side: the widest band that a picked object gets
 
@@ -37,8 +37,8 @@ def without_object(trimap: np.ndarray, picked: np.ndarray) -> np.ndarray:
     trimap = np.minimum(trimap, rest)
     # The object's own unknown band would stay behind as a faint outline.
     reach = WIDEST_BAND * max(trimap.shape) / 4
-    stray = (depth_of(picked[::4, ::4] == BACKGROUND) < reach) & (
-        depth_of(trimap[::4, ::4] != FOREGROUND) > reach
+    stray = (distance_inside(picked[::4, ::4] == BACKGROUND) < reach) & (
+        distance_inside(trimap[::4, ::4] != FOREGROUND) > reach
     )
     stray = cv2.resize(stray.view(np.uint8), trimap.shape[::-1], interpolation=cv2.INTER_NEAREST)
     trimap[stray.view(bool) & (trimap == UNKNOWN)] = BACKGROUND

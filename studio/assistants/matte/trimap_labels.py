@@ -10,7 +10,7 @@ import numpy as np
 
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.errors import InkdeskError
-from studio.imaging.masks import depth_of
+from studio.imaging.masks import distance_inside
 
 HIGHEST_LABEL = 9
 SAMPLE_SIDE = 1200  # the labels' colours and layout are read from about this many pixels a side
@@ -65,7 +65,7 @@ def _known_pair(masks: list[np.ndarray], names: list[str]) -> tuple[int, int] | 
     """The indices of the two `masks` that the others keep apart: the known labels, in either order."""
     if len(masks) == 2:
         return 0, 1
-    nearest = np.argmin([depth_of(~mask) for mask in masks], 0)  # soft edges belong to no label
+    nearest = np.argmin([distance_inside(~mask) for mask in masks], 0)  # soft edges belong to no label
     borders = np.zeros((len(masks),) * 2)
     for here, there in (nearest[1:], nearest[:-1]), (nearest[:, 1:], nearest[:, :-1]):
         np.add.at(borders, (here[here != there], there[here != there]), 1)

@@ -16,8 +16,8 @@ from studio.assistants.search.edges import edge_layers, soft_edges
 from studio.assistants.search.features import Features
 from studio.assistants.search.mobilenet import DEEP, FINE, MIDDLE, MobileNet
 from studio.assistants.search.quantize import dequantize
-from studio.runtime.blocks import ConvBlock, as_imagenet
-from studio.runtime.networks import feed
+from studio.runtime.blocks import ConvBlock, imagenet_normalise
+from studio.runtime.networks import as_network_input
 
 POSE_CHANNELS, POSE_GRID = 16, 4
 SUBJECT_WIDTH, CODE_WIDTH = 160, 192
@@ -79,7 +79,7 @@ class ImageNetClassifier(nn.Module):
         return super().train(False)
 
     def forward(self, rgb: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        return self.trunk(feed(self, as_imagenet(rgb)))
+        return self.trunk(as_network_input(self, imagenet_normalise(rgb)))
 
 
 class CompactEncoder(nn.Module):
@@ -108,7 +108,7 @@ class CompactEncoder(nn.Module):
 
     def encode_layers(self, ink: Tensor, layer: Tensor) -> tuple[Tensor, Tensor]:
         """Pose maps and subject logits of N x H x W ink in 0..1; `layer` numbers each from 0 to 2."""
-        _, middle, deep = self.trunk(feed(self, 2 - 4 * ink[:, None]))
+        _, middle, deep = self.trunk(as_network_input(self, 2 - 4 * ink[:, None]))
         maps = self.pose_heads(self.neck(middle, deep)).unflatten(1, (3, -1))
         logits = self.classify(self.code(deep.mean((2, 3))) * self.layer_gains[layer])
         return maps[torch.arange(len(ink), device=ink.device), layer], logits.float()

@@ -6,7 +6,7 @@ from torch.nn import functional as F
 
 from studio.assistants.search.edges import edge_layers, soft_edges
 from studio.assistants.search.features import Features
-from studio.runtime.networks import feed
+from studio.runtime.networks import as_network_input
 
 VGG_STAGES = (64, 2), (128, 2), (256, 3), (512, 3), (512, 3)  # channels and convolutions
 
@@ -35,7 +35,7 @@ class VggEncoder(nn.Module):
         self.fc7 = nn.ModuleList(nn.Linear(4096, 512) for _ in range(3))
 
     def sketches(self, layers: Tensor) -> Features:
-        grey = feed(self, 2 - 4 * layers)
+        grey = as_network_input(self, 2 - 4 * layers)
         maps = torch.stack(
             [trunk(grey[:, [number] * 3]).flatten(1) for number, trunk in enumerate(self.trunks)]
         )

@@ -43,13 +43,13 @@ def warm_up() -> str:
     tuning.pause_collector()
     try:
         tuning.preload_torch()
-        from studio.runtime.device import describe, pick_device
+        from studio.runtime.device import device_name, pick_device
 
         for assistant in ASSISTANTS.values():
             resolve_name(assistant.panel)
     finally:
         tuning.resume_collector()
-    return describe(pick_device())
+    return device_name(pick_device())
 
 
 def start(window: "Window", files: list[Path]) -> None:

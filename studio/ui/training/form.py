@@ -7,7 +7,7 @@ from PySide6.QtGui import QRegularExpressionValidator
 from PySide6.QtWidgets import QDoubleSpinBox, QFileDialog, QVBoxLayout, QWidget
 
 from studio.assistants.registry import ASSISTANTS
-from studio.assistants.training import LESSONS
+from studio.assistants.training import TASK_INFO
 from studio.ui.controllers.settings import Settings
 from studio.ui.training.run import FinetunedModel
 from studio.ui.widgets.basics import Segments, button, label, line_edit, row
@@ -48,7 +48,7 @@ class Form(QWidget):
             layout.addSpacing(6)
 
         task = settings.get("training/task", "lines")
-        self._show_task(task if task in LESSONS else "lines")
+        self._show_task(task if task in TASK_INFO else "lines")
         self.tasks.chosen.connect(self._show_task)
         self.folder.textChanged.connect(self._name_after_folder)
         self.name.textChanged.connect(self.changed)
@@ -74,7 +74,7 @@ class Form(QWidget):
 
     def _show_task(self, task: str) -> None:
         self.tasks.set_current(task)
-        self._data.setText(LESSONS[task].data)
+        self._data.setText(TASK_INFO[task].data)
         self.folder.setText(self._settings.get(f"training/{task}/folder", ""))
         self.name.setText(self._settings.get(f"training/{task}/name", ""))
         self.minutes.setValue(self._settings.get(f"training/{task}/minutes", _MINUTES))

@@ -4,7 +4,7 @@ from PySide6.QtCore import QCoreApplication, QSize, Qt, Signal
 from PySide6.QtWidgets import QHBoxLayout, QPlainTextEdit, QProgressBar, QVBoxLayout, QWidget
 
 from studio.assistants.search.library.indexing import time_left
-from studio.assistants.training import LESSONS
+from studio.assistants.training import TASK_INFO
 from studio.files.atomic import cause_of
 from studio.ui.controllers.settings import Settings
 from studio.ui.training.charts import Curve, SampleView
@@ -64,7 +64,7 @@ class TrainWindow(QWidget):
     def _show_model(self, with_history: bool = True) -> None:
         """The chosen model's last run, finished or not."""
         model = self.form.model
-        lesson = LESSONS[model.task]
+        lesson = TASK_INFO[model.task]
         self.score.title.setText(f"{lesson.score} (should {'fall' if lesson.lower_is_better else 'rise'})")
         self.sample.title.setText(lesson.sample)
         self.loss.points.clear()
@@ -179,7 +179,7 @@ class TrainWindow(QWidget):
 
     def _outcome(self) -> str:
         model, scores = self.form.model, [value for _, value in self.score.points]
-        before, best = scores[0], min(scores) if LESSONS[model.task].lower_is_better else max(scores)
+        before, best = scores[0], min(scores) if TASK_INFO[model.task].lower_is_better else max(scores)
         if best == before:
             outcome = f"“{model.name}” stays as it was" if model.output.exists() else "no model was added"
             return (

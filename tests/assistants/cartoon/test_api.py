@@ -11,7 +11,7 @@ from studio.assistants.registry import ASSISTANTS
 from studio.assistants.session import Request, Source
 from studio.document import Document, flatten
 from studio.errors import Cancelled, InkdeskError
-from studio.imaging.sizes import plain_resize
+from studio.imaging.sizes import resize_channels
 from studio.runtime.progress import Progress
 
 PHOTO = np.ascontiguousarray(data.astronaut()[:300, 60:400])
@@ -43,7 +43,9 @@ def test_comic_is_flat_and_inked_and_painted_is_neither(comic):
     session = CartoonSession("cartoon")
     export, draft = session.render(request, Progress()), session.draft(request, None, Progress())
     preview, small = draft.layers[0].tiles.read(draft.stage.rect), flatten(draft.stage)
-    assert difference(plain_resize(export, preview.shape[1::-1]), preview) < 0.4 * difference(small, preview)
+    assert difference(resize_channels(export, preview.shape[1::-1]), preview) < 0.4 * difference(
+        small, preview
+    )
     stacked = Image.alpha_composite(
         *map(Image.fromarray, session.render_layers(request, Progress()).values())
     )

@@ -11,7 +11,7 @@ from studio.assistants.matte.models import DINO
 from studio.assistants.matte.picker import ObjectPicker
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.errors import InkdeskError
-from studio.runtime.blocks import as_imagenet
+from studio.runtime.blocks import imagenet_normalise
 from studio.runtime.device import fast_dtype
 from tests.assistants.matte.scenes import need_models, scene
 
@@ -34,7 +34,9 @@ def test_dino_gives_what_transformers_does():
 
     image = torch.tensor(data.astronaut()[:336, :336])[None].permute(0, 3, 1, 2) / 255
     with torch.no_grad():
-        states = Dinov2Model.from_pretrained(DINO.fetch())(as_imagenet(image), output_hidden_states=True)
+        states = Dinov2Model.from_pretrained(DINO.fetch())(
+            imagenet_normalise(image), output_hidden_states=True
+        )
     taps = [torch.layer_norm(states.hidden_states[tap + 1], (dino.WIDTH,)) for tap in dino.TAPS]
     tolerance = 1e-3 if fast_dtype(image.device) == torch.float32 else 0.05
     assert (dino.dino_features(image) - torch.cat(taps, 2)).abs().mean() < tolerance

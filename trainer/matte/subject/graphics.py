@@ -9,7 +9,7 @@ from numpy.random import Generator
 from PIL import Image, ImageDraw, ImageFont
 from scipy.spatial.transform import Rotation
 
-from studio.imaging.masks import depth_of
+from studio.imaging.masks import distance_inside
 
 CANVAS = 768  # pixels; twice the size that they are used at, which anti-aliases them
 MATERIALS = (205, 165, 115), (120, 75, 45), (230, 228, 222), (45, 45, 48), (200, 160, 60), (165, 168, 175)
@@ -51,7 +51,7 @@ def rings(rng: Generator) -> Image.Image:
         cv2.polylines(mask, [outline], True, 255, width)
         for end in outline[:: max(len(outline) // 6, 1)] if rng.random() < 0.25 else ():
             cv2.line(mask, centre.tolist(), end.tolist(), 255, max(width // 3, 5))
-    depth = np.minimum(depth_of(mask) / (width / 2), 1)
+    depth = np.minimum(distance_inside(mask) / (width / 2), 1)
     height = cv2.GaussianBlur(np.sqrt(1 - (1 - depth) ** 2), (0, 0), 2)
     light = 0.45 + 0.55 * height + np.gradient(height)[0].clip(-0.05, 0.05) * rng.uniform(0, 6)
     colour = light[..., None] * _material(rng) + height[..., None] ** 40 * rng.uniform(0, 90)

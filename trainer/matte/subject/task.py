@@ -20,7 +20,7 @@ from studio.assistants.matte.subject_network import (
 )
 from studio.runtime.networks import read_network
 from studio.runtime.weights import read_config, shipped
-from trainer.faults import BadData
+from trainer.data_errors import DatasetError
 from trainer.matte.subject.views import cached_view, is_held_out
 from trainer.task import Batch, Setup, Task
 
@@ -66,7 +66,7 @@ class SubjectTask(Task):
             photos = sorted((setup.folder / group / "image").glob("*.jpg"))
             training = [photo for photo in photos if not is_held_out(photo)]
             if not training:
-                raise BadData(f"There are no photos in {group}/image")
+                raise DatasetError(f"There are no photos in {group}/image")
             views = [cached_view(photo, n, setup.device) for n in range(count) for photo in training]
             self.views += views
             weights += [share / len(views)] * len(views)

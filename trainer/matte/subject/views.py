@@ -13,7 +13,7 @@ from studio.assistants.matte.dino import dino_features
 from studio.assistants.matte.subject_network import SIDE
 from studio.files.atomic import write_atomically
 from studio.files.pictures import open_image
-from studio.imaging.sizes import plain_resize
+from studio.imaging.sizes import resize_channels
 
 HELD_OUT = 12  # one photo in this many, by its name
 CLOSE_UP = 0.3  # the share of crops that may cut into the subject, as portraits do
@@ -39,7 +39,7 @@ def cached_view(photo: Path, number: int, device: torch.device) -> Path:
         pixels = np.dstack([open_image(photo).convert("RGB"), alpha])
         if number:
             pixels = _augmented(pixels, np.random.default_rng([zlib.crc32(photo.stem.encode()), number]))
-        pixels = plain_resize(np.ascontiguousarray(pixels[:, :: -1 if number % 2 else 1]), (SIDE, SIDE))
+        pixels = resize_channels(np.ascontiguousarray(pixels[:, :: -1 if number % 2 else 1]), (SIDE, SIDE))
         image = torch.from_numpy(pixels).to(device)[None, ..., :3].permute(0, 3, 1, 2) / 255
         path.parent.mkdir(exist_ok=True)
         tokens = dino_features(image)[0].half().cpu().numpy()

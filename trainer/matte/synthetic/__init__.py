@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trainer.chance import log_uniform
+from trainer.distributions import log_uniform
 from trainer.matte.synthetic.kinds import KINDS
 from trainer.matte.synthetic.paint import MID_TONE
 from trainer.matte.synthetic.shapes import SIDE, noise

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trainer.chance import log_uniform
+from trainer.distributions import log_uniform
 from trainer.matte.synthetic.paint import Tones, paint_cover, paint_lines, paint_polygon, paint_strands
 from trainer.matte.synthetic.shapes import (
     SIDE,

@@ -4,7 +4,7 @@ import cv2
 import numpy as np
 from numpy.random import Generator
 
-from trainer.chance import log_uniform
+from trainer.distributions import log_uniform
 from trainer.matte.synthetic.shapes import Count
 
 SUBPIXEL_BITS = 3

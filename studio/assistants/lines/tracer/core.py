@@ -22,7 +22,7 @@ from studio.assistants.lines.tracer.smoothing import running_max, smoothed, stif
 from studio.assistants.lines.tracer.widths import measure_lines
 from studio.document.ink import Ink
 from studio.imaging.chains import Chains, dot, unit
-from studio.imaging.masks import depth_of
+from studio.imaging.masks import distance_inside
 from studio.runtime.progress import Progress
 
 SPUR = 2.0  # px by which a side branch must stand out of its line
@@ -67,7 +67,7 @@ def trace_maps(
     if not skeleton.any():
         return shapes
     progress.check()
-    depth = depth_of(np.pad(coverage > 127, 1))[1:-1, 1:-1].copy()
+    depth = distance_inside(np.pad(coverage > 127, 1))[1:-1, 1:-1].copy()
     branches = _without_spurs(find_branches(skeleton), maps.probability, depth, threshold)
     if not len(branches.attached):
         return shapes

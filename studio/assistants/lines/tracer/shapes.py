@@ -11,7 +11,7 @@ from studio.assistants.lines.tracer.smoothing import smoothed, stiffness_of
 from studio.document.ink import Ink, Shape
 from studio.document.ink.curves import unpacked
 from studio.imaging.chains import Chains, as_complex
-from studio.imaging.masks import depth_of
+from studio.imaging.masks import distance_inside
 
 SOLID_WIDTHS = 2.3  # ink this many usual lines across is a solid,
 NARROWEST_SOLID = 5.0  # and this many pixels
@@ -22,14 +22,14 @@ EDGE_STIFFNESS = 0.1  # an edge is located well, so it needs less smoothing than
 
 def thick_areas(mask: np.ndarray, is_black: np.ndarray) -> np.ndarray:
     """The part of an H x W bool mask of ink that is much thicker than its usual line, and black."""
-    depth = depth_of(np.pad(mask, 1))[1:-1, 1:-1]
+    depth = distance_inside(np.pad(mask, 1))[1:-1, 1:-1]
     crests = depth[mask & (depth >= cv2.dilate(depth, None) - 0.3)]
     usual = (
         min(2 * np.percentile(crests, 70) - 0.5, max(WIDEST_LINE * max(mask.shape), 8)) if len(crests) else 1
     )
     radius = max(SOLID_WIDTHS * usual + 1.5, NARROWEST_SOLID) / 2
     cores = (depth > radius) & (cv2.blur(is_black * np.float32(1), (int(radius) * 2 + 1,) * 2) > BLACK_SHARE)
-    return mask & (depth_of(~cores) <= 1.42 * radius + 1) if cores.any() else cores
+    return mask & (distance_inside(~cores) <= 1.42 * radius + 1) if cores.any() else cores
 
 
 def trace_shapes(mask: np.ndarray, coverage: np.ndarray) -> Ink:

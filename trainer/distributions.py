@@ -1,4 +1,4 @@
-"""Random draws that the makers of synthetic data share."""
+"""Random distributions that the generators of synthetic data share."""
 
 import numpy as np
 

@@ -4,14 +4,14 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from studio.assistants.search.library.scan import pictures_under
-from studio.assistants.training import LESSONS
+from studio.assistants.training import TASK_INFO
 from studio.errors import InkdeskError
 
 MAX_LISTED = 20  # bad files
 MAX_EXAMPLES = 3  # names of folders, or bad files that are always listed
 
 
-class BadData(InkdeskError):
+class DatasetError(InkdeskError):
     """A sentence for each file that won't do or, without `files`, one about the whole folder."""
 
     def __init__(self, message: str = "", files: Sequence[str] = ()) -> None:
@@ -28,7 +28,7 @@ class BadData(InkdeskError):
         cause = f"{len(self.files):,} files won't do. For one, {self.files[0]}" if self.files else str(self)
         lines = [
             f"Cannot use {folder}.",
-            f"Expected: {LESSONS[task].data}",
+            f"Expected: {TASK_INFO[task].data}",
             f"Found: {_describe_contents(folder, pictures)}.",
         ]
         return "\n  ".join([*lines, cause])
