@@ -89,8 +89,8 @@ def against_u2net(folder: Path) -> Iterator[Result]:
     for number, path in enumerate(sorted((folder / "image").iterdir())):
         photo = studio.open_image(path)
         photo = photo.resize(scaled_size(photo.size[::-1], (500_000 / photo.width / photo.height) ** 0.5))
-        ours.append(timed(partial(studio.matte, photo), number == 0, most=1))
-        theirs.append(timed(peer, number == 0, most=1))
+        ours.append(timed(partial(studio.matte, photo), number == 0, max_calls=1))
+        theirs.append(timed(peer, number == 0, max_calls=1))
     name = f"Mean of `{folder.name}` alone at 0.5 MP, API, against U2-Net"
     yield Result(name, statistics.mean(ours), statistics.mean(theirs))
 

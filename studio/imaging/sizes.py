@@ -21,7 +21,7 @@ def half_size(shape: tuple[int, ...]) -> Size:
 
 
 def resize_channels(pixels: np.ndarray, size: Size) -> np.ndarray:
-    """H x W or H x W x C at `size`, by area or cubic interpolation. Channels are independent: not for RGBA."""
+    """H x W or H x W x C at `size`, by area or cubic interpolation. Not for RGBA: alpha is no weight."""
     shrinking = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
     return cv2.resize(pixels, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC)
 
