@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 
-import cv2
 import numpy as np
 import shapely
 
@@ -10,12 +9,11 @@ from studio.document.geometry import Rect
 from studio.document.ink.curves import at, distances, subdivided
 from studio.document.ink.erasing import only, spans_where, without
 from studio.document.ink.model import Color, Ink, Item, Line, Shape
-from studio.document.ink.picking import Paths, covers, linestrings
+from studio.document.ink.picking import Paths, covers, linestrings, usual_width
 from studio.document.selection import Selection
 
 Area = shapely.Geometry
 STAIR = 0.75  # pixels by which the edge of a mask is straightened
-USUAL_WIDTH = 3.0  # pixels, for an outline where there is no line to match
 
 
 def area_of(shape: Shape) -> Area:
@@ -37,6 +35,8 @@ def selected_area(selection: Selection) -> Area:
     rect = selection.rect
     if selection.is_rectangle:
         return shapely.box(rect.x, rect.y, rect.right, rect.bottom)
+    import cv2  # slow to load, and the window starts without it
+
     # Traced through the corners of the pixels, each of which counts if it has a selected pixel beside it.
     corners = cv2.dilate(np.pad(selection.mask > 127, (0, 1)).view(np.uint8), np.ones((2, 2), np.uint8))
     contours = cv2.findContours(corners, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]
@@ -95,9 +95,8 @@ def emptied(ink: Ink, index: int) -> Ink:
     """With an outline in place of a shape, wherever no line runs along its edge already."""
     shape = ink.items[index]
     assert isinstance(shape, Shape)
-    around = ink.take(ink.near(ink.take([index]).bounds.grown(2))).lines
-    widths = [np.median(line.samples[:, 2]) for line in around or ink.lines[:100]]
-    width = float(np.median(widths)) if widths else USUAL_WIDTH
+    rect = ink.take([index]).bounds.grown(2)
+    around, width = ink.take(ink.near(rect)).lines, usual_width(ink, rect)
     reaches = [line.samples[:, 2].max() / 2 + width / 2 + STAIR for line in around]
     inked = shapely.union_all(shapely.buffer(linestrings([line.samples for line in around]), reaches))
     outline = []

@@ -49,11 +49,13 @@ def end_at(ink: Ink, point: Point, reach: float, other_than: End | None = None) 
     return ends[gaps.argmin()] if gaps.min() <= reach else None
 
 
-def gaps_in(ink: Ink, size: float, rect: Rect | None = None) -> dict[End, End | np.ndarray]:
-    """Gaps of up to `size` pixels of paper, from the free ends in `rect` or anywhere.
+def gaps_in(ink: Ink, size: float, rect: Rect | None = None, only: End | None = None) -> dict[End, End | np.ndarray]:
+    """Gaps of up to `size` pixels of paper, from the free ends in `rect` or anywhere, or from `only` one.
 
     An end joins the end that it faces best, or else runs on to the line ahead of it.
     """
+    if only:
+        rect = Rect.around_points(only.inward(ink)[:1, :2])
     paths = Paths(ink, ink.near(rect.grown(int(size) + 1)) if rect else np.arange(len(ink)))
     owners = np.repeat([path for path, (index, _) in enumerate(paths.keys) if _is_open(ink.items[index])], 2)
     if not len(owners):
@@ -79,6 +81,9 @@ def gaps_in(ink: Ink, size: float, rect: Rect | None = None) -> dict[End, End | 
     facing = np.stack([(ahead[a] * chords).sum(1), -(ahead[b] * chords).sum(1)]) / apart
     sound = (a != b) & (facing.min(0) > FACING)
     sound &= (owners[a] != owners[b]) | (shapely.length(polylines[owners[a]]) > 3 * apart)
+    if only:
+        sound &= a == ends.index(only)
+        free &= np.isin(np.arange(len(ends)), [ends.index(only), *b[sound]])
     gaps: dict[End, End | np.ndarray] = {}
     for pair in np.flatnonzero(sound)[np.argsort((apart * (3 - facing.sum(0)))[sound])].tolist():
         first, second = ends[a[pair]], ends[b[pair]]

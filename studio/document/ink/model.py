@@ -6,6 +6,7 @@ lets a redraw find what changed without comparing any coordinates.
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -124,6 +125,11 @@ class Ink:
         return np.flatnonzero(
             (left <= rect.right) & (right >= rect.x) & (top <= rect.bottom) & (bottom >= rect.y)
         )
+
+    def color_near(self, rect: Rect) -> Color | None:
+        """The commonest colour around a rectangle, or else of any item."""
+        items = self.take(self.near(rect)).items or self.items
+        return Counter(item.color for item in items).most_common(1)[0][0] if items else None
 
     def take(self, indices: Sequence[int] | np.ndarray) -> Ink:
         indices = np.asarray(indices, int)

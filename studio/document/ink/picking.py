@@ -11,6 +11,7 @@ from studio.document.ink.curves import at, distances, packed
 from studio.document.ink.model import Ink, Line, Shape
 
 TOUCHING = 0.75  # pixels of paper between two lines that still count as meeting
+USUAL_WIDTH = 3.0  # pixels, where there is no line to match
 LASSO_SHARE = 0.6  # of an item that a lasso must hold to select it
 
 Point = Sequence[float] | np.ndarray
@@ -104,6 +105,12 @@ def item_at(ink: Ink, point: Point, reach: float) -> Hit | None:
     if not (found and found[0].gap < 0) and (shape := shape_at(ink, point)) is not None:
         return Hit(shape)
     return found[0] if found else None
+
+
+def usual_width(ink: Ink, rect: Rect) -> float:
+    """The median width of the lines around a rectangle, or else of any."""
+    lines = ink.take(ink.near(rect)).lines or ink.lines
+    return float(np.median(np.concatenate([it.samples[:, 2] for it in lines[:200]]))) if lines else USUAL_WIDTH
 
 
 def lassoed(ink: Ink, points: np.ndarray) -> np.ndarray:

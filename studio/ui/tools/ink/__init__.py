@@ -1,0 +1,1 @@
+"""The tool that corrects lines, on an ink layer or on live ink."""
