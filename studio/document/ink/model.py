@@ -150,6 +150,18 @@ class Ink:
             start, used = index + 1, used + len(changes[index])
         return Ink(items + list(self.items[start:]), np.concatenate([*boxes, self.boxes[start:]]))
 
+    def reusing(self, old: Ink) -> Ink:
+        """The same ink, made of the items of `old` wherever those are equal, so that they count as unchanged."""
+
+        def content(item: Item) -> tuple[object, ...]:
+            return type(item), item.color, item.opacity, *(path.tobytes() for path in item.paths)
+
+        spare = {content(item): item for item in old.take(old.missing_from(self)).items}
+        items = list(self.items)
+        for index in self.missing_from(old).tolist() if spare else ():
+            items[index] = spare.pop(content(items[index]), items[index])
+        return Ink(items, self.boxes)
+
     def swapped(self, indices: np.ndarray, new: Ink) -> Ink:
         """With the items of `new` in the places of as many indices."""
         return self.replaced({index: [item] for index, item in zip(indices.tolist(), new.items, strict=True)})
