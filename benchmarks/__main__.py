@@ -8,7 +8,7 @@ from pathlib import Path
 
 from benchmarks.harness import Result
 
-NAMES = ("lines", "vectors", "search", "matte", "cartoon", "canvas", "endurance", "files")
+NAMES = ("lines", "vectors", "ink", "search", "matte", "cartoon", "canvas", "endurance", "files")
 HEADER = "| | Time | Baseline | Ratio | Memory | Longest stall |\n|---|---|---|---|---|---|"
 
 

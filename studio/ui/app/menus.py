@@ -9,6 +9,7 @@ from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar
 from studio.assistants.registry import ASSISTANTS
 from studio.ui.app.editing import Editing
 from studio.ui.app.workspace import Workspace
+from studio.ui.controllers.ink_layers import fill_ink_menu
 from studio.ui.widgets import basics
 
 _TURN = 15  # degrees
@@ -29,6 +30,7 @@ def build_menus(window: Workspace) -> None:
     _view_menu(window, bar.addMenu("&View"))
     editing.fill_drawing_menu(bar.addMenu("&Drawing"))
     editing.fill_layer_menu(layer := bar.addMenu("&Layer"), window.layers.list)
+    fill_ink_menu(layer, window.controller, window.commands)
     window.layers.add_actions(window.commands, layer)
     editing.fill_select_menu(select := bar.addMenu("&Select"))
     window.commands.add(

@@ -52,6 +52,7 @@ class InputRouter(QObject):
             **dict.fromkeys((Type.MouseMove, Type.MouseButtonRelease), self._mouse),
             **dict.fromkeys(_TOUCHES, self._touch),
             **dict.fromkeys((Type.KeyPress, Type.KeyRelease), self._key),
+            Type.ShortcutOverride: lambda event: self.tool.takes_key(event),
             Type.Wheel: self._gestures.wheel,
             Type.NativeGesture: self._gestures.native,
             Type.Enter: self._enter,

@@ -90,6 +90,10 @@ class Tool:
     def resize(self, factor: float) -> None:
         """The `[` and `]` keys."""
 
+    def takes_key(self, event: QKeyEvent) -> bool:
+        """Whether a key should come to `key` even though a menu has it as a shortcut."""
+        return False
+
     def key(self, event: QKeyEvent) -> bool:
         """Whether the tool used the key."""
         return False

@@ -1,11 +1,13 @@
 """What an assistant shows on the canvas before anything is applied."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
 from studio.assistants.session import Draft
 from studio.document import Document, Layer, PaintLayer, Stroke, Tiles
+from studio.document.ink import Ink
 
 MAX_WET_STROKES = 24  # past this the draft is long out of date, and the real layers are shown
 
@@ -20,6 +22,8 @@ class Preview(QObject):
         self.draft: Draft | None = None
         self.divider: float | None = None  # fraction of the canvas widget; "before" is on its left
         self.enabled = True
+        self.correct_ink: Callable[[str, Ink, Ink], object] | None = None  # stores an edit: label, old, new
+        self.held: Layer | None = None  # a tool's unfinished edit of the draft's one layer
         self._wet: list[Layer] = []  # strokes newer than the draft, which stay in full view
 
     @property
@@ -64,6 +68,7 @@ class Preview(QObject):
         for layer in filter(None, (before.find(it.id) for it in faded)):
             shows = layer.visible and draft.ghost > 0
             after = after.with_layer(layer.id, visible=shows, opacity=layer.opacity * draft.ghost)
+        layers = (self.held,) if self.held else draft.layers
         # With the same ids from draft to draft, the canvas repaints only the tiles that changed.
-        shown = (replace(layer, id=-number) for number, layer in enumerate(draft.layers, 1))
+        shown = (replace(layer, id=-number) for number, layer in enumerate(layers, 1))
         return None if self.divider is None else before, replace(after, layers=(*after.layers, *shown, *wet))

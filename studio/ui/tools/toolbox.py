@@ -11,6 +11,7 @@ from studio.ui.tools.brush import BrushTool
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.fill import FillTool
 from studio.ui.tools.objects import SelectObjectTool
+from studio.ui.tools.ink.tool import LineTool
 from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
 from studio.ui.tools.transform import TransformTool
 
@@ -30,6 +31,7 @@ class Toolbox(QObject):
         pencil, ink, eraser = (BrushTool(brush_settings, kind) for kind in ("pencil", "ink", "eraser"))
         controller = canvas.controller
         self.object_tool = SelectObjectTool(canvas)
+        self.line_tool = LineTool(canvas, brush_settings)
         self.sections = [  # of the Tools menu and the toolbar
             [
                 ToolEntry("pencil", "&Pencil", "B", "pencil", pencil),
@@ -38,6 +40,7 @@ class Toolbox(QObject):
                 ToolEntry("fill", "&Fill", "F", "format-color-fill", FillTool(brush_settings)),
                 ToolEntry("pick", "Pick a C&olour", "P", "eyedropper", PickTool()),
             ],
+            [ToolEntry("correct", "Correct Li&nes", "N", "vector-polyline-edit", self.line_tool)],
             [
                 ToolEntry(
                     "rectangle", "Select a &Rectangle", "R Ctrl+R", "selection", RectangleTool(controller)
@@ -56,6 +59,7 @@ class Toolbox(QObject):
         canvas.picked.connect(brush_settings.set_color)
         brush_settings.changed.connect(canvas.input.show_cursor)
         brush_settings.preset_chosen.connect(self.choose)
+        self.line_tool.modes.chosen.connect(lambda: self.choose("correct"))
         self.choose("pencil")
 
     def choose(self, key: str) -> None:

@@ -1,6 +1,6 @@
 """The line tool's page in the options bar: a button for each mode, then that mode's own options."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QHBoxLayout, QWidget
@@ -12,6 +12,7 @@ from studio.ui.widgets.basics import Segments, fill, row
 class Modes(QObject):
     """The modes by name, and which of them is current."""
 
+    chosen = Signal()  # the tool is wanted, in the current mode
     changed = Signal()  # another mode, or another size
 
     def __init__(self, modes: Mapping[str, Mode]) -> None:
@@ -26,11 +27,12 @@ class Modes(QObject):
     def choose(self, name: str) -> None:
         self.name = name
         self.changed.emit()
+        self.chosen.emit()
 
-    def buttons(self, names: list[str], chosen: Callable[[str], object], icons: bool) -> Segments:
+    def buttons(self, names: list[str], icons: bool) -> Segments:
         modes = ((name, self.all[name]) for name in names)
         buttons = Segments([(name, it.title, it.icon * icons, it.hint) for name, it in modes], stacked=icons)
-        buttons.chosen.connect(chosen)
+        buttons.chosen.connect(self.choose)
         return buttons
 
 
@@ -38,7 +40,7 @@ class LineOptions(QWidget):
     def __init__(self, modes: Modes, run: Runner) -> None:
         super().__init__()
         self._modes, self._run = modes, run
-        self.buttons, self.page = modes.buttons(list(modes.all), modes.choose, icons=False), QWidget()
+        self.buttons, self.page = modes.buttons(list(modes.all), icons=False), QWidget()
         self._layout = QHBoxLayout(self)
         fill(self._layout, self.buttons, self.page, None, spacing=10)
         modes.changed.connect(self._show)
