@@ -14,6 +14,7 @@ from studio.files.drawings import open_drawing, save_drawing
 
 PAGE = 4961, 7016
 COUNTS = 5_000, 50_000
+MODES = "erase", "pull", "redraw", "join", "smooth", "thicken", "colour", "add"
 GESTURES = 12  # of each mode
 FRAMES = 10  # of each gesture
 
@@ -57,7 +58,7 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
             QApplication.processEvents()  # the repaint
             return perf_counter() - began
 
-        for name in ("erase", "pull", "redraw", "join", "smooth", "thicken", "colour", "add"):
+        for name in MODES:
             window.toolbox.line_tool.modes.choose(name)
             hovers, frames, lifts = [], [], []
             for line in lines[:GESTURES]:

@@ -1,6 +1,8 @@
 """Keeps an ink layer's tiles up to date, by drawing again only where an edit changed a chord."""
 
 from collections.abc import Iterator
+from functools import reduce
+from operator import or_
 
 import numpy as np
 
@@ -22,9 +24,11 @@ def redrawn_tiles(tiles: Tiles, old: Ink, new: Ink) -> Tiles:
     if len(added) == len(new) and len(gone) != len(added):
         tiles, gone = Tiles(), Ink()
     if 0 < len(gone) + len(added) <= MANY:
-        rects = _gathered(_changed_boxes(gone, added), CELL)
+        rects = list(_gathered(_changed_boxes(gone, added), CELL))
+        around = reduce(or_, rects, Rect())
+        rects = [around] if 0 < around.width * around.height <= CELL**2 else rects
     else:
-        rects = _gathered((gone + added).boxes, BLOCK)
+        rects = list(_gathered(np.vstack([gone.boxes, added.boxes]), BLOCK))
     for rect in rects:
         pixels = render(new, rect)
         changed: dict[Key, Pixels] = {}

@@ -171,11 +171,20 @@ class Ink:
 
     def missing_from(self, other: Ink) -> np.ndarray:
         """Indices of the items that `other` does not share."""
-        return np.flatnonzero(~np.isin(self._identities, other._identities))
+        mine, theirs = self._identities, other._identities
+        # Most items keep their place, counted from one end or the other, and need no search.
+        both = min(len(mine), len(theirs))
+        moved = np.ones(len(mine), bool), np.ones(len(theirs), bool)
+        for step in (1, -1):
+            differ = mine[::step][:both] != theirs[::step][:both]
+            for flags in moved:
+                flags[::step][:both] &= differ
+        candidates = np.flatnonzero(moved[0])
+        return candidates[~np.isin(mine[candidates], theirs[moved[1]])]
 
     def shared_with(self, other: Ink) -> np.ndarray:
         """Indices of the items that `other` has too."""
-        return np.flatnonzero(np.isin(self._identities, other._identities))
+        return np.delete(np.arange(len(self)), self.missing_from(other))
 
     @cached_property
     def _identities(self) -> np.ndarray:
