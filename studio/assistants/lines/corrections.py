@@ -29,7 +29,7 @@ REMNANT = 0.3  # a traced shape with less than this share outside a hole goes al
 def _stroke(kind: str, paths: Sequence[np.ndarray], time: float, **brush: object) -> Stroke:
     """For one or more N x 3 paths. Each sample's tilt holds the number of its path."""
     samples = np.concatenate(paths).astype(float)
-    size = float(samples[:, 2].max()) or 1.0
+    size = max(float(samples[:, 2].max()), 1.0)
     rings = np.repeat(np.arange(len(paths)), [len(path) for path in paths])
     columns = [samples[:, :2], samples[:, 2] / size, rings, 0 * rings, np.full(len(rings), time)]
     return Stroke(Brush(kind, size, **brush), np.column_stack(columns))  # type: ignore[arg-type]

@@ -16,6 +16,7 @@ from studio.document.ink.erasing import only
 
 PARALLEL = 0.85  # the least cosine between lines that run the same way
 WIDEST = 1.5, 3.0  # a corridor's radius: this many line widths, plus this many pixels
+MARGIN = 0.1  # pixels; where two lines coincide, the radius is below zero and both stay
 SHORTEST_RUN = 16  # pixels; a line that is inside a corridor for less only brushes it,
 MOST_OF_IT = 0.6  # unless that is this share of the line
 LEFTOVER = 10  # pixels; a shorter piece beside a corridor goes too
@@ -68,7 +69,7 @@ def corridors_along(paths: Sequence[np.ndarray], staying: Ink) -> list[np.ndarra
         widest = WIDEST[0] * float(path[:, 2].max()) + WIDEST[1]
         near = staying.take(staying.near(Rect.around_points(path[:, :2]).grown(int(2 * widest)))).lines
         [room] = clearance([path], centres([line.samples for line in near]), 2 * widest)
-        corridors.append(np.column_stack([path[:, :2], (room / 2).clip(0.05, widest)]))
+        corridors.append(np.column_stack([path[:, :2], np.minimum(room / 2 - MARGIN, widest)]))
     return corridors
 
 
@@ -76,18 +77,22 @@ def cleared(ink: Ink, corridors: Sequence[np.ndarray]) -> Ink:
     """Without the stretches of lines that run inside corridors."""
     if not corridors:
         return ink
-    limit = max(float(path[:, 2].max()) for path in corridors)
+    limit = max(0, *(float(path[:, 2].max()) for path in corridors))
     boxes = (Rect.around_points(path[:, :2]).grown(int(limit) + 1) for path in corridors)
     near = np.unique(np.concatenate([ink.near(box) for box in boxes])).tolist()
     lines = {index: item for index in near if isinstance(item := ink.items[index], Line)}
     paths = [subdivided(line.samples) for line in lines.values()]
-    gaps, changes = clearance(paths, [subdivided(path) for path in corridors], limit), {}
-    for (index, line), path, gap in zip(lines.items(), paths, gaps, strict=True):
-        if not (inside := gap <= 0).any():
-            continue
-        along = distances(path)
-        shortest = 0 if inside.mean() >= MOST_OF_IT else SHORTEST_RUN
+    corridors = [subdivided(path) for path in corridors]
+    gaps = clearance(paths, corridors, limit)
+    touched = [(item, path, gap <= 0) for item, path, gap in zip(lines.items(), paths, gaps, strict=True) if gap.min() <= 0]
+    # A corridor narrows where another line passes, but the line that it is for goes on through there.
+    widened = [np.column_stack([path[:, :2], np.full(len(path), path[:, 2].max())]) for path in corridors]
+    changes = {}
+    for ((index, line), path, inside), loose in zip(touched, clearance([it[1] for it in touched], widened, limit), strict=True):
+        along, shortest = distances(path), 0 if inside.mean() >= MOST_OF_IT else SHORTEST_RUN
         if hidden := [(run[0], run[-1]) for run in runs(along, inside) if run[-1] - run[0] >= shortest]:
             rest = np.reshape([0, *np.ravel(hidden), along[-1]], (-1, 2)).tolist()
-            changes[index] = only(line, [(start, stop) for start, stop in rest if stop - start > LEFTOVER])
+            outside = along[loose > 0]
+            kept = [(a, b) for a, b in rest if b - a > LEFTOVER and ((outside > a) & (outside < b)).any()]
+            changes[index] = only(line, kept)
     return ink.replaced(changes)
