@@ -45,8 +45,8 @@ def clearance(paths: Sequence[np.ndarray], others: Sequence[np.ndarray], limit: 
     a, b, apart = own[sample], other[index[sample, rank]], apart[sample, rank]
     along = np.abs(((a[:, :2] - b[:, :2]) * b[:, 3:]).sum(1))
     is_dot = ~(a[:, 3:].any(1) & b[:, 3:].any(1))
-    beside = (is_dot | (np.abs((a[:, 3:] * b[:, 3:]).sum(1)) > PARALLEL)) & (along <= SPACING)
-    aside = np.sqrt((apart**2 - along**2).clip(0)) - b[:, 2]
+    beside = is_dot | (np.abs((a[:, 3:] * b[:, 3:]).sum(1)) > PARALLEL)
+    aside = np.sqrt((apart**2 - np.minimum(along, SPACING) ** 2).clip(0)) - b[:, 2]
     np.minimum.at(result, sample[beside], aside[beside])
     return unpacked(result, sizes)
 

@@ -167,7 +167,7 @@ def _items(drawn: _Drawn, paths: list[np.ndarray], losses: Losses) -> Iterator[I
     element, values = drawn.element, drawn.element.values
     rings = tuple(path[:-1] if (path[0] == path[-1]).all() else path for path in paths if len(path) > 2)
     if (fill := _paint(element.fill, drawn.opacity)) and not isinstance(element, svg.SimpleLine):
-        if line := _outlined_line(element, paths):
+        if line := _outlined_line(drawn, paths):
             yield replace(line, color=fill[0], opacity=fill[1])
         elif rings:
             yield Shape(rings, *fill, nonzero=values.get("fill-rule") != "evenodd")
@@ -187,15 +187,16 @@ def _items(drawn: _Drawn, paths: list[np.ndarray], losses: Losses) -> Iterator[I
         yield Line(np.column_stack([path, widths]), *stroke)
 
 
-def _outlined_line(element: Any, paths: list[np.ndarray]) -> Line | None:
+def _outlined_line(drawn: _Drawn, paths: list[np.ndarray]) -> Line | None:
     """The line that one of our outlines was made from, unless another program has reshaped the outline."""
-    samples = _numbers(element.values.get(CENTRE, ""), 3)
-    if samples is None or len(paths) != 1:
+    rows = _numbers(drawn.element.values.get(CENTRE, ""), 3)
+    if rows is None or len(rows) < 2 or len(paths) != 1:
         return None
-    matrix, scale = element.transform, abs(element.transform.determinant) ** 0.5
-    points = _placed(samples[:, 0] + 1j * samples[:, 1], matrix) + complex(
-        *paths[0][0] - (matrix.e, matrix.f)
-    )
+    (far_x, far_y, far), samples, nodes = rows[0], rows[1:], drawn.curves[0][:, 0]
+    if far >= len(nodes) or not (far_x or far_y):
+        return None
+    turn = (nodes[int(far)] - nodes[0]) / complex(far_x, far_y)
+    points, scale = nodes[0] + turn * (samples[:, 0] + 1j * samples[:, 1]), abs(turn)
     line = Line(np.column_stack([points.real, points.imag, samples[:, 2] * scale]))
     x, y, _ = outlines(line.samples, np.array([len(samples)]))
     edge = shapely.linestrings(np.append(x, x[0]), np.append(y, y[0]))

@@ -14,7 +14,8 @@ from studio.imaging.chains import Chains, as_complex, ragged
 # `data-` attributes outlive an edit in Inkscape, even when it saves plain SVG.
 OURS = "data-inkdesk"  # on the root: a unit of the viewBox is a pixel
 WIDTHS = "data-inkdesk-widths"  # pairs: share of the path's length, and width as a factor of its stroke-width
-CENTRE = "data-inkdesk-line"  # on an outline: x, y and width along its line, from the path's first point
+# On an outline, from its first node: x, y and number of its farthest node; then x, y and width along its line.
+CENTRE = "data-inkdesk-line"
 
 FIT_TOLERANCE = 0.12  # pixels that a Bézier may stray from the samples
 WIDTH_TOLERANCE = 0.05  # pixels
@@ -49,7 +50,7 @@ def svg_text(
                 own = f'd="{" ".join(_path_data(next(rings)) for _ in item.rings)}"'
             else:
                 curve = next(lines)
-                own = f'd="{_path_data(curve)}" {_centre(item, curve[0]) if outline else _widths(item)}'
+                own = f'd="{_path_data(curve)}" {_centre(item, curve) if outline else _widths(item)}'
             rows.append(
                 f'<path {own} opacity="{item.opacity:.3g}"/>' if item.opacity < 1 else f"<path {own}/>"
             )
@@ -100,9 +101,13 @@ def _widths(line: Line) -> str:
     return f'stroke-width="{mean:g}" {WIDTHS}="{pairs}"'
 
 
-def _centre(line: Line, origin: complex) -> str:
-    samples = (line.samples - (origin.real, origin.imag, 0)).round(2).tolist()
-    return f'{CENTRE}="{" ".join(f"{x:.10g},{y:.10g},{width:g}" for x, y, width in samples)}"'
+def _centre(line: Line, curve: np.ndarray) -> str:
+    """Inkscape bakes a transform into a path but keeps its nodes, so two of them tell what it was."""
+    nodes = curve[::3].round(2) - curve[0].round(2)
+    far = int(np.abs(nodes).argmax())
+    samples = line.samples - (curve[0].real, curve[0].imag, 0)
+    rows = np.vstack([(nodes[far].real, nodes[far].imag, far), samples]).round(2).tolist()
+    return f'{CENTRE}="{" ".join(f"{x:.10g},{y:.10g},{width:g}" for x, y, width in rows)}"'
 
 
 def _path_data(curve: np.ndarray) -> str:
