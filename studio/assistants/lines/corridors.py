@@ -20,7 +20,6 @@ MARGIN = 0.1  # pixels; where two lines coincide, the radius is below zero and b
 SHORTEST_RUN = 16  # pixels; a line that is inside a corridor for less only brushes it,
 MOST_OF_IT = 0.6  # unless that is this share of the line
 LEFTOVER = 10  # pixels; a shorter piece beside a corridor goes too
-NEIGHBOURS = 8  # samples that are compared with each
 
 
 def _with_tangents(paths: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -39,10 +38,10 @@ def clearance(paths: Sequence[np.ndarray], others: Sequence[np.ndarray], limit: 
     if not (paths and others):
         return [np.full(len(path), np.inf) for path in paths]
     (own, sizes), (other, _) = _with_tangents(paths), _with_tangents(others)
-    tree, result = KDTree(other[:, :2], balanced_tree=False), np.full(len(own), np.inf)
-    apart, index = tree.query(own[:, :2], NEIGHBOURS, distance_upper_bound=limit + SPACING)
-    sample, rank = np.nonzero(np.isfinite(apart))
-    a, b, apart = own[sample], other[index[sample, rank]], apart[sample, rank]
+    trees = [KDTree(samples[:, :2], balanced_tree=False, compact_nodes=False) for samples in (own, other)]
+    pairs = trees[0].sparse_distance_matrix(trees[1], limit + SPACING, output_type="ndarray")
+    sample, apart, result = pairs["i"], pairs["v"], np.full(len(own), np.inf)
+    a, b = own[sample], other[pairs["j"]]
     along = np.abs(((a[:, :2] - b[:, :2]) * b[:, 3:]).sum(1))
     is_dot = ~(a[:, 3:].any(1) & b[:, 3:].any(1))
     beside = is_dot | (np.abs((a[:, 3:] * b[:, 3:]).sum(1)) > PARALLEL)
