@@ -47,6 +47,10 @@ def nib_width(pressure: Any) -> Any:
     return 0.08 + 0.92 * pressure
 
 
+def eraser_width(pressure: float) -> float:
+    return 0.5 + 0.5 * pressure
+
+
 def _dab(brush: Brush, sample: Sequence[float]) -> _Dab:
     """Each kind of brush's response to one row of `Stroke.samples`."""
     x, y, pressure, tilt_x, tilt_y, _ = sample
@@ -58,7 +62,7 @@ def _dab(brush: Brush, sample: Sequence[float]) -> _Dab:
     elif brush.kind == "ink":
         width, darkness = nib_width(pressure), min(0.5 + 4 * pressure, 1)
     else:
-        width, darkness = 0.5 + 0.5 * pressure, min(0.3 + 3 * pressure, 1)
+        width, darkness = eraser_width(pressure), min(0.3 + 3 * pressure, 1)
     radius = brush.size * width / 2
     return _Dab(complex(x, y), max(radius, _MIN_RADIUS), darkness * min(radius / _MIN_RADIUS, 1))
 

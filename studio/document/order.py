@@ -29,18 +29,19 @@ def with_stroke(layer: PaintLayer, stroke: Stroke, tiles: Tiles, selection: Sele
     the strokes that it erased, so that neither a file nor a replay holds them.
     """
     if stroke.brush.kind == "eraser":
-        return replace(layer, tiles=tiles, strokes=tuple(_not_erased(layer, tiles)))
+        return replace(layer, tiles=tiles, strokes=tuple(not_erased(layer.strokes, layer.tiles, tiles)))
     keep = selection.contains(stroke.points) if selection else np.ones(len(stroke.samples), bool)
     if layer.alpha_lock:
         keep &= layer.tiles.alpha_at(stroke.points) > 0
     return replace(layer, tiles=tiles, strokes=(*layer.strokes, *stroke.pieces(keep)))
 
 
-def _not_erased(layer: PaintLayer, tiles: Tiles) -> Iterator[Stroke]:
-    changed = reduce(or_, map(tile_rect, tiles.differing(layer.tiles)), Rect())
-    for stroke in layer.strokes:
+def not_erased(strokes: Sequence[Stroke], old: Tiles, tiles: Tiles) -> Iterator[Stroke]:
+    """The pieces of strokes that are left when `old` pixels have become `tiles`."""
+    changed = reduce(or_, map(tile_rect, tiles.differing(old)), Rect())
+    for stroke in strokes:
         if stroke.bounds & changed:
-            before = layer.tiles.alpha_at(stroke.points)
+            before = old.alpha_at(stroke.points)
             if (gone := tiles.alpha_at(stroke.points) < before.clip(max=ERASED_ALPHA)).any():
                 yield from (
                     it for it in stroke.pieces(~gone) if tiles.alpha_at(it.points).max() >= ERASED_ALPHA

@@ -57,7 +57,9 @@ def _with_marks(document: Document, layer_id: int, added: Sequence[Stroke]) -> D
     return document.with_data(layer_id, "lines", replace(old, strokes=(*old.strokes, *added)))
 
 
-def recorded(document: Document, layer_ids: Sequence[int], old: Ink, new: Ink, color: Color, boldness: float) -> Document:
+def recorded(
+    document: Document, layer_ids: Sequence[int], old: Ink, new: Ink, color: Color, boldness: float
+) -> Document:
     """The drawing, with the edit of live ink from `old` to `new` stored on the last of the rough's layers.
 
     `color` and `boldness` are those of the ink, which pinned lines go on following.
@@ -73,13 +75,19 @@ def recorded(document: Document, layer_ids: Sequence[int], old: Ink, new: Ink, c
     paths = [subdivided(line.samples) for line in added.lines]
     apart = corridors.clearance(paths, corridors.centres([line.samples for line in gone.lines]), REDRAWN)
     closed = [item.samples for item in traced.values() if isinstance(item, Line)]
-    closed += [run for path, gaps in zip(paths, apart, strict=True) for run in corridors.runs(path, gaps > REDRAWN / 2)]
+    closed += [
+        run
+        for path, gaps in zip(paths, apart, strict=True)
+        for run in corridors.runs(path, gaps > REDRAWN / 2)
+    ]
     time, staying = document.clock, new.take(new.shared_with(old))
     strokes = [_stroke(CORRIDOR, [path], time) for path in corridors.corridors_along(closed, staying)]
     strokes += [_stroke(HOLE, item.paths, time) for item in traced.values() if isinstance(item, Shape)]
     for item in added.items:
         kind = (LINE if isinstance(item, Line) else SHAPE) + OWN_COLOUR * (item.color != color)
-        strokes.append(_stroke(kind, [path * (1, 1, 1 / boldness) for path in item.paths], time, color=item.color))
+        strokes.append(
+            _stroke(kind, [path * (1, 1, 1 / boldness) for path in item.paths], time, color=item.color)
+        )
     return _with_marks(document, layer_ids[-1], strokes)
 
 
@@ -92,7 +100,9 @@ def corrected(ink: Ink, rough: Document, color: Color, boldness: float) -> Ink:
     lines = [Line(_path(mark, boldness), paint(mark)) for mark in _of(rough, LINE)]
     shapes = [_shape(mark, paint(mark)) for mark in _of(rough, SHAPE)]
     drawn = [stroke for layer in rough.walk(visible_only=True) for stroke in layer.strokes]
-    ink = corridors.cleared(_without_dropped(ink, rough), _closed_corridors(_of(rough, CORRIDOR), drawn, lines))
+    ink = corridors.cleared(
+        _without_dropped(ink, rough), _closed_corridors(_of(rough, CORRIDOR), drawn, lines)
+    )
     for hole in _of(rough, HOLE):
         ink = _without_hole(ink, hole, drawn)
     return Ink(shapes) + ink + Ink(lines)
@@ -109,17 +119,22 @@ def _without_dropped(ink: Ink, rough: Document) -> Ink:
 def _closed_corridors(stored: list[Stroke], drawn: list[Stroke], pinned: list[Line]) -> list[np.ndarray]:
     """A line that is drawn along a corridor later is meant, unless a pinned line runs there."""
     closed, lasts = [], np.array([stroke.start for stroke in drawn])
-    later = [drawn[index] for index in np.flatnonzero(lasts > min((it.start for it in stored), default=np.inf))]
+    later = [
+        drawn[index] for index in np.flatnonzero(lasts > min((it.start for it in stored), default=np.inf))
+    ]
     boxes = [Rect.around_points(stroke.points).grown(REDRAWN) for stroke in later]
     for mark in stored:
         path, box = _path(mark), Rect.around_points(mark.points).grown(1)
-        over = [it.points for it, near in zip(later, boxes, strict=True) if it.start > mark.start and near & box]
+        over = [
+            it.points for it, near in zip(later, boxes, strict=True) if it.start > mark.start and near & box
+        ]
         if not over:
             closed.append(path)
             continue
         held = Ink(pinned).take(Ink(pinned).near(box.grown(REDRAWN))).lines
         [redrawn], [taken] = (
-            corridors.clearance([path], corridors.centres(paths), REDRAWN) for paths in (over, [it.samples for it in held])
+            corridors.clearance([path], corridors.centres(paths), REDRAWN)
+            for paths in (over, [it.samples for it in held])
         )
         closed += corridors.runs(path, (redrawn > REDRAWN) | (taken <= REDRAWN))
     return closed
@@ -139,11 +154,15 @@ def _without_hole(ink: Ink, hole: Stroke, drawn: list[Stroke]) -> Ink:
 
 def with_strength(document: Document, layer_id: int, selection: Selection, strength: float) -> Document:
     """With a strength of its own for the selected area, in place of any that the same area had."""
-    paths = [path for shape in areas.shapes_of(areas.selected_area(selection), (0, 0, 0)) for path in shape.paths]
+    paths = [
+        path for shape in areas.shapes_of(areas.selected_area(selection), (0, 0, 0)) for path in shape.paths
+    ]
     if not paths:
         return document
     if data := document.lineage(layer_id)[-1].data.get("lines"):
-        kept = (it for it in data.strokes if it.brush.kind != STRENGTH or _place([it.points]) != _place(paths))
+        kept = (
+            it for it in data.strokes if it.brush.kind != STRENGTH or _place([it.points]) != _place(paths)
+        )
         document = document.with_data(layer_id, "lines", replace(data, strokes=tuple(kept)))
     return _with_marks(document, layer_id, [_stroke(STRENGTH, paths, document.clock, opacity=strength)])
 

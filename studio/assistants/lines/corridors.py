@@ -83,11 +83,17 @@ def cleared(ink: Ink, corridors: Sequence[np.ndarray]) -> Ink:
     paths = [subdivided(line.samples) for line in lines.values()]
     corridors = [subdivided(path) for path in corridors]
     gaps = clearance(paths, corridors, limit)
-    touched = [(item, path, gap <= 0) for item, path, gap in zip(lines.items(), paths, gaps, strict=True) if gap.min() <= 0]
+    touched = [
+        (item, path, gap <= 0)
+        for item, path, gap in zip(lines.items(), paths, gaps, strict=True)
+        if gap.min() <= 0
+    ]
     # A corridor narrows where another line passes, but the line that it is for goes on through there.
     widened = [np.column_stack([path[:, :2], np.full(len(path), path[:, 2].max())]) for path in corridors]
     changes = {}
-    for ((index, line), path, inside), loose in zip(touched, clearance([it[1] for it in touched], widened, limit), strict=True):
+    for ((index, line), path, inside), loose in zip(
+        touched, clearance([it[1] for it in touched], widened, limit), strict=True
+    ):
         along, shortest = distances(path), 0 if inside.mean() >= MOST_OF_IT else SHORTEST_RUN
         if hidden := [(run[0], run[-1]) for run in runs(along, inside) if run[-1] - run[0] >= shortest]:
             rest = np.reshape([0, *np.ravel(hidden), along[-1]], (-1, 2)).tolist()

@@ -80,7 +80,7 @@ def rubbed_out(ink: Ink, points: np.ndarray, diameter: float, selection: Area | 
     """Without what a round eraser covers along N x 2 points."""
     area = shapely.MultiPoint(points).convex_hull if len(points) < 3 else shapely.LineString(points)
     area = area.buffer(diameter / 2)
-    return cut(ink, area & selection if selection else area, inside=False, clear_of_ends=True)
+    return cut(ink, area if selection is None else area & selection, inside=False, clear_of_ends=True)
 
 
 def filled(ink: Ink, where: Selection, color: Color) -> Ink:

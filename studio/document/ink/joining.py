@@ -49,7 +49,9 @@ def end_at(ink: Ink, point: Point, reach: float, other_than: End | None = None) 
     return ends[gaps.argmin()] if gaps.min() <= reach else None
 
 
-def gaps_in(ink: Ink, size: float, rect: Rect | None = None, only: End | None = None) -> dict[End, End | np.ndarray]:
+def gaps_in(
+    ink: Ink, size: float, rect: Rect | None = None, only: End | None = None
+) -> dict[End, End | np.ndarray]:
     """Gaps of up to `size` pixels of paper, from the free ends in `rect` or anywhere, or from `only` one.
 
     An end joins the end that it faces best, or else runs on to the line ahead of it.

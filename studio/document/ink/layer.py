@@ -11,6 +11,7 @@ import numpy as np
 from studio.document.ink.cache import redrawn_tiles
 from studio.document.ink.model import Ink
 from studio.document.layers import Layer
+from studio.document.order import not_erased
 from studio.document.selection import Selection
 from studio.document.strokes import Stroke
 from studio.document.tiles import Tiles
@@ -22,13 +23,15 @@ class InkLayer(Layer):
     """Lines and shapes. `replace(layer, ink=...)` draws what changed, so `tiles` always show `ink`."""
 
     ink: Ink = field(default_factory=Ink)
-    strokes: tuple[Stroke, ...] = ()  # of the brushes, for replay
+    strokes: tuple[Stroke, ...] = ()  # of the brushes, for replay; cut where their ink has gone
     drawn: tuple[Ink, Tiles] = field(default=(Ink(), Tiles()), compare=False, repr=False)
 
     def __post_init__(self) -> None:
         ink, tiles = self.drawn
         if ink is not self.ink:
             object.__setattr__(self, "drawn", (self.ink, redrawn_tiles(tiles, ink, self.ink)))
+            if self.strokes:
+                object.__setattr__(self, "strokes", tuple(not_erased(self.strokes, tiles, self.tiles)))
 
     @property
     def tiles(self) -> Tiles:  # type: ignore[override]

@@ -151,7 +151,7 @@ class Ink:
         return Ink(items + list(self.items[start:]), np.concatenate([*boxes, self.boxes[start:]]))
 
     def reusing(self, old: Ink) -> Ink:
-        """The same ink, made of the items of `old` wherever those are equal, so that they count as unchanged."""
+        """The same ink, made of the items of `old` where those are equal, so that they count as kept."""
 
         def content(item: Item) -> tuple[object, ...]:
             return type(item), item.color, item.opacity, *(path.tobytes() for path in item.paths)

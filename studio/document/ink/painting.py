@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.document.brush import nib_width
+from studio.document.arrange import editable
+from studio.document.brush import eraser_width, nib_width
 from studio.document.fill import bucket_filled
 from studio.document.geometry import Rect
 from studio.document.ink import areas
@@ -31,10 +32,15 @@ def line_of(stroke: Stroke) -> Line:
     return Line(subdivided(spline(samples[kept])), stroke.brush.color, stroke.brush.opacity)
 
 
-def with_line(ink: Ink, line: Line, selection: Selection | None) -> Ink:
-    """With as much of a new line as the selection lets through."""
-    new = Ink([line])
-    return ink + (areas.cut(new, areas.selected_area(selection), inside=True) if selection else new)
+def with_ink_stroke(layer: InkLayer, stroke: Stroke, selection: Selection | None) -> InkLayer:
+    """With a stroke as a new line or, if it is the eraser's, without what it covers."""
+    area = areas.selected_area(selection) if selection else None
+    if stroke.brush.kind == "eraser":
+        diameter = stroke.brush.size * eraser_width(float(np.median(stroke.samples[:, PRESSURE])))
+        return replace(layer, ink=areas.rubbed_out(layer.ink, stroke.points, diameter, area))
+    new, strokes = Ink([line_of(stroke)]), selection.cut([stroke]) if selection else (stroke,)
+    new = new if area is None else areas.cut(new, area, inside=True)
+    return replace(layer, ink=layer.ink + new, strokes=layer.strokes + strokes)
 
 
 def _bucket_area(document: Document, x: int, y: int, tolerance: int, gap: int) -> Selection | None:
@@ -47,7 +53,7 @@ def _bucket_area(document: Document, x: int, y: int, tolerance: int, gap: int) -
 
 def bucket_shape(document: Document, x: int, y: int, color: Color, tolerance: int, gap: int) -> Document:
     """`bucket_filled` for an ink layer: the area becomes a shape under its lines."""
-    layer = document.active
+    layer = editable(document)
     assert isinstance(layer, InkLayer)
     area = _bucket_area(document, x, y, tolerance, gap)
     return document.with_layer(layer.id, ink=areas.filled(layer.ink, area, color)) if area else document

@@ -110,7 +110,9 @@ def item_at(ink: Ink, point: Point, reach: float) -> Hit | None:
 def usual_width(ink: Ink, rect: Rect) -> float:
     """The median width of the lines around a rectangle, or else of any."""
     lines = ink.take(ink.near(rect)).lines or ink.lines
-    return float(np.median(np.concatenate([it.samples[:, 2] for it in lines[:200]]))) if lines else USUAL_WIDTH
+    return (
+        float(np.median(np.concatenate([it.samples[:, 2] for it in lines[:200]]))) if lines else USUAL_WIDTH
+    )
 
 
 def lassoed(ink: Ink, points: np.ndarray) -> np.ndarray:

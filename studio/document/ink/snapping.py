@@ -54,4 +54,6 @@ def with_path_inked(ink: Ink, path: np.ndarray, reach: float, color: Color) -> I
     widths = width * (TIP + (1 - TIP) * ease(np.minimum(along, along[-1] - along) / (TAPER * width)))
     new, ink = len(ink), ink + Ink([Line(np.column_stack([path, widths]), color)])
     gaps = gaps_in(ink, reach, rect).items()
-    return joined(ink, {end: to for end, to in gaps if end.item == new or (isinstance(to, End) and to.item == new)})
+    return joined(
+        ink, {end: to for end, to in gaps if end.item == new or (isinstance(to, End) and to.item == new)}
+    )

@@ -3,8 +3,9 @@
 import os
 from dataclasses import replace
 
-from studio.document import Document, Group, InkLayer, Layer
+from studio.document import Document, InkLayer, Layer, Selection
 from studio.document.ink import Ink
+from studio.document.ink.areas import cut, selected_area
 from studio.document.paper import paper
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
@@ -15,6 +16,8 @@ def _ink_of(layers: tuple[Layer, ...]) -> Ink:
     ink = Ink()
     for layer in filter(lambda it: it.visible, layers):
         own = layer.ink if isinstance(layer, InkLayer) else _ink_of(layer.children)
+        if own and (mask := layer.enabled_mask):
+            own = cut(own, selected_area(Selection(own.bounds, mask.read(own.bounds))), inside=True)
         ink += (
             own
             if layer.opacity == 1
@@ -34,13 +37,12 @@ def write_svg(document: Document, path: str | os.PathLike[str]) -> None:
 
 def svg_losses(document: Document) -> list[str]:
     """What `write_svg` leaves out, as sentences."""
-    shown = [layer for layer in document.walk(visible_only=True) if layer is not paper(document)]
-    kept = [layer for layer in shown if isinstance(layer, InkLayer | Group)]
+    shown = [
+        layer for layer in document.walk(visible_only=True) if layer.tiles and layer is not paper(document)
+    ]
+    inks = [layer for layer in shown if isinstance(layer, InkLayer)]
     losses = {
-        "Only ink layers that are in view are kept, as one.": len(document.leaves())
-        > 1 + bool(paper(document)),
-        "Masks, clipping and blend modes are left out.": any(
-            it.mask or it.clipped or (isinstance(it, InkLayer) and it.blend != "normal") for it in kept
-        ),
+        "Layers of pixels are left out.": len(inks) < len(shown),
+        "Clipping and blend modes are left out.": any(it.clipped or it.blend != "normal" for it in inks),
     }
     return [sentence for sentence, applies in losses.items() if applies]

@@ -14,7 +14,7 @@ from studio.imaging.chains import Chains, as_complex, ragged
 # `data-` attributes outlive an edit in Inkscape, even when it saves plain SVG.
 OURS = "data-inkdesk"  # on the root: a unit of the viewBox is a pixel
 WIDTHS = "data-inkdesk-widths"  # pairs: share of the path's length, and width as a factor of its stroke-width
-# On an outline, from its first node: x, y and number of its farthest node; then x, y and width along its line.
+# On an outline, from its first node: x, y and number of its farthest node; then its line's samples.
 CENTRE = "data-inkdesk-line"
 
 FIT_TOLERANCE = 0.12  # pixels that a Bézier may stray from the samples

@@ -73,6 +73,7 @@ def _file_menu(window: Workspace, menu: QMenu) -> None:
     add("export", "&Export Picture…", exports.flattened, "Ctrl+Shift+E", "export-variant")
     add("export_clear", "Export &Without Paper…", partial(exports.flattened, transparent=True))
     add("export_layers", "Export &Layers as PSD…", exports.layers)
+    add("export_svg", "Export &Ink as SVG…", partial(exports.layers, ".svg"))
     add("export_replay", "Export Re&play…", exports.replay, icon_name="movie-open-outline")
     menu.addSeparator()
     add("quit", "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)

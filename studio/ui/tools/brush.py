@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from studio.document import Document, Layer, PaintLayer, Tiles
+from studio.document import Brush, Document, InkLayer, Layer, PaintLayer, Tiles
 from studio.document.arrange import editable, paintable
 from studio.document.brush import StrokePainter
 from studio.document.mask import BLACK
@@ -46,6 +46,17 @@ class Stabiliser:
             yield self.follow(self._pen.tolist(), 0.012)
 
 
+def _hardened(brush: Brush) -> Brush:
+    """The brush as an ink layer can hold it: a line has no grain and no soft edge."""
+    if brush.hardness < 0.5:
+        raise InkdeskError(
+            "An ink layer holds only hard lines. For a soft brush, use a paint layer or a mask."
+        )
+    if brush.kind == "eraser":
+        return replace(brush, hardness=1.0, opacity=1.0)
+    return replace(brush, kind="ink", hardness=1.0)
+
+
 class BrushTool(Tool):
     uses_color = True
     hint = "[ and ] change the size, Shift-click draws a straight line, Ctrl picks a colour, Space pans."
@@ -78,13 +89,15 @@ class BrushTool(Tool):
     def press(self, pointer: Pointer) -> None:
         self.hover(pointer)
         document = self.canvas.controller.document
+        kind = "eraser" if pointer.eraser else self.kind
+        brush, limit, selection = self._brush_settings.brush(kind), document.rect, document.selection
         try:
-            layer = editable(document) if document.active_mask else paintable(document)
+            on_ink = isinstance(document.active, InkLayer) and not document.active_mask
+            layer = editable(document) if document.active_mask or on_ink else paintable(document)
+            brush = _hardened(brush) if on_ink else brush
         except InkdeskError as error:
             self.canvas.controller.warn(str(error))
             return
-        kind = "eraser" if pointer.eraser else self.kind
-        brush, limit, selection = self._brush_settings.brush(kind), document.rect, document.selection
         self._layer_id, self._on_mask, wet = layer.id, bool(mask := document.active_mask), None
         if mask:
             black = replace(brush, color=BLACK)
@@ -94,7 +107,9 @@ class BrushTool(Tool):
             draft = document.with_layer(layer.id, mask=replace(mask, tiles=self._painters[0].tiles))
         else:
             self._painters = [StrokePainter(layer.tiles, brush, limit, selection, layer.alpha_lock)]
-            draft = document.with_layer(layer.id, tiles=self._painters[0].tiles)
+            tiles = self._painters[0].tiles
+            pixels = {"drawn": (layer.ink, tiles)} if isinstance(layer, InkLayer) else {"tiles": tiles}
+            draft = document.with_layer(layer.id, **pixels)
         if not mask and kind != "eraser" and self.canvas.preview.covers(layer):
             self._painters.append(StrokePainter(Tiles(), brush, limit, selection))
             wet = PaintLayer("Wet", self._painters[1].tiles)
@@ -138,6 +153,11 @@ class BrushTool(Tool):
             elif not self._on_mask and isinstance(layer, PaintLayer):
                 painted = with_stroke(layer, stroke, painter.finish(layer.tiles), document.selection)
                 document = document.spliced(layer.id, lambda _: [painted])
+            elif not self._on_mask and isinstance(layer, InkLayer):
+                from studio.document.ink.painting import with_ink_stroke
+
+                inked = with_ink_stroke(layer, stroke, document.selection)
+                document = document.spliced(layer.id, lambda _: [inked])
             if wet:
                 self.canvas.preview.add_wet(stroke, wet[0].finish())
         self.canvas.set_draft(document)

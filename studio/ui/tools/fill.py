@@ -6,7 +6,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from studio.document import Document
+from studio.document import Document, InkLayer
 from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.widgets.basics import row
@@ -39,10 +39,12 @@ class FillTool(Tool):
 
         def fill(document: Document) -> Document:
             from studio.document.fill import bucket_filled
+            from studio.document.ink.painting import bucket_shape
 
             # The layer or its mask, whichever was chosen at the click.
             asked = replace(document, mask_id=mask_id)
-            filled = bucket_filled(asked, x, y, color, tolerance, gap)
+            on_ink = isinstance(asked.active, InkLayer) and not asked.active_mask
+            filled = (bucket_shape if on_ink else bucket_filled)(asked, x, y, color, tolerance, gap)
             return document if filled is asked else replace(filled, mask_id=document.mask_id)
 
         self.canvas.controller.edit("Fill", fill)

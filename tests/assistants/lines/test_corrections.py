@@ -1,6 +1,7 @@
 """Corrections of live ink, against tracings that differ as they do when a slider moves."""
 
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -20,7 +21,7 @@ OTHERS = Ink([line((20, 105), (280, 105), width=2), line((150, 20), (150, 280)),
 def after(*inks, document=None):
     """The rough, once the live ink has been edited from each of these to the next."""
     document = document or Document.blank(300, 300)
-    for old, new in zip(inks, inks[1:], strict=False):
+    for old, new in pairwise(inks):
         document = recorded(document, [document.active.id], old, new, BLACK, 1.0)
     return document
 
@@ -35,7 +36,10 @@ def test_an_erased_line_comes_back_when_it_is_drawn_again_but_not_when_it_is_cro
     rough = after(Ink([STRAY]), Ink())
     for drawn, count in ((line((20, 102), (280, 99)), 1), (line((90, 20), (90, 200)), 0)):
         stroke = Stroke(Brush(), np.pad(drawn.samples, ((0, 0), (0, 3)), constant_values=5))
-        assert len(corrected(Ink([STRAY]), rough.with_layer(rough.active.id, strokes=(stroke,)), BLACK, 1)) == count
+        assert (
+            len(corrected(Ink([STRAY]), rough.with_layer(rough.active.id, strokes=(stroke,)), BLACK, 1))
+            == count
+        )
 
 
 def test_a_pinned_line_follows_the_width_and_colour_unless_it_has_its_own():

@@ -3,10 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from studio.document import Document, InkLayer, PaintLayer, Rect, Selection, flatten, transform
+from studio.document import Brush, Document, InkLayer, PaintLayer, Rect, Selection, Stroke, flatten, transform
 from studio.document.arrange import duplicated
 from studio.document.ink import Ink, render
+from studio.document.ink.painting import with_ink_stroke
+from studio.document.masking import with_new_mask
 from studio.document.merge import merged_down
+from studio.document.replay import replay_frames
 from studio.files.drawings import export_losses, open_drawing, save_drawing
 from tests.document.ink.drawn import line, random_ink_edit, scribbles, soft_iou
 
@@ -55,6 +58,21 @@ def test_ink_merged_with_ink_stays_ink():
     assert len(merged.ink) == 2 * len(document.active.ink)
     assert len(replace(merged, ink=merged.ink.without([1])).ink.missing_from(merged.ink)) == 0
     assert isinstance(merged_down(document.with_added(PaintLayer("Paint"))).active, PaintLayer)
+
+
+def test_what_a_mask_hides_stays_out_of_an_svg(tmp_path):
+    document = replace(
+        drawing(Ink([line((10, 100), (200, 100))])), selection=Selection.of_rect(Rect(0, 0, 90, 200))
+    )
+    save_drawing(with_new_mask(document), tmp_path / "ink.svg")
+    assert open_drawing(tmp_path / "ink.svg").document.active.ink.bounds.right in (92, 93)
+
+
+def test_an_erased_line_takes_its_stroke_out_of_the_replay():
+    stroke = Stroke(Brush("ink"), [(x, 50, 1, 0, 0, x) for x in range(10, 90)])
+    layer = with_ink_stroke(InkLayer("Ink"), stroke, None)
+    assert len(list(replay_frames(Document(100, 100, (layer,)), 100, 5, 10))) > 2
+    assert not replace(layer, ink=Ink()).strokes
 
 
 @pytest.mark.parametrize("suffix", [".ora", ".svg", ".psd"])

@@ -46,7 +46,9 @@ class RedrawMode(Mode):
     has_trail = True
 
     def hover(self, gesture: Gesture) -> None:
-        self.marked = [hit.samples(gesture.ink) for hit in hits(gesture.ink, gesture.points, gesture.reach)[:1]]
+        self.marked = [
+            hit.samples(gesture.ink) for hit in hits(gesture.ink, gesture.points, gesture.reach)[:1]
+        ]
 
     def release(self, gesture: Gesture) -> Ink:
         ink = redrawn(gesture.ink, np.array(gesture.points), gesture.reach)

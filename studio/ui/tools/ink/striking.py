@@ -17,7 +17,7 @@ GRAZE = 1.0  # widget pixels by which a strike may miss a line
 
 
 class StrikeMode(Mode):
-    """A drag takes the lines that it crosses. If it crosses none, it takes what it began on, as a click does."""
+    """A drag takes the lines that it crosses or, if there are none, what it began on, as a click does."""
 
     has_trail = True
     whole = True
@@ -57,7 +57,10 @@ class StrikeMode(Mode):
         if (key := (hit.item, spans[0] if spans else None)) not in self._struck:
             self._struck.add(key)
             self.taken[hit.item] = spans and [*(self.taken.get(hit.item) or ()), *spans]
-            self.marked = [*self.marked, *([stretch(item.paths[0], *it) for it in spans] if spans else item.paths)]
+            self.marked = [
+                *self.marked,
+                *([stretch(item.paths[0], *it) for it in spans] if spans else item.paths),
+            ]
 
 
 class EraseMode(StrikeMode):

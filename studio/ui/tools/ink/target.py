@@ -50,10 +50,10 @@ class Target:
         self._documents.edit(label, work)
 
     def _in(self, document: Document) -> Document:
-        now = document.find(self.layer.id)
+        now, shown = document.find(self.layer.id), self._shown
         if not (isinstance(now, InkLayer) and now.ink is self.ink):  # a job changed it under the pen
             return document
-        return document.with_layer(now.id, ink=self._shown.ink, drawn=self._shown.drawn)
+        return document.with_layer(now.id, ink=shown.ink, strokes=shown.strokes, drawn=shown.drawn)
 
     def _keep(self, label: str) -> None:
         self._documents.commit(label, self._in(self._documents.document))

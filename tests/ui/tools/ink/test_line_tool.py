@@ -12,7 +12,15 @@ from tests.document.ink.drawn import line, soft_iou
 
 PAGE = Rect(0, 0, 600, 500)
 FRAME = line((100, 300), (300, 300), (300, 450), (100, 450), (100, 300))
-ART = Ink([line((50, 100), (550, 100)), line((450, 40), (450, 250)), line((50, 200), (200, 200)), line((210, 200), (380, 200)), FRAME])
+ART = Ink(
+    [
+        line((50, 100), (550, 100)),
+        line((450, 40), (450, 250)),
+        line((50, 200), (200, 200)),
+        line((210, 200), (380, 200)),
+        FRAME,
+    ]
+)
 
 
 class Desk:
@@ -34,7 +42,11 @@ class Desk:
             self.pen.stroke(line(*corners).samples[:, :2].tolist())
 
     def press(self, name):
-        [found] = (it for it in self.window.options.page.page.findChildren(QAbstractButton) if (it.text() or it.toolTip()).startswith(name))
+        [found] = (
+            it
+            for it in self.window.options.page.page.findChildren(QAbstractButton)
+            if (it.text() or it.toolTip()).startswith(name)
+        )
         found.click()
 
     def inked(self, x, y):
