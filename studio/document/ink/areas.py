@@ -1,6 +1,7 @@
 """Edits by area: cutting ink along a selection or an eraser, and filling or emptying a black."""
 
 from collections.abc import Sequence
+from typing import TypeAlias
 
 import numpy as np
 import shapely
@@ -12,7 +13,7 @@ from studio.document.ink.model import Color, Ink, Item, Line, Shape
 from studio.document.ink.picking import Paths, covers, linestrings, usual_width
 from studio.document.selection import Selection
 
-Area = shapely.Geometry
+Area: TypeAlias = shapely.Geometry
 STAIR = 0.75  # pixels by which the edge of a mask is straightened
 
 

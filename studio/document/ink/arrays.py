@@ -14,7 +14,8 @@ FARTHEST = 1e7  # pixels from the origin
 def to_arrays(ink: Ink) -> dict[str, np.ndarray]:
     """`samples`: N x 3 float32. `paths`: for each path its size and its item. `styles`: for each item its
     kind, red, green, blue and opacity. A shape's rings are closed paths of no width."""
-    samples, sizes, owners = pack(ink.items) if ink else (np.empty((0, 3), np.float32), [], [])
+    none = np.empty(0, int)
+    samples, sizes, owners = pack(ink.items) if ink else (np.empty((0, 3), np.float32), none, none)
     styles = [
         (LINE if isinstance(it, Line) else EVEN_ODD + it.nonzero, *it.color, it.opacity) for it in ink.items
     ]

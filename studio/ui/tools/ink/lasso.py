@@ -39,10 +39,15 @@ class SelectMode(Mode):
             ("sine-wave", "Smooth", lambda ink, _: applied(ink, smoothing(SMOOTHING))),
             ("palette-outline", "Recolour", lambda ink, gesture: ink.recolored(gesture.color)),
         ]
-        actions = [(icon, verb, partial(self._restyle, verb, change)) for icon, verb, change in changes]
+        buttons = [
+            icon_button(
+                icon, f"{verb} the selected lines", partial(run, partial(self._restyle, verb, change))
+            )
+            for icon, verb, change in changes
+        ]
         return [
-            icon_button(icon, f"{verb} the selected lines", partial(run, action))
-            for icon, verb, action in [*actions, ("trash-can-outline", "Delete", self.delete)]
+            *buttons,
+            icon_button("trash-can-outline", "Delete the selected lines", partial(run, self.delete)),
         ]
 
     def delete(self, gesture: Gesture) -> None:
