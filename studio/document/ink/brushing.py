@@ -1,6 +1,7 @@
 """Edits that are brushed onto lines: thicker, thinner and smoother."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -33,6 +34,12 @@ def applied(ink: Ink, effect: Effect) -> Ink:
     return Ink(item.with_paths([effect(subdivided(path)) for path in item.paths]) for item in ink.items)
 
 
+class _Brushed(NamedTuple):
+    samples: np.ndarray
+    change: np.ndarray  # at full strength
+    weights: np.ndarray  # so far
+
+
 class Brushing:
     """One stroke of a soft round brush. Going over a place twice does no more than once.
 
@@ -43,37 +50,47 @@ class Brushing:
     def __init__(self, ink: Ink, effect: Effect, radius: float, landed: Hit | None) -> None:
         self.ink = self._original = ink
         self._effect, self._radius = effect, radius
-        self._held = {landed[:2]} if landed else None
-        self._paths: dict[tuple[int, int], tuple[np.ndarray, np.ndarray, np.ndarray]] = {}
+        self._follows = landed is not None
+        self._paths: dict[tuple[int, int], _Brushed] = {}
+        if landed:
+            self._take(landed)
 
     def move(self, start: Point, stop: Point) -> Ink:
+        """The ink, once the brush has gone on from one point to the next."""
         step = np.subtract(stop, start)
-        found = hits(self._original, [start, stop], self._radius)
-        if self._held is not None:
+        if not self._follows:
+            keys = [self._take(hit) for hit in hits(self._original, [start, stop], self._radius)]
+        else:
             self._follow(stop, step)
-            found = [hit for hit in found if hit[:2] in self._held]
+            keys = list(self._paths)
         changed: dict[int, Item] = {}
-        for hit in found:
-            if hit[:2] not in self._paths:
-                samples = subdivided(hit.samples(self._original))
-                self._paths[hit[:2]] = samples, self._effect(samples) - samples, np.zeros(len(samples))
-            samples, change, weights = self._paths[hit[:2]]
-            offsets = samples[:, :2] - start
-            offsets -= (offsets @ step / (step @ step + 1e-9)).clip(0, 1)[:, None] * step
-            gaps = np.hypot(*offsets.T) - samples[:, 2] / 2
-            np.maximum(weights, ease((1 - gaps / self._radius) / SOFT_RIM), out=weights)
-            if change.any():
-                item = changed.get(hit.item, self.ink.items[hit.item])
-                changed[hit.item] = with_path(item, hit.ring, samples + weights[:, None] * change)
+        for index, ring in keys:
+            samples, change, weights = self._paths[index, ring]
+            reached = ease((1 - _gaps(samples, start, step) / self._radius) / SOFT_RIM)
+            if change[reached > weights].any():
+                np.maximum(weights, reached, out=weights)
+                item = changed.get(index, self.ink.items[index])
+                changed[index] = with_path(item, ring, samples + weights[:, None] * change)
         self.ink = self.ink.replaced({index: [item] for index, item in changed.items()})
         return self.ink
 
+    def _take(self, hit: Hit) -> tuple[int, int]:
+        if hit[:2] not in self._paths:
+            samples = subdivided(hit.samples(self._original))
+            self._paths[hit[:2]] = _Brushed(samples, self._effect(samples) - samples, np.zeros(len(samples)))
+        return hit[:2]
+
     def _follow(self, point: Point, step: np.ndarray) -> None:
         """Takes hold of a line that the pen runs along, once it has left those that it holds."""
-        assert self._held is not None
-        near = hits(self._original, [point], self._radius / 2)
-        if step.any() and not any(hit[:2] in self._held for hit in near):
-            for hit in near:
+        if min(_gaps(it.samples, point, 0 * step).min() for it in self._paths.values()) > self._radius / 2:
+            for hit in hits(self._original, [point], self._radius / 2):
                 if abs(direction(hit.samples(self._original), hit.place) @ step) > PARALLEL * np.hypot(*step):
-                    self._held.add(hit[:2])
+                    self._take(hit)
                     return
+
+
+def _gaps(samples: np.ndarray, start: Point, step: np.ndarray) -> np.ndarray:
+    """From the edge of the ink at each sample to a straight step of the pen."""
+    offsets = samples[:, :2] - start
+    offsets -= (offsets @ step / (step @ step + 1e-9)).clip(0, 1)[:, None] * step
+    return np.hypot(*offsets.T) - samples[:, 2] / 2
