@@ -39,7 +39,9 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
     from studio.ui.canvas.testing import Pen
 
     ink, title = curves(count), f"{count:,} lines"
-    yield Result(f"{title}: draw the whole page", timed(partial(InkLayer, "Ink", ink), warm_up=False, max_calls=1))
+    yield Result(
+        f"{title}: draw the whole page", timed(partial(InkLayer, "Ink", ink), warm_up=False, max_calls=1)
+    )
     document = Document.blank(*PAGE, 600).with_added(InkLayer("Ink", ink))
     with opened_window() as window:
         canvas, pen = window.canvas, Pen(window.canvas)

@@ -15,6 +15,7 @@ from studio.errors import InkdeskError
 from studio.files import LAYERED_SUFFIXES
 from studio.files.drawings import open_drawing
 from studio.files.pictures import open_image
+from studio.files.svg import open_svg_picture
 from studio.imaging.line_art import on_paper
 from studio.imaging.sizes import resize_channels
 from trainer.distributions import log_uniform
@@ -24,6 +25,7 @@ from trainer.task import raise_if_problems
 
 ROUGH_WORDS = ("rough", "sketch", "pencil", "draft", "input")
 CLEAN_WORDS = ("clean", "ink", "line", "final", "target")
+SVG_WIDTH = 1024  # pixels, where no rough gives an SVG its size
 OWN_FOLDERS = ("unpaired", "held-out")
 
 
@@ -34,8 +36,10 @@ class Pair:
     clean: np.ndarray  # H x W uint8 coverage
 
 
-def read_rgb(path: Path) -> np.ndarray:
-    return on_paper(np.asarray(open_image(path)))
+def read_rgb(path: Path, width: int | None = None) -> np.ndarray:
+    """H x W x 3 on white. An SVG is drawn `width` pixels wide."""
+    is_svg = path.suffix.lower() == ".svg"
+    return on_paper(np.asarray(open_svg_picture(path, width or SVG_WIDTH) if is_svg else open_image(path)))
 
 
 def _role(name: str) -> str | None:
@@ -84,7 +88,8 @@ def find_pairs(folder: Path) -> list[Pair]:
     problems, pairs = [], []
     for place in [folder, *sorted(path for path in folder.iterdir() if path.is_dir())]:
         folder_role = None if place == folder or place.name in OWN_FOLDERS else _role(place.name)
-        for path in pictures_in(place) if place == folder or folder_role else []:
+        vectors = sorted(place.glob("[!.]*.[sS][vV][gG]"))  # first, so that a picture of the same name wins
+        for path in vectors + pictures_in(place) if place == folder or folder_role else []:
             stem, _, tag = path.stem.rpartition(".")
             stem, role = (
                 (stem, tag.lower()) if tag.lower() in ("rough", "clean") else (path.stem, folder_role)
@@ -95,15 +100,16 @@ def find_pairs(folder: Path) -> list[Pair]:
         rough, clean = files.get("rough"), files.get("clean") or files.get("alone")
         try:
             if clean is None:
-                problems.append(
-                    f"{rough}: unpaired; there is no clean picture of that name (SVG is not read)"
-                )
-            elif rough is None and clean.suffix.lower() in LAYERED_SUFFIXES:
+                problems.append(f"{rough}: unpaired; there is no clean picture of that name")
+            elif rough is None and clean.suffix.lower() in LAYERED_SUFFIXES - {".svg"}:
                 pairs.append(_checked(clean, *_from_layers(clean)))
             elif rough is None and has_roughs and "clean" in files:
                 problems.append(f"{clean}: unpaired; there is no rough of that name")
             elif rough or not has_roughs:
-                pairs.append(_checked(clean, read_rgb(rough) if rough else None, read_rgb(clean)))
+                pixels = read_rgb(rough) if rough else None
+                pairs.append(
+                    _checked(clean, pixels, read_rgb(clean, None if pixels is None else pixels.shape[1]))
+                )
         except InkdeskError as error:
             problems.append(str(error))
     raise_if_problems(problems)

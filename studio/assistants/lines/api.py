@@ -1,5 +1,6 @@
 """Lines from end to end: a picture or a file in, ink out."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import cv2
@@ -11,10 +12,13 @@ from studio.assistants.arrays import ImageOrArray, as_pixels, as_same_type
 from studio.assistants.lines.network import build
 from studio.assistants.lines.rough import trace_rough
 from studio.assistants.lines.style import LineStyle, styled
-from studio.document import Rect
+from studio.document import Document, InkLayer, Rect
 from studio.document.ink import Color, Ink, coverage
+from studio.document.transform import rescaled
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
+from studio.files.drawings import save_drawing
+from studio.files.importing import from_picture
 from studio.files.pictures import save_image
 from studio.files.svg import svg_text
 from studio.imaging.line_art import on_paper
@@ -114,11 +118,21 @@ def clean(
 def save_ink(
     ink: Ink, rough: Image.Image, path: Path, colour: Color = BLACK, outline: bool = False, scale: float = 1
 ) -> None:
-    """Write the ink of `rough` as SVG or as a picture, by the name's ending, at the rough's print size."""
+    """Write the ink of `rough` at its print size: as SVG, a picture, or a layer over the hidden rough."""
     shape, dpi = (rough.height, rough.width), rough.info.get("dpi")
     dpi = dpi and (dpi[0] * scale, dpi[1] * scale)
     if path.suffix.lower() == ".svg":
         return write_atomically(path, svg_text(ink.scaled(scale), _scaled_size(shape, scale), dpi, outline))
+    if path.suffix.lower() in (".ora", ".psd"):
+        return save_drawing(_drawing(ink, rough, _scaled_size(shape, scale)), path)
     image = Image.fromarray(rendered(ink, shape, colour, scale))
     image.info |= {"dpi": dpi} if dpi else {}
     save_image(image, path)
+
+
+def _drawing(ink: Ink, rough: Image.Image, size: tuple[int, int]) -> Document:
+    document = from_picture("Rough", rough)
+    document = rescaled(document.with_layer(document.active.id, visible=False), *size)
+    across, down = size[0] / rough.width, size[1] / rough.height
+    layer = InkLayer("Ink", ink.transformed(np.array([[across, 0, 0], [0, down, 0]])))
+    return replace(document, dpi=document.dpi * across).with_added(layer)

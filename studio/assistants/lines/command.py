@@ -13,6 +13,8 @@ from studio.errors import InkdeskError
 class Format(StrEnum):
     PNG = "png"
     SVG = "svg"
+    ORA = "ora"
+    PSD = "psd"
 
 
 def clean(

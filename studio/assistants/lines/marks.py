@@ -1,21 +1,11 @@
-"""The user's keep and drop marks: strokes that lie on a layer, move with it, and paint nothing."""
-
-from dataclasses import replace
+"""Keep and Drop marks, from version 1 drawings: strokes that move with a layer, and paint nothing."""
 
 import numpy as np
 
-from studio.document import Attachment, Brush, Document, Rect, Stroke
+from studio.document import Document, Rect, Stroke
 
 KEEP, DROP = 255, 1
 REDRAWN_MARGIN = 14  # pixels around a stroke in which it lifts an older mark
-
-
-def with_mark(document: Document, layer_id: int, points: np.ndarray, diameter: float, kind: str) -> Document:
-    """`kind` is "keep" or "drop"."""
-    samples = np.column_stack([points, np.tile((1, 0, 0, document.clock), (len(points), 1))])
-    mark = Stroke(Brush(kind, diameter), samples)
-    old = document.lineage(layer_id)[-1].data.get("lines", Attachment())
-    return document.with_data(layer_id, "lines", replace(old, strokes=(*old.strokes, mark)))
 
 
 def of(document: Document) -> list[Stroke]:

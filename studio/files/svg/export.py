@@ -1,6 +1,7 @@
 """A drawing's ink layers as one SVG."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import replace
 
 from studio.document import Document, InkLayer, Layer, Selection
@@ -12,10 +13,11 @@ from studio.files.atomic import write_atomically
 from studio.files.svg.writer import svg_text
 
 
-def _ink_of(layers: tuple[Layer, ...]) -> Ink:
+def visible_ink(layers: Iterable[Layer]) -> Ink:
+    """Of the ink layers among these and inside them, with their masks and opacity applied."""
     ink = Ink()
     for layer in filter(lambda it: it.visible, layers):
-        own = layer.ink if isinstance(layer, InkLayer) else _ink_of(layer.children)
+        own = layer.ink if isinstance(layer, InkLayer) else visible_ink(layer.children)
         if own and (mask := layer.enabled_mask):
             own = cut(own, selected_area(Selection(own.bounds, mask.read(own.bounds))), inside=True)
         ink += (
@@ -32,7 +34,7 @@ def write_svg(document: Document, path: str | os.PathLike[str]) -> None:
             f"Cannot save {path}: no ink layer is in view. Use Layer > Convert to Ink Layer first."
         )
     size = document.width, document.height
-    write_atomically(path, svg_text(_ink_of(document.layers), size, (document.dpi, document.dpi)))
+    write_atomically(path, svg_text(visible_ink(document.layers), size, (document.dpi, document.dpi)))
 
 
 def svg_losses(document: Document) -> list[str]:

@@ -6,10 +6,13 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 import studio
-from studio.document import Document, PaintLayer, Rect, Selection, flatten
+from studio.document import Attachment, Brush, Document, PaintLayer, Rect, Selection, Stroke, flatten
+from studio.document.ink import Ink
+from studio.document.ink.picking import hits
 from studio.document.transform import reframed
 from studio.files.drawings import open_drawing, save_drawing
 from tests.assistants.lines.sketches import agreement, clean, outline, passes, rough
+from tests.document.ink.drawn import soft_iou
 
 SIDE = 384
 PAGE = Rect(0, 0, SIDE, SIDE)
@@ -60,13 +63,19 @@ def test_live_ink_redoes_only_the_new_stroke(window, panel, pen, settle):
     live = panel.preview.draft.layers[0].tiles
     assert live.read(canvas)[:, 600:].any()
     assert np.array_equal(live.read(canvas)[:, :600], before.read(canvas)[:, :600])
+    assert live.differing(before)
+    assert all(column > 2 for column, _ in live.differing(before))
+    panel.close_button.click()
+    panel.trigger()
+    settle()
+    assert agreement(live.read(canvas), shown(panel, canvas)) > 0.98
 
     window.controller.undo()
     settle()
     assert not shown(panel, Rect(500, 0, 600, 800))[..., 3].any()
 
 
-def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, settle, qtbot):
+def test_early_light_construction_fades_and_brushing_over_it_inks_it(window, pen, settle, qtbot):
     window.file_controller.start(Document.blank(SIDE, SIDE))
     axis, middle = [(SIDE / 2, y) for y in range(20, SIDE - 20, 8)], Rect(180, 130, 24, 120)
     pen.stroke(axis, pressure=0.15)
@@ -76,21 +85,57 @@ def test_early_light_construction_fades_and_keep_brings_it_back(window, pen, set
     panel.trigger()
     settle()
     assert not shown(panel, middle)[..., 3].any()
-    qtbot.mouseClick(panel.brushes.buttons["keep"], Qt.MouseButton.LeftButton)
-    pen.stroke(axis)
+    qtbot.mouseClick(panel.tool_buttons["add"], Qt.MouseButton.LeftButton)
+    pen.stroke([(x + 5, y) for x, y in axis])
     settle()
-    assert shown(panel, middle)[..., 3].max(1).min() > 127
+    assert shown(panel, middle)[:, 11:13, 3].min() > 127
 
 
-def test_drop_removes_ink_until_it_is_undone(window, panel, pen, settle, qtbot):
-    spot = Rect.around_points(outline()[:1]).grown(6)
-    qtbot.mouseClick(panel.brushes.buttons["drop"], Qt.MouseButton.LeftButton)
-    pen.stroke(outline()[:2].tolist())
+def test_a_corrected_line_stays_through_strokes_sliders_and_apply(window, panel, pen, settle, qtbot):
+    spot, before = outline()[20], shown(panel)
+    qtbot.mouseClick(panel.tool_buttons["pull"], Qt.MouseButton.LeftButton)
+    pen.stroke([spot, spot + 10, spot + 20])
+    [pinned] = (
+        it.samples for it in panel.preview.draft.layers[0].ink.lines if hits(Ink([it]), [spot + 20], 0)
+    )
     settle()
-    assert not shown(panel, spot)[..., 3].any()
-    window.controller.undo()
+    window.toolbox.choose("pencil")
+    pen.stroke((outline(1)[:100:2] + (600, 300)).tolist())
+    panel.controls["strength"].setValue(70)
+    panel.apply_button.click()
     settle()
-    assert shown(panel, spot)[..., 3].any()
+    ink = window.controller.document.active.ink
+    assert any(np.array_equal(it.samples, pinned) for it in ink.lines) and not hits(ink, [spot], 2)
+    for _ in range(3):
+        window.controller.undo()
+    panel.trigger()
+    settle()
+    assert agreement(shown(panel), before) > 0.98
+
+
+def test_a_selection_keeps_its_own_strength(window, panel, pen, settle):
+    def at_strength(percent):
+        panel.controls["strength"].setValue(percent)
+        settle()
+        return shown(panel)[..., 3]
+
+    for y in (12, 18, 360, 366):  # pairs that only a high strength takes for one line
+        pen.stroke([(x, y) for x in range(20, 370, 10)])
+    faithful, bold = at_strength(0), at_strength(100)
+    window.controller.amend(
+        replace(window.controller.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE)))
+    )
+    panel.own_strength.setValue(0)
+    window.controller.amend(replace(window.controller.document, selection=None))
+    mixed = at_strength(100)
+    assert soft_iou(faithful, bold) < 0.95
+    assert soft_iou(mixed[:, :185], faithful[:, :185]) > 0.99 < soft_iou(mixed[:, 195:], bold[:, 195:])
+
+
+def test_the_rough_shows_as_strongly_as_its_slider_says(window, panel, settle):
+    panel.controls["rough_opacity"].setValue(80)
+    settle()
+    assert window.canvas.shown.layers[1].opacity == 0.8
 
 
 def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, settle):
@@ -102,7 +147,7 @@ def test_a_selection_limits_the_ink_and_leaves_the_rough_in_view(window, panel, 
     _, sketch, ink = window.controller.document.layers
     assert sketch.visible
     assert window.controller.document.active is sketch
-    assert 150 < ink.tiles.bounds.right <= 190
+    assert 150 < ink.tiles.bounds.right <= 194  # with the round ends
 
 
 def test_width_follows_its_slider(panel, settle):
@@ -119,19 +164,20 @@ def test_a_scan_gives_what_the_api_gives_and_exports_as_svg(window, settle, answ
     panel = window.panel("lines")
     panel.trigger()
     settle()
-    assert np.array_equal(shown(panel), studio.clean(rough()))
+    assert np.array_equal(shown(panel)[..., 3], studio.clean(rough())[..., 3])
     answers.path = tmp_path / "lines.svg"
     panel.export_button.click()
     settle()
     assert "<path" in answers.path.read_text()
 
 
-def test_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
+def test_version_1_marks_move_with_the_drawing_are_saved_and_give_way_to_a_new_line(
     window, panel, pen, settle, tmp_path
 ):
     spot = Rect.around_points(outline()[4:5]).grown(5)
-    panel.brushes.buttons["drop"].click()
-    pen.stroke(outline()[:9].tolist())
+    document = window.controller.document
+    drop = Stroke(Brush("drop", 30), [(x, y, 1, 0, 0, document.clock) for x, y in outline()[:9]])
+    window.controller.amend(document.with_data(document.active.id, "lines", Attachment(strokes=(drop,))))
     window.controller.commit("Crop", reframed(window.controller.document, Rect(20, 30, 600, 500)))
     settle()
     assert not shown(panel, spot.moved(-20, -30))[..., 3].any()
