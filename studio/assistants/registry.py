@@ -58,7 +58,7 @@ register(
             "even": Parameter(False, "Even width", "Otherwise lines swell and thin as the rough does"),
             "colour": Colour([0, 0, 0], "Ink colour"),
             "rough_opacity": Number(
-                0.4, "Rough", "How strongly the rough shows under the live ink", saved=False
+                0.4, "Rough opacity", "How strongly the rough shows under the live ink", saved=False
             ),
             "outline": Parameter(
                 False,

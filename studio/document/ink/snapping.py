@@ -4,13 +4,14 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
+import shapely
 
 from studio.document.geometry import Rect
 from studio.document.ink import curves
 from studio.document.ink.curves import SPACING, distances, ease
 from studio.document.ink.joining import End, gaps_in, joined
 from studio.document.ink.model import Color, Ink, Line
-from studio.document.ink.picking import usual_width
+from studio.document.ink.picking import Paths, usual_width
 
 OFFSETS = 31  # tried across the brush at each sample
 SWERVE = 0.12  # cost of moving one offset sideways, where following the darkest line gains 1 a sample
@@ -49,7 +50,16 @@ def snapped(points: np.ndarray, radius: float, rough: Callable[[Rect], np.ndarra
 
 def with_path_inked(ink: Ink, path: np.ndarray, reach: float, color: Color) -> Ink:
     """With a line along N x 2 points, as heavy as those around it. Its ends close gaps of up to `reach`."""
-    rect, along = Rect.around_points(path), distances(path)
+    rect = Rect.around_points(path)
+    # A stroke that begins or ends on ink is meant to go on from there, and not to double it.
+    around = Paths.along(ink, path, reach)
+    beside = shapely.dwithin(around.polylines[:, None], shapely.points(path), around.radii[:, None] + 1).any(
+        0
+    )
+    if len(bare := np.flatnonzero(~beside)) < 2:
+        return ink
+    path = path[bare[0] : bare[-1] + 1]
+    along = distances(path)
     width = usual_width(ink, rect.grown(int(4 * reach)))
     widths = width * (TIP + (1 - TIP) * ease(np.minimum(along, along[-1] - along) / (TAPER * width)))
     new, ink = len(ink), ink + Ink([Line(np.column_stack([path, widths]), color)])

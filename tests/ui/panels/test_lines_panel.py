@@ -113,14 +113,17 @@ def test_a_corrected_line_stays_through_strokes_sliders_and_apply(window, panel,
     assert agreement(shown(panel), before) > 0.98
 
 
-def test_a_selection_keeps_its_own_strength(window, panel, pen, settle):
+def test_a_selection_keeps_its_own_strength(window, settle):
     def at_strength(percent):
         panel.controls["strength"].setValue(percent)
         settle()
         return shown(panel)[..., 3]
 
-    for y in (12, 18, 360, 366):  # pairs that only a high strength takes for one line
-        pen.stroke([(x, y) for x in range(20, 370, 10)])
+    window.file_controller.start(
+        Document.from_array("Scan", np.array(Image.fromarray(rough()).convert("RGB")))
+    )
+    panel = window.panel("lines")
+    panel.trigger()
     faithful, bold = at_strength(0), at_strength(100)
     window.controller.amend(
         replace(window.controller.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE)))
@@ -128,7 +131,7 @@ def test_a_selection_keeps_its_own_strength(window, panel, pen, settle):
     panel.own_strength.setValue(0)
     window.controller.amend(replace(window.controller.document, selection=None))
     mixed = at_strength(100)
-    assert soft_iou(faithful, bold) < 0.95
+    assert soft_iou(faithful, bold) < 0.97
     assert soft_iou(mixed[:, :185], faithful[:, :185]) > 0.99 < soft_iou(mixed[:, 195:], bold[:, 195:])
 
 

@@ -59,7 +59,7 @@ class LinesPanel(Panel):
             row(controls["width"], controls["colour"]),
             controls["rough_opacity"],
         )
-        self._view = row(controls["even"], self.compare, None, self.forget_button)
+        self._view = row(controls["even"], None, self.compare, None, self.forget_button)
         for widget in (self.hint, self._settings, self._tools, self._view, self.advanced_section()):
             self.body.addWidget(widget)
         self.body.addStretch()

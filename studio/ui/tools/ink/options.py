@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QHBoxLayout, QWidget
+from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
 from studio.ui.tools.ink.mode import SIZES, Mode, Runner
 from studio.ui.widgets.basics import Segments, fill, row
@@ -32,6 +32,8 @@ class Modes(QObject):
     def buttons(self, names: list[str], icons: bool) -> Segments:
         modes = ((name, self.all[name]) for name in names)
         buttons = Segments([(name, it.title, it.icon * icons, it.hint) for name, it in modes], stacked=icons)
+        for button in buttons.buttons.values() if icons else ():  # all as wide, so that rows line up
+            button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         buttons.chosen.connect(self.choose)
         return buttons
 

@@ -58,7 +58,7 @@ class RedrawMode(Mode):
 
 
 class JoinMode(Mode):
-    title, label, icon = "Join", "Join lines", "vector-link"
+    title, label, icon = "Join", "Join lines", "link-variant"
     hint = "Click a gap to close it as shown, or drag from an end to another end or to a line."
     has_trail = True
     gap = 12  # canvas pixels
@@ -142,4 +142,7 @@ class AddMode(Mode):
         if not gesture.dragged:
             return ink
         color = ink.color_near(Rect.around_points(points)) or gesture.color
-        return with_path_inked(ink, snapped(points, radius, gesture.target.rough), radius, color)
+        inked = with_path_inked(ink, snapped(points, radius, gesture.target.rough), radius, color)
+        if inked is ink:
+            raise InkdeskError("That line is inked already. To change it, use Redraw.")
+        return inked
