@@ -46,7 +46,8 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     send(cutout, "cartoon")
     settle()
     send(window.panel("cartoon"), "under")
-    cutout.close_button.click()
+    for name in "matte", "cartoon":
+        window.panel(name).close_button.click()
     settle()
 
     paper, cartoon, sketch = controller.document.layers
