@@ -11,6 +11,7 @@ from studio.imaging.sizes import resize_channels
 from studio.runtime.tiling import Region
 
 THUMBNAIL = 256
+WHITE, WHITE_SHARE = 253, 0.25
 MOST_GAIN = 5.0
 DARKEST_GROUND = 45
 
@@ -34,6 +35,11 @@ class Page:
             middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
         )
         return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
+
+    @property
+    def is_white(self) -> bool:
+        """Whether much of the picture is pure white, as a scan or photo of paper is not."""
+        return bool(np.mean(self.thumbnail.min(2) >= WHITE) > WHITE_SHARE)
 
     def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
         """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""

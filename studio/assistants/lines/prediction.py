@@ -26,10 +26,11 @@ UNSURE, SURE, RIDGE_BLUR = (
 FAINTEST_RIDGE = 12
 VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
 SUPPORT = 70  # darkness of the rough over which a line may cross a gap
-INKED, SOLID_MEAN = 110, 160  # coverage: of each pixel of a solid, and its mean
-SOLID_WIDTHS, NARROWEST_SOLID, WIDEST_USUAL = 2.0, 7, 5  # a solid is this many usual lines across
+INKED = 110  # coverage of each pixel of a solid
+SOLID_EDGE, SOLID_MEAN = 25, 85  # probability of solid black: at its edge, and its mean over it
+NARROWEST_SOLID = 5
 BLACK = 135  # darkness, before levelling, of a rough that is really black
-WIDEST_GREY = 5.5  # picture pixels of radius; a spot that is only grey is filled up to this
+WIDEST_GREY, SURE_SOLID = 5.5, 125  # a grey spot of more picture pixels in radius needs this mean probability
 KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
 
 
@@ -38,6 +39,7 @@ class Maps(NamedTuple):
 
     centre: np.ndarray
     coverage: np.ndarray  # of lines and solids
+    solid: np.ndarray
     finished: np.ndarray
     kept: np.ndarray
 
@@ -54,7 +56,8 @@ def predict(network: nn.Module, planes: np.ndarray, progress: Progress | None = 
     def work(tile: Tile) -> None:
         if planes[tile.core][..., DARKNESS].max() > BLANK:
             found = run_network(network, planes[tile.outer][None])
-            logits = found.centre, torch.maximum(found.coverage, found.solid), found.finished, found.kept
+            coverage = torch.maximum(found.coverage, found.solid)
+            logits = found.centre, coverage, found.solid, found.finished, found.kept
             for target, logit in zip(maps, logits, strict=True):
                 target[tile.core] = cv2.convertScaleAbs(logit.sigmoid()[0, 0].numpy(), alpha=255)[tile.inner]
 
@@ -93,23 +96,24 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     support = (probability > FAINTEST_RIDGE) & (
         ridges | (probability > 2 * SUPPORT) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
     )
-    return InkMaps(maps.coverage, ridges, probability, support, _solids(maps.coverage, planes, scale))
+    return InkMaps(maps.coverage, ridges, probability, support, _solids(maps, planes, scale))
 
 
-def _solids(coverage: np.ndarray, planes: np.ndarray, scale: float) -> np.ndarray:
-    """Where the ink is much thicker than its lines. Each spot gets one answer, so none is mottled."""
-    tone = cv2.GaussianBlur(coverage, (5, 5), 1)
-    inked = (tone > INKED).view(np.uint8)
-    edge = max(cv2.countNonZero(inked - cv2.erode(inked, disc(3))), 1)
-    usual = min(2 * cv2.countNonZero(inked) / edge, WIDEST_USUAL)
-    thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc(max(int(SOLID_WIDTHS * usual) | 1, NARROWEST_SOLID)))
-    if not thick.any():
-        return thick.view(bool)
-    count, spots = cv2.connectedComponents(thick)
+def _solids(maps: Maps, planes: np.ndarray, scale: float) -> np.ndarray:
+    """The thick spots of ink that are filled. Each gets one answer, so none is mottled."""
+    near = cv2.dilate((maps.solid > SOLID_EDGE).view(np.uint8), disc(NARROWEST_SOLID))
+    if not near.any():
+        return near.view(bool)
+    inked = (cv2.GaussianBlur(maps.coverage, (5, 5), 1) > INKED).view(np.uint8)
+    count, spots = cv2.connectedComponents(
+        thick := cv2.morphologyEx(inked & near, cv2.MORPH_OPEN, disc(NARROWEST_SOLID))
+    )
     at = np.nonzero(thick)
     spot, areas = spots[at], np.bincount(spots[at], minlength=count)
-    likely = np.bincount(spot, tone[at], count) > SOLID_MEAN * areas
+    likely = np.bincount(spot, maps.solid[at] ** 2.0, count) / np.bincount(spot, maps.solid[at], count).clip(
+        1
+    )
     black = np.bincount(spot, planes[at][:, DARKNESS] - 1.0 * planes[at][:, BOOST], count) > BLACK * areas
     wide = np.bincount(spot, distance_inside(thick)[at] > WIDEST_GREY * scale, count) > 0
-    thick[at] = (likely & (black | ~wide))[spot]
-    return (cv2.dilate(thick, disc(5)) & inked).view(bool)
+    thick[at] = (likely > np.where(wide & ~black, SURE_SOLID, SOLID_MEAN))[spot]
+    return (cv2.dilate(thick, disc(3)) & inked).view(bool)

@@ -9,15 +9,9 @@ from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
 from studio.assistants.lines.tracer.linking import link_branches
+from studio.assistants.lines.tracer.pruning import pruned_branches, without_copies, without_unsure
 from studio.assistants.lines.tracer.shapes import trace_shapes
-from studio.assistants.lines.tracer.skeleton import (
-    Branches,
-    chain_means,
-    find_branches,
-    select,
-    values_at,
-    xy,
-)
+from studio.assistants.lines.tracer.skeleton import chain_means, select, values_at, xy
 from studio.assistants.lines.tracer.smoothing import running_max, smoothed, stiffness_of
 from studio.assistants.lines.tracer.widths import measure_lines
 from studio.document.ink import Ink
@@ -25,22 +19,13 @@ from studio.imaging.chains import Chains, dot, unit
 from studio.imaging.masks import distance_inside
 from studio.runtime.progress import Progress
 
-SPUR = 2.0  # px by which a side branch must stand out of its line
 SPECK = 2.0  # px of ink; a mark that stands alone needs more
-JUNCTION_RADIUS = 2  # points
-FIRST_STIFFNESS = 3.0
-LOOSEST = 0.004  # the weight in the spline of a point with no probability
-LONGEST_COPY = 24  # points; a shorter stroke goes if longer ones cover it
-SNAP = 2.5  # px from which an end at a junction is put on the line that it meets
-TOUCH = 1.5  # px from a line within which a point lies on it
-NEIGHBOURS = 8
-JOINING = 0.5
-POWER = 4
-FIRM = 0.95
-SUPPRESSION = 10.0
-COVERED = 0.85
-BRIDGE = 9.0
-AHEAD = 0.4
+# A point's weight in the spline is its probability to a power, less in a junction, and never under LOOSEST.
+WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 4, 0.25, 0.004
+FIRST_STIFFNESS = 3.0  # of the spline that only takes out the pixels' steps
+SNAP = 2.5  # px from which an end is put on a line
+BRIDGE, AHEAD = 9, 0.4  # px from which it is carried on to a line ahead, and the least cosine of that
+NEIGHBOURS = 24  # points among which it looks for one
 
 
 class InkMaps(NamedTuple):
@@ -54,89 +39,55 @@ class InkMaps(NamedTuple):
 
 
 def trace_maps(
-    maps: InkMaps, threshold: float = 0, progress: Progress | None = None, thinnest: float = 0
+    maps: InkMaps,
+    threshold: float = 0,
+    progress: Progress | None = None,
+    limits: tuple[float, float] = (0, np.inf),
 ) -> Ink:
-    """Black shapes, then lines, in the maps' pixels. Strokes less probable than `threshold`, 0..1, go."""
+    """Black shapes, then lines, in the maps' pixels. Strokes less probable than `threshold`, 0..1, go.
+
+    `limits` are the least width in pixels, and the most as a multiple of the usual line's.
+    """
     progress = progress or Progress()
     shapes = trace_shapes(maps.solid, maps.coverage)
-    coverage, skeleton = maps.coverage, skeletonize(maps.ridges)
+    coverage, ridges = maps.coverage, maps.ridges
     if shapes:
-        covered = cv2.dilate(maps.solid.view(np.uint8), None) > 0
         coverage = coverage * ~maps.solid
-        skeleton &= ~covered
-    if not skeleton.any():
-        return shapes
+        ridges = ridges & ~cv2.erode(maps.solid.view(np.uint8), None, iterations=2).view(bool)
+    skeleton = skeletonize(ridges)
+    if shapes:
+        skeleton &= ~cv2.dilate(maps.solid.view(np.uint8), None).view(bool)
     progress.check()
     depth = distance_inside(np.pad(coverage > 127, 1))[1:-1, 1:-1].copy()
-    branches = _without_spurs(find_branches(skeleton), maps.probability, depth, threshold)
-    if not len(branches.attached):
+    if (branches := pruned_branches(skeleton, maps.probability, depth, threshold)) is None:
         return shapes
-    junctions = np.zeros(skeleton.shape, bool)
-    ends = branches.chains.points[np.column_stack([branches.chains.first, branches.chains.last])]
-    junctions[ends.imag[branches.attached].astype(int), ends.real[branches.attached].astype(int)] = True
-    by_junction = cv2.dilate(junctions.view(np.uint8), None).view(bool)
+    junctions = branches.chains.points[np.column_stack([branches.chains.first, branches.chains.last])]
+    by_junction = np.zeros(skeleton.shape, np.uint8)
+    by_junction[
+        junctions.imag[branches.attached].astype(int), junctions.real[branches.attached].astype(int)
+    ] = 1
+    by_junction = cv2.dilate(by_junction, None).view(bool)
     lines = link_branches(branches, maps.probability, maps.support, depth)
-    lines = _without_unsure(lines, maps.probability, by_junction, threshold)
+    lines = without_unsure(lines, maps.probability, by_junction, threshold)
     if not len(lines.sizes):
         return shapes
     progress.check()
-    lines = _without_copies(lines, maps.probability, depth)
+    lines = without_copies(lines, maps.probability, depth)
 
     meets = values_at(by_junction, lines.points)
-    in_junction = running_max(lines, meets, JUNCTION_RADIUS - 1)
-    weights = (values_at(maps.probability, lines.points) / 255) ** POWER * np.where(
-        in_junction, 0.25, 1
-    ) + LOOSEST
+    in_junction = running_max(lines, meets, 1)
+    sure = (values_at(maps.probability, lines.points) / 255) ** WEIGHT_POWER
+    weights = sure * np.where(in_junction, JUNCTION_WEIGHT, 1) + LOOSEST
     stiffness = stiffness_of(lines, weights)
     lines = smoothed(lines, weights, np.minimum(stiffness, FIRST_STIFFNESS))
     centres, widths = measure_lines(lines, coverage, depth, in_junction)
-    lines = smoothed(replace(lines, points=centres), weights, stiffness)
-    lines = _snapped(lines, meets, maps)
+    lines = _snapped(smoothed(replace(lines, points=centres), weights, stiffness), meets, maps)
+
     amount = np.add.reduceat(widths, lines.first) + chain_means(lines, widths) ** 2
     kept = ((amount > SPECK) | (np.add.reduceat(meets, lines.first) > 0))[lines.owner]
-    return shapes + _as_ink(select(lines, kept), widths[kept].clip(thinnest), stiffness[kept] == 0)
-
-
-def _without_spurs(
-    branches: Branches, probability: np.ndarray, depth: np.ndarray, threshold: float
-) -> Branches:
-    """Without side branches that lead nowhere and are short or unsure."""
-    chains, attached = branches
-    root = chains.points[np.where(attached[:, 0], chains.first, chains.last)]
-    is_short = chains.sizes <= values_at(depth, root) + SPUR
-    is_unsure = chain_means(chains, values_at(probability, chains.points)) < 255 * threshold * 0.7
-    kept = ~((attached.sum(1) == 1) & (is_short | is_unsure))
-    return Branches(select(chains, kept[chains.owner]), attached[kept])
-
-
-def _without_unsure(
-    lines: Chains, probability: np.ndarray, by_junction: np.ndarray, threshold: float
-) -> Chains:
-    """A stroke is judged whole, so a faint stretch of a sure one stays. One that joins two needs less."""
-    sure = chain_means(lines, values_at(probability, lines.points)) / 255
-    joins = values_at(by_junction, lines.points[[lines.first, lines.last]]).all(0)
-    return select(lines, (sure >= threshold * np.where(joins, JOINING, 1))[lines.owner])
-
-
-def _without_copies(lines: Chains, probability: np.ndarray, depth: np.ndarray) -> Chains:
-    """Non-maximum suppression among strokes: one goes if nearly all of it lies by a surer or longer one.
-
-    The less sure it is, the further off that may be. This takes out what is left of a junction after
-    strokes were linked across it, and the beads and rungs that thinning makes of a low, wide ridge.
-    """
-    sure = values_at(probability, lines.points).clip(0, 255) / 255
-    rank = np.argsort(np.argsort(np.add.reduceat(sure, lines.first)))[lines.owner]
-    doubt = (1 - chain_means(lines, sure) / FIRM).clip(0)
-    asked = np.flatnonzero(((lines.sizes < LONGEST_COPY) | (doubt > 0))[lines.owner])
-    reach = np.maximum(0.6 * values_at(depth, lines.points), TOUCH) + SUPPRESSION * doubt[lines.owner]
-    distance, near = cKDTree(xy(lines.points)).query(
-        xy(lines.points[asked]), 3 * NEIGHBOURS, distance_upper_bound=reach.max()
-    )
-    is_covered = np.zeros(len(sure), bool)
-    is_covered[asked] = (
-        (distance <= reach[asked, None]) & (rank.take(near, mode="clip") > rank[asked, None])
-    ).any(1)
-    return select(lines, (chain_means(lines, is_covered) < COVERED)[lines.owner])
+    thinnest, heaviest = limits
+    widths = widths.clip(thinnest, max(heaviest * np.median(widths), thinnest))
+    return shapes + _as_ink(select(lines, kept), widths[kept], stiffness[kept] == 0)
 
 
 def _snapped(lines: Chains, meets: np.ndarray, maps: InkMaps) -> Chains:
@@ -145,17 +96,19 @@ def _snapped(lines: Chains, meets: np.ndarray, maps: InkMaps) -> Chains:
     ends = np.concatenate([lines.first[~lines.closed], lines.last[~lines.closed]])
     outward = lines.heading(4)[ends] * np.repeat([-1, 1], len(ends) // 2)
     points[ends] += SNAP * outward * values_at(maps.solid, points[ends] + SNAP * outward)
-    distance, near = cKDTree(xy(points)).query(xy(points[ends]), 3 * NEIGHBOURS, distance_upper_bound=BRIDGE)
+    tree = cKDTree(xy(points), balanced_tree=False)
+    distance, near = tree.query(xy(points[ends]), NEIGHBOURS, distance_upper_bound=BRIDGE)
     near = near.clip(max=len(points) - 1)
     step = points[near] - points[ends, None]
     ahead = dot(unit(step), outward[:, None])
-    cost = np.where((ahead > AHEAD) | (meets[ends, None] & (distance < SNAP)), distance * (2 - ahead), np.inf)
+    is_close = distance < np.where(meets[ends], SNAP, SNAP / 2)[:, None]
+    cost = np.where(is_close, distance, np.where(ahead > AHEAD, SNAP + distance * (2 - ahead), np.inf))
     cost[(lines.owner[near] == lines.owner[ends, None]) & (np.abs(near - ends[:, None]) < 2 * BRIDGE)] = (
         np.inf
     )
     best = np.arange(len(ends)), cost.argmin(1)
-    path = points[ends] + step[best] * np.linspace(0, 1, int(BRIDGE))[:, None]
-    found = np.isfinite(cost[best]) & (values_at(maps.support, path).all(0) | (distance[best] < SNAP))
+    path = points[ends] + step[best] * np.linspace(0, 1, BRIDGE)[:, None]
+    found = np.isfinite(cost[best]) & (values_at(maps.support, path).all(0) | is_close[best])
     for end, target in zip(ends[found].tolist(), near[best][found].tolist(), strict=True):
         points[end] = points[target]  # one at a time, so that two ends meet and do not swap places
     return replace(lines, points=points)

@@ -15,6 +15,7 @@ REACH = 22  # px between two ends, which the overlap of a shallow crossing can s
 WORST_COST = 100  # degrees of turning, with the two costs below
 DISTANCE_COST = 2.0  # degrees for each pixel between the ends
 MISMATCH_COST = 60  # degrees for joining a sure branch to one with no probability at all
+GAP_COST = 30  # degrees for each pixel of chord with no probability
 THIN, THICKEST = 1.5, 5  # px of depth at a junction from which distances count for less, up to that factor
 CHORD_SAMPLES = 24
 
@@ -47,7 +48,10 @@ def link_branches(
     cost += MISMATCH_COST * np.abs(strength[a] - strength[b])
     near = np.flatnonzero(cost < WORST_COST)
     path = tips[a[near]] + chord[near] * np.linspace(0, 1, CHORD_SAMPLES)[:, None]
-    near = near[values_at(support, path).all(0)]
+    # The chord must itself be about as likely as the weaker branch, or crowded shading becomes a cobweb.
+    shortfall = np.minimum(strength[a], strength[b])[near] - values_at(probability, path) / 255
+    cost[near] += GAP_COST * shortfall.clip(0).mean(0) * np.abs(chord[near])
+    near = near[values_at(support, path).all(0) & (cost[near] < WORST_COST)]
     near = near[np.argsort(cost[near], kind="stable")]
 
     partner = [-1] * len(tips)
