@@ -7,6 +7,7 @@ from studio.document.arrange import editable, paintable
 from studio.document.blend import Color, over, painted_through, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
+from studio.document.masking import enabled_mask
 from studio.document.model import Document
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels
@@ -75,7 +76,8 @@ def bucket_filled(
 
     On a mask it hides the area, or shows it again if the clicked pixel is hidden.
     """
-    mask, selection, area = document.active_mask, document.selection, document.selected_rect
+    selection, area = document.selection, document.selected_rect
+    mask = document.active_mask and enabled_mask(document)
     layer = editable(document) if mask else paintable(document)
     if not area & Rect(x, y, 1, 1):
         return document

@@ -21,6 +21,15 @@ def _mask_of(document: Document) -> Mask:
     return document.active.mask
 
 
+def enabled_mask(document: Document) -> Mask:
+    """The active layer's mask, to be changed or applied. One that is off is refused: it can't be seen."""
+    if not _mask_of(document).enabled:
+        raise InkdeskError(
+            "The mask is turned off. Turn it on, or click the layer's picture to paint on that."
+        )
+    return _mask_of(document)
+
+
 def with_new_mask(document: Document) -> Document:
     """With a mask that shows the selection, or else everything. Brushes now paint on it."""
     selection = document.selection
@@ -30,7 +39,7 @@ def with_new_mask(document: Document) -> Document:
 
 def mask_filled(document: Document, shows: bool) -> Document:
     """With the selection, or else the whole layer, shown or hidden by the mask."""
-    mask, selection = _mask_of(document), document.selection
+    mask, selection = enabled_mask(document), document.selection
     return with_mask(document, mask.painted(selection, shows) if selection else Mask(background=255 * shows))
 
 
@@ -47,7 +56,7 @@ def mask_toggled(document: Document) -> Document:
 
 def mask_applied(document: Document) -> Document:
     """Without the mask, and without the pixels, strokes or curves that it hid."""
-    layer, mask = editable(document), _mask_of(document)
+    layer, mask = editable(document), enabled_mask(document)
     if isinstance(layer, Group):
         raise InkdeskError(f"Merge the group “{layer.name}” into one layer to apply its mask.")
     shown = Selection(layer.bounds, mask.read(layer.bounds))

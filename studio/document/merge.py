@@ -1,6 +1,6 @@
 """Merges a layer into the one below, or a group into one layer."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import reduce
 
@@ -11,6 +11,7 @@ from studio.document.compose import compose, own_pixels
 from studio.document.layers import Group, Layer, PaintLayer, walk
 from studio.document.model import Document
 from studio.document.order import visible_strokes
+from studio.document.strokes import Stroke
 from studio.document.tiles import Tiles, tile_rect
 from studio.errors import InkdeskError
 
@@ -26,6 +27,17 @@ def _gathered(into: Layer, layers: Iterable[Layer]) -> dict[str, Attachment]:
     return data
 
 
+def _uncovered_strokes(layers: Sequence[Layer]) -> Iterator[Stroke]:
+    """The visible strokes of `layers`, without those that lie wholly under an opaque layer among them."""
+    covers: list[Tiles] = []
+    for layer in reversed(layers):
+        for stroke in visible_strokes(Document(1, 1, (layer,))):
+            if not any(cover.alpha_at(stroke.points).min() == 255 for cover in covers):
+                yield stroke
+        if (layer.visible, layer.blend, layer.opacity, layer.enabled_mask) == (True, "normal", 1, None):
+            covers.append(layer.tiles)
+
+
 def _merged(layers: Sequence[Layer], into: Layer) -> Layer:
     """One layer that looks like `layers`, with the id and properties of `into`."""
     shown = list(walk(layers, visible_only=True))
@@ -39,7 +51,7 @@ def _merged(layers: Sequence[Layer], into: Layer) -> Layer:
     keys = {key for layer in shown for key in layer.tiles.grid}
     blocks = ((key, compose(layers, tile_rect(key))) for key in keys)
     tiles = Tiles().with_tiles({key: block.copy() for key, block in blocks if block is not None})
-    strokes = tuple(visible_strokes(Document(1, 1, tuple(layers))))
+    strokes = tuple(sorted(_uncovered_strokes(layers), key=lambda stroke: stroke.start))
     return into.converted(PaintLayer, tiles=tiles, strokes=strokes, alpha_lock=into.alpha_lock, data=data)
 
 

@@ -83,7 +83,7 @@ class Document:
     @property
     def active_mask(self) -> Mask | None:
         """The mask that tools paint on, in place of the active layer."""
-        return self.active.enabled_mask if self.active.id == self.mask_id else None
+        return self.active.mask if self.active.id == self.mask_id else None
 
     @property
     def clock(self) -> float:

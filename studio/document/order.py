@@ -9,6 +9,8 @@ from operator import or_
 import numpy as np
 from numpy.typing import NDArray
 
+from studio.document.blend import masked
+from studio.document.brush import paint_stroke
 from studio.document.geometry import Rect
 from studio.document.layers import Layer, PaintLayer
 from studio.document.mask import Mask
@@ -18,6 +20,7 @@ from studio.document.strokes import Stroke, arc_lengths
 from studio.document.tiles import Tiles, tile_rect
 
 ERASED_ALPHA = 8  # of 255: where an eraser leaves less, the stroke is gone
+WHITE_OUT_LEVEL = 245  # paint that is this light in every channel is taken for a correction
 
 Path = NDArray[np.float64]  # N x 2: x, y
 
@@ -26,10 +29,20 @@ def with_stroke(layer: PaintLayer, stroke: Stroke, tiles: Tiles, selection: Sele
     """The layer after a stroke that turned its pixels into `tiles`.
 
     Only the parts that the selection and alpha lock let through are recorded. An eraser is not: it cuts
-    the strokes that it erased, so that neither a file nor a replay holds them.
+    the strokes that it erased, so that neither a file nor a replay holds them. So does white paint.
     """
     if stroke.brush.kind == "eraser":
-        return replace(layer, tiles=tiles, strokes=tuple(not_erased(layer.strokes, layer.tiles, tiles)))
+        strokes = tuple(not_erased(layer.strokes, layer.tiles, tiles))
+        return replace(layer, tiles=tiles, strokes=strokes, data=layer.data if tiles else {})
+    if min(stroke.brush.color) >= WHITE_OUT_LEVEL and not layer.alpha_lock:
+        reach = stroke.bounds.grown(math.ceil(stroke.brush.size))
+        white = paint_stroke(Tiles(), stroke, reach, selection)
+        covered = {
+            key: masked(layer.tiles.read(tile_rect(key)), 255 - it[..., 3]) for key, it in white.grid.items()
+        }
+        layer = replace(
+            layer, strokes=tuple(not_erased(layer.strokes, layer.tiles, layer.tiles.with_tiles(covered)))
+        )
     keep = selection.contains(stroke.points) if selection else np.ones(len(stroke.samples), bool)
     if layer.alpha_lock:
         keep &= layer.tiles.alpha_at(stroke.points) > 0

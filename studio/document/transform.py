@@ -8,7 +8,7 @@ import numpy as np
 from studio.document.arrange import editable, paintable
 from studio.document.blend import Color
 from studio.document.geometry import Rect, check_size
-from studio.document.layers import Group, Layer, PaintLayer
+from studio.document.layers import Group, Layer, PaintLayer, walk
 from studio.document.model import WHITE, Document
 from studio.document.paper import paper
 from studio.document.selection import Selection
@@ -68,6 +68,13 @@ def _part_warped(layer: Layer, selection: Selection, matrix: Matrix) -> Layer:
     return replace(shifted(layer), mask=mask, data=data)
 
 
+def _is_inside(layer: Layer, selection: Selection) -> bool:
+    """Whether all its pixels are selected, so that it moves as a whole."""
+    if isinstance(layer, Group):
+        return all(_is_inside(child, selection) for child in layer.children)
+    return layer.bounds | selection.rect == selection.rect and not layer.cut(selection, inside=False).bounds
+
+
 def _unlocked(layer: Layer) -> Layer:
     if isinstance(layer, Group):
         return replace(layer, children=tuple(child for child in layer.children if not child.locked))
@@ -88,10 +95,13 @@ def lifted(document: Document) -> tuple[Document, Layer]:
 
 def transformed(document: Document, matrix: Matrix) -> Document:
     """With the selected part of the active layer or group, its strokes and the selection moved."""
-    selection = document.selection
+    layer, selection = editable(document), document.selection
+    partly = {it.id for it in walk([layer]) if selection and not _is_inside(it, selection)}
     layer = _each(
-        editable(document),
-        lambda it: _part_warped(it, selection, matrix) if selection else _warped(it, matrix),
+        layer,
+        lambda it: (
+            _part_warped(it, selection, matrix) if selection and it.id in partly else _warped(it, matrix)
+        ),
     )
     document = document.spliced(layer.id, lambda _: [layer])
     if selection is None:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
@@ -19,6 +19,12 @@ def _lazy(name: str) -> Callable[..., Any]:
     return lambda *arguments: resolve_name(f"studio.files.{name}")(*arguments)
 
 
+def _pillow(name: str, **options: Any) -> Callable[..., bytes]:
+    return lambda image, dpi: _lazy("pictures:encode_with_pillow")(
+        image, name, options | ({"dpi": dpi} if dpi else {})
+    )
+
+
 _decode = _lazy("decoding:decode")
 
 
@@ -32,7 +38,7 @@ class Format:
     write_drawing: Callable[..., Any] | None = None  # (document, path)
     export_notes: Callable[..., Any] = lambda _: []  # (document) to sentences on how the file would differ
     pillow_class: str = ""  # what `decode` opens it with
-    pillow_options: Mapping[str, Any] | None = None  # how `save_image` writes it, if it does
+    encode: Callable[..., Any] | None = None  # (image, dpi) to the bytes of a flat picture
     opaque: bool = False
     scanned: bool = True  # whether batches and photo libraries take it from a folder
 
@@ -51,22 +57,23 @@ _RAW: tuple[str, ...] = (
     ".mrw",
 )
 _RAW += (".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf", ".srw", ".x3f")
-_JPEG = {"quality": 95, "subsampling": 0}
 
 # fmt: off
 FORMATS = (
-    Format("PNG", (".png",), b"\x89PNG", pillow_class="PIL.PngImagePlugin:PngImageFile", pillow_options={}),
+    Format("PNG", (".png",), b"\x89PNG", pillow_class="PIL.PngImagePlugin:PngImageFile",
+           encode=_lazy("png:encode_png")),
     Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), b"\xff\xd8", opaque=True,
-           pillow_class="PIL.JpegImagePlugin:JpegImageFile", pillow_options=_JPEG),
+           pillow_class="PIL.JpegImagePlugin:JpegImageFile",
+           encode=_pillow("JPEG", quality=95, subsampling=0)),
     Format("WebP", (".webp",), b"RIFF....WEBP", pillow_class="PIL.WebPImagePlugin:WebPImageFile",
-           pillow_options={"lossless": True, "method": 0, "quality": 20}),
+           encode=_pillow("WEBP", lossless=True, method=0, quality=20)),
     Format("TIFF", (".tif", ".tiff"), b"II[*+]\0|MM\0[*+]", pillow_class="PIL.TiffImagePlugin:TiffImageFile",
-           pillow_options={"compression": "tiff_lzw"}),
+           encode=_pillow("TIFF", compression="tiff_lzw")),
     Format("AVIF", (".avif",), b"....ftyp.{0,40}avi[fs]", pillow_class="PIL.AvifImagePlugin:AvifImageFile",
-           pillow_options={"quality": 90, "speed": 8, "subsampling": "4:4:4"}),
+           encode=_pillow("AVIF", quality=90, speed=8, subsampling="4:4:4")),
     Format("BMP", (".bmp",), b"BM", opaque=True, pillow_class="PIL.BmpImagePlugin:BmpImageFile",
-           pillow_options={}),
-    Format("PDF", (".pdf",), opaque=True, pillow_options=_JPEG),
+           encode=_pillow("BMP")),
+    Format("PDF", (".pdf",), opaque=True, encode=_lazy("pdf:encode_pdf")),
     Format("GIF", (".gif",), b"GIF8", pillow_class="PIL.GifImagePlugin:GifImageFile"),
     Format("HEIF", (".heic", ".heif", ".hif"), b"....ftyp(?!crx)", pillow_class="pillow_heif:HeifImageFile"),
     Format("Camera RAW", _RAW, b"II|MM|FUJIFILM|....ftypcrx|\0MRM|FOVb", _lazy("raw:read_picture")),

@@ -2,6 +2,7 @@
 
 import io
 import os
+from typing import Any
 
 from PIL import Image
 
@@ -9,7 +10,6 @@ from studio.errors import InkdeskError
 from studio.files.atomic import cause_of, write_atomically
 from studio.files.decoding import reading
 from studio.files.formats import FORMATS, by_content, by_name
-from studio.files.png import PNG_MODES, encode_png
 from studio.files.srgb import dpi_of, on_white, to_srgb8
 
 __all__ = ["PICTURE_SUFFIXES", "SAVE_SUFFIXES", "on_white", "open_image", "save_image", "to_srgb8"]
@@ -18,7 +18,7 @@ __all__ = ["PICTURE_SUFFIXES", "SAVE_SUFFIXES", "on_white", "open_image", "save_
 PICTURE_SUFFIXES = frozenset(
     suffix for it in FORMATS if it.signature and it.scanned for suffix in it.suffixes
 )
-SAVE_SUFFIXES = frozenset(suffix for it in FORMATS if it.pillow_options is not None for suffix in it.suffixes)
+SAVE_SUFFIXES = frozenset(suffix for it in FORMATS if it.encode for suffix in it.suffixes)
 
 
 def open_image(path: str | os.PathLike[str], at_least: int | None = None) -> Image.Image:
@@ -37,19 +37,19 @@ def save_image(image: Image.Image, path: str | os.PathLike[str]) -> None:
     In a format without transparency the picture is laid on white. WebP and AVIF hold no DPI.
     """
     found = by_name(path)
-    if not found or found.pillow_options is None:
-        endings = ", ".join(it.suffixes[0] for it in FORMATS if it.pillow_options is not None)
+    if not found or not found.encode:
+        endings = ", ".join(it.suffixes[0] for it in FORMATS if it.encode)
         raise InkdeskError(f"Cannot save {path}: end its name in one of {endings}.")
-    dpi = dpi_of(image)
-    if found.opaque and image.mode != "L":
-        image = on_white(image)
-    if found.name == "PNG" and image.mode in PNG_MODES:
-        write_atomically(path, encode_png(image, dpi))
-        return
-    # Given a real file, Pillow writes to its descriptor and overlooks a short write on a full disk.
-    content = io.BytesIO()
     try:
-        image.save(content, found.name, **found.pillow_options, **({"dpi": dpi} if dpi else {}))
+        content = found.encode(
+            on_white(image) if found.opaque and image.mode != "L" else image, dpi_of(image)
+        )
     except (OSError, ValueError, RuntimeError) as error:  # a side longer than the format allows
         raise InkdeskError(f"Cannot save {path}: {cause_of(error)}.") from error
-    write_atomically(path, content.getvalue())
+    write_atomically(path, content)
+
+
+def encode_with_pillow(image: Image.Image, name: str, options: dict[str, Any]) -> bytes:
+    # Given a real file, Pillow writes to its descriptor and overlooks a short write on a full disk.
+    image.save(content := io.BytesIO(), name, **options)
+    return content.getvalue()

@@ -14,13 +14,12 @@ import numpy as np
 from PIL import Image
 
 from studio.files.bands import THREADS, bands
+from studio.files.srgb import to_srgb8
 
 _COLOUR_TYPES = {"L": 0, "LA": 4, "RGB": 2, "RGBA": 6}
 _FILTER_UP = 2
 _ADLER_MODULUS = 65521
 _ZLIB_HEADER, _LAST_BLOCK = b"\x78\x01", b"\x03\x00"
-
-PNG_MODES = frozenset(_COLOUR_TYPES)
 
 
 class Strip(NamedTuple):
@@ -31,7 +30,9 @@ class Strip(NamedTuple):
 
 
 def encode_png(image: Image.Image, dpi: tuple[float, float] | None = None) -> bytes:
-    """The PNG file of an image in one of `PNG_MODES`."""
+    """The PNG file of an image, in 8-bit grey or colour."""
+    if image.mode not in _COLOUR_TYPES:
+        image = to_srgb8(image)
     image.load()
     with ThreadPoolExecutor(THREADS) as pool:
         strips = pool.map(lambda box: compress_strip(np.asarray(image.crop(box))), bands(image))

@@ -145,3 +145,13 @@ def test_a_clipped_layer_looks_the_same_grouped_and_ungrouped(shaded):
     grouped = arrange.grouped(shaded)
     assert np.array_equal(flatten(grouped), flatten(shaded))
     assert arrange.ungrouped(grouped) == shaded
+
+
+def test_a_layer_that_is_wholly_selected_moves_with_its_data():
+    data = {"toy": Attachment({"rect": [5, 5, 9, 9]})}
+    photo = PaintLayer.from_array("", np.zeros((9, 9, 3), np.uint8), 5, 5, data=data)
+    shift = np.array([[1.0, 0, 7], [0, 1, 0]])
+    for width, moves in [(40, True), (9, False)]:
+        document = Document(40, 40, (photo,), selection=Selection.of_rect(Rect(0, 0, width, 40)))
+        moved = transform.transformed(document, shift).active.data["toy"]
+        assert np.array_equal(moved.matrix, shift) == moves

@@ -1,7 +1,10 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
-from studio.document import Document, arrange, transform
+from studio.document import Document, PaintLayer, arrange, transform
+from studio.document.merge import merged_down
 from studio.document.order import order_layers, visible_strokes
 
 
@@ -51,3 +54,14 @@ def test_order_layers_are_cumulative_thirds(count, expected):
 def test_one_stroke_is_cut_by_length():
     ends = [paths[-1][-1].tolist() for paths in order_layers([np.array([[0.0, 0], [60, 0], [60, 30]])])]
     assert ends == [[30, 0], [60, 0], [60, 30]]
+
+
+def test_strokes_that_are_whited_out_or_buried_by_a_merge_are_removed(draw):
+    line = [(10, 100), (190, 100)]
+    document = draw(draw(Document.blank(200, 200), [(10, 20), (190, 20)]), line)
+    first = document.active.strokes[0]
+    whited = draw(document, line, size=20, color=(255, 255, 255)).active.strokes
+    assert [stroke.brush.size for stroke in whited] == [4, 20] and whited[0] is first
+    flat = PaintLayer.from_array("", np.zeros((100, 200, 3), np.uint8), 0, 50)
+    assert merged_down(document.with_added(flat)).active.strokes == (first,)
+    assert len(merged_down(document.with_added(replace(flat, blend="screen"))).active.strokes) == 2

@@ -169,10 +169,11 @@ class Editing(QObject):
 
     def _cut(self) -> None:
         taken: list[Picture] = []
+        on_mask = self._controller.document.active_mask
 
         def cut(document: Document) -> Document:
             taken[:] = [Picture.of_layer(document)]
-            return transform.cleared(document)
+            return mask_filled(document, shows=False) if on_mask else transform.cleared(document)
 
         self._controller.edit("Cut", cut, lambda: copy_to_clipboard(taken[0]))
 

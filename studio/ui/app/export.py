@@ -16,7 +16,7 @@ PHOTOS_LEFT_OUT = "Hidden photos that cut-outs were made from are left out. Show
 
 def _kinds(transparent: bool = False) -> dict[str, str]:
     """Endings to names, of the flat formats that can be written."""
-    flat = (it for it in FORMATS if it.pillow_options is not None)
+    flat = (it for it in FORMATS if it.encode)
     return {it.suffixes[0]: it.name for it in flat if not (transparent and it.opaque)}
 
 

@@ -54,8 +54,8 @@ class FileController(QObject):
         self.reading = controller.jobs.queue(Policy.QUEUE)
         self.writing = controller.jobs.queue(Policy.QUEUE)
         self.reading.failed.connect(controller.warn)
-        for queue in (self.writing, controller.exporting):
-            queue.failed.connect(self._report_failure)
+        self.writing.failed.connect(self._report_failure)
+        controller.exporting.failed.connect(lambda message: basics.ask(window, message, "", cancel="OK"))
         controller.changed.connect(self.changed)
 
     @property

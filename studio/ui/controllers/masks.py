@@ -15,7 +15,7 @@ HINT = "Painting on the mask: erase to hide, draw to show. Click the layer's pic
 def paint_on_mask(controller: DocumentController, layer_id: int, on: bool) -> None:
     """Makes a layer active, with the tools on its mask or on its pixels. A mask that is off is turned on."""
     controller.amend(replace(controller.document, active_id=layer_id, mask_id=layer_id if on else 0))
-    if on and not controller.document.active_mask:
+    if on and not controller.document.active.enabled_mask:
         controller.commit("Turn mask on", masking.mask_toggled(controller.document))
     if on:
         controller.say(HINT)
@@ -50,9 +50,8 @@ def fill_mask_menu(menu: QMenu, controller: DocumentController, actions: Actions
             "&Turn Mask Off" if layer.enabled_mask or not layer.mask else "&Turn Mask On"
         )
         for name in edits:
-            actions[name].setEnabled(
-                bool(layer.mask) and not (name == "apply_mask" and isinstance(layer, Group))
-            )
+            actions[name].setEnabled(bool(layer.mask))
+        actions["apply_mask"].setEnabled(bool(layer.enabled_mask) and not isinstance(layer, Group))
 
     controller.changed.connect(show_state)
     actions["mask"].triggered.connect(show_state)  # a refusal leaves it unchecked

@@ -10,7 +10,9 @@ from studio.document import Brush, Document, InkLayer, Layer, PaintLayer, Tiles
 from studio.document.arrange import editable, paintable
 from studio.document.brush import StrokePainter
 from studio.document.mask import BLACK
+from studio.document.masking import enabled_mask
 from studio.document.order import with_stroke
+from studio.document.strokes import AIRBRUSH_HARDNESS
 from studio.errors import InkdeskError
 from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.tools.brush_options import BrushOptions
@@ -48,7 +50,7 @@ class Stabiliser:
 
 def _hardened(brush: Brush) -> Brush:
     """The brush as an ink layer can hold it: a line has no grain and no soft edge."""
-    if brush.hardness < 0.5:
+    if brush.hardness < AIRBRUSH_HARDNESS:
         raise InkdeskError(
             "An ink layer holds only hard lines. For a soft brush, use a paint layer or a mask."
         )
@@ -92,13 +94,14 @@ class BrushTool(Tool):
         kind = "eraser" if pointer.eraser else self.kind
         brush, limit, selection = self._brush_settings.brush(kind), document.rect, document.selection
         try:
-            on_ink = isinstance(document.active, InkLayer) and not document.active_mask
-            layer = editable(document) if document.active_mask or on_ink else paintable(document)
+            mask = document.active_mask and enabled_mask(document)
+            on_ink = isinstance(document.active, InkLayer) and not mask
+            layer = editable(document) if mask or on_ink else paintable(document)
             brush = _hardened(brush) if on_ink else brush
         except InkdeskError as error:
             self.canvas.controller.warn(str(error))
             return
-        self._layer_id, self._on_mask, wet = layer.id, bool(mask := document.active_mask), None
+        self._layer_id, self._on_mask, wet = layer.id, bool(mask), None
         if mask:
             black = replace(brush, color=BLACK)
             self._painters = [

@@ -123,7 +123,7 @@ def test_an_export_is_of_the_type_that_was_typed_or_is_refused(window, pen, do, 
         do("export", tmp_path / name)
     assert {path.name for path in tmp_path.iterdir()} == {"panel.pdf", "panel v1.2.png", "panel.JPEG"}
     assert len(answers.asked) == 3 and "panel.eps" in answers.asked[0]
-    assert b"/MediaBox [ 0 0 480.0 360.0 ]" in (tmp_path / "panel.pdf").read_bytes()  # at 300 DPI
+    assert b"/MediaBox[0 0 480.000 360.000]" in (tmp_path / "panel.pdf").read_bytes()  # at 300 DPI
 
 
 def test_pixels_outside_the_canvas_can_be_revealed_and_trimmed(window, pen, do):

@@ -52,8 +52,8 @@ class Artist:
         if active.visible and active.strokes and not self.window.controller.edits.busy:
             self.lines.take(Source((active.id,)))
             self.let_apply_finish()
-            self.steps.append("applying")
-            self.lines.apply(then=self._applied)
+            self.steps.append(step := [])
+            self.lines.apply(then=lambda layer_id: self._applied(step, layer_id))
             assert self.lines.is_applying
 
     def undo(self):
@@ -65,8 +65,8 @@ class Artist:
         asked = list(self.steps)
 
         def check():
-            due = self.expected & {*asked, *self.before}
-            self.missing |= due - contents(open_drawing(self.path).document)
+            due = [step for step in asked if any(step is it for it in self.steps)]  # not undone since
+            self.missing |= self._edits(due) - contents(open_drawing(self.path).document)
 
         self.window.file_controller.save(check)
 
@@ -108,7 +108,11 @@ class Artist:
 
     @property
     def expected(self):
-        return self.before | {step for step in self.steps if isinstance(step, int)}
+        return self._edits(self.steps)
+
+    def _edits(self, steps):
+        """A step is a stroke's height, "layer", or for Apply a list that gets its result's id."""
+        return self.before | {it if isinstance(it, int) else sum(it) for it in steps if it != "layer"}
 
     def _start(self, begin):
         self.window = self._new_window()
@@ -131,8 +135,9 @@ class Artist:
 
         self._patch.setattr(self.lines.session, "result", held)
 
-    def _applied(self, layer_id):
-        self.steps = [*(step for step in self.steps if step != "applying"), layer_id]
+    def _applied(self, step, layer_id):
+        step.append(layer_id)
+        self.steps = [*(it for it in self.steps if it is not step), step]
 
     def _finish(self, gate, queue):
         gate.set()
@@ -161,16 +166,13 @@ def artist(new_window, answers, settle, monkeypatch, tmp_path):
     artist.disk.set(), artist.network.set()
 
 
-STEPS = (
-    ["draw"] * 4
-    + ["apply", "save", "autosave", "let_disk_finish"] * 2
-    + ["undo", "undo", "let_apply_finish", "crash"]
-)
+STEPS = ["draw", "apply", "undo", "save", "autosave", "let_disk_finish", "let_apply_finish", "crash"]
+WEIGHTS = [6, 2, 1, 3, 3, 5, 1, 2]
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("INKDESK_SEEDS", 4))))
+@pytest.mark.parametrize("seed", range(4))
 def test_any_order_of_work_ends_in_a_file_with_every_finished_edit(artist, seed):
-    steps = random.Random(seed).choices(STEPS, k=30)
+    steps = random.Random(seed).choices(STEPS, WEIGHTS, k=40)
     print(steps)
     for step in steps:
         getattr(artist, step)()
