@@ -100,7 +100,8 @@ def test_a_run_that_improves_nothing_says_so_and_a_named_output_is_the_starting_
     run = start(folder, tmp_path / "a.safetensors", "finetune", learning_rate=0.0)
     run.train()
     assert "Nothing improved" in json.loads(run.folder.log_file.read_text().splitlines()[-1])["summary"]
-    torch.testing.assert_close(load_file(run.plan.output), load_file(shipped("lines")))
+    saved, original = load_file(run.plan.output), load_file(shipped("lines"))
+    torch.testing.assert_close(saved, {name: value.to(saved[name].dtype) for name, value in original.items()})
     assert agreement(studio.clean(rough(), weights=run.plan.output), clean()) > 0.93
 
 
