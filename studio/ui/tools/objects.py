@@ -20,7 +20,7 @@ from studio.ui.canvas.tool import Pointer
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.downloads import Downloads
 from studio.ui.controllers.jobs import JobQueue
-from studio.ui.tools.base import BoxTool
+from studio.ui.tools.mark_and_box import BoxTool
 from studio.ui.tools.select import combined
 
 if TYPE_CHECKING:

@@ -11,7 +11,7 @@ from studio.document.transform import reframed
 from studio.ui.canvas.outline import draw_dashed
 from studio.ui.canvas.tool import CLICK_SLOP, Pointer, Tool
 from studio.ui.controllers.document import DocumentController
-from studio.ui.tools.base import BoxTool
+from studio.ui.tools.mark_and_box import BoxTool
 
 _HINT = "Shift adds to the selection, Alt takes away from it, and a click drops it."
 

@@ -14,8 +14,8 @@ from studio.document import Document, PaintLayer, Rect, Tiles, flatten
 from studio.document.brush import paint_stroke
 from studio.document.strokes import PRESSURE, TILT_X, TIME
 from studio.ui.qimage import from_qimage
-from studio.ui.tools.base import MarkTool
 from studio.ui.tools.brush_settings import PressureCurve
+from studio.ui.tools.mark_and_box import MarkTool
 
 WAVE = [(200 + 30.25 * step, 700 + 200 * np.sin(step / 5)) for step in range(50)]
 LEFT = Qt.MouseButton.LeftButton

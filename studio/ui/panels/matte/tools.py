@@ -11,7 +11,7 @@ from studio.assistants.matte import trimap_edits
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.controllers.jobs import JobQueue
-from studio.ui.tools.base import BoxTool, MarkTool
+from studio.ui.tools.mark_and_box import BoxTool, MarkTool
 from studio.ui.tools.objects import ObjectTool, OutlineJob
 from studio.ui.widgets import basics
 from studio.ui.widgets.basics import Segments, icon_button, row
