@@ -7,7 +7,7 @@ from studio.document.arrange import editable, paintable
 from studio.document.blend import Color, over, painted_through, scaled
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
-from studio.document.masking import enabled_mask
+from studio.document.mask_edits import enabled_mask
 from studio.document.model import Document
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels

@@ -10,7 +10,7 @@ from studio.document.blend import PASS_THROUGH, masked
 from studio.document.compose import compose, own_pixels
 from studio.document.layers import Group, Layer, PaintLayer, walk
 from studio.document.model import Document
-from studio.document.order import visible_strokes
+from studio.document.stroke_order import visible_strokes
 from studio.document.strokes import Stroke
 from studio.document.tiles import Tiles, tile_rect
 from studio.errors import InkdeskError

@@ -10,8 +10,8 @@ from studio.document.arrange import active_run
 from studio.document.geometry import Rect
 from studio.document.layers import Layer, PaintLayer, new_id
 from studio.document.model import Document
-from studio.document.order import visible_strokes
 from studio.document.paper import is_blank, paper
+from studio.document.stroke_order import visible_strokes
 from studio.document.tiles import Pixels
 
 Point = tuple[float, float]  # x, y on the canvas

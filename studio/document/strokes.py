@@ -12,7 +12,6 @@ from studio.document.geometry import Rect
 
 # Columns of `Stroke.samples`: canvas pixels, 0 to 1, degrees, and seconds on the drawing's clock.
 X, Y, PRESSURE, TILT_X, TILT_Y, TIME = range(6)
-BRUSH_KINDS = ("pencil", "ink", "eraser")
 AIRBRUSH_HARDNESS = 0.5  # under this, pressure sets only how much a brush covers
 
 
@@ -23,7 +22,7 @@ def arc_lengths(points: NDArray[np.floating]) -> NDArray[np.float64]:
 
 @dataclass(frozen=True, slots=True)
 class Brush:
-    kind: str = "pencil"
+    kind: str = "pencil"  # or "ink" or "eraser"; an assistant's marks have kinds of their own
     size: float = 5.0  # diameter in pixels at full pressure
     color: tuple[int, int, int] = (40, 40, 46)
     opacity: float = 1.0

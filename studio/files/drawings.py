@@ -37,8 +37,3 @@ def save_drawing(document: Document, path: str | os.PathLike[str]) -> None:
         found.write_drawing(document, path)
     else:
         save_image(to_picture(document), path)
-
-
-def export_losses(document: Document, path: str | os.PathLike[str]) -> list[str]:
-    """How a layered file of that name would differ from the drawing, as sentences."""
-    return found.export_notes(document) if (found := by_name(path)) else []

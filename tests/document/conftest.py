@@ -3,7 +3,7 @@ import pytest
 
 from studio.document import Brush, Stroke
 from studio.document.brush import paint_stroke
-from studio.document.order import with_stroke
+from studio.document.stroke_order import with_stroke
 
 
 @pytest.fixture(scope="session")

@@ -18,7 +18,7 @@ from studio.document import (
     arrange,
     changed_tiles,
     flatten,
-    masking,
+    mask_edits,
     tile_rect,
 )
 from studio.document import transform as change
@@ -68,8 +68,8 @@ def random_edit(document, random, draw):
         lambda: arrange.moved_one_row(document, pick([True, False])),
         lambda: pick([arrange.with_new_layer, arrange.duplicated, arrange.grouped])(document),
         lambda: pick([arrange.ungrouped, arrange.without_active, merged_down, change.cleared])(document),
-        lambda: pick([masking.with_new_mask, masking.mask_toggled, masking.mask_inverted])(document),
-        lambda: pick([masking.mask_applied, partial(masking.mask_filled, shows=False), change.trimmed])(
+        lambda: pick([mask_edits.with_new_mask, mask_edits.mask_toggled, mask_edits.mask_inverted])(document),
+        lambda: pick([mask_edits.mask_applied, partial(mask_edits.mask_filled, shows=False), change.trimmed])(
             document
         ),
         lambda: change.transformed(document, matrix),

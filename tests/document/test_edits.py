@@ -15,8 +15,8 @@ from studio.document import (
     transform,
 )
 from studio.document.merge import merged_down
-from studio.document.order import visible_strokes
 from studio.document.placing import with_layers
+from studio.document.stroke_order import visible_strokes
 from studio.errors import InkdeskError
 
 

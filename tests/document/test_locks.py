@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pytest
 
-from studio.document import Document, Group, PaintLayer, Rect, Selection, arrange, masking, transform
+from studio.document import Document, Group, PaintLayer, Rect, Selection, arrange, mask_edits, transform
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 
@@ -41,5 +41,5 @@ def test_no_edit_of_any_layer_changes_a_locked_group(name):
         for selection in (None, Selection.of_rect(Rect(0, 0, 6, 6))):
             document = replace(start, active_id=layer.id, selection=selection)
             with suppress(InkdeskError):
-                document = EDITS.get(name, masking.with_new_mask)(document)
+                document = EDITS.get(name, mask_edits.with_new_mask)(document)
             assert document.find(locked.id) == locked

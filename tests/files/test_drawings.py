@@ -8,7 +8,8 @@ from PIL import Image
 
 from studio.document import Document, flatten
 from studio.errors import InkdeskError
-from studio.files.drawings import export_losses, open_drawing, save_drawing
+from studio.files.drawings import open_drawing, save_drawing
+from studio.files.formats import by_name
 from studio.files.pictures import on_white, open_image
 
 SUFFIXES = [".ora", ".psd", ".png"]
@@ -66,6 +67,7 @@ def test_running_out_of_room_leaves_the_old_file(drawing, tmp_path, suffix):
     assert list(path.parent.iterdir()) == [path]
 
 
-def test_export_losses(drawing):
-    assert export_losses(drawing, "a.ora") == []
-    assert [it.split()[0] for it in export_losses(drawing, "a.psd")] == ["Strokes", "The", "Hidden", "Pixels"]
+def test_export_notes(drawing):
+    assert by_name("a.ora").export_notes(drawing) == []
+    notes = by_name("a.PSD").export_notes(drawing)
+    assert [note.split()[0] for note in notes] == ["Strokes", "The", "Hidden", "Pixels"]

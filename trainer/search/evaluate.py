@@ -19,7 +19,7 @@ from studio.assistants.search.query import as_query
 from studio.assistants.search.ranking import Gallery, Query, rank
 from studio.assistants.search.sketch import PhotoQuery, Sketch
 from studio.assistants.terminal import terminal_progress
-from studio.document.order import order_layers
+from studio.document.stroke_order import order_layers
 from trainer.search.data import read_doodles
 from trainer.search.metrics import instance_accuracy, mean_average_precision, same_subject
 from trainer.search.prepare import TEST_DOODLES

@@ -8,7 +8,7 @@ import torch
 
 from studio.assistants.search.encoders import resize_square
 from studio.assistants.search.sketch import LINE_WIDTH, Sketch
-from studio.document.order import order_layers
+from studio.document.stroke_order import order_layers
 from trainer.search import synthesis
 from trainer.search.data import LabelledPhoto, LabelledSketch
 from trainer.search.synthesis import Rng, Scene

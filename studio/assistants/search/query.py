@@ -13,8 +13,8 @@ from studio.assistants.search.sketch import SIDE, PhotoQuery, Sketch
 from studio.assistants.search.tracing import WORK_SIDE, is_sketch, limit_size, trace
 from studio.document import Document, Layer, Rect
 from studio.document.compose import flatten_selected
-from studio.document.order import visible_strokes
 from studio.document.paper import paper
+from studio.document.stroke_order import visible_strokes
 from studio.errors import InkdeskError
 from studio.files.pictures import open_image
 from studio.imaging.line_art import on_paper

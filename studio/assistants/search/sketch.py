@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from studio.document.order import order_layers
+from studio.document.stroke_order import order_layers
 
 SIDE = 224  # pixels
 MARGIN = 0.08  # of the side

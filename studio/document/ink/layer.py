@@ -11,8 +11,8 @@ import numpy as np
 from studio.document.ink.cache import redrawn_tiles
 from studio.document.ink.model import Ink
 from studio.document.layers import Layer
-from studio.document.order import not_erased
 from studio.document.selection import Selection
+from studio.document.stroke_order import not_erased
 from studio.document.strokes import Stroke
 from studio.document.tiles import Tiles
 from studio.document.warp import Matrix

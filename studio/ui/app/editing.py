@@ -11,7 +11,7 @@ from studio.assistants.picture import Picture
 from studio.assistants.registry import ASSISTANTS
 from studio.assistants.session import Source
 from studio.document import Document, Group, PaintLayer, Selection, arrange, transform
-from studio.document.masking import mask_filled
+from studio.document.mask_edits import mask_filled
 from studio.document.merge import merged_down
 from studio.errors import InkdeskError
 from studio.ui.controllers import file_dialogs

@@ -5,7 +5,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QMenu
 
-from studio.document import Group, masking
+from studio.document import Group, mask_edits
 from studio.ui.controllers.actions import Actions
 from studio.ui.controllers.document import DocumentController
 
@@ -16,7 +16,7 @@ def paint_on_mask(controller: DocumentController, layer_id: int, on: bool) -> No
     """Makes a layer active, with the tools on its mask or on its pixels. A mask that is off is turned on."""
     controller.amend(replace(controller.document, active_id=layer_id, mask_id=layer_id if on else 0))
     if on and not controller.document.active.enabled_mask:
-        controller.commit("Turn mask on", masking.mask_toggled(controller.document))
+        controller.commit("Turn mask on", mask_edits.mask_toggled(controller.document))
     if on:
         controller.say(HINT)
 
@@ -29,14 +29,14 @@ def fill_mask_menu(menu: QMenu, controller: DocumentController, actions: Actions
         if document.active.mask:
             paint_on_mask(controller, document.active.id, not document.active_mask)
         else:
-            controller.edit("Add mask", masking.with_new_mask, partial(controller.say, HINT))
+            controller.edit("Add mask", mask_edits.with_new_mask, partial(controller.say, HINT))
 
     add("mask", "&Add Mask", add_or_paint, "Ctrl+Shift+M", "circle-box", checkable=True)
     edits = {
-        "toggle_mask": ("&Turn Off", "Turn mask off or on", masking.mask_toggled),
-        "invert_mask": ("&Invert Mask", "Invert mask", masking.mask_inverted),
-        "apply_mask": ("Appl&y Mask", "Apply mask", masking.mask_applied),
-        "delete_mask": ("&Delete Mask", "Delete mask", lambda document: masking.with_mask(document, None)),
+        "toggle_mask": ("&Turn Off", "Turn mask off or on", mask_edits.mask_toggled),
+        "invert_mask": ("&Invert Mask", "Invert mask", mask_edits.mask_inverted),
+        "apply_mask": ("Appl&y Mask", "Apply mask", mask_edits.mask_applied),
+        "delete_mask": ("&Delete Mask", "Delete mask", lambda document: mask_edits.with_mask(document, None)),
     }
     for name, (text, label, edit) in edits.items():
         add(name, text, partial(controller.edit, label, edit))

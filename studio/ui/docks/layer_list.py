@@ -13,7 +13,7 @@ from PySide6.QtWidgets import (
 
 from studio.document import Group, Layer
 from studio.document.arrange import moved_together
-from studio.document.masking import mask_toggled
+from studio.document.mask_edits import mask_toggled
 from studio.errors import InkdeskError
 from studio.ui.controllers.document import DocumentController
 from studio.ui.controllers.masks import paint_on_mask

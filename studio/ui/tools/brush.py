@@ -10,8 +10,8 @@ from studio.document import Brush, Document, InkLayer, Layer, PaintLayer, Tiles
 from studio.document.arrange import editable, paintable
 from studio.document.brush import StrokePainter
 from studio.document.mask import BLACK
-from studio.document.masking import enabled_mask
-from studio.document.order import with_stroke
+from studio.document.mask_edits import enabled_mask
+from studio.document.stroke_order import with_stroke
 from studio.document.strokes import AIRBRUSH_HARDNESS
 from studio.errors import InkdeskError
 from studio.ui.canvas.tool import Pointer, Tool

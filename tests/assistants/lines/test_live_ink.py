@@ -11,7 +11,7 @@ from studio.assistants.lines.style import LineStyle
 from studio.document import Brush, Document, PaintLayer, Stroke, Tiles
 from studio.document.brush import paint_stroke
 from studio.document.ink import coverage
-from studio.document.order import with_stroke
+from studio.document.stroke_order import with_stroke
 from studio.files.drawings import open_drawing
 from studio.runtime.progress import Progress
 from tests.assistants.lines.sketches import SIDE, agreement, clean, passes, rough

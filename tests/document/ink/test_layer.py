@@ -7,10 +7,11 @@ from studio.document import Brush, Document, InkLayer, PaintLayer, Rect, Selecti
 from studio.document.arrange import duplicated
 from studio.document.ink import Ink, render
 from studio.document.ink.painting import with_ink_stroke
-from studio.document.masking import with_new_mask
+from studio.document.mask_edits import with_new_mask
 from studio.document.merge import merged_down
 from studio.document.replay import replay_frames
-from studio.files.drawings import export_losses, open_drawing, save_drawing
+from studio.files.drawings import open_drawing, save_drawing
+from studio.files.formats import by_name
 from tests.document.ink.drawn import line, random_ink_edit, scribbles, soft_iou
 
 
@@ -81,5 +82,9 @@ def test_saved_ink_opens_again(suffix, tmp_path):
     save_drawing(document, path)
     opened = open_drawing(path).document
     assert soft_iou(flatten(opened)[..., 3], flatten(document)[..., 3]) > 0.97
-    assert isinstance(opened.active, InkLayer) == (suffix != ".psd") == (not export_losses(document, path))
+    assert (
+        isinstance(opened.active, InkLayer)
+        == (suffix != ".psd")
+        == (not by_name(path).export_notes(document))
+    )
     assert suffix != ".ora" or opened == document

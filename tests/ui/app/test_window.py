@@ -10,7 +10,7 @@ from PySide6.QtGui import QColor, QKeySequence
 
 from studio.assistants.picture import Picture
 from studio.assistants.registry import ASSISTANTS
-from studio.document.order import visible_strokes
+from studio.document.stroke_order import visible_strokes
 from studio.errors import InkdeskError
 from studio.paths import RESOURCES
 from studio.ui.app import system_check as libraries

@@ -5,7 +5,7 @@ import pytest
 
 from studio.document import Document, PaintLayer, arrange, transform
 from studio.document.merge import merged_down
-from studio.document.order import order_layers, visible_strokes
+from studio.document.stroke_order import order_layers, visible_strokes
 
 
 def test_strokes_come_in_drawing_order_across_layers_without_hidden_ones(draw):

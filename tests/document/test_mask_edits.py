@@ -12,12 +12,12 @@ from studio.document import (
     Selection,
     arrange,
     flatten,
-    masking,
+    mask_edits,
     transform,
 )
 from studio.document.fill import bucket_filled
 from studio.document.merge import merged_down
-from studio.document.order import visible_strokes
+from studio.document.stroke_order import visible_strokes
 from studio.errors import InkdeskError
 
 LEFT = Selection.of_rect(Rect(0, 0, 100, 200))
@@ -25,7 +25,7 @@ RED = PaintLayer.from_array("Red", np.full((200, 200, 3), (255, 0, 0), np.uint8)
 
 
 def masked_to_the_left(document):
-    return masking.with_new_mask(replace(document, selection=LEFT))
+    return mask_edits.with_new_mask(replace(document, selection=LEFT))
 
 
 def red_columns(document):
@@ -37,14 +37,14 @@ def test_a_mask_is_made_from_the_selection_turned_off_inverted_moved_and_deleted
     document = masked_to_the_left(Document.blank(200, 200).with_added(layer))
     assert red_columns(document) == [0, 99]
     assert (
-        red_columns(masking.mask_toggled(document))
-        == red_columns(masking.with_mask(document, None))
+        red_columns(mask_edits.mask_toggled(document))
+        == red_columns(mask_edits.with_mask(document, None))
         == [0, 199]
     )
-    assert red_columns(masking.mask_inverted(document)) == [100, 199]
+    assert red_columns(mask_edits.mask_inverted(document)) == [100, 199]
     assert red_columns(transform.transformed(document, np.array([[1.0, 0, 30], [0, 1, 0]]))) == [30, 129]
     merged = merged_down(document) if layer.children else document
-    applied = masking.mask_applied(merged)
+    applied = mask_edits.mask_applied(merged)
     assert (applied.active.mask, applied.active.bounds, red_columns(applied)) == (None, LEFT.rect, [0, 99])
 
 
@@ -52,14 +52,14 @@ def test_masked_strokes_are_not_seen_and_applying_deletes_them(draw):
     document = masked_to_the_left(draw(Document.blank(200, 200), [(10, 50), (190, 50)]))
     [shown] = visible_strokes(document)
     assert shown.points[:, 0].max() < 100 < document.active.strokes[0].points[:, 0].max()
-    assert masking.mask_applied(document).active.strokes == (shown,)
+    assert mask_edits.mask_applied(document).active.strokes == (shown,)
 
 
 def test_merging_keeps_the_look_of_both_masks_and_clipping_follows_the_mask():
     lower = masked_to_the_left(Document.blank(200, 200).with_added(RED))
     blue = PaintLayer.from_array("Blue", np.full((50, 200, 3), (0, 0, 255), np.uint8))
     for document in (
-        masking.mask_inverted(masked_to_the_left(lower.with_added(blue))),
+        mask_edits.mask_inverted(masked_to_the_left(lower.with_added(blue))),
         lower.with_added(replace(blue, clipped=True)),
     ):
         assert np.array_equal(flatten(merged_down(document)), flatten(document))
@@ -69,7 +69,9 @@ def test_merging_keeps_the_look_of_both_masks_and_clipping_follows_the_mask():
 def test_the_bucket_hides_an_area_and_shows_it_again():
     pixels = np.full((200, 200, 3), (255, 0, 0), np.uint8)
     pixels[:, 120:] = 0, 0, 255
-    document = masking.with_new_mask(Document.blank(200, 200).with_added(PaintLayer.from_array("", pixels)))
+    document = mask_edits.with_new_mask(
+        Document.blank(200, 200).with_added(PaintLayer.from_array("", pixels))
+    )
     hidden = bucket_filled(document, 150, 50, (0, 255, 0))
     assert red_columns(hidden) == [0, 119] and hidden.active.tiles is document.active.tiles
     assert np.array_equal(flatten(bucket_filled(hidden, 150, 50, (0, 255, 0))), flatten(document))
