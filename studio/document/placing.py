@@ -61,9 +61,9 @@ def frame_for(
 
 def picture_layer(name: str, pixels: Pixels, frame: Rect, layer_id: int | None = None) -> PaintLayer:
     """H x W x 4 pixels, resized to fill `frame`."""
-    from studio.imaging.sizes import resize_rgba  # the window starts without OpenCV
+    from studio.imaging.sizes import fit_rgba  # the window starts without OpenCV
 
-    return PaintLayer.from_array(name, resize_rgba(pixels, frame[2:]), *frame[:2], id=layer_id or new_id())
+    return PaintLayer.from_array(name, fit_rgba(pixels, frame[2:]), *frame[:2], id=layer_id or new_id())
 
 
 def underlay(

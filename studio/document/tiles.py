@@ -126,11 +126,15 @@ class Tiles:
         height, width, channels = pixels.shape
         rect = Rect(x, y, width, height)
 
-        def put(target: Pixels, part: Rect) -> None:
-            target[..., :channels] = pixels[part.within(rect)]
-            target[..., channels:] = 255
+        def tile_at(whole: Rect) -> Pixels:
+            part = whole & rect
+            if part == whole and channels == 4:
+                return pixels[part.within(rect)].copy()
+            target = (tile := self.read(whole))[part.within(whole)]
+            target[..., :channels], target[..., channels:] = pixels[part.within(rect)], 255
+            return tile
 
-        return self.edited(rect, put)
+        return self.with_tiles({key: tile_at(tile_rect(key)) for key in tile_keys(rect)})
 
     def cropped(self, rect: Rect) -> Tiles:
         whole, cut = {}, {}

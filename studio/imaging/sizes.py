@@ -31,3 +31,11 @@ def resize_rgba(pixels: np.ndarray, size: Size) -> np.ndarray:
     if pixels.shape[1::-1] == size:
         return pixels
     return np.asarray(Image.fromarray(pixels).resize(size, reducing_gap=2))
+
+
+def fit_rgba(pixels: np.ndarray, size: Size) -> np.ndarray:
+    """As `resize_rgba`, but an opaque picture is reduced by area, which is several times as fast."""
+    is_reduced = size[0] * size[1] < pixels.shape[0] * pixels.shape[1]
+    if is_reduced and np.ascontiguousarray(pixels).view("<u4").min() >= 255 << 24:  # alpha is the top byte
+        return resize_channels(pixels, size)
+    return resize_rgba(pixels, size)

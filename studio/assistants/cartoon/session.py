@@ -42,9 +42,9 @@ class CartoonSession(PhotoSession[PreparedPhoto]):
 
     def prepare(self, pixels: Pixels) -> PreparedPhoto:
         from studio.assistants.cartoon.inference import reduce_for_generator, run_generator
-        from studio.imaging.sizes import resize_rgba, size_within
+        from studio.imaging.sizes import fit_rgba, size_within
 
-        small = resize_rgba(pixels, size_within(pixels.shape, PREVIEW_PIXELS))
+        small = fit_rgba(pixels, size_within(pixels.shape, PREVIEW_PIXELS))
         cached = lru_cache(CACHED_PASSES)(
             partial(run_generator, pixels=pixels, reduced=reduce_for_generator(pixels))
         )
