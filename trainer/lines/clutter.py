@@ -88,9 +88,9 @@ class Page:
         rng, size, centre, lines = self.rng, self.size, self.centre, 1 - self.light
         if rng.random() < 0.45:
             self.add_strokes(construction(rng, size), width, (0.06, 0.35), 0.4)
-        if rng.random() < 0.4:
+        if rng.random() < 0.5:
             spacing = max(width, 1.3) * rng.uniform(1.1, 3)
-            self.add_strokes(hatching(rng, size, spacing, rng.integers(1, 7)), width, (0.08, 0.5), 0.2)
+            self.add_strokes(hatching(rng, size, spacing, rng.integers(1, 7)), width, (0.1, 0.6), 0.2)
         if rng.random() < 0.45:
             grain = backgrounds.streaks(rng, size) if rng.random() < 0.8 else 1
             self.add(backgrounds.washes(rng, centre) * grain, (0.1, 0.65), 0.35)

@@ -21,7 +21,7 @@ Curves = list[np.ndarray]  # each N x 2: x, y
 PACK_SUFFIX = ".ndjson.gz"
 SIDE = 1024  # every vector drawing is fitted to a square of this size
 SHORTEST = 3  # px; a shorter traced line is noise, unless it is a dot
-SHADING = 0.42  # a traced line with less than this share of the usual weight is shading
+SHADING = 0.52  # a traced line with less than this share of the usual weight is shading
 
 
 def as_rows(points: np.ndarray) -> np.ndarray:

@@ -35,6 +35,7 @@ from trainer.lines.strokes import hatching
 ZOOMS = 0.8, 1.0, 1.3, 1.7  # at which each drawing is learnt
 HATCHINGS, HATCH_SPACING = 16, (5, 16)  # pages of hatching, which the people's drawings lack; px
 DOUBLED, DOUBLE_SPACING = 8, (8, 19)  # double lines on a page, which they lack too; px
+DASHES, DASH_GAPS = (4, 45), (6, 19)  # px
 HIDDEN, STEPS, BATCH, LEARNING_RATE = 32, 4000, 512, 0.02
 
 
@@ -61,6 +62,14 @@ def _doubled(rng: np.random.Generator, strokes: list[np.ndarray]) -> list[np.nda
     return lines
 
 
+def _dashed(rng: np.random.Generator, strokes: list[np.ndarray]) -> list[np.ndarray]:
+    """One of the strokes as a row of dashes."""
+    points = resampled(max(strokes[:DOUBLED], key=len) * 2, 1)
+    dash, gap = rng.integers(*DASHES), rng.integers(*DASH_GAPS)
+    starts = range(0, min(len(points) - dash, 12 * (dash + gap)), dash + gap)
+    return [points[start : start + dash] + rng.normal(0, 0.6, 2) for start in starts] or [points]
+
+
 def train(drawings: list[Path]) -> dict[str, torch.Tensor]:
     rng, rows = np.random.default_rng(0), []
     pages = [(*read_strokes(path, rng), zoom) for path in drawings for zoom in ZOOMS]
@@ -69,7 +78,9 @@ def train(drawings: list[Path]) -> dict[str, torch.Tensor]:
         strokes = np.split(lines.points, lines.spans()[0][1:])
         pages.append((strokes, np.arange(len(strokes)), 1))
     for strokes, _, _ in pages[: len(drawings) * len(ZOOMS) : 2]:
-        pages.append((doubled := _doubled(rng, strokes), np.arange(len(doubled)), 1))
+        pages += [
+            (apart, np.arange(len(apart)), 1) for apart in (_doubled(rng, strokes), _dashed(rng, strokes))
+        ]
     for strokes, groups, zoom in pages:
         pairs = find_pairs([as_complex(resampled(stroke * zoom, SPACING)) for stroke in strokes])
         weights = pairs.weights / max(len(pairs.weights), 1) ** 0.5  # crowded pages would drown the others

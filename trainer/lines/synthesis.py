@@ -28,7 +28,7 @@ PEN_SHARE = 0.28  # of the over-drawn roughs; the others are pencil
 UNTOUCHED_SHARE = 0.72  # of finished ink; the rest has pencil work or screentone, and is redrawn
 HATCHED_SHARE, DASHED_SHARE, SHADED_SHARE = 0.1, 0.12, 0.2
 BLACK = 0.53  # darkness, before levelling, from which a filled area is solid black
-PUPIL = 13  # px; a filled spot narrower than this is solid even in grey pencil
+PUPIL = 19  # px; a filled spot narrower than this is solid even in grey pencil
 THINNEST = 1.25  # px; the ink for the faintest line of a rough
 FINE_INK = 1.7  # px; finished ink this fine is too crowded to teach how to redraw,
 FINE_INK_WEIGHT = 0.05  # so its losses on redrawn lines have this weight
@@ -229,5 +229,5 @@ def _with_pencil_fills(
     if tone / gain < BLACK or tone < 0.7:
         wide = cv2.morphologyEx(crop.solid, cv2.MORPH_OPEN, disc(PUPIL)) > 0.5
         count, regions = cv2.connectedComponents((crop.solid > 0).view(np.uint8))
-        solid = crop.solid * (np.bincount(regions[wide], minlength=count) == 0)[regions] * (tone > 0.6)
+        solid = crop.solid * (np.bincount(regions[wide], minlength=count) == 0)[regions] * (tone > 0.7)
     return rough, Crop(crop.lines, crop.widths, solid.astype("f4"))

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import nn
 
-from studio.assistants.lines.network import BOOST, COLOUR, DARKNESS, REACH, STRIDE, run_network
+from studio.assistants.lines.network import COLOUR, DARKNESS, REACH, STRIDE, run_network
+from studio.assistants.lines.solids import find_solids
 from studio.assistants.lines.tracer import InkMaps
-from studio.imaging.masks import disc, distance_inside
 from studio.imaging.regions import aligned, bounding_region
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import Tile, run_tiled
@@ -23,14 +23,11 @@ UNSURE, SURE, RIDGE_BLUR = (
     205,
     1.2,
 )  # a ridge as low as the first is smoothed, and as high as the second not
-FAINTEST_RIDGE = 12
+FAINTEST_RIDGE = 22
 VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
+RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
+HALO = 0.3  # and so does one this far below the highest ridge within two pixels
 SUPPORT = 70  # darkness of the rough over which a line may cross a gap
-INKED = 110  # coverage of each pixel of a solid
-SOLID_EDGE, SOLID_MEAN = 25, 85  # probability of solid black: at its edge, and its mean over it
-NARROWEST_SOLID = 5
-BLACK = 135  # darkness, before levelling, of a rough that is really black
-WIDEST_GREY, SURE_SOLID = 5.5, 125  # a grey spot of more picture pixels in radius needs this mean probability
 KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
 
 
@@ -88,32 +85,13 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     height = maps.centre.astype(np.float32)
     height = cv2.blendLinear(height, cv2.GaussianBlur(height, (7, 7), RIDGE_BLUR), sharp, 1 - sharp)
     around = cv2.GaussianBlur(height, (5, 5), 1.1)
-    ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around)
-    # A low but wide ridge holds as much probability as a sharp one.
+    ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around) & (height > HALO * peak)
     probability = cv2.max(
-        cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=1.5)
+        cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=RIDGE_MASS)
     )
     support = (probability > FAINTEST_RIDGE) & (
         ridges | (probability > 2 * SUPPORT) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
     )
-    return InkMaps(maps.coverage, ridges, probability, support, _solids(maps, planes, scale))
-
-
-def _solids(maps: Maps, planes: np.ndarray, scale: float) -> np.ndarray:
-    """The thick spots of ink that are filled. Each gets one answer, so none is mottled."""
-    near = cv2.dilate((maps.solid > SOLID_EDGE).view(np.uint8), disc(NARROWEST_SOLID))
-    if not near.any():
-        return near.view(bool)
-    inked = (cv2.GaussianBlur(maps.coverage, (5, 5), 1) > INKED).view(np.uint8)
-    count, spots = cv2.connectedComponents(
-        thick := cv2.morphologyEx(inked & near, cv2.MORPH_OPEN, disc(NARROWEST_SOLID))
+    return InkMaps(
+        maps.coverage, ridges, probability, support, find_solids(maps.solid, maps.coverage, planes, scale)
     )
-    at = np.nonzero(thick)
-    spot, areas = spots[at], np.bincount(spots[at], minlength=count)
-    likely = np.bincount(spot, maps.solid[at] ** 2.0, count) / np.bincount(spot, maps.solid[at], count).clip(
-        1
-    )
-    black = np.bincount(spot, planes[at][:, DARKNESS] - 1.0 * planes[at][:, BOOST], count) > BLACK * areas
-    wide = np.bincount(spot, distance_inside(thick)[at] > WIDEST_GREY * scale, count) > 0
-    thick[at] = (likely > np.where(wide & ~black, SURE_SOLID, SOLID_MEAN))[spot]
-    return (cv2.dilate(thick, disc(3)) & inked).view(bool)

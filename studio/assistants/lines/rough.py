@@ -20,11 +20,10 @@ from studio.runtime.tiling import Region
 
 SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
 SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
-THRESHOLDS = 0.2, 0.56  # the least mean probability of a stroke, at strength 0 and 1
+THRESHOLDS = 0.22, 0.6  # the least mean probability of a stroke, at strength 0 and 1
 FINISHED_SHARES = 0.4, 0.6, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
 FINISHED_GAIN = 1.5  # a picture that levelling darkens more than this is grey pencil
 FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
-HEAVIEST = 1.9  # times the usual line; where the rough is heavier than that, it is crowded and not bold
 KEEP_GAIN = 4  # on the darkness of what the user asked to keep
 
 
@@ -108,5 +107,5 @@ def _traced(
         ink = trace_coverage(finished_coverage(maps, marks, calibration.levels.ground), progress)
         return resized(ink, marks.shape, rgb.shape)
     scale, threshold = calibration.scale, float(np.interp(calibration.strength, (0, 1), THRESHOLDS))
-    ink = trace_maps(redrawn_maps(maps, planes, scale), threshold, progress, (SEALING * scale, HEAVIEST))
+    ink = trace_maps(redrawn_maps(maps, planes, scale), threshold, progress, SEALING * scale)
     return resized(ink, planes.shape, rgb.shape)

@@ -83,6 +83,16 @@ def test_double_lines_and_hatching_stay_apart_and_guides_go():
     assert len(live(document).ink) == 12
 
 
+def test_dashes_stay_apart_and_a_spiral_fills_its_spot():
+    document, angle = BLANK, np.linspace(0, 8 * np.pi, 120)
+    for x in range(40, 170, 26):
+        document = draw(document, np.linspace((x, 50), (x + 16, 50), 5), size=6)
+    spiral = 200 + np.stack([np.cos(angle), np.sin(angle)], 1) * angle[:, None] * 0.4
+    ink = live(draw(document, spiral, size=6)).ink
+    assert len(ink) == 6
+    assert coverage(ink, BLANK.rect)[194:206, 194:206].min() > 200
+
+
 def test_a_light_hand_is_still_inked():
     assert len(live(draw(draw(BLANK, arc(100), 0.15), arc(200), 0.18)).ink) == 2
 

@@ -12,7 +12,7 @@ from studio.assistants.lines.style import SEALING
 from studio.assistants.lines.tracer.skeleton import xy
 from studio.document.ink import Ink, Line
 
-BIASES = -3.0, 1.0  # on the logit of grouping, at strength 0 and 1
+BIASES = -2.5, 1.5  # on the logit of grouping, at strength 0 and 1
 FAINTEST = 0.2, 0.9  # of a firm stroke's firmness: what is inked at strength 0 and 1
 FIRM_LENGTH = 150  # units; a light hand's firm stroke is the firmest that it has kept up for so long
 GUIDE = 0.65  # of what is inked: a fainter stroke is construction, however often it is repeated

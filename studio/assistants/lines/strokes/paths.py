@@ -21,6 +21,7 @@ FIRM = 0.55  # the firmness of a deliberate stroke
 SHORTEST_PART = 6  # points; a shorter piece of a stroke is a crumb
 DARK_COLOUR = 0.75  # darkness from which a brush's colour counts as black
 RETRACE_DISTANCE, RETRACE_POINTS = 5.0, 14  # units, and points: a stroke so near itself for so long goes back
+SMALLEST_RETRACED = 40  # units across; a smaller stroke that goes round and round fills a spot
 MOST_PASSES = 5  # in one stroke; with more it is a scribble, which is inked as drawn
 
 
@@ -70,6 +71,8 @@ def runs_of(kept: np.ndarray) -> list[list[int]]:
 
 def passes_of(path: PenPath) -> list[PenPath]:
     """A stroke that goes to and fro, or round and round, cut into its passes."""
+    if np.ptp(xy(path.points), axis=0).max() < SMALLEST_RETRACED:
+        return [path]
     passes, rest = [], path
     while len(rest.points) > 2 * RETRACE_POINTS:
         first, second = cKDTree(xy(rest.points)).query_pairs(RETRACE_DISTANCE, output_type="ndarray").T

@@ -13,7 +13,7 @@ from studio.assistants.lines.tracer.pruning import pruned_branches, without_copi
 from studio.assistants.lines.tracer.shapes import trace_shapes
 from studio.assistants.lines.tracer.skeleton import chain_means, select, values_at, xy
 from studio.assistants.lines.tracer.smoothing import running_max, smoothed, stiffness_of
-from studio.assistants.lines.tracer.widths import measure_lines
+from studio.assistants.lines.tracer.widths import inked_widths, measure_lines
 from studio.document.ink import Ink
 from studio.imaging.chains import Chains, dot, unit
 from studio.imaging.masks import distance_inside
@@ -24,8 +24,9 @@ SPECK = 2.0  # px of ink; a mark that stands alone needs more
 WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 4, 0.25, 0.004
 FIRST_STIFFNESS = 3.0  # of the spline that only takes out the pixels' steps
 SNAP = 2.5  # px from which an end is put on a line
-BRIDGE, AHEAD = 9, 0.4  # px from which it is carried on to a line ahead, and the least cosine of that
-NEIGHBOURS = 24  # points among which it looks for one
+BRIDGE = 18  # px from which it is carried on to a line ahead
+AHEAD, SIDEWAYS = 0.85, 4.0  # the least cosine of that turn is the first, less the second over the distance
+LOOK_STEP, NEIGHBOURS = 6, 10  # px between the places ahead at which it looks, and the points found at each
 
 
 class InkMaps(NamedTuple):
@@ -42,11 +43,11 @@ def trace_maps(
     maps: InkMaps,
     threshold: float = 0,
     progress: Progress | None = None,
-    limits: tuple[float, float] = (0, np.inf),
+    thinnest: float | None = None,
 ) -> Ink:
     """Black shapes, then lines, in the maps' pixels. Strokes less probable than `threshold`, 0..1, go.
 
-    `limits` are the least width in pixels, and the most as a multiple of the usual line's.
+    With `thinnest`, a width in pixels, the lines are an inker's: steadier than the coverage, and tapered.
     """
     progress = progress or Progress()
     shapes = trace_shapes(maps.solid, maps.coverage)
@@ -81,37 +82,47 @@ def trace_maps(
     stiffness = stiffness_of(lines, weights)
     lines = smoothed(lines, weights, np.minimum(stiffness, FIRST_STIFFNESS))
     centres, widths = measure_lines(lines, coverage, depth, in_junction)
-    lines = _snapped(smoothed(replace(lines, points=centres), weights, stiffness), meets, maps)
+    lines, is_free = _snapped(smoothed(replace(lines, points=centres), weights, stiffness), meets, maps)
 
     amount = np.add.reduceat(widths, lines.first) + chain_means(lines, widths) ** 2
     kept = ((amount > SPECK) | (np.add.reduceat(meets, lines.first) > 0))[lines.owner]
-    thinnest, heaviest = limits
-    widths = widths.clip(thinnest, max(heaviest * np.median(widths), thinnest))
+    if thinnest is not None:
+        widths = inked_widths(lines, widths, is_free, thinnest)
     return shapes + _as_ink(select(lines, kept), widths[kept], stiffness[kept] == 0)
 
 
-def _snapped(lines: Chains, meets: np.ndarray, maps: InkMaps) -> Chains:
-    """With each end carried onto the line that it met, or onto a line or solid just ahead across ink."""
+def _snapped(lines: Chains, meets: np.ndarray, maps: InkMaps) -> tuple[Chains, np.ndarray]:
+    """With each end carried onto the line that it met, or onto a line or solid just ahead across ink.
+
+    Also says, for each point, whether it is an end that meets nothing.
+    """
     points = lines.points.copy()
     ends = np.concatenate([lines.first[~lines.closed], lines.last[~lines.closed]])
     outward = lines.heading(4)[ends] * np.repeat([-1, 1], len(ends) // 2)
-    points[ends] += SNAP * outward * values_at(maps.solid, points[ends] + SNAP * outward)
-    tree = cKDTree(xy(points), balanced_tree=False)
-    distance, near = tree.query(xy(points[ends]), NEIGHBOURS, distance_upper_bound=BRIDGE)
-    near = near.clip(max=len(points) - 1)
+    at_solid = values_at(maps.solid, points[ends] + SNAP * outward)
+    points[ends] += SNAP * outward * at_solid
+    places = points[ends, None] + outward[:, None] * np.arange(0, BRIDGE, LOOK_STEP)
+    near = cKDTree(xy(points), balanced_tree=False).query(xy(places), NEIGHBOURS)[1]
+    near = near.reshape(len(ends), places.shape[1] * NEIGHBOURS).clip(max=len(points) - 1)
     step = points[near] - points[ends, None]
-    ahead = dot(unit(step), outward[:, None])
-    is_close = distance < np.where(meets[ends], SNAP, SNAP / 2)[:, None]
-    cost = np.where(is_close, distance, np.where(ahead > AHEAD, SNAP + distance * (2 - ahead), np.inf))
-    cost[(lines.owner[near] == lines.owner[ends, None]) & (np.abs(near - ends[:, None]) < 2 * BRIDGE)] = (
-        np.inf
+    distance, ahead = np.abs(step), dot(unit(step), outward[:, None])
+    is_other = (lines.owner[near] != lines.owner[ends, None]) | (
+        np.abs(near - ends[:, None]) > 2 * distance + 6
     )
+    is_close = is_other & (distance < np.where(meets[ends], SNAP, SNAP / 2)[:, None])
+    is_ahead = is_other & (ahead > AHEAD - SIDEWAYS / (distance + 1)) & (distance < BRIDGE)
+    is_ahead &= ~is_close.any(1, keepdims=True)
+    paths = points[ends[np.nonzero(is_ahead)[0]]] + step[is_ahead] * np.linspace(0, 1, BRIDGE)[:, None]
+    is_ahead[is_ahead] = values_at(maps.support, paths).all(0)
+    cost = np.where(is_close, distance, np.where(is_ahead, distance * (2 - ahead), np.inf))
     best = np.arange(len(ends)), cost.argmin(1)
-    path = points[ends] + step[best] * np.linspace(0, 1, BRIDGE)[:, None]
-    found = np.isfinite(cost[best]) & (values_at(maps.support, path).all(0) | is_close[best])
+    found = np.isfinite(cost[best])
     for end, target in zip(ends[found].tolist(), near[best][found].tolist(), strict=True):
         points[end] = points[target]  # one at a time, so that two ends meet and do not swap places
-    return replace(lines, points=points)
+    is_free = np.zeros(len(points), bool)
+    is_free[ends[~found & ~at_solid]] = True
+    is_free[near[best][found]] = False
+    return replace(lines, points=points), is_free
 
 
 def _as_ink(lines: Chains, widths: np.ndarray, is_corner: np.ndarray) -> Ink:

@@ -10,7 +10,14 @@ from studio.imaging.chains import Chains
 FAINTEST = 10  # coverage, of 255, that is only haze
 FRINGE = 2.5  # px beyond a line's solid core in which ink still belongs to it
 PLACE_ROUNDS = 2  # of `running_mean`
-WIDTH_SCALE, WIDTH_BASE = 0.4, 3.0
+WIDTH_SCALE, WIDTH_BASE = (
+    0.4,
+    3.0,
+)  # widths are smoothed over the first times their sum with the second, in px
+HEAVIEST = 1.8  # times the usual line; where a rough is heavier than that, it is crowded and not bold
+STEADINESS, VARIETY = 1500, 0.8  # of an inker's widths: the spline's stiffness, and the power on their ratios
+TAPER, TIP = 5, 0.6  # an end tapers over this many widths, to this share of the thinnest line
+DASH = 4  # a mark shorter than this many widths does not taper
 JUNCTION_WEIGHT = 0.1  # where lines overlap, the ink says little about each
 
 
@@ -69,3 +76,17 @@ def measure_lines(
     return lines.points + 1j * heading * shift * ~in_junction, np.where(
         is_dot[lines.owner], by_area[lines.owner], widths
     )
+
+
+def inked_widths(lines: Chains, widths: np.ndarray, is_free: np.ndarray, thinnest: float) -> np.ndarray:
+    """Measured widths as an inker would give them: changing slowly, and tapering to the `is_free` ends."""
+    usual = float(np.median(widths))
+    steady = spline(lines, widths.clip(max=HEAVIEST * usual), np.ones(len(widths)), STEADINESS).clip(0.1)
+    steady = (usual * (steady / usual) ** VARIETY).clip(thinnest)
+    sizes, position = lines.sizes[lines.owner], lines.position
+    from_ends = np.where(
+        is_free[[lines.first, lines.last]][:, lines.owner], [position, sizes - 1 - position], np.inf
+    )
+    share = (from_ends.min(0) / np.minimum(TAPER * steady, sizes / 2.5)).clip(0, 1) ** 0.7
+    tip = np.where(sizes > DASH * steady, np.minimum(steady, TIP * thinnest), steady)
+    return tip + (steady - tip) * share

@@ -1,0 +1,73 @@
+"""Which thick spots of a rough are filled with black. Each gets one answer, so none is mottled."""
+
+import cv2
+import numpy as np
+from scipy.spatial import cKDTree
+
+from studio.assistants.lines.network import BOOST, DARKNESS
+from studio.imaging.masks import disc, distance_inside
+from studio.imaging.regions import aligned, bounding_region
+
+# Lengths are in working pixels; darkness, coverage and probability are out of 255.
+HINT, REACH = 14, 6  # a large spot lies within this distance of that probability
+INKED, DARK = 110, 165  # each of its pixels has this coverage, or that darkness in the rough
+THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within those limits
+BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
+BLACK = 135  # darkness, before levelling, of a rough that is really black
+WIDEST_GREY = 5.5  # picture pixels of radius
+# The probability that a spot needs: a black one, a grey one, and a grey one wider than that.
+LEAST_BLACK, LEAST_GREY, LEAST_WIDE = 24, 28, 80
+# Twins are this small and this near, and differ by less than this in the log of area and in darkness.
+LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
+TWIN_SCORE = 0.5  # of the probability that it would need alone
+
+
+def find_solids(
+    probability: np.ndarray, coverage: np.ndarray, planes: np.ndarray, scale: float
+) -> np.ndarray:
+    """An h x w bool mask, from the network's uint8 maps and its planes. `scale` is the working scale."""
+    solid = np.zeros(probability.shape, bool)
+    if (region := bounding_region(probability > LEAST_BLACK)) is None:
+        return solid
+    lines = (coverage > INKED).view(np.uint8)
+    usual = 2 * cv2.countNonZero(lines) / max(cv2.countNonZero(lines - cv2.erode(lines, disc(3))), 1)
+    narrowest = int(np.clip(THICK * usual, *NARROWEST)) | 1
+    region = aligned(region, 1, solid.shape, TWIN_REACH)
+    probability, planes, lines = probability[region], planes[region], lines[region]
+
+    tones = (cv2.GaussianBlur(plane, (7, 7), 1.2) for plane in (coverage[region], planes[..., DARKNESS]))
+    inked = ((next(tones) > INKED) | (next(tones) > DARK)).view(np.uint8)
+    near = cv2.dilate((probability > HINT).view(np.uint8), None, iterations=REACH)
+    thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc(narrowest))
+    _, spots, boxes, _ = cv2.connectedComponentsWithStats(thick)
+    thick &= near | (boxes[:, cv2.CC_STAT_AREA] < LARGEST_TWIN)[spots]
+    count, spots, _, centres = cv2.connectedComponentsWithStats(thick)
+    at = np.nonzero(thick)
+
+    def total(values: np.ndarray | None) -> np.ndarray:
+        return np.bincount(spots[at], values, count)
+
+    areas, found = total(None), probability[at].astype(float)
+    is_black = total(planes[at][:, DARKNESS] - 1.0 * planes[at][:, BOOST]) > BLACK * areas
+    is_wide = total(distance_inside(thick)[at] > WIDEST_GREY * scale) > 0
+    least = np.where(is_black, LEAST_BLACK, np.where(is_wide, LEAST_WIDE, LEAST_GREY))
+    # A small spot on a line or in a junction is only a bead. One that stands alone is a dot or a pupil.
+    around = cv2.dilate(spots.astype(np.float32), disc(7))[lines > cv2.dilate(thick, disc(5))]
+    is_bead = (np.bincount(around.astype(int), minlength=count) > 0) & (areas < BEAD * narrowest**2)
+    score = total(found**2) / (least * total(found) + 1) * ~is_bead
+    is_filled = score > 1
+    is_filled |= (score > TWIN_SCORE) & _twins(
+        is_filled, areas, total(planes[at][:, DARKNESS]) / areas.clip(1), centres
+    )
+    thick[at] = is_filled[spots[at]]
+    solid[region] = cv2.dilate(thick, disc(3)) & inked
+    return solid
+
+
+def _twins(is_filled: np.ndarray, areas: np.ndarray, darkness: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """The spots that look like a filled one nearby, so that two eyes are inked alike."""
+    models = np.flatnonzero(is_filled & (areas < LARGEST_TWIN))
+    looks = np.column_stack(
+        [np.log1p(areas) / TWIN_AREA, darkness / TWIN_DARKNESS, np.nan_to_num(centres) / TWIN_REACH]
+    )
+    return cKDTree(looks[models]).query(looks, p=np.inf)[0] < 1
