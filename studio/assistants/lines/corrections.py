@@ -92,16 +92,23 @@ def recorded(
 
 
 def corrected(ink: Ink, rough: Document, color: Color, boldness: float) -> Ink:
-    """Traced ink without what the user removed or replaced, and with what they pinned."""
+    """Traced ink without what the user removed or replaced, and with what they pinned.
+
+    A selection does not cut what is pinned, but leaves out what lies wholly outside it.
+    """
 
     def paint(mark: Stroke) -> Color:
         return mark.brush.color if mark.brush.kind.endswith(OWN_COLOUR) else color
 
-    lines = [Line(_path(mark, boldness), paint(mark)) for mark in _of(rough, LINE)]
-    shapes = [_shape(mark, paint(mark)) for mark in _of(rough, SHAPE)]
+    def shown(kind: str) -> list[Stroke]:
+        selection = rough.selection
+        return [it for it in _of(rough, kind) if not selection or selection.contains(it.points).any()]
+
+    lines = [Line(_path(mark, boldness), paint(mark)) for mark in shown(LINE)]
+    shapes = [_shape(mark, paint(mark)) for mark in shown(SHAPE)]
     drawn = [stroke for layer in rough.walk(visible_only=True) for stroke in layer.strokes]
     ink = corridors.cleared(
-        _without_dropped(ink, rough), _closed_corridors(_of(rough, CORRIDOR), drawn, lines)
+        _without_dropped(ink, rough), _closed_corridors(_of(rough, CORRIDOR), drawn, Ink(lines))
     )
     for hole in _of(rough, HOLE):
         ink = _without_hole(ink, hole, drawn)
@@ -116,22 +123,17 @@ def _without_dropped(ink: Ink, rough: Document) -> Ink:
     return areas.cut(ink, areas.selected_area(dropped), inside=False, clear_of_ends=True) if dropped else ink
 
 
-def _closed_corridors(stored: list[Stroke], drawn: list[Stroke], pinned: list[Line]) -> list[np.ndarray]:
+def _closed_corridors(stored: list[Stroke], drawn: list[Stroke], pinned: Ink) -> list[np.ndarray]:
     """A line that is drawn along a corridor later is meant, unless a pinned line runs there."""
-    closed, lasts = [], np.array([stroke.start for stroke in drawn])
-    later = [
-        drawn[index] for index in np.flatnonzero(lasts > min((it.start for it in stored), default=np.inf))
-    ]
-    boxes = [Rect.around_points(stroke.points).grown(REDRAWN) for stroke in later]
+    first = min((mark.start for mark in stored), default=np.inf)
+    closed, later = [], [stroke for stroke in drawn if stroke.start > first]
     for mark in stored:
-        path, box = _path(mark), Rect.around_points(mark.points).grown(1)
-        over = [
-            it.points for it, near in zip(later, boxes, strict=True) if it.start > mark.start and near & box
-        ]
+        path, box = _path(mark), mark.bounds
+        over = [it.points for it in later if it.start > mark.start and it.bounds & box]
         if not over:
             closed.append(path)
             continue
-        held = Ink(pinned).take(Ink(pinned).near(box.grown(REDRAWN))).lines
+        held = pinned.take(pinned.near(box.grown(REDRAWN))).lines
         [redrawn], [taken] = (
             corridors.clearance([path], corridors.centres(paths), REDRAWN)
             for paths in (over, [it.samples for it in held])

@@ -131,9 +131,9 @@ class LinesSession(Session):
         ink = traced(settings["strength"])
         for strength, area in corrections.strength_areas(rough):
             ink = areas.cut(ink, area, inside=False) + areas.cut(traced(strength), area, inside=True)
-        ink = corrections.corrected(ink, rough, colour, settings["width"])
         if rough.selection:
             ink = areas.cut(ink, areas.selected_area(rough.selection), inside=True)
+        ink = corrections.corrected(ink, rough, colour, settings["width"])
         shown = last.layers[0] if last else InkLayer("Ink")
         assert isinstance(shown, InkLayer)
         return Draft(

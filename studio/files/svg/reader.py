@@ -122,7 +122,7 @@ def _cubics(element: Any) -> list[list[tuple[complex, ...]]]:
             if len(handles) < 2:
                 middle = handles[0] if handles else (start + end) / 2
                 handles = [start + (middle - start) * 2 / 3, end + (middle - end) * 2 / 3]
-            if not (subpaths[-1] and start == end == handles[0] == handles[1]):
+            if not (subpaths[-1] and start == end and isinstance(segment, svg.Close)):
                 subpaths[-1].append((start, *handles, end))
     return [subpath for subpath in subpaths if subpath]
 
@@ -202,4 +202,4 @@ def _outlined_line(drawn: _Drawn, paths: list[np.ndarray]) -> Line | None:
     edge = shapely.linestrings(np.append(x, x[0]), np.append(y, y[0]))
     shapely.prepare(edge)
     same = shapely.dwithin(edge, shapely.points(paths[0]), SAME_OUTLINE * max(scale, 1)).all()
-    return line if same and abs(distances(paths[0])[-1] - edge.length) < 0.1 * edge.length + 1 else None
+    return line if same and abs(distances(paths[0])[-1] - edge.length) < 0.2 * edge.length + 2 else None

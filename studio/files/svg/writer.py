@@ -8,6 +8,7 @@ import numpy as np
 from studio.document.ink import Ink, Item, Line, Shape
 from studio.document.ink.curves import CORNER, distances, packed, refined, unpacked
 from studio.document.ink.outline import outlines
+from studio.document.ink.picking import usual_width
 from studio.imaging.bezier import fit_beziers
 from studio.imaging.chains import Chains, as_complex, ragged
 
@@ -17,7 +18,8 @@ WIDTHS = "data-inkdesk-widths"  # pairs: share of the path's length, and width a
 # On an outline, from its first node: x, y and number of its farthest node; then its line's samples.
 CENTRE = "data-inkdesk-line"
 
-FIT_TOLERANCE = 0.12  # pixels that a Bézier may stray from the samples
+FIT_TOLERANCE = 0.03  # of the usual line's width: how far a Bézier may stray from the samples,
+FIT_LIMITS = 0.04, 0.2  # within these pixels
 WIDTH_TOLERANCE = 0.05  # pixels
 FIT_SPACING = 0.75  # pixels between the points that are fitted
 MOST_STEPS = 16  # of those, on one long chord
@@ -39,8 +41,11 @@ def svg_text(
         extent += ' preserveAspectRatio="none"'
     rows = [f'<svg xmlns="http://www.w3.org/2000/svg" {extent} {OURS}="1">']
     paths = [path for shape in ink.shapes for path in shape.paths]
-    rings = iter(_fitted(paths))
-    lines = iter(_fitted(_outlines(ink.lines) if outline else [line.samples for line in ink.lines]))
+    tolerance = float(np.clip(FIT_TOLERANCE * usual_width(ink, ink.bounds), *FIT_LIMITS))
+    rings = iter(_fitted(paths, tolerance))
+    lines = iter(
+        _fitted(_outlines(ink.lines) if outline else [line.samples for line in ink.lines], tolerance)
+    )
     seen = set()
     for (name, style), items in groupby(ink.items, lambda item: _group(item, outline)):
         rows.append(f"<g {style}>" if name in seen else f'<g id="{name}" {style}>')
@@ -74,7 +79,7 @@ def _outlines(lines: list[Line]) -> list[np.ndarray]:
     return [np.concatenate([ring, ring[:1]]) for ring in unpacked(np.stack([x, y], 1), sizes)]
 
 
-def _fitted(paths: list[np.ndarray]) -> list[np.ndarray]:
+def _fitted(paths: list[np.ndarray], tolerance: float) -> list[np.ndarray]:
     """Béziers for each polyline, as `fit_beziers` gives them."""
     if not paths:
         return []
@@ -87,7 +92,7 @@ def _fitted(paths: list[np.ndarray]) -> list[np.ndarray]:
     corners = (np.abs(np.angle(chords * np.roll(chords, 1).conj())) > CORNER)[step] & (part == 0)
     points = points[step] + chords[step] * (part / counts[step])
     chains = Chains(points, np.add.reduceat(counts, last - sizes + 1), np.zeros(len(sizes), bool))
-    return fit_beziers(chains, corners, FIT_TOLERANCE)
+    return fit_beziers(chains, corners, tolerance)
 
 
 def _widths(line: Line) -> str:
