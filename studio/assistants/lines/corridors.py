@@ -5,6 +5,7 @@ ink that crosses it stays. It is never wider than half the way to the next line 
 """
 
 from collections.abc import Sequence
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -20,6 +21,9 @@ MARGIN = 0.1  # pixels; where two lines coincide, the radius is below zero and b
 SHORTEST_RUN = 16  # pixels; a line that is inside a corridor for less only brushes it,
 MOST_OF_IT = 0.6  # unless that is this share of the line
 LEFTOVER = 10  # pixels; a shorter piece beside a corridor goes too
+
+# For each traced line: a hash of the corridors near it, and what they left of it. Most drafts change neither.
+_known: WeakKeyDictionary[Line, tuple[int, list[Line] | None]] = WeakKeyDictionary()
 
 
 def _with_tangents(paths: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
@@ -74,30 +78,32 @@ def corridors_along(paths: Sequence[np.ndarray], staying: Ink) -> list[np.ndarra
 
 def cleared(ink: Ink, corridors: Sequence[np.ndarray]) -> Ink:
     """Without the stretches of lines that run inside corridors."""
-    if not corridors:
-        return ink
-    limit = max(0, *(float(path[:, 2].max()) for path in corridors))
-    boxes = (Rect.around_points(path[:, :2]).grown(int(limit) + 1) for path in corridors)
-    near = np.unique(np.concatenate([ink.near(box) for box in boxes])).tolist()
-    lines = {index: item for index in near if isinstance(item := ink.items[index], Line)}
-    paths = [subdivided(line.samples) for line in lines.values()]
-    corridors = [subdivided(path) for path in corridors]
-    gaps = clearance(paths, corridors, limit)
-    touched = [
-        (item, path, gap <= 0)
-        for item, path, gap in zip(lines.items(), paths, gaps, strict=True)
-        if gap.min() <= 0
-    ]
-    # A corridor narrows where another line passes, but the line that it is for goes on through there.
-    widened = [np.column_stack([path[:, :2], np.full(len(path), path[:, 2].max())]) for path in corridors]
+    around: dict[int, list[np.ndarray]] = {}
+    for path in corridors:
+        box = Rect.around_points(path[:, :2]).grown(int(path[:, 2].max()) + 2)
+        for index in ink.near(box).tolist():
+            around.setdefault(index, []).append(path)
     changes = {}
-    for ((index, line), path, inside), loose in zip(
-        touched, clearance([it[1] for it in touched], widened, limit), strict=True
-    ):
-        along, shortest = distances(path), 0 if inside.mean() >= MOST_OF_IT else SHORTEST_RUN
-        if hidden := [(run[0], run[-1]) for run in runs(along, inside) if run[-1] - run[0] >= shortest]:
-            rest = np.reshape([0, *np.ravel(hidden), along[-1]], (-1, 2)).tolist()
-            outside = along[loose > 0]
-            kept = [(a, b) for a, b in rest if b - a > LEFTOVER and ((outside > a) & (outside < b)).any()]
-            changes[index] = only(line, kept)
+    for index, near in around.items():
+        if isinstance(line := ink.items[index], Line):
+            key = hash(tuple(path.tobytes() for path in near))
+            known = _known.get(line)
+            if not known or known[0] != key:
+                known = _known[line] = key, _outside(line, [subdivided(path) for path in near])
+            if known[1] is not None:
+                changes[index] = known[1]
     return ink.replaced(changes)
+
+
+def _outside(line: Line, corridors: list[np.ndarray]) -> list[Line] | None:
+    """What is left of a line, or None if all of it is."""
+    path, limit = subdivided(line.samples), max(0, *(float(it[:, 2].max()) for it in corridors))
+    inside, along = clearance([path], corridors, limit)[0] <= 0, distances(path)
+    shortest = 0 if inside.mean() >= MOST_OF_IT else SHORTEST_RUN
+    if not (hidden := [(run[0], run[-1]) for run in runs(along, inside) if run[-1] - run[0] >= shortest]):
+        return None
+    # A corridor narrows where another line passes, but the line that it is for goes on through there.
+    widened = [np.column_stack([it[:, :2], np.full(len(it), it[:, 2].max())]) for it in corridors]
+    outside = along[clearance([path], widened, limit)[0] > 0]
+    rest = np.reshape([0, *np.ravel(hidden), along[-1]], (-1, 2)).tolist()
+    return only(line, [(a, b) for a, b in rest if b - a > LEFTOVER and ((outside > a) & (outside < b)).any()])

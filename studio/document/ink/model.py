@@ -27,7 +27,7 @@ def _frozen(values: np.ndarray) -> np.ndarray:
     return values
 
 
-@dataclass(frozen=True, eq=False, slots=True)
+@dataclass(frozen=True, eq=False, slots=True, weakref_slot=True)
 class Line:
     """A curve with round ends. It is closed if it ends where it starts; one sample makes a dot."""
 

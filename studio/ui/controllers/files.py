@@ -31,7 +31,7 @@ def _read(path: Path) -> "Opened":
     from studio.files.drawings import open_drawing
 
     opened = open_drawing(path)
-    if path.suffix.lower() in LAYERED_SUFFIXES:
+    if path.suffix.lower() in LAYERED_SUFFIXES - {".svg"}:
         return opened
     return replace(opened, document=on_paper(opened.document))
 

@@ -10,7 +10,7 @@ from studio.ui.canvas.widget import Canvas
 from studio.ui.tools.brush import BrushTool
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.fill import FillTool
-from studio.ui.tools.ink.tool import LineTool
+from studio.ui.tools.lines.tool import LineTool
 from studio.ui.tools.objects import SelectObjectTool
 from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
 from studio.ui.tools.transform import TransformTool

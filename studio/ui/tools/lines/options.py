@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QHBoxLayout, QSizePolicy, QWidget
 
-from studio.ui.tools.ink.mode import SIZES, Mode, Runner
+from studio.ui.tools.lines.mode import SIZES, Mode, Runner
 from studio.ui.widgets.basics import Segments, fill, row
 
 

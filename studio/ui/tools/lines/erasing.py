@@ -11,7 +11,7 @@ from studio.document.ink.curves import stretch
 from studio.document.ink.erasing import Span, erased, span_around
 from studio.document.ink.picking import Hit, crossings, item_at, line_hits, shape_at
 from studio.errors import InkdeskError
-from studio.ui.tools.ink.mode import Gesture, Mode, Runner
+from studio.ui.tools.lines.mode import Gesture, Mode, Runner
 
 GRAZE = 1.0  # widget pixels by which a strike may miss a line
 

@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QWidget
 from studio.document.ink import Ink
 from studio.document.ink.brushing import Brushing, Effect, applied, smoothing, widening
 from studio.document.ink.picking import hits, line_hits
-from studio.ui.tools.ink.mode import Gesture, Mode, Runner
+from studio.ui.tools.lines.mode import Gesture, Mode, Runner
 
 _WHERE = "Start on a line to change only that one; a click changes all of it."
 SMOOTHEST = 0.6  # of the brush's radius: the blur at an amount of 100%

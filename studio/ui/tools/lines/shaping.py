@@ -10,7 +10,7 @@ from studio.document.ink.joining import End, end_at, gap_path, gaps_in, joined
 from studio.document.ink.picking import hits
 from studio.document.ink.reshaping import Pull, redrawn
 from studio.errors import InkdeskError
-from studio.ui.tools.ink.mode import Gesture, Mode, Runner
+from studio.ui.tools.lines.mode import Gesture, Mode, Runner
 from studio.ui.widgets.basics import button
 
 END_REACH = 1.6  # times the usual reach, since an end is a small thing to hit

@@ -10,7 +10,7 @@ from studio.document.ink import Ink
 from studio.document.ink.brushing import applied, smoothing
 from studio.document.ink.picking import item_at, lassoed
 from studio.errors import InkdeskError
-from studio.ui.tools.ink.mode import Gesture, Mode, Runner
+from studio.ui.tools.lines.mode import Gesture, Mode, Runner
 from studio.ui.widgets.basics import icon_button
 
 WIDTH_STEP = 1.2

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QWidget
 
 from studio.document.ink import Color, Ink
 from studio.ui.canvas.tool import Pointer
-from studio.ui.tools.ink.target import Target
+from studio.ui.tools.lines.target import Target
 from studio.ui.widgets.slider import Slider
 
 REACH = 10  # widget pixels within which the pen takes hold of a line

@@ -12,14 +12,14 @@ from studio.errors import InkdeskError
 from studio.ui.canvas.display import CanvasDisplay
 from studio.ui.canvas.tool import CLICK_SLOP, Pointer, Tool
 from studio.ui.tools.brush_settings import BrushSettings
-from studio.ui.tools.ink.brushes import SmoothMode, ThickenMode, ThinMode
-from studio.ui.tools.ink.highlight import Highlight
-from studio.ui.tools.ink.lasso import SelectMode
-from studio.ui.tools.ink.mode import SIZES, Gesture, Mode
-from studio.ui.tools.ink.options import LineOptions, Modes
-from studio.ui.tools.ink.shaping import AddMode, JoinMode, PullMode, RedrawMode
-from studio.ui.tools.ink.striking import EraseMode, FillMode, RecolorMode
-from studio.ui.tools.ink.target import find_target
+from studio.ui.tools.lines.brushes import SmoothMode, ThickenMode, ThinMode
+from studio.ui.tools.lines.highlight import Highlight
+from studio.ui.tools.lines.lasso import SelectMode
+from studio.ui.tools.lines.mode import SIZES, Gesture, Mode
+from studio.ui.tools.lines.options import LineOptions, Modes
+from studio.ui.tools.lines.shaping import AddMode, JoinMode, PullMode, RedrawMode
+from studio.ui.tools.lines.erasing import EraseMode, FillMode, RecolorMode
+from studio.ui.tools.lines.target import find_target
 
 MARKED, REMOVED, SELECTED, TRAIL = (QColor(it) for it in ("#1e90ff", "#ff3b30", "#ff9500", "#901e90ff"))
 _DELETE_KEYS = Qt.Key.Key_Delete, Qt.Key.Key_Backspace
