@@ -14,7 +14,6 @@ from studio.document.geometry import Rect
 from studio.document.ink.curves import packed
 from studio.document.ink.model import Ink, Line, Shape
 from studio.document.ink.outline import outlines
-from studio.imaging.chains import ragged
 
 BLOCK = 512  # pixels a side drawn at a time
 BATCH = 3000  # samples drawn at a time, to stay in the processor's cache
@@ -97,9 +96,8 @@ def _fragments(ink: Ink, rect: Rect) -> Iterator[tuple[np.ndarray, np.ndarray, n
         on_edge, beyond = (cover * strength[item] + _ROUNDING).astype(np.uint8)
         yield pixel, on_edge, item
         runs = np.flatnonzero(beyond[:-1])  # the pixels between one cell and the next
-        run, step = ragged(keys[runs + 1] - keys[runs] - 1)
-        run = runs[run]
-        yield pixel[run] + step + 1, beyond[run], item[run]
+        lengths = keys[runs + 1] - keys[runs] - 1
+        yield _counted(pixel[runs] + 1, lengths), beyond[runs].repeat(lengths), item[runs].repeat(lengths)
 
 
 def _polygons(ink: Ink, rect: Rect) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray, np.ndarray, bool]]:
@@ -148,22 +146,34 @@ def _cells(
     top, bottom = np.minimum(inside[edges], inside[following]), np.maximum(inside[edges], inside[following])
 
     first_row = top.astype(int)
-    edge, row = ragged(np.ceil(bottom).astype(int) - first_row)
-    row += first_row[edge]
-    top, bottom, slope = np.maximum(top[edge], row), np.minimum(bottom[edge], row + 1), slope[edge]
-    upper = x0[edge] + (top - y0[edge]) * slope
-    lower = upper + (bottom - top) * slope
+    rows = np.ceil(bottom).astype(int) - first_row
+    row = _counted(first_row, rows)
+    level = row.astype(np.float64)
+    top, bottom = np.maximum(top.repeat(rows), level), np.minimum(bottom.repeat(rows), level + 1)
+    origin, slope = (x0 - y0 * slope).repeat(rows), slope.repeat(rows)
+    upper, lower = origin + top * slope, origin + bottom * slope
     left, right = np.minimum(upper, lower), np.maximum(upper, lower)
-    height = np.copysign(bottom - top, rise[edge])
-    row_keys = np.repeat(bases, sizes)[edges][edge] + row * (rect.width + 2)
+    height = np.copysign(bottom - top, rise.repeat(rows))
+    row_keys = bases.repeat(sizes)[edges].repeat(rows) + row * (rect.width + 2)
 
-    first_column = left.clip(0, rect.width + 1).astype(int)
-    counts = right.clip(0, rect.width + 1).astype(int) - first_column + 1
-    piece, column = ragged(counts)
-    column += first_column[piece]
-    ends = counts.cumsum() - 1
-    enters, leaves = column.astype(np.float64), column + 1.0
-    enters[ends - counts + 1], leaves[ends] = left, right
-    wide = counts > 1
-    heights = (height / np.where(wide, right - left, 1))[piece] * np.where(wide[piece], leaves - enters, 1)
-    return row_keys[piece] + column, heights, heights * ((enters + leaves) / 2 - column)
+    # Most pieces of a row lie in one pixel. The others are cut again, and their first part stays in place.
+    column = left.clip(0, rect.width + 1).astype(int)
+    more = right.clip(0, rect.width + 1).astype(int) - column
+    wide = np.flatnonzero(more)
+    more, steepness, end = more[wide], height[wide] / (right - left)[wide], right[wide]
+    right[wide] = second = column[wide] + 1
+    height[wide] = steepness * (second - left[wide])
+    later = _counted(second, more)
+    spans = np.ones(len(later))
+    spans[more.cumsum() - 1] = end - (second + more - 1)
+    heights = spans * steepness.repeat(more)
+    return (
+        np.concatenate([row_keys + column, row_keys[wide].repeat(more) + later]),
+        np.concatenate([height, heights]),
+        np.concatenate([height * ((left + right) / 2 - column), heights * spans / 2]),
+    )
+
+
+def _counted(starts: np.ndarray, counts: np.ndarray) -> np.ndarray:
+    """For each start, that many whole numbers from it, end to end."""
+    return (starts - counts.cumsum() + counts).repeat(counts) + np.arange(counts.sum())
