@@ -1,6 +1,6 @@
 """The line tools in the real window, on an A4 page at 600 dpi. Times include painting the canvas."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from time import perf_counter
@@ -10,11 +10,12 @@ import numpy as np
 from benchmarks.harness import Result, isolated, timed
 from studio.document import Document, InkLayer
 from studio.document.ink import Ink, Line
+from studio.document.ink.joining import gaps_in, joined
 from studio.files.drawings import open_drawing, save_drawing
 
 PAGE = 4961, 7016
 COUNTS = 5_000, 50_000
-MODES = "erase", "pull", "redraw", "join", "smooth", "thicken", "colour", "add"
+MODES = "erase", "pull", "redraw", "join", "smooth", "thicken", "colour", "add", "select"
 GESTURES = 12  # of each mode
 FRAMES = 10  # of each gesture
 
@@ -39,9 +40,6 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
     from studio.ui.canvas.testing import Pen
 
     ink, title = curves(count), f"{count:,} lines"
-    yield Result(
-        f"{title}: draw the whole page", timed(partial(InkLayer, "Ink", ink), warm_up=False, max_calls=1)
-    )
     document = Document.blank(*PAGE, 600).with_added(InkLayer("Ink", ink))
     with opened_window() as window:
         canvas, pen = window.canvas, Pen(window.canvas)
@@ -65,11 +63,13 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
             hovers, frames, lifts = [], [], []
             for line in lines[:GESTURES]:
                 path = line.samples[np.linspace(0, len(line.samples) // 2, FRAMES + 1).astype(int), :2]
-                if name in ("erase", "pull", "colour"):
+                if name in ("erase", "pull", "colour", "select"):
                     path = path[-1] + np.linspace((0, 0), (40, 40), FRAMES + 1)
                 elif name == "join":
                     path = np.linspace(path[0], lines[GESTURES].samples[0, :2], FRAMES + 1)
                 first, *rest = (path + 2).tolist()
+                if name == "select":
+                    pen.stroke([first])
                 hovers += [painted(partial(pen.hover, first[0] + dx, first[1])) for dx in (12, 6, 0)]
                 frames.append(painted(partial(pen.press, *first)))
                 frames += [painted(partial(pen.move, *point)) for point in rest]
@@ -77,10 +77,21 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
                 finish(window, window.controller.undo)
             for what, times in (("hover", hovers), ("a frame of a drag", frames), ("pen-up", lifts)):
                 yield Result(f"{title}, {name}: {what}", float(np.median(times)), stall=max(times))
-    for suffix in (".ora", ".svg") if count == COUNTS[0] else ():
-        path = folder / f"ink{suffix}"
-        yield Result(f"{title}: save {suffix}", timed(partial(save_drawing, document, path), False, 1))
-        yield Result(f"{title}: open {suffix}", timed(partial(open_drawing, path), False, 1))
+    if count == COUNTS[0]:
+        yield from _whole_page(title, document, ink, folder)
+
+
+def _whole_page(title: str, document: Document, ink: Ink, folder: Path) -> Iterator[Result]:
+    """What the window does in a job."""
+    jobs: dict[str, Callable[[], object]] = {
+        "draw the whole page": partial(InkLayer, "Ink", ink),
+        "close all gaps": lambda: document.with_layer(document.active.id, ink=joined(ink, gaps_in(ink, 8))),
+    }
+    for path in (folder / "ink.ora", folder / "ink.svg"):
+        jobs[f"save {path.suffix}"] = partial(save_drawing, document, path)
+        jobs[f"open {path.suffix}"] = partial(open_drawing, path)
+    for name, job in jobs.items():
+        yield Result(f"{title}: {name}", timed(job, warm_up=False, max_calls=1))
 
 
 def run(data: Path, folder: Path) -> Iterator[Result]:

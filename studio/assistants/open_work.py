@@ -51,7 +51,9 @@ def tidied(document: Document) -> Document:
     for layer in document.walk():
         for key, data in layer.data.items():
             if (
-                (key.rpartition("/")[2].isdigit() and key not in wanted)  # its result is gone
+                (
+                    key.rpartition("/")[2].isdigit() and key.removeprefix(results.NOTES) not in wanted
+                )  # no result
                 or (key.endswith(ORIGINAL) and layer.visible)  # the user can now change the layer
                 or (key.endswith(OPEN) and not _is_whole(document, layer, data))
             ):

@@ -20,6 +20,7 @@ from studio.document.transform import layer_warped
 from studio.errors import InkdeskError
 
 RESULT = "/result"
+NOTES = "notes/"  # before a key
 
 
 class Applied(NamedTuple):
@@ -44,6 +45,16 @@ class Applied(NamedTuple):
         """By source layer, for those that are still in the drawing."""
         key, sources = self.record.values["key"], map(document.find, self.source.layer_ids)
         return {layer.id: layer.data[key] for layer in sources if layer and key in layer.data}
+
+    def notes(self, document: Document) -> Attachment | None:
+        """`Result.notes`, with the transforms of their source since."""
+        source = document.find(self.source.layer_ids[0])
+        return source.data.get(NOTES + self.record.values["key"]) if source else None
+
+    def apart(self, document: Document) -> np.ndarray:
+        """The 2 x 3 matrix by which the result has moved and its source has not."""
+        corrections = next(iter(self.corrections(document).values()), self.record)
+        return self.record.matrix @ np.linalg.inv(_square(corrections.matrix))
 
 
 def applied_at(document: Document, layer_id: int | None) -> Applied | None:
@@ -92,6 +103,8 @@ def with_result(
         placed = with_layers(document, [layer], result.sources[-1] if result.sources else None)
     if result.selection:  # the rest of the source is still to be done
         placed = replace(placed, active_id=document.active.id)
+    if result.notes and result.sources:
+        placed = placed.with_data(result.sources[0], NOTES + key, Attachment(arrays=result.notes))
     for layer_id, corrections in kept.items():
         placed = placed.with_data(layer_id, key, corrections)
         placed = placed.with_layer(layer_id, visible=False) if hides else placed
@@ -143,9 +156,8 @@ def _is_within_reach(document: Document, layer_id: int) -> bool:
 
 def _moved_like(document: Document, earlier: Applied, layer: Layer) -> Layer:
     """As far from its source as the earlier result has been moved, and with that one's mask."""
-    for corrections in list(earlier.corrections(document).values())[:1]:
-        apart = earlier.record.matrix @ np.linalg.inv(_square(corrections.matrix))
-        layer = layer if np.allclose(apart, np.eye(2, 3)) else layer_warped(layer, apart)
+    apart = earlier.apart(document)
+    layer = layer if np.allclose(apart, np.eye(2, 3)) else layer_warped(layer, apart)
     return replace(layer, mask=earlier.layer.mask)
 
 

@@ -77,6 +77,7 @@ class Result:
     hides_sources: bool = False  # it stands in for all that they show
     takes_look: bool = False  # and takes the opacity, blend mode and clipping of the one that it hides
     selection: Selection | None = None  # that limited it
+    notes: Mapping[str, Any] | None = None  # arrays to keep on its first source, for `Session.resumed`
 
 
 Correction = Callable[[Request], Document]  # gives the request's drawing with a correction made in it
@@ -139,6 +140,10 @@ class Session(ABC):
 
     def end(self, document: Document, source: Source, applied: bool) -> Document:
         """The drawing, without what `begin` kept in it for unfinished work."""
+        return document
+
+    def resumed(self, document: Document, layer: Layer) -> Document:
+        """The drawing, in a job, once the result `layer` has been reopened in it."""
         return document
 
     def has_source(self, document: Document, source: Source) -> bool:

@@ -121,6 +121,15 @@ def test_what_is_left_out_is_said(opened, tmp_path, body, word):
     assert len(result.document.active.ink) == 1 and word in " ".join(result.losses)
 
 
+def test_a_gradient_becomes_the_mean_of_its_stops(opened):
+    stops = '<stop stop-color="red"/><stop style="stop-color:#0000ff;stop-opacity:0"/>'
+    gradients = f'<linearGradient id="a">{stops}</linearGradient><radialGradient id="b" xlink:href="#a"/>'
+    [shape] = opened(
+        page(gradients + '<circle r="9" style="fill:url(#b);fill-opacity:1"/>')
+    ).document.active.ink.items
+    assert (*shape.color, shape.opacity) == pytest.approx((128, 0, 128, 0.5), abs=0.01)
+
+
 def test_an_entity_never_reads_another_file(opened, tmp_path):
     (tmp_path / "part.xml").write_text(STROKE)
     with pytest.raises(InkdeskError, match="damaged"):

@@ -14,6 +14,7 @@ from studio.assistants.lines import corridors, marks
 from studio.document import Attachment, Brush, Document, Rect, Selection, Stroke
 from studio.document.ink import Color, Ink, Item, Line, Shape, areas
 from studio.document.ink.curves import subdivided
+from studio.document.ink.painting import erased_along
 from studio.document.strokes import PRESSURE, TILT_X
 
 LINE, SHAPE = "pinned line", "pinned shape"  # in the ink's colour, whatever that becomes
@@ -49,7 +50,9 @@ def _of(rough: Document, kind: str) -> list[Stroke]:
 
 
 def _place(paths: Sequence[np.ndarray]) -> bytes:
-    return np.concatenate(paths)[:, :2].astype(np.float32).tobytes()
+    """Tells items apart by where they lie, whatever their widths and the float error of a transform."""
+    points = np.concatenate(paths)[:, :2].astype(np.float32)
+    return np.rint(10 * points[:: len(points) // 4 + 1]).astype(int).tobytes() + len(points).to_bytes(4)
 
 
 def _with_marks(document: Document, layer_id: int, added: Sequence[Stroke]) -> Document:
@@ -86,9 +89,33 @@ def recorded(
     for item in added.items:
         kind = (LINE if isinstance(item, Line) else SHAPE) + OWN_COLOUR * (item.color != color)
         strokes.append(
-            _stroke(kind, [path * (1, 1, 1 / boldness) for path in item.paths], time, color=item.color)
+            _stroke(
+                kind,
+                [path * (1, 1, 1 / boldness) for path in item.paths],
+                time,
+                color=item.color,
+                opacity=item.opacity,
+            )
         )
     return _with_marks(document, layer_ids[-1], strokes)
+
+
+def unpinned(document: Document, layer_id: int, eraser: Stroke) -> Document:
+    """Without the pinned ink that a stroke of the eraser covers on a layer."""
+    if not (data := document.lineage(layer_id)[-1].data.get("lines")):
+        return document
+    strokes = []
+    for mark in data.strokes:
+        kind, color, opacity = mark.brush.kind, mark.brush.color, mark.brush.opacity
+        if kind.startswith((LINE, SHAPE)) and mark.bounds & eraser.bounds.grown(int(eraser.brush.size)):
+            ink = Ink([Line(_path(mark)) if kind.startswith(LINE) else _shape(mark)])
+            rest = erased_along(ink, eraser, document.selection)
+            strokes += [
+                _stroke(kind, it.paths, mark.start, color=color, opacity=opacity) for it in rest.items
+            ]
+        else:
+            strokes.append(mark)
+    return document.with_data(layer_id, "lines", replace(data, strokes=tuple(strokes)))
 
 
 def corrected(ink: Ink, rough: Document, color: Color, boldness: float) -> Ink:
@@ -104,7 +131,7 @@ def corrected(ink: Ink, rough: Document, color: Color, boldness: float) -> Ink:
         selection = rough.selection
         return [it for it in _of(rough, kind) if not selection or selection.contains(it.points).any()]
 
-    lines = [Line(_path(mark, boldness), paint(mark)) for mark in shown(LINE)]
+    lines = [Line(_path(mark, boldness), paint(mark), mark.brush.opacity) for mark in shown(LINE)]
     shapes = [_shape(mark, paint(mark)) for mark in shown(SHAPE)]
     drawn = [stroke for layer in rough.walk(visible_only=True) for stroke in layer.strokes]
     ink = corridors.cleared(

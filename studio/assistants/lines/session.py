@@ -3,9 +3,11 @@
 from dataclasses import replace
 from pathlib import Path
 
+from studio.assistants.results import Applied
 from studio.assistants.session import Draft, Request, Result, Session, Source
-from studio.document import Document, InkLayer, flatten_layers
+from studio.document import Document, InkLayer, Layer, Stroke, flatten_layers
 from studio.document.ink import Ink, areas
+from studio.document.ink.arrays import to_arrays
 from studio.document.paper import is_blank
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
@@ -34,6 +36,13 @@ def corrected(old: Ink, new: Ink, request: Request) -> Document:
     if not holders:
         return request.document
     return recorded(request.document, holders, old, new, settings["colour"], settings["width"])
+
+
+def erased(document: Document, layer_id: int, eraser: Stroke) -> Document:
+    """Without the pinned ink that the eraser covered on a layer of the rough."""
+    from studio.assistants.lines.corrections import unpinned
+
+    return unpinned(document, layer_id, eraser)
 
 
 def with_own_strength(strength: float, request: Request) -> Document:
@@ -76,10 +85,18 @@ class LinesSession(Session):
     def result(self, request: Request, last: Draft | None, progress: Progress) -> Result:
         if not last or last.settle_ms is not None or self.differs(last.request, request):
             last = self._inked(request, last, progress, follow=False)
-        if not any(layer.tiles for layer in last.layers):
+        [layer] = last.layers
+        if not (isinstance(layer, InkLayer) and layer.ink):
             raise InkdeskError("No lines were found here. Choose the layer that holds them.")
-        sources, selection = tuple(layer.id for layer in last.stands_for), request.document.selection
-        return Result("Ink", last.layers, sources, hides_sources=not selection, selection=selection)
+        sources, selection = tuple(it.id for it in last.stands_for), request.document.selection
+        return Result(
+            "Ink", last.layers, sources, not selection, selection=selection, notes=to_arrays(layer.ink)
+        )
+
+    def resumed(self, document: Document, layer: Layer) -> Document:
+        from studio.assistants.lines.later_edits import with_later_edits
+
+        return with_later_edits(document, Applied(self.name, layer))
 
     def export(
         self, request: Request, last: Draft | None, live: bool, path: Path, progress: Progress

@@ -92,6 +92,13 @@ def filled(ink: Ink, where: Selection, color: Color) -> Ink:
     return ink.take(order[:above]) + Ink(shapes_of(selected_area(where), color)) + ink.take(order[above:])
 
 
+def grown(shape: Shape, share: float, most: float) -> list[Shape]:
+    """With its edge moved out, or in, by a share of its half width, or of `most` pixels if that is less."""
+    area = area_of(shape)
+    half_width = 2 * area.area / (area.length or 1)
+    return shapes_of(area.buffer(share * min(half_width, most)), shape.color, shape.opacity)
+
+
 def emptied(ink: Ink, index: int) -> Ink:
     """With an outline in place of a shape, wherever no line runs along its edge already."""
     shape = ink.items[index]

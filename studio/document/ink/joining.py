@@ -7,9 +7,18 @@ import numpy as np
 import shapely
 
 from studio.document.geometry import Rect
-from studio.document.ink.curves import SPACING, direction, distances, ease, stretch, subdivided
+from studio.document.ink.curves import (
+    SPACING,
+    direction,
+    distances,
+    ease,
+    resampled,
+    smoothed,
+    stretch,
+    subdivided,
+)
 from studio.document.ink.model import Ink, Item, Line
-from studio.document.ink.picking import TOUCHING, Paths, Point
+from studio.document.ink.picking import TOUCHING, Paths, Point, linestrings, locate
 
 SIGHT = 6.0  # pixels from an end over which its direction is taken
 FACING = 0.35  # the least cosine between an end's direction and the way to the end that it joins
@@ -81,7 +90,9 @@ def gaps_in(
     chords = tips[b, :2] - tips[a, :2]
     apart = np.hypot(*chords.T) + 1e-9
     facing = np.stack([(ahead[a] * chords).sum(1), -(ahead[b] * chords).sum(1)]) / apart
-    sound = (a != b) & (facing.min(0) > FACING)
+    # Unasked, no line is stretched by more than half: a lash or a dash is short on purpose.
+    longest = np.full(len(ends), np.inf) if only else shapely.length(polylines[owners]) / 2
+    sound = (a != b) & (facing.min(0) > FACING) & (apart < np.minimum(longest[a], longest[b]))
     sound &= (owners[a] != owners[b]) | (shapely.length(polylines[owners[a]]) > 3 * apart)
     if only:
         sound &= a == ends.index(only)
@@ -93,7 +104,7 @@ def gaps_in(
             gaps[first], free[a[pair]], free[b[pair]] = second, False, False
 
     left = np.flatnonzero(free)
-    reach = np.stack([np.full(len(left), 0.1), size + radii[left] + usual.mean()], 1)
+    reach = np.stack([np.full(len(left), 0.1), np.minimum(size + radii + usual.mean(), longest)[left]], 1)
     rays = shapely.linestrings(tips[left, None, :2] + ahead[left, None] * reach[..., None])
     ray, path = tree.query(rays, "intersects")
     met, which = shapely.get_coordinates(shapely.intersection(rays[ray], polylines[path]), return_index=True)
@@ -121,12 +132,11 @@ def _bridge(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     if leaving @ arriving < CORNER_COSINE:
         steps = np.linalg.lstsq(np.column_stack([leaving, arriving]), chord)[0]
         corner = start[:2] + steps[0] * leaving
-        sound = (
-            steps.min() >= 0
-            and steps.max() < 2 * apart
-            and np.allclose(corner + steps[1] * arriving, stop[:2])
-        )
-        return subdivided(np.array([start, *[[*corner, (start[2] + stop[2]) / 2]] * bool(sound), stop]))
+        is_near = steps.min() >= 0 and steps.max() < apart + min(apart, SIGHT)
+        if is_near and np.allclose(corner + steps[1] * arriving, stop[:2]):
+            return subdivided(np.array([start, [*corner, (start[2] + stop[2]) / 2], stop]))
+        if min(leaving @ chord, arriving @ chord) < -FACING * apart:  # a curve would have to loop
+            return subdivided(np.array([start, stop]))
     t = np.linspace(0, 1, round(apart / SPACING) + 2)[:, None]
     result = start + (stop - start) * ease(t)  # with the next line, a cubic Hermite curve
     result[:, :2] += apart * t * (1 - t) * ((1 - t) * leaving - t * arriving)
@@ -175,6 +185,21 @@ def joined(ink: Ink, gaps: Gaps) -> Ink:
         item = ink.items[first.item]
         changes[first.item] = [Line(samples, item.color, item.opacity)]
     return ink.replaced(changes)
+
+
+def joined_along(ink: Ink, end: End, to: End | np.ndarray, points: np.ndarray, slack: float) -> Ink:
+    """With a gap closed along a stroke of N x 2 points, or smoothly if that is straight within `slack`."""
+    start, stop = end.inward(ink)[0], to.inward(ink)[0] if isinstance(to, End) else np.append(to, 0)
+    path = smoothed(resampled(points), max(slack / SPACING, 1))
+    first, last = locate(linestrings([path])[0], np.array([start, stop])) + (slack, -slack)
+    if last - first < slack:
+        return joined(ink, {end: to})
+    path = stretch(path, first, last)
+    if shapely.distance(shapely.points(path), shapely.LineString([start[:2], stop[:2]])).max() < slack:
+        return joined(ink, {end: to})
+    width = _blunted(end.inward(ink)[::-1])[-1, 2]
+    bridge = Line(np.column_stack([path, np.full(len(path), width)]))
+    return joined(ink + Ink([bridge]), {end: End(len(ink), 0), End(len(ink), -1): to})
 
 
 def gap_path(ink: Ink, end: End, to: End | np.ndarray) -> np.ndarray:

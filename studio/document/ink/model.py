@@ -190,15 +190,15 @@ class Ink:
     def _identities(self) -> np.ndarray:
         return np.fromiter(map(id, self.items), np.int64, len(self.items))
 
-    def transformed(self, matrix: np.ndarray) -> Ink:
-        """Through a 2 x 3 affine matrix. Widths follow the mean scale, and enlarged curves gain samples."""
+    def transformed(self, matrix: np.ndarray, smooth: bool = True) -> Ink:
+        """Through a 2 x 3 affine matrix. Widths follow the mean scale; `smooth` curves may gain samples."""
         if not self.items:
             return self
         (a, b, dx), (c, d, dy) = np.asarray(matrix, float).tolist()
         samples, sizes, owners = pack(self.items)
         x, y, width = samples.T.astype(np.float64)
         samples = np.stack([a * x + b * y + dx, c * x + d * y + dy, width * abs(a * d - b * c) ** 0.5], 1)
-        if max(a * a + c * c, b * b + d * d) > 1.01:
+        if smooth and max(a * a + c * c, b * b + d * d) > 1.01:
             samples, sizes = refined(samples, sizes)
         paths = unpacked(_frozen(samples), sizes)
         starts = np.searchsorted(owners, np.arange(len(self.items) + 1)).tolist()

@@ -32,14 +32,19 @@ def line_of(stroke: Stroke) -> Line:
     return Line(subdivided(spline(samples[kept])), stroke.brush.color, stroke.brush.opacity)
 
 
+def erased_along(ink: Ink, eraser: Stroke, selection: Selection | None) -> Ink:
+    diameter = eraser.brush.size * eraser_width(float(np.median(eraser.samples[:, PRESSURE])))
+    return areas.rubbed_out(
+        ink, eraser.points, diameter, areas.selected_area(selection) if selection else None
+    )
+
+
 def with_ink_stroke(layer: InkLayer, stroke: Stroke, selection: Selection | None) -> InkLayer:
     """With a stroke as a new line or, if it is the eraser's, without what it covers."""
-    area = areas.selected_area(selection) if selection else None
     if stroke.brush.kind == "eraser":
-        diameter = stroke.brush.size * eraser_width(float(np.median(stroke.samples[:, PRESSURE])))
-        return replace(layer, ink=areas.rubbed_out(layer.ink, stroke.points, diameter, area))
+        return replace(layer, ink=erased_along(layer.ink, stroke, selection))
     new, strokes = Ink([line_of(stroke)]), selection.cut([stroke]) if selection else (stroke,)
-    new = new if area is None else areas.cut(new, area, inside=True)
+    new = areas.cut(new, areas.selected_area(selection), inside=True) if selection else new
     return replace(layer, ink=layer.ink + new, strokes=layer.strokes + strokes)
 
 

@@ -6,7 +6,7 @@ not with the size of the page. A pixel does not depend on the rectangle it is dr
 """
 
 from collections.abc import Iterator
-from itertools import pairwise
+from itertools import groupby, pairwise
 
 import numpy as np
 
@@ -61,18 +61,23 @@ def _alpha(ink: Ink, rect: Rect) -> np.ndarray:
 
 
 def _mixed(ink: Ink, rect: Rect) -> np.ndarray:
-    """RGBA of items of several colours: at each pixel, the top item over the strongest."""
-    top, strongest = np.zeros((2, rect.height * (rect.width + 2)), np.int64)
-    for pixel, level, item in _fragments(ink, rect):
-        np.maximum.at(top, pixel, (item << 8 | level) * (level > 0))
-        np.maximum.at(strongest, pixel, level.astype(np.int64) << 32 | item)
-    inked = np.flatnonzero(top)
-    top, strongest = top[inked], strongest[inked]
-    colors = np.array([item.color for item in ink.items], np.float32)
-    under, alpha = colors[strongest & 0xFFFFFFFF], strongest >> 32
-    pixels = np.zeros((rect.height * (rect.width + 2), 4), np.uint8)
-    pixels[inked, :3] = under + (colors[top >> 8] - under) * ((top & 255) / alpha)[:, None] + 0.5
-    pixels[inked, 3] = alpha
+    """RGBA of items of several colours, each over the last. A pixel of one colour is as in `_alpha`."""
+    size = rect.height * (rect.width + 2)
+    paint, clear = np.zeros((size, 4), np.float32), np.ones(size, np.float32)  # `paint` is premultiplied
+    strongest, last, is_mixed = np.zeros(size, np.uint8), np.full(size, -1, np.int32), np.zeros(size, bool)
+    for color, run in groupby(range(len(ink)), lambda index: ink.items[index].color):
+        name, solid = int.from_bytes(bytes(color)), np.array([*color, 255], np.float32)
+        for pixel, level, _ in _fragments(ink.take(list(run)), rect):
+            pixel, level = pixel[level > 0], level[level > 0]
+            np.maximum.at(strongest, pixel, level)
+            np.multiply.at(clear, pixel, 1 - level / np.float32(255))
+            paint[pixel] = solid + (paint[pixel] - solid) * clear[pixel, None]
+            is_mixed[pixel] |= (last[pixel] != name) & (last[pixel] >= 0)
+            clear[pixel], last[pixel] = 1, name
+    inked, pixels = np.flatnonzero(strongest), np.zeros((size, 4), np.uint8)
+    paint = paint[inked]
+    pixels[inked, :3] = paint[:, :3] * (255 / paint[:, 3:]) + 0.5
+    pixels[inked, 3] = np.where(is_mixed[inked], paint[:, 3] + 0.5, strongest[inked])
     return pixels.reshape(rect.height, -1, 4)[:, 1:-1]
 
 

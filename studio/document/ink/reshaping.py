@@ -1,51 +1,21 @@
-"""Pulls a stretch of a line, or redraws it. Lines that end on that stretch stay attached."""
-
-from collections.abc import Sequence
+"""Pulls a stretch of a line, or redraws it. Lines and blacks on that stretch stay attached."""
 
 import numpy as np
 import shapely
 
 from studio.document.ink import curves
+from studio.document.ink.attached import Attached
 from studio.document.ink.curves import SPACING, at, direction, distances, ease, spline, stretch, subdivided
 from studio.document.ink.joining import End, joined
 from studio.document.ink.model import Ink, Item, Line
-from studio.document.ink.picking import (
-    TOUCHING,
-    Hit,
-    Paths,
-    hits,
-    line_hits,
-    linestrings,
-    locate,
-    resting_ends,
-)
+from studio.document.ink.picking import TOUCHING, Hit, hits, line_hits, linestrings, locate
 
-FOLLOW = 4  # an attached line bends over this many times the distance that its end moves
 BLEND = 0.25  # of a redrawn stretch, at most, over which it eases out of the old line
 PARALLEL = 0.75  # the least cosine between lines that run the same way
 
 
 def with_path(item: Item, ring: int, samples: np.ndarray) -> Item:
     return item.with_paths([samples if number == ring else path for number, path in enumerate(item.paths)])
-
-
-def _attached(ink: Ink, index: int, samples: np.ndarray) -> list[tuple[int, int, float]]:
-    return resting_ends(ink, samples, Paths.along(ink, samples, samples[:, 2].max() / 2 + TOUCHING), index)
-
-
-def _followers(
-    ink: Ink, attached: Sequence[tuple[int, int, float]], old: np.ndarray, new: np.ndarray
-) -> dict[int, list[Item]]:
-    """The attached lines, with their ends moved as the samples `old` moved to `new`."""
-    bent: dict[int, np.ndarray] = {}
-    shifts = at(np.column_stack([old[:, :2], (new - old)[:, :2]]), np.array([end[2] for end in attached]))
-    for (index, side, _), shift in zip(attached, shifts[:, 2:], strict=True):
-        if np.hypot(*shift) > 0.1:
-            samples = bent.setdefault(index, subdivided(ink.items[index].paths[0]))
-            along = distances(samples)
-            reach = min(FOLLOW * np.hypot(*shift) + 10, along[-1]) + 1e-6
-            samples[:, :2] += shift * (1 - np.abs(along - along[side]) / reach).clip(0)[:, None] ** 2
-    return {index: [ink.items[index].with_paths([samples])] for index, samples in bent.items()}
 
 
 class Pull:
@@ -65,14 +35,13 @@ class Pull:
             if 3 * tip[2] + 4 < away[side] < radius and len(hits(ink, [tip[:2]], tip[2] / 2 + TOUCHING)) > 1:
                 reach[half] = away[side]
         self.weights = ease(1 - away / reach)
-        self._attached: list[tuple[int, int, float]] | None = None
+        self._attached: Attached | None = None  # found on the first move, since hovering needs none
 
     def to(self, dx: float, dy: float) -> Ink:
         ink, hit = self._ink, self._hit
-        if self._attached is None:
-            self._attached = _attached(ink, hit.item, self.samples)
+        self._attached = self._attached or Attached(ink, hit.item, self.samples)
         moved = self.samples + self.weights[:, None] * (dx, dy, 0)
-        changes = _followers(ink, self._attached, self.samples, moved)
+        changes = self._attached.following(moved)
         return ink.replaced(changes | {hit.item: [with_path(ink.items[hit.item], hit.ring, spline(moved))]})
 
 
@@ -123,7 +92,7 @@ def redrawn(ink: Ink, points: np.ndarray, reach: float) -> Ink:
         stretch(samples, stop, length)[1:] if stop < length else old[:0],
     )
     before, after = np.vstack([head, old, tail]), np.vstack([head, new, tail])
-    changes = _followers(ink, _attached(ink, hit.item, before), before, after)
+    changes = Attached(ink, hit.item, before).following(after)
     return ink.replaced(changes | {hit.item: [with_path(item, hit.ring, after)]})
 
 

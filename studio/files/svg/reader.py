@@ -22,6 +22,7 @@ from studio.imaging.chains import ragged
 
 MAX_SAMPLES = 20_000_000
 CSS_DPI = 96
+UNIT_DPI = 71, 1201  # a unit of the viewBox within these is taken for a pixel
 PRINT_UNITS = ("mm", "cm", "in", "pt", "pc")
 SQUARE_SHOWS = 6  # pixels of width from which a square end is plainly not a round one
 SAME_OUTLINE = 0.6  # pixels that an outline may lie off its line's edge, and still be that line
@@ -71,7 +72,7 @@ def read_page(file: IO[bytes], losses: Losses, width: int | None = None) -> Page
 
 
 def _page_size(root: ElementTree.Element) -> tuple[tuple[int, int] | None, float | None]:
-    """Pixels and DPI. A unit of the viewBox is a pixel, unless that is coarser than a point."""
+    """Pixels and DPI, where the file states them."""
     lengths = [svg.Length(root.get(name, "100%")) for name in ("width", "height")]
     shown = [float(it.value(ppi=CSS_DPI)) for it in lengths if it.units in ("", "px", *PRINT_UNITS)]
     if "viewBox" not in root.attrib and len(shown) == 2:
@@ -81,7 +82,7 @@ def _page_size(root: ElementTree.Element) -> tuple[tuple[int, int] | None, float
         return None, None
     sides = shown if len(shown) == 2 else [box.width, box.height]
     alike = abs(box.width * sides[1] - box.height * sides[0]) < 0.01 * box.width * sides[1]
-    if OURS in root.attrib or (alike and box.width > 0.74 * sides[0]):
+    if OURS in root.attrib or (alike and UNIT_DPI[0] <= CSS_DPI * box.width / sides[0] <= UNIT_DPI[1]):
         sides = [box.width, box.height]
     dpi = round(CSS_DPI * sides[0] / shown[0], 2) if lengths[0].units in PRINT_UNITS else None
     return (round(sides[0]), round(sides[1])), dpi
@@ -147,10 +148,16 @@ def _flattened(curves: list[np.ndarray]) -> list[np.ndarray]:
     return unpacked(np.column_stack([points.real, points.imag]), np.diff(counts.cumsum()[last], prepend=0))
 
 
-def _paint(color: Any, opacity: float) -> tuple[Color, float] | None:
-    if color is None or color.value is None or not color.alpha:
+def _paint(drawn: _Drawn, kind: str) -> tuple[Color, float] | None:
+    """The colour and opacity of the "fill" or "stroke". svgelements would drop the colour's own alpha."""
+    values = drawn.element.values
+    color, share = (
+        svg.Color(values[kind]),
+        svg.Length(values.get(f"{kind}-opacity", 1)).value(relative_length=1),
+    )
+    if color.value is None or (opacity := round(drawn.opacity * color.opacity * min(share, 1), 3)) <= 0:
         return None
-    return (color.red, color.green, color.blue), round(opacity * color.alpha / 255, 3)
+    return (color.red, color.green, color.blue), opacity
 
 
 def _numbers(text: str, columns: int) -> np.ndarray | None:
@@ -166,15 +173,12 @@ def _numbers(text: str, columns: int) -> np.ndarray | None:
 def _items(drawn: _Drawn, paths: list[np.ndarray], losses: Losses) -> Iterator[Item]:
     element, values = drawn.element, drawn.element.values
     rings = tuple(path[:-1] if (path[0] == path[-1]).all() else path for path in paths if len(path) > 2)
-    if (fill := _paint(element.fill, drawn.opacity)) and not isinstance(element, svg.SimpleLine):
+    if (fill := _paint(drawn, "fill")) and not isinstance(element, svg.SimpleLine):
         if line := _outlined_line(drawn, paths):
             yield replace(line, color=fill[0], opacity=fill[1])
         elif rings:
             yield Shape(rings, *fill, nonzero=values.get("fill-rule") != "evenodd")
-    if (
-        not (stroke := _paint(element.stroke, drawn.opacity))
-        or not (width := element.implicit_stroke_width) > 0
-    ):
+    if not (stroke := _paint(drawn, "stroke")) or not (width := element.implicit_stroke_width) > 0:
         return
     if width >= SQUARE_SHOWS and values.get("stroke-linecap") != "round":
         losses.add("The square ends and corners of lines become round.")

@@ -4,9 +4,12 @@ Only what is left reaches svgelements, so no script, picture or other file is ev
 """
 
 import re
+from statistics import fmean
 from typing import IO
 from xml.etree import ElementTree
 from xml.etree.ElementTree import Element
+
+from svgelements import Color, Length
 
 from studio.errors import InkdeskError
 from studio.files.importing import Losses
@@ -54,17 +57,12 @@ def screened(file: IO[bytes], losses: Losses) -> Element:
     if root.tag.removeprefix(_NAMESPACE) != "svg":
         raise InkdeskError("it is XML, but not an SVG drawing")
     root.tag = "svg"
-    # The first colour of each gradient stands in for it.
-    stops = {
-        it.get("id"): next(iter(it.findall("{*}stop")), None)
-        for it in root.iter()
-        if it.tag.endswith("Gradient")
-    }
+    colors = _gradient_colors(root)
     _prune(root, losses, 0)
     named = {element.get("id"): element for element in root.iter()}
     if max(_copies(root, named, {}, losses, 0)) > MAX_ELEMENTS:
         raise _too_many()
-    _flatten_paints(root, stops, losses)
+    _flatten_paints(root, colors, losses)
     return root
 
 
@@ -116,14 +114,27 @@ def _copies(
     return known[element]
 
 
-def _flatten_paints(root: Element, stops: dict[str | None, Element | None], losses: Losses) -> None:
+def _gradient_colors(root: Element) -> dict[str, str]:
+    """The mean of each gradient's stops, by id. Inkscape keeps the stops in a second gradient."""
+    gradients = {it.get("id", ""): it for it in root.iter() if it.tag.endswith("Gradient")}
+    own = {}
+    for name, gradient in gradients.items():
+        stops = []
+        for stop in gradient.findall("{*}stop"):
+            values = stop.attrib | dict(re.findall(r"([\w-]{1,20})\s*:\s*([^;]+)", stop.get("style", "")))
+            color = Color(values.get("stop-color", "black").strip())
+            opacity = Length(values.get("stop-opacity", 1)).value(relative_length=1)
+            stops.append([color.red or 0, color.green or 0, color.blue or 0, 255 * min(max(opacity, 0), 1)])
+        if stops:
+            own[name] = "#" + bytes(round(fmean(channel)) for channel in zip(*stops, strict=True)).hex()
+    links = {name: it.get(_HREFS[0], it.get(_HREFS[1], ""))[1:] for name, it in gradients.items()}
+    return {name: own[link] for name, link in links.items() if link in own} | own
+
+
+def _flatten_paints(root: Element, colors: dict[str, str], losses: Losses) -> None:
     def flat(match: re.Match[str]) -> str:
         losses.add("Gradients and patterns become one flat colour.")
-        stop = stops.get(match[2])
-        found = stop is not None and re.search(
-            r"stop-color[:=]\s*([^;]+)", f"{stop.get('style')};stop-color={stop.get('stop-color', 'gray')}"
-        )
-        return match[1] + (found[1] if found else "gray")
+        return match[1] + colors.get(match[2], "gray")
 
     paint = re.compile(r"""(^|(?:fill|stroke)\s*:\s*)url\(["']?#?([^)"']{0,200})["']?\)[^;}]*""")
     for element in root.iter():

@@ -117,6 +117,7 @@ class AssistantController(QObject):
 
         def work(document: Document, _: Progress) -> Document:
             document = results.reopened(open_work.closed(document, self.session, keep=True), applied)
+            document = self.session.resumed(document, applied.layer)
             document = results.showing(document, applied, sources=True) if self.session.in_place else document
             return open_work.opened(document, self.session.name, applied.source, corrected=False)
 

@@ -23,6 +23,7 @@ class Preview(QObject):
         self.divider: float | None = None  # fraction of the canvas widget; "before" is on its left
         self.enabled = True
         self.correct_ink: Callable[[str, Ink, Ink], object] | None = None  # stores an edit: label, old, new
+        self.erased: Callable[[Document, int, Stroke], Document] | None = None  # after the eraser on a source
         self.held: Layer | None = None  # a tool's unfinished edit of the draft's one layer
         self._wet: list[Layer] = []  # strokes newer than the draft, which stay in full view
 

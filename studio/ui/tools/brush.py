@@ -16,7 +16,7 @@ from studio.document.strokes import AIRBRUSH_HARDNESS
 from studio.errors import InkdeskError
 from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.tools.brush_options import BrushOptions
-from studio.ui.tools.brush_settings import MAX_SIZE, BrushSettings
+from studio.ui.tools.brush_settings import FIRST_COLOR, MAX_SIZE, BrushSettings
 
 _MOUSE_PRESSURE = 0.8
 _MAX_LAG = 0.12  # seconds, with the stabiliser at its strongest
@@ -48,7 +48,7 @@ class Stabiliser:
             yield self.follow(self._pen.tolist(), 0.012)
 
 
-def _hardened(brush: Brush) -> Brush:
+def _for_ink(brush: Brush, layer: Layer) -> Brush:
     """The brush as an ink layer can hold it: a line has no grain and no soft edge."""
     if brush.hardness < AIRBRUSH_HARDNESS:
         raise InkdeskError(
@@ -56,7 +56,10 @@ def _hardened(brush: Brush) -> Brush:
         )
     if brush.kind == "eraser":
         return replace(brush, hardness=1.0, opacity=1.0)
-    return replace(brush, kind="ink", hardness=1.0)
+    # The graphite that the brushes start with would show beside black ink.
+    is_beside_black = isinstance(layer, InkLayer) and layer.ink and layer.ink.items[-1].color == BLACK
+    color = BLACK if is_beside_black and "#" + bytes(brush.color).hex() == FIRST_COLOR else brush.color
+    return replace(brush, kind="ink", color=color, hardness=1.0)
 
 
 class BrushTool(Tool):
@@ -97,7 +100,7 @@ class BrushTool(Tool):
             mask = document.active_mask and enabled_mask(document)
             on_ink = isinstance(document.active, InkLayer) and not mask
             layer = editable(document) if mask or on_ink else paintable(document)
-            brush = _hardened(brush) if on_ink else brush
+            brush = _for_ink(brush, layer) if on_ink else brush
         except InkdeskError as error:
             self.canvas.controller.warn(str(error))
             return
@@ -161,6 +164,14 @@ class BrushTool(Tool):
 
                 inked = with_ink_stroke(layer, stroke, document.selection)
                 document = document.spliced(layer.id, lambda _: [inked])
+            preview = self.canvas.preview
+            if (
+                stroke.brush.kind == "eraser"
+                and not self._on_mask
+                and preview.covers(layer)
+                and preview.erased
+            ):
+                document = preview.erased(document, layer.id, stroke)
             if wet:
                 self.canvas.preview.add_wet(stroke, wet[0].finish())
         self.canvas.set_draft(document)

@@ -10,6 +10,7 @@ from PySide6.QtGui import QColor
 from studio.document import Brush
 from studio.ui.controllers.settings import Settings
 
+FIRST_COLOR = "#26262c"
 MAX_SIZE = 500  # canvas pixels
 
 
@@ -58,7 +59,7 @@ class BrushSettings(QObject):
         defaults = {preset.kind: preset for preset in reversed(PRESETS.values())}
         self.current = defaults | self._read("brushes")
         self.user_presets = self._read("presets")
-        self.color = QColor(settings.get("color", "#26262c"))
+        self.color = QColor(settings.get("color", FIRST_COLOR))
         self.curve = PressureCurve()
         with suppress(TypeError, ValueError):
             low, middle, high = settings.get("pressure", list(self.curve))

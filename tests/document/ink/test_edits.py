@@ -7,9 +7,9 @@ from studio.document.ink.areas import cut, emptied, filled, rubbed_out, selected
 from studio.document.ink.brushing import Brushing, smoothing, widening
 from studio.document.ink.curves import distances
 from studio.document.ink.erasing import erased, span_around
-from studio.document.ink.joining import End, gaps_in, joined
+from studio.document.ink.joining import End, gaps_in, joined, joined_along
 from studio.document.ink.painting import enclosed_area
-from studio.document.ink.picking import crossings, hits, item_at, lassoed
+from studio.document.ink.picking import Hit, crossings, hits, item_at, lassoed
 from studio.document.ink.reshaping import Pull, redrawn
 from tests.document.ink.drawn import box, line, scribbles
 
@@ -78,6 +78,23 @@ def test_a_redrawn_stretch_joins_the_old_line_smoothly(pieces, backwards):
     assert ends(new) == [(10, 100), (290, 100)]
     assert new.samples[:, 1].max() == pytest.approx(128, abs=1)
     assert sharpest_turn(new) < 15 and np.allclose(new.samples[:, 2], 5)
+
+
+def test_blacks_on_a_line_follow_it():
+    fill, bead = Shape((box(20, 100, 200, 200),)), Shape((box(225, 94, 237, 106),))
+    ink = Ink([fill, bead, line((10, 100), (228, 100)), line((235, 100), (290, 100))])
+    pulled = coverage(Pull(ink, Hit(2, 0, 90), 50).to(0, -40), PAGE)
+    assert pulled[62:199, 100].min() == 255
+    moved = Pull(ink, Hit(2, 0, 218), 60).to(0, -30)
+    assert coverage(moved, PAGE)[68:72, 226:237].min() == 255 and not coverage(moved, PAGE)[100, 231]
+    assert moved.items[3].samples[0, 1] == pytest.approx(70)
+
+
+def test_a_curved_drag_closes_a_gap_along_the_drag():
+    ink, arc = Ink([line((200, 100), (100, 110)), line((200, 170), (100, 160))]), np.linspace(0, np.pi, 30)
+    drag = np.column_stack([100 - 20 * np.sin(arc), 135 - 25 * np.cos(arc)])
+    [whole] = joined_along(ink, End(0, -1), End(1, -1), drag, 3).items
+    assert whole.samples[:, 0].min() == pytest.approx(80, abs=1.5) and sharpest_turn(whole) < 30
 
 
 def test_redrawing_extends_a_line_and_keeps_a_closed_one_closed():

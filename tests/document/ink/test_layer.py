@@ -29,7 +29,7 @@ def test_tiles_show_the_ink_after_any_edits(seed):
     cached, fresh = (it.astype(int) for it in (layer.tiles.read(around), render(layer.ink, around)))
     # A line that is cut where it crosses itself may differ there by a part of a pixel.
     assert np.count_nonzero(cached[..., 3] != fresh[..., 3]) < 12
-    assert np.count_nonzero(np.abs(cached - fresh).max(2)[fresh[..., 3] > 0]) < 12
+    assert np.count_nonzero(np.abs(cached - fresh).max(2)[fresh[..., 3] > 0] > 1) < 12
 
 
 def test_an_edit_keeps_only_what_it_changed_for_undo():

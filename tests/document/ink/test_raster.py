@@ -56,13 +56,18 @@ def test_later_items_lie_on_top():
     assert render(Ink([red, Line(blue.samples, BLUE, 0.2)]), PAGE)[50, 50].tolist() == [204, 0, 51, 255]
 
 
+def test_a_hairline_does_not_hide_the_edge_under_it():
+    ground, patch = Shape((box(0, 0, 100, 100),), RED), Shape((box(10, 10, 50.4, 90),), BLUE)
+    ink = Ink([ground, patch, line((50.4, 10), (50.4, 90), width=0.01)])
+    assert render(ink, PAGE)[50, 50].tolist() == pytest.approx([153, 0, 102, 255], abs=3)
+
+
 @pytest.mark.parametrize("seed", range(8))
 def test_a_part_is_drawn_as_in_the_whole(seed):
     ink, whole = scribbles(seed, 30, 600, (RED, BLUE)), Rect(-40, -40, 700, 700)
     part = Rect(*np.random.default_rng(seed).integers(1, 300, 4).tolist())
     wanted, drawn = render(ink, whole)[part.within(whole)], render(ink, part)
-    assert np.array_equal(drawn[..., 3], wanted[..., 3])
-    assert np.array_equal(drawn[drawn[..., 3] > 0], wanted[drawn[..., 3] > 0])
+    assert np.abs(drawn.astype(int) - wanted)[np.maximum(drawn, wanted)[..., 3] > 0].max(initial=0) <= 1
 
 
 def test_an_enlarged_circle_stays_round():

@@ -9,7 +9,7 @@ import studio
 from studio.document import Attachment, Brush, Document, PaintLayer, Rect, Selection, Stroke, flatten
 from studio.document.ink import Ink
 from studio.document.ink.picking import hits
-from studio.document.transform import reframed
+from studio.document.transform import reframed, rescaled
 from studio.files.drawings import open_drawing, save_drawing
 from tests.assistants.lines.sketches import agreement, clean, outline, passes, rough
 from tests.document.ink.drawn import soft_iou
@@ -111,6 +111,37 @@ def test_a_corrected_line_stays_through_strokes_sliders_and_apply(window, panel,
     panel.trigger()
     settle()
     assert agreement(shown(panel), before) > 0.98
+
+
+def test_the_eraser_takes_pinned_ink_with_its_rough(window, panel, pen, settle):
+    spot = outline()[20]
+    panel.tool_buttons["thicken"].click()
+    pen.stroke([spot])
+    settle()
+    window.toolbox.choose("eraser")
+    pen.stroke([spot - 5, spot + 5])
+    settle()
+    assert not hits(panel.preview.draft.layers[0].ink, [spot], 5)
+
+
+@pytest.mark.parametrize("scale", [1, 2])
+def test_edits_after_apply_are_there_when_the_ink_is_reopened(window, panel, pen, settle, scale):
+    controller, spot = window.controller, outline()[20]
+    pen.stroke([(x, 500) for x in range(100, 400, 10)])
+    pen.stroke([(x, 600) for x in range(100, 400, 10)])
+    panel.apply_button.click()
+    settle()
+    for mode, points in (("pull", [spot, spot + 10, spot + 20]), ("erase", [(200, 500)])):
+        panel.tool_buttons[mode].click()
+        pen.stroke(points)
+    controller.commit("Scale", rescaled(controller.document, 1100 * scale, 800 * scale))
+    edited, page = controller.document.active, controller.document.rect
+    panel.reopen_button.click()
+    settle()
+    assert soft_iou(shown(panel, page)[..., 3], edited.tiles.read(page)[..., 3]) > 0.9
+    assert not hits(panel.preview.draft.layers[0].ink, [(200 * scale, 500 * scale)], 9)
+    pinned = [it for it in controller.document.active.data["lines"].strokes if "pinned" in it.brush.kind]
+    assert pinned and all(it.points[:, 1].max() < 450 * scale for it in pinned)
 
 
 def test_a_selection_keeps_its_own_strength(window, settle):

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from studio.assistants.lines.session import LinesSession, corrected, uncorrected, with_own_strength
+from studio.assistants.lines.session import LinesSession, corrected, erased, uncorrected, with_own_strength
 from studio.assistants.session import Source
 from studio.document import InkLayer
 from studio.ui.canvas.widget import Canvas
@@ -67,6 +67,7 @@ class LinesPanel(Panel):
         self.footer.addWidget(row(self.clean_button, self.apply_button, self.close_button))
         self.scope.chosen.connect(self._take_scope)
         canvas.tool_changed.connect(self._show_tool)
+        self.preview.erased = erased
         self.preview.correct_ink = lambda name, old, new: assistant.correct(
             name, partial(corrected, old, new)
         )

@@ -2,9 +2,10 @@
 
 from PySide6.QtWidgets import QWidget
 
-from studio.document.ink import Ink
+from studio.document.ink import Ink, Shape
+from studio.document.ink.areas import grown
 from studio.document.ink.brushing import Brushing, Effect, applied, smoothing, widening
-from studio.document.ink.picking import hits, line_hits
+from studio.document.ink.picking import item_at
 from studio.ui.tools.lines.mode import Gesture, Mode, Runner
 
 _WHERE = "Start on a line to change only that one; a click changes all of it."
@@ -22,9 +23,8 @@ class BrushMode(Mode):
         return [self.slider("amount", "Amount", 5, 100, "%", "How much one stroke does")]
 
     def hover(self, gesture: Gesture) -> None:
-        find = hits if isinstance(self, SmoothMode) else line_hits  # the edge of a black has no width
-        self._landed = next(iter(find(gesture.ink, gesture.points, gesture.reach)), None)
-        self.marked = [self._landed.samples(gesture.ink)] if self._landed else []
+        self._landed = item_at(gesture.ink, gesture.points[0], gesture.reach)
+        self.marked = gesture.ink.items[self._landed.item].paths if self._landed else ()
 
     def press(self, gesture: Gesture) -> None:
         self._brush = Brushing(gesture.ink, self.effect(gesture), self.radius(gesture), self._landed)
@@ -51,6 +51,12 @@ class ThickenMode(BrushMode):
     def effect(self, gesture: Gesture) -> Effect:
         factor = 1 + self.amount / 100
         return widening(factor if self.thickens != gesture.reversed else 1 / factor)
+
+    def release(self, gesture: Gesture) -> Ink:
+        if not (self._landed and isinstance(shape := gesture.ink.items[self._landed.item], Shape)):
+            return super().release(gesture)
+        share = self.amount / 100 * (1 if self.thickens != gesture.reversed else -1)
+        return gesture.ink.replaced({self._landed.item: grown(shape, share, gesture.reach)})
 
 
 class ThinMode(ThickenMode):

@@ -1,12 +1,14 @@
 """Modes that change where lines run: pull, redraw, join, and ink a missed line."""
 
+from functools import partial
+
 import numpy as np
 from PySide6.QtWidgets import QWidget
 
-from studio.document import Rect
+from studio.document import Rect, Selection
 from studio.document.ink import Ink
 from studio.document.ink.curves import at, distances
-from studio.document.ink.joining import End, end_at, gap_path, gaps_in, joined
+from studio.document.ink.joining import End, Gaps, end_at, gap_path, gaps_in, joined, joined_along
 from studio.document.ink.picking import hits
 from studio.document.ink.reshaping import Pull, redrawn
 from studio.errors import InkdeskError
@@ -61,17 +63,20 @@ class JoinMode(Mode):
     title, label, icon = "Join", "Join lines", "link-variant"
     hint = "Click a gap to close it as shown, or drag from an end to another end or to a line."
     has_trail = True
-    gap = 12  # canvas pixels
+    gap = 5  # canvas pixels
 
     def __init__(self) -> None:
         super().__init__()
         self._proposed: tuple[Ink, End, End | np.ndarray | None] | None = None
 
     def options(self, run: Runner) -> list[QWidget]:
-        tip = "In the selection, or else everywhere"
+        slider = self.slider(
+            "gap", "Gaps up to", 1, 200, " px", "Click or drag to see what Close all would close"
+        )
+        slider.settled.connect(lambda size: run(partial(self._show_all, size)))
         return [
-            self.slider("gap", "Gaps up to", 1, 200, " px", "The widest gap that Close all closes"),
-            button("Close all", lambda: run(self._close_all), tip=tip),
+            slider,
+            button("Close all", lambda: run(self._close_all), tip="In the selection, or else everywhere"),
         ]
 
     def hover(self, gesture: Gesture) -> None:
@@ -106,7 +111,7 @@ class JoinMode(Mode):
     def release(self, gesture: Gesture) -> Ink:
         if self._end is None or self._to is None:
             raise InkdeskError("Drag from the end of a line to another end, or to a line.")
-        return joined(gesture.ink, {self._end: self._to})
+        return joined_along(gesture.ink, self._end, self._to, np.array(gesture.points), gesture.reach / 2)
 
     def _mark(self, gesture: Gesture) -> None:
         ends = [end for end in (self._end, self._to) if isinstance(end, End)]
@@ -115,16 +120,22 @@ class JoinMode(Mode):
         if self._end and self._to is not None:
             self.marked.append(gap_path(gesture.ink, self._end, self._to))
 
-    def _close_all(self, gesture: Gesture) -> None:
-        size, selection = self.gap, gesture.target.selection
+    def _all_gaps(self, ink: Ink, selection: Selection | None) -> Gaps:
+        gaps = gaps_in(ink, self.gap, selection.rect if selection else None).items()
+        return {
+            end: to for end, to in gaps if not selection or selection.contains(end.inward(ink)[:1, :2])[0]
+        }
 
-        def close(ink: Ink) -> Ink:
-            gaps = gaps_in(ink, size, selection.rect if selection else None)
-            if selection:
-                gaps = {end: to for end, to in gaps.items() if selection.contains(end.inward(ink)[:1, :2])[0]}
-            if not gaps:
-                raise InkdeskError(f"There are no gaps of up to {size} pixels.")
-            return joined(ink, gaps)
+    def _show_all(self, size: int, gesture: Gesture) -> None:
+        self.gap = size
+        gaps = self._all_gaps(gesture.ink, gesture.target.selection)
+        self.marked = [gap_path(gesture.ink, end, to) for end, to in gaps.items()]
+        gesture.target.say(f"Gaps of up to {self.gap} pixels: {len(gaps)}")
+
+    def _close_all(self, gesture: Gesture) -> None:
+        def close(ink: Ink) -> tuple[Ink, str]:
+            gaps = self._all_gaps(ink, gesture.target.selection)
+            return joined(ink, gaps), f"Gaps of up to {self.gap} pixels closed: {len(gaps)}"
 
         gesture.target.queue("Close gaps", close)
 

@@ -3,6 +3,10 @@
 from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
+from studio.assistants.results import applied_as
+from studio.assistants.session import Request
 from studio.document import Document, InkLayer, Pixels, Rect, flatten, flatten_layers
 from studio.document.arrange import editable
 from studio.document.ink import Ink
@@ -16,12 +20,18 @@ class Target:
     def __init__(self, canvas: CanvasDisplay, layer: InkLayer) -> None:
         self._canvas, self._documents = canvas, canvas.controller
         self.layer = self._shown = layer
+        self.say = canvas.controller.say
         document = canvas.controller.document
         self.ink, self.page, self.selection = layer.ink, document.rect, document.selection
 
     def rough(self, rect: Rect) -> Pixels:
-        """What the ink is drawn over, on white."""
-        return flatten(self._documents.document.with_layer(self.layer.id, visible=False), rect, on_white=True)
+        """What the ink was made from, hidden or not, or else what it is drawn over; on white."""
+        document = self._documents.document
+        applied = applied_as(self.layer)
+        is_in_place = applied and np.allclose(applied.apart(document), np.eye(2, 3))
+        if applied and is_in_place and (layers := Request(document, applied.source, {}).layers):
+            return flatten_layers(layers, rect, on_white=True)
+        return flatten(document.with_layer(self.layer.id, visible=False), rect, on_white=True)
 
     def show(self, ink: Ink) -> None:
         """Unfinished work."""
@@ -38,16 +48,19 @@ class Target:
             self._keep(label)
         self.cancel()
 
-    def queue(self, label: str, edit: Callable[[Ink], Ink]) -> None:
-        """An edit of the whole page, off the interface thread."""
+    def queue(self, label: str, edit: Callable[[Ink], tuple[Ink, str]]) -> None:
+        """An edit of the whole page, off the interface thread. It gives the new ink and a message."""
 
-        def work(document: Document) -> Document:
-            layer = document.find(self.layer.id)
-            if not isinstance(layer, InkLayer) or (ink := edit(layer.ink)) is layer.ink:
-                return document
-            return document.with_layer(layer.id, ink=ink)
+        def work(_: object) -> str:
+            ink, message = edit(self.ink)
+            self._shown = replace(self._shown, ink=ink)
+            return message
 
-        self._documents.edit(label, work)
+        def finish(message: str) -> None:
+            self.commit(label, self._shown.ink)
+            self.say(message)
+
+        self._documents.edits.submit(work, finish, label)
 
     def _in(self, document: Document) -> Document:
         now, shown = document.find(self.layer.id), self._shown
@@ -56,7 +69,10 @@ class Target:
         return document.with_layer(now.id, ink=shown.ink, strokes=shown.strokes, drawn=shown.drawn)
 
     def _keep(self, label: str) -> None:
-        self._documents.commit(label, self._in(self._documents.document))
+        document = self._in(self._documents.document)
+        if document is self._documents.document:
+            self._documents.warn("The layer changed meanwhile, so the correction was not made.")
+        self._documents.commit(label, document)
 
 
 class LiveTarget(Target):
@@ -73,9 +89,6 @@ class LiveTarget(Target):
     def cancel(self) -> None:
         self._canvas.preview.held = None
         super().cancel()
-
-    def queue(self, label: str, edit: Callable[[Ink], Ink]) -> None:
-        self._documents.edits.submit(lambda _: edit(self.ink), lambda ink: self.commit(label, ink), label)
 
     def _keep(self, label: str) -> None:
         preview = self._canvas.preview

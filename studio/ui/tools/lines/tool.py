@@ -13,12 +13,12 @@ from studio.ui.canvas.display import CanvasDisplay
 from studio.ui.canvas.tool import CLICK_SLOP, Pointer, Tool
 from studio.ui.tools.brush_settings import BrushSettings
 from studio.ui.tools.lines.brushes import SmoothMode, ThickenMode, ThinMode
+from studio.ui.tools.lines.erasing import EraseMode, FillMode, RecolorMode
 from studio.ui.tools.lines.highlight import Highlight
 from studio.ui.tools.lines.lasso import SelectMode
 from studio.ui.tools.lines.mode import SIZES, Gesture, Mode
 from studio.ui.tools.lines.options import LineOptions, Modes
 from studio.ui.tools.lines.shaping import AddMode, JoinMode, PullMode, RedrawMode
-from studio.ui.tools.lines.erasing import EraseMode, FillMode, RecolorMode
 from studio.ui.tools.lines.target import find_target
 
 MARKED, REMOVED, SELECTED, TRAIL = (QColor(it) for it in ("#1e90ff", "#ff3b30", "#ff9500", "#901e90ff"))
@@ -132,11 +132,14 @@ class LineTool(Tool):
         return gesture
 
     def _run(self, action: Callable[[Gesture], object]) -> None:
+        self._mode = self.modes.current
+        self._mode.marked = ()
         try:
             action(self._new_gesture(Pointer(0, 0)))
         except InkdeskError as error:
             self.canvas.controller.warn(str(error))
         self._reset()
+        self._mark()
 
     def _show(self) -> None:
         if not (gesture := self._gesture):

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QAbstractButton, QComboBox
 
 from studio.document import Document, InkLayer, PaintLayer, Rect, flatten
 from studio.document.ink import Ink, coverage, render
+from studio.ui.widgets.slider import Slider
 from tests.document.ink.drawn import line, soft_iou
 
 PAGE = Rect(0, 0, 600, 500)
@@ -111,12 +112,22 @@ def test_the_pens_other_end_erases_in_any_mode(desk, pen):
 
 def test_close_all_gaps_and_recolour(desk, settle):
     desk.use("join")
+    desk.window.options.page.findChild(Slider).setValue(8)
+    assert len(desk.tool.marked.paths) == 1
     desk.press("Close all")
     settle()
+    assert desk.warnings[-1].endswith("closed: 1")
     assert len(desk.ink) == len(ART) - 1
     desk.window.brush_settings.set_color(QColor(200, 0, 0))
     desk.use("colour", (100, 180), (100, 220))
     assert flatten(desk.window.controller.document)[200, 350].tolist() == [200, 0, 0, 255]
+
+
+def test_a_black_can_be_thinned(desk):
+    desk.use("fill", (200, 380))
+    before = Ink(desk.ink.shapes).bounds
+    desk.use("thin", (200, 380))
+    assert Ink(desk.ink.shapes).bounds == before.grown(-4)
 
 
 def test_lassoed_lines_move_restyle_and_delete(desk, qtbot):
