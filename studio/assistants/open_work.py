@@ -7,6 +7,7 @@ any, and whether the user has made corrections. Only work on a photo or on a reo
 from studio.assistants import results
 from studio.assistants.photo_session import ORIGINAL
 from studio.assistants.session import Session, Source
+from studio.assistants.traced_ink import without_erased
 from studio.document import Attachment, Document, Layer
 
 OPEN = "/open"
@@ -45,20 +46,31 @@ def closed(document: Document, session: Session, keep: bool = False, applied: bo
     return session.end(document, source, applied)
 
 
-def tidied(document: Document) -> Document:
-    """Without the assistants' data that an edit has left stale, or out of the user's reach."""
+def tidied(document: Document, before: Document) -> Document:
+    """Without the assistants' data that an edit of `before` has left stale, or out of the user's reach."""
     wanted = {it.record.values["key"] for layer in document.walk() if (it := results.applied_as(layer))}
     for layer in document.walk():
         for key, data in layer.data.items():
             if (
                 (
-                    key.rpartition("/")[2].isdigit() and key.removeprefix(results.NOTES) not in wanted
+                    key.rpartition("/")[2].isdigit() and key.removeprefix(results.TRACED) not in wanted
                 )  # no result
                 or (key.endswith(ORIGINAL) and layer.visible)  # the user can now change the layer
                 or (key.endswith(OPEN) and not _is_whole(document, layer, data))
             ):
                 document = document.with_data(layer.id, key, None)
+            elif (
+                key.startswith(results.TRACED)
+                and (old := before.find(layer.id))
+                and _is_unmoved(old.data.get(key), data)
+            ):
+                kept = without_erased(data, old.tiles, layer.tiles)
+                document = document if kept is data else document.with_data(layer.id, key, kept)
     return document
+
+
+def _is_unmoved(old: Attachment | None, new: Attachment) -> bool:
+    return old is not None and old.matrix is new.matrix
 
 
 def _is_whole(document: Document, layer: Layer, data: Attachment) -> bool:

@@ -15,12 +15,13 @@ from studio.assistants.photo_session import aligned
 from studio.assistants.session import Result, Source
 from studio.document import PASS_THROUGH, Attachment, Document, Group, Layer, Rect, Selection
 from studio.document.arrange import unused_name
+from studio.document.ink.arrays import to_arrays
 from studio.document.placing import Point, middle, with_layers
 from studio.document.transform import layer_warped
 from studio.errors import InkdeskError
 
 RESULT = "/result"
-NOTES = "notes/"  # before a key
+TRACED = "traced/"  # before a key
 
 
 class Applied(NamedTuple):
@@ -46,10 +47,10 @@ class Applied(NamedTuple):
         key, sources = self.record.values["key"], map(document.find, self.source.layer_ids)
         return {layer.id: layer.data[key] for layer in sources if layer and key in layer.data}
 
-    def notes(self, document: Document) -> Attachment | None:
-        """`Result.notes`, with the transforms of their source since."""
+    def traced(self, document: Document) -> Attachment | None:
+        """The arrays of `Result.ink`, with the transforms of its source since."""
         source = document.find(self.source.layer_ids[0])
-        return source.data.get(NOTES + self.record.values["key"]) if source else None
+        return source.data.get(TRACED + self.record.values["key"]) if source else None
 
     def apart(self, document: Document) -> np.ndarray:
         """The 2 x 3 matrix by which the result has moved and its source has not."""
@@ -103,8 +104,8 @@ def with_result(
         placed = with_layers(document, [layer], result.sources[-1] if result.sources else None)
     if result.selection:  # the rest of the source is still to be done
         placed = replace(placed, active_id=document.active.id)
-    if result.notes and result.sources:
-        placed = placed.with_data(result.sources[0], NOTES + key, Attachment(arrays=result.notes))
+    if result.ink and result.sources:
+        placed = placed.with_data(result.sources[0], TRACED + key, Attachment(arrays=to_arrays(result.ink)))
     for layer_id, corrections in kept.items():
         placed = placed.with_data(layer_id, key, corrections)
         placed = placed.with_layer(layer_id, visible=False) if hides else placed

@@ -13,6 +13,7 @@ from typing import Any
 
 from studio.assistants.picture import Picture
 from studio.document import Document, Layer, Selection, flatten_layers
+from studio.document.ink import Ink
 from studio.document.layers import new_id
 from studio.document.paper import paper
 from studio.document.placing import frame_for, picture_layer, sized_for, with_layers
@@ -77,7 +78,7 @@ class Result:
     hides_sources: bool = False  # it stands in for all that they show
     takes_look: bool = False  # and takes the opacity, blend mode and clipping of the one that it hides
     selection: Selection | None = None  # that limited it
-    notes: Mapping[str, Any] | None = None  # arrays to keep on its first source, for `Session.resumed`
+    ink: Ink | None = None  # a copy stays on its first source, to tell later what the user has changed
 
 
 Correction = Callable[[Request], Document]  # gives the request's drawing with a correction made in it

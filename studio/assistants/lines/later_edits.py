@@ -13,18 +13,18 @@ SAME = 0.03  # pixels by which transforms there and back may move a sample
 
 
 def with_later_edits(document: Document, applied: Applied) -> Document:
-    """For a drawing in which `applied` has just been reopened. Its notes hold the ink as it was applied."""
-    layer, notes = applied.layer, applied.notes(document)
-    if not (notes and isinstance(layer, InkLayer)):
+    """For a drawing in which `applied` has just been reopened."""
+    layer, traced = applied.layer, applied.traced(document)
+    if not (traced and isinstance(layer, InkLayer)):
         return document
-    first = from_arrays(notes.arrays)
-    since = np.vstack([applied.apart(document), (0, 0, 1)]) @ np.vstack([notes.matrix, (0, 0, 1)])
+    first = from_arrays(traced.arrays)
+    since = np.vstack([applied.apart(document), (0, 0, 1)]) @ np.vstack([traced.matrix, (0, 0, 1)])
     now = layer.ink.transformed(np.linalg.inv(since)[:2], smooth=False)
     pairs = _unedited(first, now)
     if len(pairs) == len(first) == len(now):
         return document
-    old = first.transformed(notes.matrix, smooth=False)
-    new = old.take(list(pairs)) + now.without(pairs.values()).transformed(notes.matrix, smooth=False)
+    old = first.transformed(traced.matrix, smooth=False)
+    new = old.take(list(pairs)) + now.without(pairs.values()).transformed(traced.matrix, smooth=False)
     color, width = tuple(applied.parameters["colour"]), applied.parameters["width"]
     return recorded(document, applied.source.layer_ids, old, new, color, width)
 

@@ -7,7 +7,6 @@ from studio.assistants.results import Applied
 from studio.assistants.session import Draft, Request, Result, Session, Source
 from studio.document import Document, InkLayer, Layer, Stroke, flatten_layers
 from studio.document.ink import Ink, areas
-from studio.document.ink.arrays import to_arrays
 from studio.document.paper import is_blank
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
@@ -89,9 +88,7 @@ class LinesSession(Session):
         if not (isinstance(layer, InkLayer) and layer.ink):
             raise InkdeskError("No lines were found here. Choose the layer that holds them.")
         sources, selection = tuple(it.id for it in last.stands_for), request.document.selection
-        return Result(
-            "Ink", last.layers, sources, not selection, selection=selection, notes=to_arrays(layer.ink)
-        )
+        return Result("Ink", last.layers, sources, not selection, selection=selection, ink=layer.ink)
 
     def resumed(self, document: Document, layer: Layer) -> Document:
         from studio.assistants.lines.later_edits import with_later_edits

@@ -179,7 +179,7 @@ class DocumentController(QObject):
         self.noticed.emit(message, True)
 
     def _record(self, label: str, document: Document, merge: str | None) -> None:
-        self._step(lambda: self.history.commit(label, tidied(document), merge))
+        self._step(lambda: self.history.commit(label, tidied(document, self.document), merge))
 
     def _step(self, action: Callable[[], object]) -> None:
         old = self.document

@@ -6,10 +6,11 @@ from PIL import Image
 from PySide6.QtCore import Qt
 
 import studio
+from studio.assistants.results import applied_as
 from studio.document import Attachment, Brush, Document, PaintLayer, Rect, Selection, Stroke, flatten
 from studio.document.ink import Ink
 from studio.document.ink.picking import hits
-from studio.document.transform import reframed, rescaled
+from studio.document.transform import cleared, reframed, rescaled
 from studio.files.drawings import open_drawing, save_drawing
 from tests.assistants.lines.sketches import agreement, clean, outline, passes, rough
 from tests.document.ink.drawn import soft_iou
@@ -142,6 +143,29 @@ def test_edits_after_apply_are_there_when_the_ink_is_reopened(window, panel, pen
     assert not hits(panel.preview.draft.layers[0].ink, [(200 * scale, 500 * scale)], 9)
     pinned = [it for it in controller.document.active.data["lines"].strokes if "pinned" in it.brush.kind]
     assert pinned and all(it.points[:, 1].max() < 450 * scale for it in pinned)
+
+
+@pytest.mark.parametrize("how", ["eraser", "clear"])
+def test_what_is_erased_from_the_rough_after_apply_is_neither_kept_nor_pinned(
+    window, panel, pen, settle, how
+):
+    controller, rough_id = window.controller, window.controller.document.active.id
+    note = [(x, 500) for x in range(100, 400, 10)]
+    pen.stroke(note)
+    panel.apply_button.click()
+    settle()
+    applied = applied_as(controller.document.active)
+    controller.amend(replace(controller.document.with_layer(rough_id, visible=True), active_id=rough_id))
+    if how == "eraser":
+        window.toolbox.choose("eraser")
+        pen.stroke(note)
+    else:
+        selected = replace(controller.document, selection=Selection.of_rect(Rect(0, 450, 500, 99)))
+        controller.commit("Clear", replace(cleared(selected), selection=None))
+    assert np.count_nonzero(applied.traced(controller.document).arrays["samples"][:, 1] > 450) == 2
+    panel.assistant.reopen(applied)
+    settle()
+    assert shown(panel).any() and not shown(panel, Rect(0, 450, 500, 99)).any()
 
 
 def test_a_selection_keeps_its_own_strength(window, settle):
