@@ -63,7 +63,7 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
             hovers, frames, lifts = [], [], []
             for line in lines[:GESTURES]:
                 path = line.samples[np.linspace(0, len(line.samples) // 2, FRAMES + 1).astype(int), :2]
-                if name in ("erase", "pull", "colour", "select"):
+                if name in ("erase", "pull", "colour", "add", "select"):
                     path = path[-1] + np.linspace((0, 0), (40, 40), FRAMES + 1)
                 elif name == "join":
                     path = np.linspace(path[0], lines[GESTURES].samples[0, :2], FRAMES + 1)
