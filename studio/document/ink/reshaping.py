@@ -87,10 +87,11 @@ def redrawn(ink: Ink, points: np.ndarray, reach: float) -> Ink:
         new += weight * (old[end] - new[end]) * (1, 1, 0)
         if stop - start > own / 2:
             new += weight * (old - new)
-    head, tail = (
-        stretch(samples, 0, start)[:-1] if start else old[:0],
-        stretch(samples, stop, length)[1:] if stop < length else old[:0],
-    )
+    if open_end and (met := [it for it in line_hits(ink, [path[-1]], reach) if it.item != hit.item]):
+        shift = at(met[0].samples(ink), met[0].place) - new[-1]  # it ends on the line that it nearly reached
+        new += ease(1 - (1 - t) / blend)[:, None] * shift * (1, 1, 0)
+    head = stretch(samples, 0, start)[:-1] if start else old[:0]
+    tail = stretch(samples, stop, length)[1:] if stop < length else old[:0]
     before, after = np.vstack([head, old, tail]), np.vstack([head, new, tail])
     changes = Attached(ink, hit.item, before).following(after)
     return ink.replaced(changes | {hit.item: [with_path(item, hit.ring, after)]})

@@ -100,6 +100,8 @@ def test_a_curved_drag_closes_a_gap_along_the_drag():
 def test_redrawing_extends_a_line_and_keeps_a_closed_one_closed():
     [longer] = redrawn(Ink([line((10, 100), (100, 100))]), np.array([(80, 101), (200, 110.0)]), 10).items
     assert ends(longer) == [(10, 100), (200, 110)]
+    ink = Ink([line((10, 100), (100, 100)), line((206, 10), (206, 200))])
+    assert ends(redrawn(ink, np.array([(80, 101), (200, 110.0)]), 10).items[0])[1] == (206, 110)
     [flat] = redrawn(Ink([circle()]), np.array([(192, 108), (192, 192.0)]), 10).items
     assert flat.closed and flat.samples[:, 0].max() < 201 and flat.samples[:, 0].min() < 91
 
