@@ -78,7 +78,7 @@ def test_a_failed_job_is_explained_and_the_next_one_runs(window, pen, settle, wo
 def test_closing_the_drawing_or_the_window_mid_job_stops_it(window, settle):
     panel, shown = window.panel("lines"), []
     panel.assistant.drafter.drafts.submit(forever, shown.append)
-    window.file_controller.open_sample()
+    window.file_controller.open_sample(lambda: None)
     settle()
     panel.assistant.drafter.drafts.submit(forever, shown.append)
     assert window.close()
