@@ -26,6 +26,7 @@ UNSURE, SURE, RIDGE_BLUR = (
 FAINTEST_RIDGE = 22
 VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
 RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
+BEAD = 25
 HALO = 0.3  # and so does one this far below the highest ridge within two pixels
 SUPPORT = 70  # darkness of the rough over which a line may cross a gap
 KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
@@ -86,6 +87,10 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     height = cv2.blendLinear(height, cv2.GaussianBlur(height, (7, 7), RIDGE_BLUR), sharp, 1 - sharp)
     around = cv2.GaussianBlur(height, (5, 5), 1.1)
     ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around) & (height > HALO * peak)
+    count, holes = cv2.connectedComponents((~ridges).view(np.uint8), connectivity=4)
+    between = np.flatnonzero(~ridges & (height > FAINTEST_RIDGE))  # a hole with no bare paper in it is a bead
+    is_bead = np.bincount(holes.take(between), minlength=count) == (areas := np.bincount(holes.ravel()))
+    ridges.flat[between] = (is_bead & (areas < BEAD))[holes.take(between)]
     probability = cv2.max(
         cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=RIDGE_MASS)
     )

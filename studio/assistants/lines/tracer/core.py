@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import cv2
 import numpy as np
-from scipy.spatial import cKDTree
 from skimage.morphology import skeletonize
 
+from studio.assistants.lines.tracer.ends import SNAP, extended_ends
 from studio.assistants.lines.tracer.linking import link_branches
 from studio.assistants.lines.tracer.pruning import pruned_branches, without_copies, without_unsure
 from studio.assistants.lines.tracer.shapes import trace_shapes
@@ -15,7 +15,7 @@ from studio.assistants.lines.tracer.skeleton import chain_means, select, values_
 from studio.assistants.lines.tracer.smoothing import running_max, smoothed, stiffness_of
 from studio.assistants.lines.tracer.widths import inked_widths, measure_lines
 from studio.document.ink import Ink
-from studio.imaging.chains import Chains, dot, unit
+from studio.imaging.chains import Chains
 from studio.imaging.masks import distance_inside
 from studio.runtime.progress import Progress
 
@@ -23,10 +23,6 @@ SPECK = 2.0  # px of ink; a mark that stands alone needs more
 # A point's weight in the spline is its probability to a power, less in a junction, and never under LOOSEST.
 WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 4, 0.25, 0.004
 FIRST_STIFFNESS = 3.0  # of the spline that only takes out the pixels' steps
-SNAP = 2.5  # px from which an end is put on a line
-BRIDGE = 18  # px from which it is carried on to a line ahead
-AHEAD, SIDEWAYS = 0.85, 4.0  # the least cosine of that turn is the first, less the second over the distance
-LOOK_STEP, NEIGHBOURS = 6, 10  # px between the places ahead at which it looks, and the points found at each
 
 
 class InkMaps(NamedTuple):
@@ -82,52 +78,23 @@ def trace_maps(
     stiffness = stiffness_of(lines, weights)
     lines = smoothed(lines, weights, np.minimum(stiffness, FIRST_STIFFNESS))
     centres, widths = measure_lines(lines, coverage, depth, in_junction)
-    lines, is_free = _snapped(smoothed(replace(lines, points=centres), weights, stiffness), meets, maps)
+    lines = smoothed(replace(lines, points=centres), weights, stiffness)
+    reached, is_free = extended_ends(lines, meets, maps.support, maps.solid)
 
     amount = np.add.reduceat(widths, lines.first) + chain_means(lines, widths) ** 2
     kept = ((amount > SPECK) | (np.add.reduceat(meets, lines.first) > 0))[lines.owner]
     if thinnest is not None:
         widths = inked_widths(lines, widths, is_free, thinnest)
-    return shapes + _as_ink(select(lines, kept), widths[kept], stiffness[kept] == 0)
+    return shapes + _as_ink(select(lines, kept), widths[kept], stiffness[kept] == 0, reached[kept])
 
 
-def _snapped(lines: Chains, meets: np.ndarray, maps: InkMaps) -> tuple[Chains, np.ndarray]:
-    """With each end carried onto the line that it met, or onto a line or solid just ahead across ink.
-
-    Also says, for each point, whether it is an end that meets nothing.
-    """
-    points = lines.points.copy()
-    ends = np.concatenate([lines.first[~lines.closed], lines.last[~lines.closed]])
-    outward = lines.heading(4)[ends] * np.repeat([-1, 1], len(ends) // 2)
-    at_solid = values_at(maps.solid, points[ends] + SNAP * outward)
-    points[ends] += SNAP * outward * at_solid
-    places = points[ends, None] + outward[:, None] * np.arange(0, BRIDGE, LOOK_STEP)
-    near = cKDTree(xy(points), balanced_tree=False).query(xy(places), NEIGHBOURS)[1]
-    near = near.reshape(len(ends), places.shape[1] * NEIGHBOURS).clip(max=len(points) - 1)
-    step = points[near] - points[ends, None]
-    distance, ahead = np.abs(step), dot(unit(step), outward[:, None])
-    is_other = (lines.owner[near] != lines.owner[ends, None]) | (
-        np.abs(near - ends[:, None]) > 2 * distance + 6
-    )
-    is_close = is_other & (distance < np.where(meets[ends], SNAP, SNAP / 2)[:, None])
-    is_ahead = is_other & (ahead > AHEAD - SIDEWAYS / (distance + 1)) & (distance < BRIDGE)
-    is_ahead &= ~is_close.any(1, keepdims=True)
-    paths = points[ends[np.nonzero(is_ahead)[0]]] + step[is_ahead] * np.linspace(0, 1, BRIDGE)[:, None]
-    is_ahead[is_ahead] = values_at(maps.support, paths).all(0)
-    cost = np.where(is_close, distance, np.where(is_ahead, distance * (2 - ahead), np.inf))
-    best = np.arange(len(ends)), cost.argmin(1)
-    found = np.isfinite(cost[best])
-    for end, target in zip(ends[found].tolist(), near[best][found].tolist(), strict=True):
-        points[end] = points[target]  # one at a time, so that two ends meet and do not swap places
-    is_free = np.zeros(len(points), bool)
-    is_free[ends[~found & ~at_solid]] = True
-    is_free[near[best][found]] = False
-    return replace(lines, points=points), is_free
-
-
-def _as_ink(lines: Chains, widths: np.ndarray, is_corner: np.ndarray) -> Ink:
-    """With every second point, and all ends and corners."""
+def _as_ink(lines: Chains, widths: np.ndarray, is_corner: np.ndarray, reached: np.ndarray) -> Ink:
+    """With every second point, all corners, and each end followed by the place that it `reached`."""
     lines, source = lines.opened()
-    kept = (lines.position % 2 == 0) | (lines.margin == 0) | is_corner[source]
-    samples = np.column_stack([xy(lines.points) + 0.5, widths[source]])[kept]
-    return Ink.from_chains(samples, np.bincount(lines.owner[kept], minlength=len(lines.sizes)))
+    is_end, reached = lines.margin == 0, reached[source]
+    counts = ((lines.position % 2 == 0) | is_end | is_corner[source]) * 1
+    counts += np.abs(reached - lines.points) > SNAP / 2
+    samples = np.column_stack([xy(lines.points) + 0.5, widths[source]]).repeat(counts, 0)
+    outermost = counts.cumsum() - np.where(lines.position == 0, counts, 1)
+    samples[outermost[is_end], :2] = xy(reached[is_end]) + 0.5
+    return Ink.from_chains(samples, np.add.reduceat(counts, lines.first))
