@@ -1,6 +1,5 @@
-"""`python -m benchmarks.vector_quality FOLDER...` scores traced SVGs against the ink that they came from."""
+"""`python -m benchmarks.vector_quality FOLDER...` scores the tracer on clean drawings."""
 
-import re
 import sys
 from pathlib import Path
 
@@ -10,7 +9,10 @@ from PySide6.QtSvg import QSvgRenderer
 
 import studio
 from studio.assistants.batch import pictures_in
-from trainer.lines.metrics import f1, matched
+from studio.assistants.lines.vectorize import trace_line_art
+from studio.document import Rect
+from studio.document.ink import coverage
+from trainer.lines.metrics import soft_iou
 
 
 def rendered(svg: str) -> np.ndarray:
@@ -23,27 +25,19 @@ def rendered(svg: str) -> np.ndarray:
     return np.array(image.constBits()).reshape(image.height(), image.width(), 4)[..., 3]
 
 
-def node_count(svg: str) -> int:
-    return len(re.findall("[MLC]", svg))
-
-
 def score(folder: Path) -> str:
-    """Each picture is cleaned and traced, and the SVG, drawn again, is matched against the cleaned raster."""
-    scores, nodes, outline_nodes = [], 0, 0
+    """A table row: the mean soft IoU of clean drawings with their traced lines, and with their outlines."""
+    scores = []
     for path in pictures_in(folder):
-        if ".clean." not in path.name:
-            lines = studio.clean(studio.open_image(path))
-            svg = studio.trace(np.asarray(lines))
-            scores.append(matched(rendered(svg) > 127, np.asarray(lines)[..., 3] > 127))
-            nodes += node_count(svg)
-            outline_nodes += node_count(studio.trace(np.asarray(lines), outline=True))
-    worst = min(f1([pair]) for pair in scores)
-    return f"| {folder.name} | {len(scores)} | {f1(scores):.3f} | {worst:.3f} | {nodes / outline_nodes:.0%} |"
+        image = studio.open_image(path).convert("L")
+        ink = 255 - np.asarray(image)
+        lines = coverage(trace_line_art(np.asarray(image)), Rect(0, 0, *image.size))
+        outlines = rendered(studio.trace(np.asarray(image), outline=True))
+        scores.append([soft_iou(lines, ink), soft_iou(outlines, ink)])
+    return "| {} | {} | {:.3f} | {:.3f} |".format(folder.name, len(scores), *np.mean(scores, 0))
 
 
 if __name__ == "__main__":
-    print(
-        "| Set | Pictures | `matched_f1` | Worst picture | Nodes, of the outline's |\n|---|---|---|---|---|"
-    )
+    print("| Set | Pictures | Lines | Outlines |\n|---|---|---|---|")
     for argument in sys.argv[1:]:
         print(score(Path(argument)), flush=True)

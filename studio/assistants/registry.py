@@ -70,7 +70,7 @@ register(
             "model": _standard_model("lines"),
         },
         commands=("studio.assistants.lines.command:clean",),
-        api=("studio.assistants.lines.api:clean", "studio.assistants.lines.tracing:trace"),
+        api=("studio.assistants.lines.api:clean", "studio.assistants.lines.vectorize:trace"),
         trainer="trainer.lines.task:TASK",
     )
 )

@@ -12,7 +12,7 @@ from trainer.lines.targets import to_bytes
 
 # Shares of the examples.
 BARE_PEN, BARE_PENCIL = 0.6, 0.2  # nothing on the page but the lines
-TINTED, PARTLY_COLOURED = 0.14, 0.16  # all lines are of one colour; firm coloured lines beside black ones
+TINTED, PARTLY_COLOURED = 0.12, 0.3  # all lines are of one colour; firm coloured lines beside black ones
 SCREENTONE, GUIDES, FLATS = 0.03, 0.15, 0.12
 FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.06, 0.13, 0.03
 DIGITAL_PEN, DIGITAL_PENCIL = 0.7, 0.2  # no paper and no camera
@@ -34,9 +34,9 @@ class Page:
         self.light, self.colour = 1 - lines, lines * self.tint
         if not self.tint and gain < 1.3 and rng.random() < PARTLY_COLOURED:
             part = self._some_shapes(lines)
-            darkness = rng.uniform(0.47, 0.75)
+            darkness = rng.triangular(0.45, 0.5, 0.75)
             self.light = 1 - lines * (1 - part * (1 - darkness))
-            self.colour = lines * part * rng.uniform(0.55, 1) * 2 * min(darkness, 1 - darkness)
+            self.colour = lines * part * rng.triangular(0.55, 1, 1) * 2 * min(darkness, 1 - darkness)
 
     def _some_shapes(self, lines: np.ndarray) -> np.ndarray:
         count, shapes = cv2.connectedComponents((lines > 0.15).view(np.uint8))

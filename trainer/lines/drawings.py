@@ -12,7 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.style import usual_width
-from studio.assistants.lines.tracing import trace_coverage
+from studio.assistants.lines.vectorize import trace_coverage
 from studio.document.ink.curves import distances
 from studio.files.atomic import write_atomically
 from studio.imaging.chains import Chains, as_complex

@@ -9,7 +9,7 @@ from torch import nn
 
 from studio.assistants.batch import pictures_in
 from studio.assistants.lines.rough import calibrate
-from studio.assistants.lines.tracing import coverage_of
+from studio.assistants.lines.vectorize import coverage_of
 from studio.document import flatten_layers
 from studio.errors import InkdeskError
 from studio.files import LAYERED_SUFFIXES

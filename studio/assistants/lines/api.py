@@ -13,6 +13,7 @@ from studio.assistants.lines.network import build
 from studio.assistants.lines.rough import trace_rough
 from studio.assistants.lines.style import LineStyle, styled
 from studio.document import Document, InkLayer, Rect
+from studio.document.geometry import check_size
 from studio.document.ink import Color, Ink, coverage
 from studio.document.transform import rescaled
 from studio.errors import InkdeskError
@@ -30,7 +31,6 @@ from studio.runtime.weights import shipped
 BLACK = (0, 0, 0)
 WIDEST = 100  # px
 LARGEST_SCALE = 16
-LARGEST_RESULT = 400_000_000  # pixels
 
 
 def network(weights: str | Path | None = None, device: str | None = None) -> nn.Module:
@@ -84,8 +84,7 @@ def _scaled_size(shape: tuple[int, ...], scale: float) -> tuple[int, int]:
     if not 0 < scale <= LARGEST_SCALE:
         raise InkdeskError(f"The scale must be above 0 and at most {LARGEST_SCALE}, not {scale}")
     width, height = scaled_size(shape, scale)
-    if scale > 1 and width * height > LARGEST_RESULT:
-        raise InkdeskError(f"At this scale the ink would be over {LARGEST_RESULT // 10**6} megapixels")
+    check_size(width, height)
     return width, height
 
 

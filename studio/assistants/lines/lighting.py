@@ -1,12 +1,26 @@
-"""What a photographed or scanned sheet would look like with nothing drawn on it."""
+"""Estimating the bare paper of a photo or scan, by morphological closing, and finding the desk around it."""
 
 import cv2
 import numpy as np
 
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
-TOO_DARK = 20
-BLACK = 0.22  # of the paper's brightness; a wide area above this is toned or shadowed paper
+TOO_DARK = 20  # brightness, of 255, of a picture with no paper in it
+WHITE, TONED = (
+    254,
+    235,
+)  # brightness; a page is plain if it is mostly the first, and hardly ever under the second
+PLAIN_SHARE, TONED_SHARE = 0.6, 0.02
+# Levels, as shares of the paper's brightness.
+BLACK = 0.22  # a wide area above this is toned or shadowed paper
+DESK, SHADOW, COLOURED_DESK = 0.25, 0.5, 0.8  # under which an area that reaches the rim is a desk, or may be
+OFF_COLOUR = 0.16  # summed difference in chromaticity from the paper
+SCAN, LID_SHARE = (
+    230,
+    1 / 3,
+)  # brightness of scanned paper, and the share of the rim along which its lid shows
+ISLAND_LEVELS, LARGEST_ISLAND = (0.5, 0.75), 1 / 25  # a dark area this small, of the picture, is a mark
 EDGE = 0.06  # the least step in log colour from a sheet to its desk
+SMALLEST_SHEET, SMALLEST_PART = 0.25, 0.02  # of the picture
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -16,39 +30,42 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     paper = cv2.resize(closed, [-(-side // 2) for side in closed.shape[1::-1]], interpolation=cv2.INTER_AREA)
     colours, adding = paper + np.float32(1), np.ones(3, np.float32)
     light = colours @ adding
-    is_white, is_black = light >= 3 * 254, light < 3 * 255 * BLACK
-    if is_white.mean() > 0.6 and np.mean(~is_white & ~is_black & (light < 3 * 235)) < 0.02:
+    is_white, is_black = light >= 3 * WHITE, light < 3 * 255 * BLACK
+    if is_white.mean() > PLAIN_SHARE and np.mean(~is_white & ~is_black & (light < 3 * TONED)) < TONED_SHARE:
         return None
     bright = colours[light >= np.percentile(light[::2, ::2], 70)].mean(0)
     if bright.max() < TOO_DARK:
         return np.zeros_like(paper)
     level = light / bright.sum()
-    off_colour = np.abs(colours / light[..., None] - bright / bright.sum()) @ adding > 0.16
+    off_colour = np.abs(colours / light[..., None] - bright / bright.sum()) @ adding > OFF_COLOUR
 
     _take_out_islands(paper, level)
-    count, regions = cv2.connectedComponents(((level < 0.5) | off_colour).astype(np.uint8))
+    count, regions = cv2.connectedComponents(((level < SHADOW) | off_colour).astype(np.uint8))
     if count > 1:
         share = _rim_shares(regions, count)[regions] * (regions > 0)
         # A scan has no deep shadows, and its lid shows along much of the rim.
-        outside = share > (1 / 3 if bright.min() > 230 else 0)
+        outside = share > (LID_SHARE if bright.min() > SCAN else 0)
         outside &= regions != regions[len(regions) // 2, regions.shape[1] // 2]
         paper[(level < BLACK) & ~outside] = bright - 1  # solid black
-        paper[outside & ((level < 0.25) | (off_colour & (level < 0.8)))] = 0  # the desk
+        paper[outside & ((level < DESK) | (off_colour & (level < COLOURED_DESK)))] = 0  # the desk
     paper[_beyond_the_sheet(colours, thumbnail, closed)] = 0
     # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
     return cv2.erode(paper, SQUARE)
 
 
 def _rim_shares(regions: np.ndarray, count: int) -> np.ndarray:
+    """For each label of `regions`, its share of the picture's rim."""
     rim = np.concatenate([regions[0], regions[-1], regions[:, 0], regions[:, -1]])
     return np.bincount(rim, minlength=count) / len(rim)
 
 
 def _take_out_islands(paper: np.ndarray, level: np.ndarray) -> None:
-    """A pencilled pupil may be wide, and no darker than a shadow. But shadows come in from the rim."""
-    for limit in (0.5, 0.75):
+    """Paint over the dark areas of `paper` that do not reach its rim: they are marks, and not shadows."""
+    for limit in ISLAND_LEVELS:
         count, regions = cv2.connectedComponents((level < limit).view(np.uint8))
-        is_island = (_rim_shares(regions, count) == 0) & (np.bincount(regions.ravel()) < regions.size / 25)
+        is_island = (_rim_shares(regions, count) == 0) & (
+            np.bincount(regions.ravel()) < regions.size * LARGEST_ISLAND
+        )
         is_island[0] = False
         if is_island.any():
             around = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK,) * 2, np.uint8))
@@ -63,9 +80,9 @@ def _beyond_the_sheet(colours: np.ndarray, thumbnail: np.ndarray, closed: np.nda
     areas, shares = np.bincount(regions.ravel()) / regions.size, _rim_shares(regions, count)
     areas[0] = 0
     main = areas.argmax()
-    if not 0.25 < areas[main] < 1:
+    if not SMALLEST_SHEET < areas[main] < 1:
         return np.zeros(regions.shape, bool)
-    parts = (areas > 0.02) & (shares == 0)  # a hard shadow cuts the sheet in parts
+    parts = (areas > SMALLEST_PART) & (shares == 0)  # a hard shadow cuts the sheet in parts
     parts[main] = True
     parts |= np.bincount(regions[_hull(parts[regions])], minlength=count) > areas * regions.size / 5
     parts[0] = False

@@ -14,7 +14,7 @@ from studio.assistants.lines.api import network
 from studio.assistants.lines.rough import Calibration, trace_part, trace_rough
 from studio.assistants.lines.strokes.inking import StrokeInk
 from studio.assistants.lines.strokes.paths import unit_of
-from studio.assistants.lines.strokes.reading import appended_strokes, drawn_strokes, visible_paths
+from studio.assistants.lines.strokes.recorded import appended_strokes, drawn_strokes, visible_paths
 from studio.assistants.lines.style import LineStyle, styled, usual_width
 from studio.document import Document, Rect, Stroke, changed_rect, flatten
 from studio.document.ink import Color, Ink, Item, Line

@@ -10,10 +10,13 @@ from studio.assistants.lines.lighting import bare_paper
 from studio.imaging.sizes import resize_channels
 from studio.runtime.tiling import Region
 
-THUMBNAIL = 256
-WHITE, WHITE_SHARE = 253, 0.25
-MOST_GAIN = 5.0
-DARKEST_GROUND = 45
+# Darkness and brightness are out of 255.
+THUMBNAIL = 256  # px, at least, on the longer side
+LIGHT, WHITE, WHITE_SHARE = 215, 253, 0.7  # on a white page, this share of the light pixels is white
+CHALK_GROUND, CHALK_CONTRAST, CHALK_WIDTH = 110, 60, 9  # brightest ground, and chalk's lead and widest mark
+GROUND_SHARE, DARKEST_GROUND = 0.65, 45  # this share of the pixels is darker than the paper's usual tone
+MARK = 20  # darkness, over the paper's, of a mark
+FIRM_DARKNESS, MOST_GAIN = 235, 5.0  # what levelling makes of the firm lines, and by no more than that factor
 
 
 @dataclass(frozen=True)
@@ -32,14 +35,17 @@ class Page:
         small = resize_channels(rgb[: height * step, : width * step], (width, height))
         low, middle, high = np.percentile(small[::2, ::2, 1], (0.2, 50, 99.8))
         is_negative = bool(
-            middle < 110 and high - middle > 3 * (middle - low) + 20 and _is_thin(small, middle)
+            middle < CHALK_GROUND and high - middle > 3 * (middle - low) + MARK and _is_thin(small, middle)
         )
         return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
 
     @property
     def is_white(self) -> bool:
-        """Whether much of the picture is pure white, as a scan or photo of paper is not."""
-        return bool(np.mean(self.thumbnail.min(2) >= WHITE) > WHITE_SHARE)
+        """Whether its ground is pure white, as that of a scan or photo of paper is not."""
+        brightness = self.thumbnail.min(2)
+        return bool(
+            np.count_nonzero(brightness >= WHITE) > WHITE_SHARE * np.count_nonzero(brightness > LIGHT)
+        )
 
     def marks(self, rgb: np.ndarray, region: Region) -> np.ndarray:
         """H x W x 2 uint8, darkness and colourfulness, for `rgb`: the picture's `region` at any scale."""
@@ -68,7 +74,9 @@ class Page:
 
 def _is_thin(small: np.ndarray, ground: float) -> bool:
     """Whether the light parts are lines, and not a sheet of paper on a dark desk."""
-    return bool(cv2.erode(small[..., 1], np.ones((9, 9), np.uint8)).max() < ground + 60)
+    return bool(
+        cv2.erode(small[..., 1], np.ones((CHALK_WIDTH,) * 2, np.uint8)).max() < ground + CHALK_CONTRAST
+    )
 
 
 class Levels(NamedTuple):
@@ -85,12 +93,13 @@ class Levels(NamedTuple):
         def level_of(count: float) -> int:
             return int(np.count_nonzero(darker > count)) - 1
 
-        ground = min(level_of(0.65 * darker[0]), DARKEST_GROUND)
-        if darker[ground + 20] < 8:
+        ground = min(level_of(GROUND_SHARE * darker[0]), DARKEST_GROUND)
+        if darker[ground + MARK] < 8:
             return cls(ground, 1.0)
-        top = level_of(darker[ground + 20] / 50)
+        # The darkest fiftieth of the marks, and then the darkest fifth of those over half as dark.
+        top = level_of(darker[ground + MARK] / 50)
         firm = level_of(darker[(ground + top) // 2] / 5)
-        return cls(ground, float(np.clip(235 / (firm - ground), 1, MOST_GAIN)))
+        return cls(ground, float(np.clip(FIRM_DARKNESS / (firm - ground), 1, MOST_GAIN)))
 
     def planes(self, marks: np.ndarray) -> np.ndarray:
         """The network's H x W x 3 input for H x W x 2 darkness and colourfulness."""

@@ -18,17 +18,14 @@ from studio.runtime.tiling import Tile, run_tiled
 TILE = 1024
 MARGIN = 32  # of bare paper that the network sees around the marks
 BLANK = 12  # darkness that is never a line
-UNSURE, SURE, RIDGE_BLUR = (
-    100,
-    205,
-    1.2,
-)  # a ridge as low as the first is smoothed, and as high as the second not
+UNSURE, SURE = 100, 205  # a ridge as low as the first is blurred, and one as high as the second is not
+RIDGE_BLUR = 1.2
 FAINTEST_RIDGE = 22
-VALLEY = 0.85  # a pixel this far below its surroundings parts two lines
-RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
-BEAD = 25
+VALLEY = 0.85  # a pixel this far below its surroundings parts two lines,
 HALO = 0.3  # and so does one this far below the highest ridge within two pixels
-SUPPORT = 70  # darkness of the rough over which a line may cross a gap
+BEAD = 25  # a smaller hole in a ridge, with no bare paper in it, is closed
+RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
+SUPPORT, LIKELY = 70, 140  # a line may cross a gap where the rough is this dark, or a line that probable
 KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
 
 
@@ -88,14 +85,14 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     around = cv2.GaussianBlur(height, (5, 5), 1.1)
     ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around) & (height > HALO * peak)
     count, holes = cv2.connectedComponents((~ridges).view(np.uint8), connectivity=4)
-    between = np.flatnonzero(~ridges & (height > FAINTEST_RIDGE))  # a hole with no bare paper in it is a bead
+    between = np.flatnonzero(~ridges & (height > FAINTEST_RIDGE))
     is_bead = np.bincount(holes.take(between), minlength=count) == (areas := np.bincount(holes.ravel()))
     ridges.flat[between] = (is_bead & (areas < BEAD))[holes.take(between)]
     probability = cv2.max(
         cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=RIDGE_MASS)
     )
     support = (probability > FAINTEST_RIDGE) & (
-        ridges | (probability > 2 * SUPPORT) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
+        ridges | (probability > LIKELY) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
     )
     return InkMaps(
         maps.coverage, ridges, probability, support, find_solids(maps.solid, maps.coverage, planes, scale)

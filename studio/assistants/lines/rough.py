@@ -2,16 +2,17 @@
 
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 from torch import nn
 
-from studio.assistants.lines.network import BOOST, DARKNESS
+from studio.assistants.lines.network import BOOST, COLOUR, DARKNESS
 from studio.assistants.lines.page import Levels, Page
 from studio.assistants.lines.prediction import Maps, finished_coverage, finished_share, predict, redrawn_maps
 from studio.assistants.lines.scale import choose_scale
 from studio.assistants.lines.style import SEALING
 from studio.assistants.lines.tracer import trace_maps
-from studio.assistants.lines.tracing import resized, trace_coverage
+from studio.assistants.lines.vectorize import is_grainy, resized, trace_coverage
 from studio.document.ink import Ink
 from studio.imaging.regions import whole
 from studio.imaging.sizes import resize_channels, scaled_size
@@ -22,7 +23,7 @@ SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
 SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
 THRESHOLDS = 0.22, 0.6  # the least mean probability of a stroke, at strength 0 and 1
 FINISHED_SHARES = 0.4, 0.6, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
-FINISHED_GAIN = 1.5  # a picture that levelling darkens more than this is grey pencil
+FINISHED_GAIN = 1.3  # a picture that levelling darkens more than this is grey pencil
 FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
 KEEP_GAIN = 4  # on the darkness of what the user asked to keep
 
@@ -78,10 +79,12 @@ def trace_rough(
 
 
 def _is_finished(calibration: Calibration, maps: Maps, planes: np.ndarray) -> bool:
-    """Finished ink is black on white already. A scan of it is redrawn, which evens out its grain."""
-    is_black_on_white = calibration.levels.gain < FINISHED_GAIN and calibration.page.is_white
+    """Finished ink is even black on white. A scan of it is redrawn, which takes out its grain."""
     least = np.interp(calibration.strength, (0, 0.5, 1), FINISHED_SHARES)
-    return bool(is_black_on_white and finished_share(maps, planes) > least)
+    if finished_share(maps, planes) < least or calibration.levels.gain > FINISHED_GAIN:
+        return False
+    darkness = cv2.addWeighted(planes[..., DARKNESS], 1, planes[..., COLOUR], 0.5, 0)
+    return calibration.page.is_white and not is_grainy(darkness)
 
 
 def trace_part(

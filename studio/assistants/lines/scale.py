@@ -9,19 +9,23 @@ from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
 from studio.imaging.sizes import resize_channels
 
-FINEST, BROADEST = 2.6, 6.3  # the breadths of a rough line, in pixels, that the network inks best
-USUAL_SIDE = 1400  # a larger picture is reduced until its lines are at their finest
-CLOSEST = 18  # mean spacing of lines
-LARGEST_ENLARGED = 1100
-RIDGE_MASS = 1.8  # the sum of the chances across a line
-PROBE, MOST_PROBES = 96, 20
+FINEST, BROADEST = 2.6, 6.3  # px: the breadths of a rough line that the network inks best
+USUAL_SIDE = 1400  # px; a larger picture is reduced until its lines are at their finest
+CLOSEST = 18  # px of mean spacing between lines, under which a small picture is enlarged,
+LARGEST_ENLARGED, MOST_ENLARGED = 1100, 2  # up to this side in pixels, and this factor
+RIDGE_MASS = 1.8  # the sum of the probabilities across a line
+ON_LINE, FEWEST_PIXELS = 0.25, 20  # the probability of a pixel that is measured, and how many it takes
+PROBE, FEWEST_PROBES, MOST_PROBES = 96, 4, 20  # px on a side of the crops that are measured, and their number
+PROBED_SHARE = 1 / 8  # of the picture
 
 
 def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
-    """Let the network measure the rough's lines on a few crops, and bring them to the breadth it likes."""
+    """Working pixels for each of the picture's, from its lines' breadth and spacing on a few crops."""
     usual = min(USUAL_SIDE / max(rgb.shape), 1)
     scale = min(1.5 * usual, 1)
-    count = int(np.clip(rgb.shape[0] * rgb.shape[1] * scale**2 / PROBE**2 / 8, 4, MOST_PROBES))
+    count = int(
+        np.clip(rgb.shape[0] * rgb.shape[1] * scale**2 / PROBE**2 * PROBED_SHARE, FEWEST_PROBES, MOST_PROBES)
+    )
     for _ in range(3):
         seen = _measure(network, rgb, page, count, scale)
         if (
@@ -33,7 +37,7 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
             return usual
         probed, (breadth, spacing) = scale, np.divide(seen, scale)
         # Detail needs room between its lines, and is enlarged for it if the picture is small.
-        roomy = min(CLOSEST / spacing, max(min(LARGEST_ENLARGED / max(rgb.shape), 2), 1))
+        roomy = min(CLOSEST / spacing, max(min(LARGEST_ENLARGED / max(rgb.shape), MOST_ENLARGED), 1))
         scale = float(min(max(usual, min(FINEST / breadth, 1), roomy), BROADEST / breadth))
         if 0.5 < min(scale, 1) / probed < 1.5:
             break
@@ -65,8 +69,8 @@ def _measure(
     strip = planes.reshape(-1, PROBE, 2)
     found = run_network(network, Levels.of(strip[..., 0]).planes(strip).reshape(*planes.shape[:3], -1))
     centre, breadth = found.centre.sigmoid(), found.breadth
-    on_lines = centre > 0.25
-    if on_lines.sum() < 20:
+    on_lines = centre > ON_LINE
+    if on_lines.sum() < FEWEST_PIXELS:
         return None
     length = float(centre[on_lines].sum()) / RIDGE_MASS
     return float(2 ** breadth[on_lines].mean()), len(places) * height * width / length

@@ -99,7 +99,7 @@ class LinesSession(Session):
         self, request: Request, last: Draft | None, live: bool, path: Path, progress: Progress
     ) -> None:
         """Writes the `live` ink, or else the active layer, as SVG or a picture, by the name's ending."""
-        from studio.assistants.lines.tracing import trace_line_art
+        from studio.assistants.lines.vectorize import trace_line_art
         from studio.files.atomic import write_atomically
         from studio.files.drawings import save_drawing
         from studio.files.svg import svg_text

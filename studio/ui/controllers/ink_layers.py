@@ -21,7 +21,7 @@ def _with_new_ink_layer(document: Document) -> Document:
 
 
 def _as_ink(document: Document, progress: Progress) -> Document:
-    from studio.assistants.lines.tracing import trace_line_art
+    from studio.assistants.lines.vectorize import trace_line_art
 
     layer = editable(document)
     if not isinstance(layer, PaintLayer):

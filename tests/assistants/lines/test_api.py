@@ -17,6 +17,7 @@ from studio.errors import Cancelled
 from studio.runtime.progress import Progress
 from studio.runtime.weights import metadata, shipped
 from tests.assistants.lines.sketches import SIDE, agreement, clean, drawn, outline, rough
+from trainer.lines import metrics
 
 
 @settings(max_examples=8)
@@ -74,7 +75,19 @@ def half_in_shadow(page):
     return photo
 
 
+def on_wood(page):
+    """The whole sheet is in view, askew, on a light desk with a strong grain."""
+    sheet = cv2.fillConvexPoly(np.zeros_like(page), np.array([(30, 12), (372, 30), (358, 375), (10, 352)]), 1)
+    grain = cv2.GaussianBlur(np.random.default_rng(1).normal(1, 0.6, page.shape), (0, 0), 12, sigmaY=0.8)
+    return (
+        np.where(sheet[..., None], page[..., None] * 0.88, grain[..., None] * (190, 165, 130))
+        .clip(0, 255)
+        .astype(np.uint8)
+    )
+
+
 FORMS = {
+    "on wood": on_wood,
     "squared paper by a light desk": by_a_light_desk,
     "half in shadow": half_in_shadow,
     "a shadow right across": lambda page: (page * np.where(np.arange(SIDE) > 280, 0.6, 0.9)).astype(np.uint8),
@@ -130,6 +143,50 @@ def test_corners_stay_sharp_and_a_junction_bends_no_line():
     ink = studio.clean(drawn([box, np.array([(190.0, 300), (260, 200)])], width=1), width=2)[..., 3]
     assert ink[[80, 80, 300, 300], [80, 300, 80, 300]].min() > 127
     assert ink[300, 81:300].min() > 200
+
+
+def test_finished_ink_comes_through_with_its_weight_dashes_and_blacks():
+    page = np.minimum(drawn([outline()[:120]], width=6), drawn([outline(1)[110:]], width=2))
+    dashes = [np.array([(x, 365.0), (x + 8, 365)]) for x in range(30, 350, 20)]
+    page = np.minimum(page, drawn(dashes))
+    cv2.circle(page, (170, 170), 20, 0, -1, cv2.LINE_AA)
+    ink = studio.clean(page)[..., 3]
+    assert metrics.soft_iou(ink, 255 - page) > 0.9
+    assert ndimage.label(ink[355:] > 127)[1] == len(dashes)
+
+
+@pytest.mark.parametrize(
+    ("colour", "is_line"), [((215, 25, 25), True), ((20, 60, 200), True), ((175, 210, 245), False)]
+)
+def test_firm_coloured_lines_stay_beside_black_ones_and_pale_guides_go(colour, is_line):
+    page = cv2.cvtColor(np.minimum(rough(), clean()), cv2.COLOR_GRAY2RGB)
+    cv2.ellipse(page, (190, 190), (55, 35), 0, 0, 180, colour, 2, cv2.LINE_AA)
+    inked = (studio.clean(page)[190:230, 140:240, 3] > 127).any(0).mean()
+    assert inked > 0.95 if is_line else inked == 0
+
+
+def test_screentone_and_a_fold_are_no_lines():
+    y, x = np.mgrid[:SIDE, :SIDE]
+    tone = np.where((np.cos((x + y) * 0.8) + np.cos((x - y) * 0.8) > 0.5) & (y > 200), 0, 255).astype(
+        np.uint8
+    )
+    bold = drawn([outline()], width=3)
+    assert agreement(studio.clean(np.minimum(bold, cv2.GaussianBlur(tone, (0, 0), 0.6))), clean()) > 0.93
+    folded = rough() * (0.93 - 0.6 * np.exp(-np.abs(x - 190) / 6))
+    assert agreement(studio.clean(folded.astype(np.uint8)), clean()) > 0.93
+
+
+def test_a_wide_grey_area_is_outlined_and_not_filled():
+    page = 255 - (255 - rough()) // 2
+    cv2.circle(page, (190, 180), 30, 175, -1, cv2.LINE_AA)
+    assert studio.clean(page)[165:195, 175:205, 3].mean() < 30
+
+
+def test_free_ends_of_a_rough_taper_unless_lines_are_even():
+    page = drawn([np.array([(60.0, 100), (320, 100)])], grey=110, width=4)
+    for even, low, high in ((False, 0.2, 0.8), (True, 0.9, 1.1)):
+        weights = studio.clean(page, even=even)[..., 3].sum(0)
+        assert low < weights[np.flatnonzero(weights)[3]] / weights[190] < high
 
 
 def test_width_colour_and_weight():
@@ -212,7 +269,6 @@ def test_importing_the_api_loads_neither_torch_nor_qt():
 
 @pytest.mark.parametrize(("name", "floor"), [("overdrawn-test", 0.94), ("sketchbench-pair", 0.90)])
 def test_real_roughs(shared, name, floor):
-    from trainer.lines import metrics
     from trainer.lines.pairs import find_pairs
 
     pairs = find_pairs(shared / "lines" / name)

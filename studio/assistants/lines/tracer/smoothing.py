@@ -10,7 +10,7 @@ from studio.imaging.chains import Chains, ragged, turn
 SUPPLE, STIFF = 2.0, 200.0  # how hard a line resists bending: in a tight curve, and in a gentle one
 GENTLE = 15  # degrees turned over twice FAR steps
 NEAR, FAR = 4, 8  # steps to either side over which a turn is measured
-BEND_REACH = 8
+BEND_REACH = 8  # steps around a tight curve that are supple too
 CORNER = 45  # degrees
 SURE_CORNER = 0.2  # the least weight of a corner; on a less sure line, a sharp turn is a wobble
 WRAP = 24  # points by which a closed chain is carried past its start

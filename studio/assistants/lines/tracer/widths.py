@@ -18,7 +18,7 @@ HEAVIEST = 1.8  # times the usual line; where a rough is heavier than that, it i
 STEADINESS, VARIETY = 1500, 0.8  # of an inker's widths: the spline's stiffness, and the power on their ratios
 TAPER, TIP = 5, 0.6  # an end tapers over this many widths, to this share of the thinnest line
 DASH = 4  # a mark shorter than this many widths does not taper
-JUNCTION_WEIGHT = 0.1  # where lines overlap, the ink says little about each
+JUNCTION_WEIGHT = 0.1  # where lines overlap or end, the ink says little about their width
 
 
 def measure_lines(
@@ -64,7 +64,7 @@ def measure_lines(
         running_mean(lines, np.abs(lines.points[lines.ahead(1)] - lines.points[lines.ahead(-1)]), 2).clip(1)
         / 2
     )
-    weight = np.where(in_junction, JUNCTION_WEIGHT, 1)
+    weight = np.where(in_junction | (lines.margin < 2), JUNCTION_WEIGHT, 1)
     widths = spline(
         lines, held, weight, (WIDTH_SCALE * (running_mean(lines, held, 2) + WIDTH_BASE)) ** 4
     ).clip(0.1)
@@ -73,9 +73,21 @@ def measure_lines(
     length = np.abs(lines.points[lines.last] - lines.points[lines.first])
     by_area = ((length**2 + np.pi * total) ** 0.5 - length) * (2 / np.pi)
     is_dot = (lines.sizes < by_area + 4) & (np.add.reduceat(in_junction, lines.first) == 0)
-    return lines.points + 1j * heading * shift * ~in_junction, np.where(
-        is_dot[lines.owner], by_area[lines.owner], widths
-    )
+    widths = np.where(is_dot[lines.owner], by_area[lines.owner], widths)
+    moves = heading * (1j * shift + _retraction(lines, heading, widths, coverage))
+    return lines.points + moves * ~in_junction, widths
+
+
+def _retraction(lines: Chains, heading: np.ndarray, widths: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+    """For each point, its move along the line so that no round cap sticks out beyond the ink."""
+    moves = np.zeros(len(widths))
+    for ends, outward in ((lines.first, -1), (lines.last, 1)):
+        cap = lines.points[ends] + outward * heading[ends] * widths[ends] / 2 * np.linspace(0, 1, 6)[:, None]
+        ink = values_at(coverage, cap)
+        overshoot = (1 - ink.mean(0) / ink.max(0).clip(1)) * widths[ends] / 2 * ~lines.closed
+        steps = np.abs(np.arange(len(widths)) - ends[lines.owner])
+        moves -= outward * (overshoot[lines.owner] - steps / 2).clip(0) * (lines.sizes > 4)[lines.owner]
+    return moves
 
 
 def inked_widths(lines: Chains, widths: np.ndarray, is_free: np.ndarray, thinnest: float) -> np.ndarray:

@@ -11,7 +11,7 @@ from scipy import ndimage
 
 import studio
 from benchmarks.vector_quality import rendered
-from studio.assistants.lines.tracing import trace_coverage, trace_line_art
+from studio.assistants.lines.vectorize import trace_coverage, trace_line_art
 from studio.document import Rect
 from studio.document.ink import coverage
 from trainer.lines.metrics import soft_iou as overlap

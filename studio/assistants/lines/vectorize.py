@@ -22,6 +22,8 @@ VALLEY = 0.97  # a lighter pixel this far below its surroundings parts two lines
 FINE = 0.3  # a drawing with this share of fine lines is traced at twice its size,
 LARGEST_ENLARGED = 2_000_000  # unless it has more pixels than this
 BROAD, SMALLEST_REDUCED = 10, 400  # px; a drawing with hardly any finer line is halved, if it is larger
+GRAIN_LEVELS, MOST_GRAIN = (75, 190), 0.08  # coverage of grey inside a mark, and its share in even ink
+GRAIN_BLUR, GRAIN_GAIN = 1.0, 1.25  # px, and the factor that then makes such marks solid again
 GREY = 32  # levels between channels; a line on paper with less colour than this is black
 SAME_COLOUR = 48  # levels in any channel within which lines share one colour
 
@@ -43,6 +45,8 @@ def trace(lines: Image.Image | np.ndarray, outline: bool = False) -> str:
 def trace_line_art(pixels: np.ndarray, progress: Progress | None = None, outline: bool = False) -> Ink:
     """The lines and solids of grey, RGB or RGBA pixels, in their colours; with `outline`, only shapes."""
     coverage = coverage_of(on_paper(pixels))
+    if is_grainy(coverage) and not outline:
+        coverage = cv2.convertScaleAbs(cv2.GaussianBlur(coverage, (0, 0), GRAIN_BLUR), alpha=GRAIN_GAIN)
     ink = trace_shapes(coverage > 127, coverage) if outline else trace_coverage(coverage, progress)
     return _coloured(ink, pixels, coverage) if ink and pixels.ndim == 3 else ink
 
@@ -73,7 +77,14 @@ def trace_coverage(coverage: np.ndarray, progress: Progress | None = None) -> In
     ):
         scale /= 2
     size = scaled_size(coverage.shape, scale)
-    return resized(_traced(resize_channels(coverage, size), progress), size[::-1], coverage.shape)
+    return resized(_traced(resize_channels(coverage, size), scale > 1, progress), size[::-1], coverage.shape)
+
+
+def is_grainy(coverage: np.ndarray) -> bool:
+    """Whether the marks of H x W uint8 coverage are grey inside, as pencil is and ink is not."""
+    marks = (coverage > GRAIN_LEVELS[0]).view(np.uint8)
+    grain = cv2.erode(marks, None) & (coverage < GRAIN_LEVELS[1])
+    return cv2.countNonZero(grain) > MOST_GRAIN * cv2.countNonZero(marks)
 
 
 def resized(ink: Ink, shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Ink:
@@ -81,11 +92,14 @@ def resized(ink: Ink, shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Ink
     return ink.transformed(np.eye(2, 3) * np.divide(new_shape[1::-1], shape[1::-1])[:, None])
 
 
-def _traced(coverage: np.ndarray, progress: Progress | None) -> Ink:
+def _traced(coverage: np.ndarray, is_fine: bool, progress: Progress | None) -> Ink:
     # Half of the line's own darkness, so that a hairline does not break where it pales.
     mask = (coverage > FAINT) & (coverage > cv2.dilate(coverage, None) // 2)
     solid = thick_areas(mask & (coverage > 127), coverage > SOLID)
-    mask &= (coverage > SOLID) | (coverage >= cv2.GaussianBlur(coverage, (7, 7), 1.5) * np.float32(VALLEY))
+    if is_fine:  # such lines blur into their neighbours; within a broad one, a valley is only grain
+        mask &= (coverage > SOLID) | (
+            coverage >= cv2.GaussianBlur(coverage, (7, 7), 1.5) * np.float32(VALLEY)
+        )
     maps = InkMaps(coverage, mask, np.full_like(coverage, 255), coverage > FAINT, solid)
     return trace_maps(maps, 0, progress)
 
