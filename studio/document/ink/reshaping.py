@@ -1,5 +1,7 @@
 """Pulls a stretch of a line, or redraws it. Lines and blacks on that stretch stay attached."""
 
+from functools import cached_property
+
 import numpy as np
 import shapely
 
@@ -22,27 +24,35 @@ class Pull:
     """A drag of the place `hit`, which fades out over `radius` pixels along its path."""
 
     def __init__(self, ink: Ink, hit: Hit, radius: float) -> None:
-        self._ink, self._hit = ink, hit
+        self._ink, self._hit, self._radius = ink, hit, radius
         self.samples = samples = subdivided(hit.samples(ink))
-        along = distances(samples)
-        away = np.abs(along - hit.place)
-        if closed := along[-1] and np.array_equal(samples[0, :2], samples[-1, :2]):
-            away = np.minimum(away, along[-1] - away)
-        reach = np.full(len(along), float(radius))
-        for side, half in () if closed else ((0, along < hit.place), (-1, along > hit.place)):
-            # An end that rests on another line stays there, unless it is the end that is held.
-            tip = samples[side]
-            if 3 * tip[2] + 4 < away[side] < radius and len(hits(ink, [tip[:2]], tip[2] / 2 + TOUCHING)) > 1:
-                reach[half] = away[side]
-        self.weights = ease(1 - away / reach)
-        self._attached: Attached | None = None  # found on the first move, since hovering needs none
+        self._along = along = distances(samples)
+        self._away = away = np.abs(along - hit.place)
+        self._closed = bool(along[-1]) and np.array_equal(samples[0, :2], samples[-1, :2])
+        if self._closed:
+            np.minimum(away, along[-1] - away, out=away)
+        self.moves = away < radius  # for each sample
 
     def to(self, dx: float, dy: float) -> Ink:
         ink, hit = self._ink, self._hit
-        self._attached = self._attached or Attached(ink, hit.item, self.samples)
-        moved = self.samples + self.weights[:, None] * (dx, dy, 0)
+        moved = self.samples + self._weights[:, None] * (dx, dy, 0)
         changes = self._attached.following(moved)
         return ink.replaced(changes | {hit.item: [with_path(ink.items[hit.item], hit.ring, spline(moved))]})
+
+    @cached_property
+    def _attached(self) -> Attached:
+        return Attached(self._ink, self._hit.item, self.samples)
+
+    @cached_property
+    def _weights(self) -> np.ndarray:
+        """An end that rests on another line stays there, unless it is the end that is held."""
+        away, place, reach = self._away, self._hit.place, np.full(len(self.samples), float(self._radius))
+        for side, half in () if self._closed else ((0, self._along < place), (-1, self._along > place)):
+            x, y, width = self.samples[side]
+            is_held = away[side] <= 3 * width + 4
+            if self.moves[side] and not is_held and len(hits(self._ink, [(x, y)], width / 2 + TOUCHING)) > 1:
+                reach[half] = away[side]
+        return ease(1 - away / reach)
 
 
 def redrawn(ink: Ink, points: np.ndarray, reach: float) -> Ink:

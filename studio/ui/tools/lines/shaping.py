@@ -29,7 +29,7 @@ class PullMode(Mode):
         self._pull = pull = Pull(gesture.ink, found[0], self.radius(gesture)) if found else None
         self.marked = []
         if pull:
-            edges = np.flatnonzero(np.diff(pull.weights > 0, prepend=False, append=False)).reshape(-1, 2)
+            edges = np.flatnonzero(np.diff(pull.moves, prepend=False, append=False)).reshape(-1, 2)
             self.marked = [pull.samples[start:stop] for start, stop in edges]
 
     def move(self, gesture: Gesture) -> Ink | None:
