@@ -90,7 +90,7 @@ class Page:
             self.add_strokes(construction(rng, size), width, (0.06, 0.35), 0.4)
         if rng.random() < 0.5:
             spacing = max(width, 1.3) * rng.uniform(1.1, 3)
-            self.add_strokes(hatching(rng, size, spacing, rng.integers(1, 7)), width, (0.1, 0.6), 0.2)
+            self.add_strokes(hatching(rng, size, spacing, int(rng.integers(1, 7))), width, (0.1, 0.6), 0.2)
         if rng.random() < 0.45:
             grain = backgrounds.streaks(rng, size) if rng.random() < 0.8 else 1
             self.add(backgrounds.washes(rng, centre) * grain, (0.1, 0.65), 0.35)

@@ -82,7 +82,7 @@ class LinesData:
             return self.pairs[rng.integers(len(self.pairs))].crop(rng, size)
         if not pool:
             return self._synthetic(rng, size)
-        seed, turns, mirror = int(rng.integers(pool)), rng.integers(4), rng.choice((-1, 1))
+        seed, turns, mirror = int(rng.integers(pool)), int(rng.integers(4)), rng.choice((-1, 1))
         if seed not in self._pool:
             self._pool[seed] = self._synthetic(np.random.default_rng([seed, pool]), size)
         planes, truth = (np.rot90(maps[:, ::mirror], turns) for maps in self._pool[seed][:2])

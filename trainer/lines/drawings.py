@@ -12,6 +12,7 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.style import usual_width
+from studio.assistants.lines.tracer.skeleton import xy
 from studio.assistants.lines.vectorize import trace_coverage
 from studio.document.ink.curves import distances
 from studio.files.atomic import write_atomically
@@ -22,11 +23,6 @@ PACK_SUFFIX = ".ndjson.gz"
 SIDE = 1024  # every vector drawing is fitted to a square of this size
 SHORTEST = 3  # px; a shorter traced line is noise, unless it is a dot
 SHADING = 0.52  # a traced line with less than this share of the usual weight is shading
-
-
-def as_rows(points: np.ndarray) -> np.ndarray:
-    """Complex points as N x 2."""
-    return np.stack([points.real, points.imag], 1)
 
 
 @dataclass
@@ -57,7 +53,7 @@ class Polylines:
         first, count = self.spans()
         chains = Chains(as_complex(self.points) / step, count, np.zeros(len(count), bool))
         chains, _ = chains.resampled(self.owner)
-        return Polylines(as_rows(chains.points * step), self.owner[first][chains.owner])
+        return Polylines(xy(chains.points * step), self.owner[first][chains.owner])
 
     def warped(self, matrix: np.ndarray) -> "Polylines":
         """Through a 2 x 3 affine matrix."""
@@ -165,6 +161,6 @@ def write_pack(path: Path, drawings: list[Drawing]) -> None:
 def read_pack(path: Path) -> list[Drawing]:
     def drawing(name: str, gap: float, **parts: list[list[int]]) -> Drawing:
         curves = {part: [np.reshape(flat, (-1, 2)) / 10 for flat in lists] for part, lists in parts.items()}
-        return Drawing(name, gap=gap, **curves)
+        return Drawing(name, curves["curves"], curves["solids"], curves["rough"], gap)
 
     return [drawing(**json.loads(row)) for row in gzip.decompress(path.read_bytes()).splitlines()]

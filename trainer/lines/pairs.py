@@ -121,9 +121,10 @@ class Croppable:
 
     def __init__(self, network: nn.Module, rough: np.ndarray, clean: np.ndarray) -> None:
         _, self.planes = calibrate(network, rough)
-        drawing = traced("", resize_channels(clean, self.planes.shape[1::-1]))
+        ink = resize_channels(clean, self.planes.shape[1::-1])
+        drawing = traced("", ink)
         self.lines = drawing.lines
-        self.truth = np.dstack([drawing.filled(np.eye(2, 3), self.planes.shape[:2]), drawing.ink])
+        self.truth = np.dstack([drawing.filled(np.eye(2, 3), self.planes.shape[:2]), ink])
 
     def crop(self, rng: np.random.Generator, size: int) -> Example:
         warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), log_uniform(rng, 0.8, 1.25))

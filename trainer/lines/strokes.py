@@ -5,9 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
+from studio.assistants.lines.tracer.skeleton import xy
 from studio.imaging.chains import ragged
 from trainer.distributions import log_uniform
-from trainer.lines.drawings import Polylines, as_rows
+from trainer.lines.drawings import Polylines
 
 
 @dataclass
@@ -23,7 +24,7 @@ class StrokeStyle:
     spread: float  # how far a stroke strays, in pixels
     length: float  # of a stroke, in pixels
     unevenness: float  # of pressure
-    refines: bool  # light, loose passes come first and a firm one last
+    refines: bool  # one pass is firm and close, and the others light and loose
 
     @classmethod
     def random(cls, rng: np.random.Generator, spread: float) -> "StrokeStyle":
@@ -40,9 +41,8 @@ def pressure_along(
     fade = 1 + rng.uniform(0, 1, (2, len(count))) * np.minimum(count / 2, unevenness * 90)
     ends = np.minimum((place + 1) / fade[0, stroke], (count[stroke] - place) / fade[1, stroke]).clip(0, 1)
     knots = rng.normal(0, unevenness * 0.6, len(place) // 25 + 2)
-    knots -= 1.3 * np.convolve(
-        rng.random(len(knots) + 1) < unevenness / 10, (1, 1), "valid"
-    )  # the pencil all but lifts
+    lifts = rng.random(len(knots) + 1) < unevenness / 10  # the pencil all but leaves the paper
+    knots -= 1.3 * np.convolve(lifts, (1, 1), "valid")
     waver = np.interp(np.arange(len(place)) / 25, np.arange(len(knots)), knots)
     return level[stroke] * (0.25 + 0.75 * ends) * np.exp(waver)
 
@@ -74,9 +74,7 @@ def overdraw(rng: np.random.Generator, lines: Polylines, style: StrokeStyle, roo
     lines = _split_at_corners(lines)
     first, count = lines.spans()
     passes = np.maximum(style.passes * np.exp(rng.normal(0, 0.4, len(first))), 1).round().astype(int)
-    passes[rng.random(len(first)) < rng.uniform(0, 0.35)] = (
-        1  # details get one stroke, however rough the rest
-    )
+    passes[rng.random(len(first)) < rng.uniform(0, 0.35)] = 1  # details get one stroke
     passes[count < 10] = np.minimum(passes[count < 10], 2)
 
     # Each pass covers its line in pieces; the passes after the first leave some out.
@@ -124,7 +122,7 @@ def overdraw(rng: np.random.Generator, lines: Polylines, style: StrokeStyle, roo
 
 
 def construction(rng: np.random.Generator, size: int) -> Strokes:
-    """Axes, boxes and ovals that block a figure in: early, light and long."""
+    """Axes, boxes and ovals that block a figure in: light and long."""
     curves, t = [], np.linspace(0, 1, 48)
     shape: np.ndarray
     for _ in range(rng.integers(1, 7)):
@@ -136,7 +134,7 @@ def construction(rng: np.random.Generator, size: int) -> Strokes:
             shape = radius * (np.cos(angle) + 1j * rng.uniform(0.5, 1) * np.sin(angle))
         for _ in range(rng.integers(1, 4)):
             curve = centre + rng.normal(0, 2, 2) @ (1, 1j) + shape * turn * np.exp(1j * rng.normal(0, 0.03))
-            curves.append(as_rows(curve))
+            curves.append(xy(curve))
     strokes = Polylines.of(curves).resampled()
     pressure = pressure_along(rng, strokes, rng.uniform(0.5, 1.1, len(curves)), 0.4)
     return Strokes(strokes.points, strokes.owner, pressure)
@@ -153,7 +151,7 @@ def hatching(rng: np.random.Generator, size: int, spacing: float, patches: int) 
     middle = 1j * across + across * rng.normal(0, 0.5, patches)[patch] + rng.normal(0, 2.5, len(patch))
     half = length[patch] / 2 * np.exp(rng.normal(0, 0.2, len(patch)) + 1j * rng.normal(0, 0.05, len(patch)))
     ends = (centre[patch] + turn[patch] * (middle + np.array([[-1], [1]]) * half)).T.ravel()
-    strokes = Polylines(as_rows(ends), np.arange(len(ends)) // 2).resampled()
+    strokes = Polylines(xy(ends), np.arange(len(ends)) // 2).resampled()
     level = rng.uniform(0.5, 1.1, patches)[patch] * rng.uniform(0.7, 1.2, len(patch))
     return Strokes(strokes.points, strokes.owner, pressure_along(rng, strokes, level, 0.35))
 

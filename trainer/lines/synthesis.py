@@ -123,7 +123,7 @@ def _crop(
     if not is_plain and rng.random() < DASHED_SHARE:
         lines = dashed(rng, lines, width)
     if not is_plain and rng.random() < HATCHED_SHARE:
-        firm = hatching(rng, size, width + rng.uniform(2.5, 8), rng.integers(1, 4))
+        firm = hatching(rng, size, width + rng.uniform(2.5, 8), int(rng.integers(1, 4)))
         lines += firm.within(-MARGIN, size + MARGIN)
     _, count = lines.spans()
     line, place = ragged(count)

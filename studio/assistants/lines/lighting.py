@@ -5,19 +5,15 @@ import numpy as np
 
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 TOO_DARK = 20  # brightness, of 255, of a picture with no paper in it
-WHITE, TONED = (
-    254,
-    235,
-)  # brightness; a page is plain if it is mostly the first, and hardly ever under the second
+# Brightness; a page is plain if it is mostly the first, and hardly ever under the second.
+WHITE, TONED = 254, 235
 PLAIN_SHARE, TONED_SHARE = 0.6, 0.02
 # Levels, as shares of the paper's brightness.
 BLACK = 0.22  # a wide area above this is toned or shadowed paper
 DESK, SHADOW, COLOURED_DESK = 0.25, 0.5, 0.8  # under which an area that reaches the rim is a desk, or may be
 OFF_COLOUR = 0.16  # summed difference in chromaticity from the paper
-SCAN, LID_SHARE = (
-    230,
-    1 / 3,
-)  # brightness of scanned paper, and the share of the rim along which its lid shows
+# Brightness of scanned paper, and the share of the rim along which its lid shows.
+SCAN, LID_SHARE = 230, 1 / 3
 ISLAND_LEVELS, LARGEST_ISLAND = (0.5, 0.75), 1 / 25  # a dark area this small, of the picture, is a mark
 EDGE = 0.06  # the least step in log colour from a sheet to its desk
 SMALLEST_SHEET, SMALLEST_PART = 0.25, 0.02  # of the picture

@@ -119,9 +119,8 @@ class LiveInk:
 
     def _restyle(self) -> None:
         black, known = self._black, self._styled
-        if not self.usual_width or 2 * len(known.keys() & black.items) < len(
-            black
-        ):  # mostly new, as when scaled
+        is_mostly_new = 2 * len(known.keys() & black.items) < len(black)  # as when a layer was scaled
+        if is_mostly_new or not self.usual_width:
             self.usual_width, known = usual_width(black), {}
         new = black.take([index for index, item in enumerate(black.items) if item not in known])
         fresh = styled(new, *self._look, self.usual_width)
@@ -148,8 +147,6 @@ def _cut(item: Item, core: Rect, seen: Rect, inside: bool) -> list[Item]:
         return ((points[:, :2] >= core[:2]) & (points[:, :2] < (core.right, core.bottom))).all(1) == inside
 
     wanted = is_wanted(item.samples)
-    return (
-        [item] * bool(wanted[0])
-        if wanted.all() or not wanted.any()
-        else [*only(item, spans_where(item, is_wanted))]
-    )
+    if wanted.all() or not wanted.any():
+        return [item] * bool(wanted[0])
+    return [*only(item, spans_where(item, is_wanted))]

@@ -8,7 +8,7 @@ import torch
 from torch import nn
 
 from studio.assistants.lines.network import COLOUR, DARKNESS, REACH, STRIDE, run_network
-from studio.assistants.lines.solids import find_solids
+from studio.assistants.lines.solids import find_dots, find_solids
 from studio.assistants.lines.tracer import InkMaps
 from studio.imaging.regions import aligned, bounding_region
 from studio.runtime.progress import Progress
@@ -20,12 +20,11 @@ MARGIN = 32  # of bare paper that the network sees around the marks
 BLANK = 12  # darkness that is never a line
 UNSURE, SURE = 100, 205  # a ridge as low as the first is blurred, and one as high as the second is not
 RIDGE_BLUR = 1.2
-FAINTEST_RIDGE = 22
-VALLEY = 0.85  # a pixel this far below its surroundings parts two lines,
-HALO = 0.3  # and so does one this far below the highest ridge within two pixels
+FAINTEST_RIDGE = 12
+VALLEY = 0.92  # a pixel this far below its surroundings parts two lines
 BEAD = 25  # a smaller hole in a ridge, with no bare paper in it, is closed
 RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
-SUPPORT, LIKELY = 70, 140  # a line may cross a gap where the rough is this dark, or a line that probable
+SUPPORT, LIKELY = 40, 40  # a line may cross a gap where the rough is this dark, or a line that probable
 KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
 
 
@@ -83,7 +82,7 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     height = maps.centre.astype(np.float32)
     height = cv2.blendLinear(height, cv2.GaussianBlur(height, (7, 7), RIDGE_BLUR), sharp, 1 - sharp)
     around = cv2.GaussianBlur(height, (5, 5), 1.1)
-    ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around) & (height > HALO * peak)
+    ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around)
     count, holes = cv2.connectedComponents((~ridges).view(np.uint8), connectivity=4)
     between = np.flatnonzero(~ridges & (height > FAINTEST_RIDGE))
     is_bead = np.bincount(holes.take(between), minlength=count) == (areas := np.bincount(holes.ravel()))
@@ -91,9 +90,6 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     probability = cv2.max(
         cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=RIDGE_MASS)
     )
-    support = (probability > FAINTEST_RIDGE) & (
-        ridges | (probability > LIKELY) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
-    )
-    return InkMaps(
-        maps.coverage, ridges, probability, support, find_solids(maps.solid, maps.coverage, planes, scale)
-    )
+    support = ridges | (probability > LIKELY) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
+    solid = find_solids(maps.solid, maps.coverage, planes, scale) | find_dots(maps.coverage, planes)
+    return InkMaps(maps.coverage, ridges, probability, support, solid)

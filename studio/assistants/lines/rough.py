@@ -12,7 +12,7 @@ from studio.assistants.lines.prediction import Maps, finished_coverage, finished
 from studio.assistants.lines.scale import choose_scale
 from studio.assistants.lines.style import SEALING
 from studio.assistants.lines.tracer import trace_maps
-from studio.assistants.lines.vectorize import is_grainy, resized, trace_coverage
+from studio.assistants.lines.vectorize import is_grainy, resized, trace_coverage, with_tone
 from studio.document.ink import Ink
 from studio.imaging.regions import whole
 from studio.imaging.sizes import resize_channels, scaled_size
@@ -21,8 +21,8 @@ from studio.runtime.tiling import Region
 
 SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
 SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
-THRESHOLDS = 0.22, 0.6  # the least mean probability of a stroke, at strength 0 and 1
-FINISHED_SHARES = 0.4, 0.6, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
+THRESHOLDS = 0.2, 0.56  # the least mean probability of a stroke, at strength 0 and 1
+FINISHED_SHARES = 0.3, 0.48, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
 FINISHED_GAIN = 1.3  # a picture that levelling darkens more than this is grey pencil
 FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
 KEEP_GAIN = 4  # on the darkness of what the user asked to keep
@@ -107,8 +107,8 @@ def _traced(
     if calibration.is_finished:
         # The artist's own pixels are traced; the network only says which of them are ink.
         marks = _marks(calibration.page, rgb, region, min(FINISHED_DETAIL * calibration.scale, 1))
-        ink = trace_coverage(finished_coverage(maps, marks, calibration.levels.ground), progress)
-        return resized(ink, marks.shape, rgb.shape)
+        coverage = finished_coverage(maps, marks, calibration.levels.ground)
+        return resized(with_tone(trace_coverage(coverage, progress), coverage), marks.shape, rgb.shape)
     scale, threshold = calibration.scale, float(np.interp(calibration.strength, (0, 1), THRESHOLDS))
     ink = trace_maps(redrawn_maps(maps, planes, scale), threshold, progress, SEALING * scale)
     return resized(ink, planes.shape, rgb.shape)

@@ -14,12 +14,16 @@ INKED, DARK = 110, 165  # each of its pixels has this coverage, or that darkness
 THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within those limits
 BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
 BLACK = 135  # darkness, before levelling, of a rough that is really black
-WIDEST_GREY = 5.5  # picture pixels of radius
+WIDEST_GREY = 5.0  # picture pixels of radius
 # The probability that a spot needs: a black one, a grey one, and a grey one wider than that.
 LEAST_BLACK, LEAST_GREY, LEAST_WIDE = 24, 28, 80
+# An eye needs none: a spot with at most this many times the area of its inner circle, a radius of this many
+# narrowest spots, at most this area, and this darkness after and before levelling.
+ROUND, SMALLEST_EYE, LARGEST_EYE, EYE_DARKNESS, EYE_BLACK = 1.9, 1.4, 3000, 200, 115
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone
+DOT_EDGE, DOT_COVERAGE, LARGEST_DOT = 60, 70, 160  # darkness at its edge, coverage at its middle, and area
 
 
 def find_solids(
@@ -27,12 +31,12 @@ def find_solids(
 ) -> np.ndarray:
     """An h x w bool mask, from the network's uint8 maps and its planes. `scale` is the working scale."""
     solid = np.zeros(probability.shape, bool)
-    if (region := bounding_region(probability > LEAST_BLACK)) is None:
+    if (region := bounding_region(coverage > INKED)) is None:
         return solid
     lines = (coverage > INKED).view(np.uint8)
     usual = 2 * cv2.countNonZero(lines) / max(cv2.countNonZero(lines - cv2.erode(lines, disc(3))), 1)
     narrowest = int(np.clip(THICK * usual, *NARROWEST)) | 1
-    region = aligned(region, 1, solid.shape, TWIN_REACH)
+    region = aligned(region, 1, solid.shape, REACH)
     probability, planes, lines = probability[region], planes[region], lines[region]
 
     tones = (cv2.GaussianBlur(plane, (7, 7), 1.2) for plane in (coverage[region], planes[..., DARKNESS]))
@@ -40,7 +44,9 @@ def find_solids(
     near = cv2.dilate((probability > HINT).view(np.uint8), None, iterations=REACH)
     thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc(narrowest))
     _, spots, boxes, _ = cv2.connectedComponentsWithStats(thick)
-    thick &= near | (boxes[:, cv2.CC_STAT_AREA] < LARGEST_TWIN)[spots]
+    if len(boxes) == 1:
+        return solid
+    thick &= near | (boxes[:, cv2.CC_STAT_AREA] < LARGEST_EYE)[spots]
     count, spots, _, centres = cv2.connectedComponentsWithStats(thick)
     at = np.nonzero(thick)
 
@@ -48,20 +54,33 @@ def find_solids(
         return np.bincount(spots[at], values, count)
 
     areas, found = total(None), probability[at].astype(float)
-    is_black = total(planes[at][:, DARKNESS] - 1.0 * planes[at][:, BOOST]) > BLACK * areas
-    is_wide = total(distance_inside(thick)[at] > WIDEST_GREY * scale) > 0
+    darkness, boost = (total(planes[at][:, plane]) / areas.clip(1) for plane in (DARKNESS, BOOST))
+    is_black = darkness - boost > BLACK
+    radii = np.zeros(count)
+    np.maximum.at(radii, spots[at], distance_inside(thick)[at])
+    is_wide = radii > WIDEST_GREY * scale
     least = np.where(is_black, LEAST_BLACK, np.where(is_wide, LEAST_WIDE, LEAST_GREY))
     # A small spot on a line or in a junction is only a bead. One that stands alone is a dot or a pupil.
     around = cv2.dilate(spots.astype(np.float32), disc(7))[lines > cv2.dilate(thick, disc(5))]
     is_bead = (np.bincount(around.astype(int), minlength=count) > 0) & (areas < BEAD * narrowest**2)
     score = total(found**2) / (least * total(found) + 1) * ~is_bead
-    is_filled = score > 1
-    is_filled |= (score > TWIN_SCORE) & _twins(
-        is_filled, areas, total(planes[at][:, DARKNESS]) / areas.clip(1), centres
-    )
+    is_round = (areas < ROUND * np.pi * radii**2) & (radii > SMALLEST_EYE * narrowest)
+    is_filled = (score > 1) | (is_round & (darkness > EYE_DARKNESS) & (darkness - boost > EYE_BLACK))
+    is_filled |= (score > TWIN_SCORE) & _twins(is_filled, areas, darkness, centres)
     thick[at] = is_filled[spots[at]]
-    solid[region] = cv2.dilate(thick, disc(3)) & inked
+    solid[region] = cv2.morphologyEx(cv2.dilate(thick, disc(3)) & inked, cv2.MORPH_CLOSE, disc(5))
     return solid
+
+
+def find_dots(coverage: np.ndarray, planes: np.ndarray) -> np.ndarray:
+    """An h x w bool mask of firm, round marks that stand alone: eyes and freckles, too short to be lines."""
+    tone = cv2.GaussianBlur(planes[..., DARKNESS], (5, 5), 0.8)
+    _, marks, boxes, centres = cv2.connectedComponentsWithStats((tone > DOT_EDGE).view(np.uint8))
+    areas, (x, y) = boxes[:, cv2.CC_STAT_AREA], np.nan_to_num(centres).round().astype(int).T
+    is_dot = (areas < LARGEST_DOT) & (areas > boxes[:, 2:4].max(1) ** 2 / 2)
+    is_dot &= (tone[y, x] > DARK) & (coverage[y, x] > DOT_COVERAGE)
+    is_dot[0] = False
+    return is_dot[marks] & (tone > INKED) if is_dot.any() else np.zeros(tone.shape, bool)
 
 
 def _twins(is_filled: np.ndarray, areas: np.ndarray, darkness: np.ndarray, centres: np.ndarray) -> np.ndarray:

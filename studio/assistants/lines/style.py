@@ -1,6 +1,6 @@
 """How heavy the ink's lines are drawn. Changing this needs no new tracing."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from studio.document.ink.curves import distances, packed, unpacked
 
 SEALING = 1.1  # px; a bucket fill leaks through a thinner line
 THINNEST_USUAL = 1.6  # px, of even lines
+TAPER = 8  # samples at each end
 DOT = 1.5  # a mark shorter than this many of its own widths is a dot, and keeps its size among even lines
 
 
@@ -35,11 +36,17 @@ def styled(ink: Ink, style: LineStyle, colour: Color, usual: float | None = None
     if style.even:
         for line in unpacked(samples, sizes):
             is_dot = len(line) < 8 and distances(line)[-1] < DOT * line[0, 2]
-            line[:, 2] = max(wanted, line[0, 2] * is_dot)
+            taper = np.ones(len(line))
+            if style.width is None and len(line) > 2 * TAPER:  # an end keeps its own taper
+                for end in (slice(TAPER), slice(-1, -TAPER - 1, -1)):
+                    taper[end] = (line[end, 2] / line[end, 2][-1]).clip(max=1)
+            thinnest = np.minimum(line[:, 2], min(wanted, SEALING))
+            line[:, 2] = np.maximum(max(wanted, line[0, 2] * is_dot) * taper, thinnest)
     else:
         widths = samples[:, 2]
         samples[:, 2] = np.maximum(widths * (wanted / usual), widths.clip(max=min(wanted, SEALING)))
     lines = iter(unpacked(samples, sizes))
     return Ink(
-        replace(item, samples=next(lines)) if isinstance(item, Line) else item for item in ink.items
+        Line(next(lines), opacity=1 if style.even else item.opacity) if isinstance(item, Line) else item
+        for item in ink.items
     ).recolored(colour)

@@ -5,10 +5,11 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from PIL import Image
+from scipy.ndimage import map_coordinates
 
 from studio.assistants.arrays import as_pixels
 from studio.assistants.lines.tracer import InkMaps, thick_areas, trace_maps, trace_shapes
-from studio.document.ink import Ink
+from studio.document.ink import Ink, Line
 from studio.document.ink.model import pack
 from studio.files.srgb import dpi_of, to_srgb8
 from studio.files.svg import svg_text
@@ -24,6 +25,7 @@ LARGEST_ENLARGED = 2_000_000  # unless it has more pixels than this
 BROAD, SMALLEST_REDUCED = 10, 400  # px; a drawing with hardly any finer line is halved, if it is larger
 GRAIN_LEVELS, MOST_GRAIN = (75, 190), 0.08  # coverage of grey inside a mark, and its share in even ink
 GRAIN_BLUR, GRAIN_GAIN = 1.0, 1.25  # px, and the factor that then makes such marks solid again
+BLACK_LINE, PALEST = 215, 0.15  # coverage along the middle of an opaque line, and the least opacity
 GREY = 32  # levels between channels; a line on paper with less colour than this is black
 SAME_COLOUR = 48  # levels in any channel within which lines share one colour
 
@@ -65,11 +67,11 @@ def trace_coverage(coverage: np.ndarray, progress: Progress | None = None) -> In
     """Black ink for H x W uint8 coverage."""
     mask = (coverage > 127).view(np.uint8)
     edge = mask > cv2.erode(mask, None)
-    length = max(np.count_nonzero(edge), 1)
+    length = max(int(edge.sum()), 1)
 
     def share_under(width: int) -> float:
         wide = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
-        return np.count_nonzero(edge > wide) / length
+        return int(np.count_nonzero(edge > wide)) / length
 
     scale = 2.0 if coverage.size <= LARGEST_ENLARGED and share_under(3) > FINE else 1.0
     while (
@@ -78,6 +80,17 @@ def trace_coverage(coverage: np.ndarray, progress: Progress | None = None) -> In
         scale /= 2
     size = scaled_size(coverage.shape, scale)
     return resized(_traced(resize_channels(coverage, size), scale > 1, progress), size[::-1], coverage.shape)
+
+
+def with_tone(ink: Ink, coverage: np.ndarray) -> Ink:
+    """With the lines that are grey in H x W uint8 `coverage` as broad and as pale as they are there."""
+
+    def toned(line: Line) -> Line:
+        middle = map_coordinates(coverage, line.samples[:, 1::-1].T - 0.5, np.float32, 1, "nearest")
+        opacity = round(float(np.clip(np.median(middle) / BLACK_LINE, PALEST, 1)), 2)
+        return Line(line.samples * np.float32([1, 1, 1 / opacity]), line.color, opacity)
+
+    return Ink(toned(item) if isinstance(item, Line) else item for item in ink.items)
 
 
 def is_grainy(coverage: np.ndarray) -> bool:

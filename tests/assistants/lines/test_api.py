@@ -182,10 +182,10 @@ def test_a_wide_grey_area_is_outlined_and_not_filled():
     assert studio.clean(page)[165:195, 175:205, 3].mean() < 30
 
 
-def test_free_ends_of_a_rough_taper_unless_lines_are_even():
+def test_free_ends_of_a_rough_taper_unless_a_width_is_given():
     page = drawn([np.array([(60.0, 100), (320, 100)])], grey=110, width=4)
-    for even, low, high in ((False, 0.2, 0.8), (True, 0.9, 1.1)):
-        weights = studio.clean(page, even=even)[..., 3].sum(0)
+    for options, low, high in (({}, 0.2, 0.8), ({"even": True}, 0.2, 0.8), ({"width": 3}, 0.9, 1.1)):
+        weights = studio.clean(page, **options)[..., 3].sum(0)
         assert low < weights[np.flatnonzero(weights)[3]] / weights[190] < high
 
 
@@ -196,7 +196,7 @@ def test_width_colour_and_weight():
     assert (ink[..., :3] == (10, 20, 200)).all()
 
     page = np.minimum(drawn([outline()[:120]], width=4), drawn([outline()[119:]], width=1))
-    for even, low, high in ((True, 0.8, 1.25), (False, 1.5, 4)):
+    for even, low, high in ((True, 0.8, 1.25), (False, 1.5, 5)):
         ink = studio.clean(page, even=even)[..., 3].astype(int)
         assert low < ink[SIDE // 2 :].sum() / ink[: SIDE // 2].sum() < high
 

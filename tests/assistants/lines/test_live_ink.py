@@ -62,6 +62,25 @@ def test_passes_in_any_order_become_one_sealed_line_as_they_are_drawn(seed):
     assert regions[SIDE // 2, SIDE // 2] != regions[0, 0]
 
 
+@settings(max_examples=25)
+@given(st.integers(0, 10_000), st.sampled_from([0, 0.3, 4, 30]), st.sampled_from(["pencil", "ink"]))
+def test_any_taps_and_scrawls_give_sound_ink(seed, step, kind):
+    rng, document, following = np.random.default_rng(seed), BLANK, live(BLANK)
+    for _ in range(8):
+        points = rng.uniform(0, 20, 2) + rng.normal(0, step, (rng.integers(1, 9), 2)).cumsum(0)
+        document = draw(document, points, rng.choice([0, 0.2, 1]), kind=kind, size=rng.uniform(1, 20))
+        following.follow(document, STYLE, BLACK)
+    assert np.isfinite(following.ink.boxes).all()
+    assert np.abs(following.ink.boxes).max(initial=0) < 100 + 20 * step
+
+
+def test_an_area_blacked_in_with_many_strokes_stays_black():
+    document = BLANK
+    for y in range(100, 160, 5):
+        document = draw(document, arc(y, 100, 260), 1.0, kind="ink", size=9)
+    assert (coverage(live(document).ink, BLANK.rect)[135:175, 190] > 127).all()
+
+
 def test_a_firm_redraw_replaces_the_line_under_it():
     loose = draw(draw(BLANK, arc(100), 0.5), arc(102), 0.5)
     [line] = live(draw(loose, arc(106), 0.9, pause=3)).ink.items

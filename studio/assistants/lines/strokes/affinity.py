@@ -15,7 +15,7 @@ from studio.runtime.weights import shipped
 
 STEP = 2 * SPACING  # units between the points that are compared
 REACH = 20.0  # units; strokes further apart than this are never compared
-NEAR = 4.0  # units
+NEAR = 4.0  # units within which strokes touch
 BATCH = 4000  # points at a time
 
 

@@ -9,12 +9,15 @@ from scipy.spatial import cKDTree
 from studio.assistants.lines.strokes.affinity import REACH
 from studio.assistants.lines.strokes.paths import SPACING
 from studio.assistants.lines.tracer.skeleton import xy
-from studio.assistants.lines.tracer.smoothing import spline
-from studio.document.ink.curves import resampled
+from studio.assistants.lines.tracer.smoothing import STIFF, spline, stiffness_of
+from studio.document.ink.curves import packed, resampled
 from studio.imaging.chains import Chains, as_complex, dot, unit
 
-STIFFNESS = 10.0
-END_FADE = 16  # samples over which a stroke's say grows from its end, so that the curve has no step there
+STIFFNESS, VALUE_STIFFNESS = 60.0, 500.0  # of the splines; the first grows with the spread of the strokes
+END_FADE = 16  # samples over which a stroke's weight grows from its end, so that the curve has no step there
+WIDEST_SPREAD = 25  # square units
+ASIDE = 13.0  # units from the curve at which a point counts half; it may belong to a branch
+CORNER_STIFFNESS = 12.0  # of the spline on which corners are looked for
 ROUNDS = 2
 ALIGNED = 0.4  # the cosine between directions that agree
 RECENT, SHORTEST_LOOP = 10, 15  # samples
@@ -49,9 +52,10 @@ def _guide(strokes: list[np.ndarray]) -> np.ndarray:
             del left[number]
             if (loop := _loop(np.concatenate([guide, rest[1:]]))) is not None:
                 return loop
-            # A stroke that turns back along the guide adds nothing to it.
-            behind = guide[:-RECENT:2]
-            if not len(behind) or np.mean(np.abs(rest[::2, None] - behind).min(1) < CLOSING) < 0.5:
+            # A stroke adds nothing from where it runs along the guide for good.
+            is_new = np.abs(rest[:, None] - guide[:-RECENT:2]).min(1, initial=np.inf) > CLOSING
+            if is_new.mean() > 0.5:
+                rest = rest[: len(rest) - int(is_new[::-1].argmax())]
                 # Eased in, since the two lie side by side.
                 ease = np.maximum(1 - np.arange(len(rest)) / RECENT, 0)
                 guide = np.concatenate([guide, (rest + (guide[-1] - rest[0]) * ease)[1:]])
@@ -81,9 +85,8 @@ def _continuation(guide: np.ndarray, strokes: list[np.ndarray]) -> tuple[int, np
         if (gap := distances[at := int(distances.argmin())]) < REACH:
             along = float(dot(_heading(stroke, at), heading))
             rest = stroke[at:] if along > 0 else stroke[at::-1]
-            if (score := (len(rest) - 2) * (abs(along) - ALIGNED) / (3 + gap) ** 2) > best_score and len(
-                rest
-            ) > 2:
+            score = (len(rest) - 2) * max(abs(along) - ALIGNED, 0) / (3 + gap) ** 2
+            if score > best_score:
                 best, best_score = (number, rest), score
     return best
 
@@ -93,30 +96,33 @@ def fit_curve(strokes: list[np.ndarray], weights: np.ndarray, values: np.ndarray
 
     `weights` has one value for each stroke, and `values` a row for each of their points.
     """
-    chains = Chains(
-        np.concatenate(strokes), np.array([len(each) for each in strokes]), np.zeros(len(strokes), bool)
-    )
-    say = (
-        weights[chains.owner]
-        * np.minimum((chains.margin + 1) / np.minimum(END_FADE, chains.sizes / 3)[chains.owner], 1) ** 2
-    )
-    curve = _guide(strokes)
+    chains = Chains(*packed(strokes), np.zeros(len(strokes), bool))
+    fade = np.minimum((chains.margin + 1) / np.minimum(END_FADE, chains.sizes / 3)[chains.owner], 1) ** 2
+    curve, weights = _guide(strokes), weights[chains.owner]
+    is_loop = len(curve) > SHORTEST_LOOP and abs(curve[0] - curve[-1]) < 2 * SPACING
+    line = Chains(curve, np.array([len(curve)]), np.array([is_loop]))
+
+    def totals(values: np.ndarray) -> np.ndarray:
+        return np.bincount(index, values, len(curve)) + 1e-12
+
     for _ in range(ROUNDS):
         index, offset = _nearest(curve, chains.points)
-        weight = say * (np.abs(offset.real) < 2 * SPACING)
-        total = np.bincount(index, weight, len(curve))
-        line = Chains(
-            curve, np.array([len(curve)]), np.array([len(curve) > 15 and abs(curve[0] - curve[-1]) < CLOSING])
-        )
-        shift = np.bincount(index, weight * offset.imag, len(curve)) / (total + 1e-12)
+        beside = weights * (np.abs(offset.real) < 2 * SPACING) * (np.abs(offset) < 3 * ASIDE)
+        weight = beside * fade / (1 + (np.abs(offset) / ASIDE) ** 4)
+        shift = totals(weight * offset.imag) / totals(weight) * (totals(weight) > 1e-9)
         # A faint stroke alone still places the line, but the faded end of one does not.
-        trust = total / (np.bincount(index, weights[chains.owner], len(curve)) + 1e-12) + 1e-3
+        pull = totals(weight) / (totals(beside) + 1e-9) + 1e-3
         spread = np.average(offset.imag**2, weights=weight + 1e-12)
-        curve = spline(line, curve + 1j * unit(np.gradient(curve)) * shift, trust, STIFFNESS * (1 + spread))
-    means = [
-        spline(line, np.bincount(index, weight * column, len(curve)) / (total + 1e-12), trust, 500)
-        for column in values.T
-    ]
-    counts = spline(line, np.bincount(index, minlength=len(curve)), np.ones(len(curve)), 500)
+        middles = curve + 1j * unit(np.gradient(curve)) * shift
+        # Stiff along gentle curves, and not at all at a corner.
+        share = (
+            stiffness_of(
+                replace(line, points=spline(line, middles, pull, CORNER_STIFFNESS)), np.ones(len(curve))
+            )
+            / STIFF
+        )
+        curve = spline(line, middles, pull, STIFFNESS * (1 + min(spread, WIDEST_SPREAD)) * share)
+    means = [spline(line, totals(weight * each) / totals(weight), pull, VALUE_STIFFNESS) for each in values.T]
+    counts = spline(line, totals(np.ones(len(index))), np.ones(len(curve)), VALUE_STIFFNESS)
     line, source = replace(line, points=curve).opened()
     return Curve(line.points, np.column_stack(means)[source], counts[source]), np.abs(offset)

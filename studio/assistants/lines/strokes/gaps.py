@@ -1,4 +1,4 @@
-"""Strokes that met may no longer do so once they are averaged, so their lines' ends are carried on."""
+"""Strokes that met may no longer do so once they are averaged, so lines are made to end on each other."""
 
 from typing import NamedTuple
 
@@ -8,7 +8,10 @@ from scipy.spatial import cKDTree
 from studio.document.ink import Ink, Line
 from studio.document.ink.curves import packed
 
-AHEAD = 0.8  # the least cosine between a line and its extension
+AHEAD = 0.7  # the least cosine between a line and its extension
+OVERSHOOT = 11  # samples; an averaged line that crosses another this near its end stops there
+CROSSING = 0.7  # of its width: how near a sample lies to a line that it crosses
+SLACK = 2.0  # a line is carried on by this many times the spread of the two
 NEIGHBOURS = 32  # samples, around an end, among which it looks for another line
 
 
@@ -33,36 +36,48 @@ class GapCloser:
         changed = added.bounds | old.take(old.missing_from(self._open)).bounds
         spreads = np.array([each.spread for each in fitted])
         if changed and spreads.any():
-            reach = int(2 * spreads.max()) + 1
+            reach = int(2 * SLACK * spreads.max()) + 3 * OVERSHOOT
             asked = self._open.near(changed.grown(reach))
-            ends = self._ends(asked, self._open.near(self._open.take(asked).bounds.grown(reach)), spreads)
+            around = self._open.near(self._open.take(asked).bounds.grown(reach))
+            changes = zip(asked.tolist(), self._with_ends(asked, around, spreads), strict=True)
             result = result.replaced(
-                {
-                    index: [Line(np.vstack([first, lines[index].samples[1:-1], last]))]
-                    for index, (first, last) in zip(asked.tolist(), ends, strict=True)
-                    if not np.array_equal([first, last], result.items[index].paths[0][[0, -1]])
-                }
+                {at: [Line(new)] for at, new in changes if not np.array_equal(new, result.items[at].paths[0])}
             )
         self._closed = result
         return result
 
-    def _ends(self, asked: np.ndarray, around: np.ndarray, spreads: np.ndarray) -> np.ndarray:
-        """N x 2 x 3: the first and last sample of each line, moved to a line ahead that its strokes touch."""
+    def _with_ends(self, asked: np.ndarray, around: np.ndarray, spreads: np.ndarray) -> list[np.ndarray]:
+        """The samples of each line, cut back to one that it overshoots, or carried on to one just ahead."""
         if not len(asked):
-            return np.zeros((0, 2, 3))
+            return []
         lines = self._open.lines
         samples, sizes = packed([lines[index].samples for index in around])
-        tips = np.array([lines[index].samples[[0, -1, 1, -2]] for index in asked])
-        ends, heading = tips[:, :2], (tips[:, :2] - tips[:, 2:])[..., None, :2]
-        distance, near = cKDTree(samples[:, :2], balanced_tree=False).query(ends[..., :2], NEIGHBOURS)
+        tree, owners = cKDTree(samples[:, :2], balanced_tree=False), around.repeat(sizes)
+        inward = np.arange(OVERSHOOT) * [[1], [-1]] - [[0], [1]]
+        tails = np.array([lines[index].samples.take(inward, 0, mode="wrap") for index in asked])
+        ends, heading = tails[:, :, 0], (tails[:, :, 0] - tails[:, :, 1])[..., None, :2]
+        own = asked[:, None, None]
+
+        distance, near = tree.query(tails[..., :2], 3)
         near = near.clip(max=len(samples) - 1)
-        other, own = around.repeat(sizes)[near], asked[:, None, None]
-        slack = spreads[own] + spreads[other]
-        is_ahead = ((samples[near, :2] - ends[..., None, :2]) * heading).sum(
-            -1
-        ) > AHEAD * distance * np.linalg.norm(heading, axis=-1).clip(1e-6)
-        meets = is_ahead & (other != own) & (slack > 0) & (distance < slack + ends[..., 2:])
-        found = meets.any(-1) & (ends[:, 0] != ends[:, 1]).any(-1)[:, None]
-        target = np.take_along_axis(near, meets.argmax(-1)[..., None], -1)[..., 0]
-        ends[found, :2] = samples[target[found], :2]
-        return ends
+        crosses = (owners[near] != own[..., None]) & (distance < CROSSING * ends[..., None, 2:].clip(2))
+        gaps = np.where(crosses, distance, np.inf).min(-1)
+        # An end that runs along another line does not overshoot it.
+        cuts = gaps.argmin(-1) * (spreads[asked, None] > 0) * (crosses.any(-1).sum(-1) < OVERSHOOT / 2)
+
+        distance, near = tree.query(ends[..., :2], NEIGHBOURS)
+        near = near.clip(max=len(samples) - 1)
+        slack, step = spreads[own] + spreads[owners[near]], samples[near, :2] - ends[..., None, :2]
+        is_ahead = (step * heading).sum(-1) > AHEAD * distance * np.linalg.norm(heading, axis=-1).clip(1e-6)
+        meets = is_ahead & (owners[near] != own) & (slack > 0) & (distance < SLACK * slack + ends[..., 2:])
+        found = meets.any(-1) & np.isinf(gaps.min(-1))
+        ends[found, :2] = samples[np.take_along_axis(near, meets.argmax(-1)[..., None], -1)[found][:, 0], :2]
+
+        def with_ends(line: Line, tips: np.ndarray, head: int, tail: int) -> np.ndarray:
+            result = np.vstack([tips[0], line.samples[1:-1], tips[1]])
+            is_long = len(result) > 2 * (head + tail)
+            return line.samples if line.closed else result[head : len(result) - tail] if is_long else result
+
+        return [
+            with_ends(lines[index], tips, *cut) for index, tips, cut in zip(asked, ends, cuts, strict=True)
+        ]

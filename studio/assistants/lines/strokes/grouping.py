@@ -8,7 +8,7 @@ import numpy as np
 from studio.assistants.lines.strokes.affinity import REACH, find_pairs, same_line_logits
 from studio.assistants.lines.strokes.paths import PenPath
 
-LOGIT_LIMIT = 2.5  # so that no one pair outvotes the rest of a group
+LOGIT_LIMITS = -2.0, 3.0  # so that no one pair outvotes the rest of a group
 REDRAW_RATIO, REDRAW_BONUS = 1.3, 4.0  # a stroke this much firmer than an earlier one gains that in logit
 
 
@@ -56,7 +56,7 @@ class Groups:
         return (
             numbers[pairs.later],
             numbers[pairs.earlier],
-            pairs.weights * logits.clip(-LOGIT_LIMIT, LOGIT_LIMIT),
+            pairs.weights * logits.clip(*LOGIT_LIMITS),
         )
 
     def _add(self, a: int, b: int, score: float) -> None:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import cv2
 import numpy as np
 
 from studio.assistants.lines.strokes.fitting import fit_curve
@@ -16,14 +17,15 @@ BIASES = -2.5, 1.5  # on the logit of grouping, at strength 0 and 1
 FAINTEST = 0.2, 0.9  # of a firm stroke's firmness: what is inked at strength 0 and 1
 FIRM_LENGTH = 150  # units; a light hand's firm stroke is the firmest that it has kept up for so long
 GUIDE = 0.65  # of what is inked: a fainter stroke is construction, however often it is repeated
-FIRMNESS_POWER = 6  # how much more say the firmer stroke of a group has
-REDRAW_PAUSE, REDRAW_SAY = (
-    2.0,
-    100,
-)  # seconds after which the firmest stroke replaces the others, by that weight
-REPLACED = 0.2  # of the most say in its group; a stroke with less has been redrawn
+FIRMNESS_POWER = 6  # how much more the firmer stroke of a group weighs
+# Seconds after which the firmest stroke replaces the others, by that weight.
+REDRAW_PAUSE, REDRAW_WEIGHT = 2.0, 100
 STRAY = 14.0  # units from its group's curve beyond which a stroke has become a line of its own
-SCRIBBLE = 0.12  # a group this broad, as a share of its length, fills a spot and is inked as drawn
+# One with less than this share of the greatest weight must stray that far.
+REPLACED, REPLACED_STRAY = 0.2, 36.0
+MOST_STRAYS = 0.9  # of a group; with more, it has no curve
+# A group this broad for its size, with marks that cover that much of it, fills an area and is inked as drawn.
+SCRIBBLE, DENSE = 0.1, 0.9
 
 
 class StrokeInk:
@@ -63,34 +65,55 @@ class StrokeInk:
         if len(group) == 1:
             return as_drawn(group)
         firmness = np.array([path.firmness for path in group])
-        say = (firmness / firmness.max()) ** FIRMNESS_POWER
+        weights = (firmness.clip(0.01) / max(firmness.max(), 0.01)) ** FIRMNESS_POWER
         if firmness[-1] > max(FIRM, *firmness[:-1]) and group[-1].start - group[-2].end > REDRAW_PAUSE:
-            say[-1] *= REDRAW_SAY
+            weights[-1] *= REDRAW_WEIGHT
         sizes = [len(path.points) for path in group]
         values = np.column_stack([np.concatenate([path.widths for path in group]), firmness.repeat(sizes)])
-        curve, distances = fit_curve([path.points for path in group], say, values)
+        curve, distances = fit_curve([path.points for path in group], weights, values)
         spread = float(np.percentile(distances, 90))
-        if spread > SCRIBBLE * SPACING * len(curve.points) and len(group) > 3:
+        breadth = float(np.percentile(distances[distances <= max(STRAY, distances.min())], 90))
+        if (
+            spread > SCRIBBLE * np.ptp(xy(curve.points), axis=0).max()
+            and len(group) > 3
+            and _is_dense(group, self.pixels)
+        ):
             return as_drawn(group)
         widths, level = curve.values.T
         # Several light passes make a line, as one firm one does.
         is_wanted = level * curve.counts.clip(1) ** 0.5 >= faintest
         lines = [
-            self._line(curve.points[start:stop], widths[start:stop], min(spread, STRAY))
+            self._line(curve.points[start:stop], widths[start:stop], breadth)
             for start, stop in runs_of(is_wanted)
             if stop - start >= min(SHORTEST_PART, len(widths))
         ]
-        for path, away, own in zip(group, np.split(distances, np.cumsum(sizes)[:-1]), say, strict=True):
-            if own < REPLACED * say.max():
-                continue
-            parts = (run for run in runs_of(away > STRAY / 2) if away[slice(*run)].max() > STRAY)
-            lines += as_drawn([path.part(*run) for run in parts if run[1] - run[0] >= SHORTEST_PART])
+        strays = [
+            path.part(start, stop)
+            for path, away, own in zip(
+                group, np.split(distances, np.cumsum(sizes)[:-1]), weights, strict=True
+            )
+            for start, stop in runs_of(away > STRAY / 3)
+            if stop - start >= SHORTEST_PART
+            and away[start:stop].max() > (STRAY if own >= REPLACED * weights.max() else REPLACED_STRAY)
+        ]
+        if sum(len(path.points) for path in strays) > MOST_STRAYS * sum(sizes):
+            return as_drawn(group)
+        # A group can branch; what its curve missed is grouped afresh.
+        branches = Groups(self._groups.bias)
+        branches.extend(strays)
+        for members in branches.members.values():
+            lines += self._lines([strays[number] for number in members], faintest)
         return lines
 
     def _line(self, points: np.ndarray, widths: np.ndarray, spread: float) -> Fitted:
         return Fitted(
             Line(np.column_stack([xy(points * self.pixels), widths.clip(SEALING)])), spread * self.pixels
         )
+
+
+def _is_dense(group: list[PenPath], pixels: float) -> bool:
+    hull = cv2.convexHull(xy(np.concatenate([path.points for path in group])).astype(np.float32))
+    return sum(path.widths.sum() for path in group) * SPACING / pixels > DENSE * cv2.contourArea(hull)
 
 
 def _firm_level(paths: Sequence[PenPath]) -> float:

@@ -73,7 +73,8 @@ def passes_of(path: PenPath) -> list[PenPath]:
     """A stroke that goes to and fro, or round and round, cut into its passes."""
     if np.ptp(xy(path.points), axis=0).max() < SMALLEST_RETRACED:
         return [path]
-    passes, rest = [], path
+    passes: list[PenPath] = []
+    rest = path
     while len(rest.points) > 2 * RETRACE_POINTS:
         first, second = cKDTree(xy(rest.points)).query_pairs(RETRACE_DISTANCE, output_type="ndarray").T
         heading = unit(np.gradient(rest.points))

@@ -22,6 +22,7 @@ from studio.runtime.progress import Progress
 SPECK = 2.0  # px of ink; a mark that stands alone needs more
 # A point's weight in the spline is its probability to a power, less in a junction, and never under LOOSEST.
 WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 4, 0.25, 0.004
+CORNER_WEIGHT = 0.05
 FIRST_STIFFNESS = 3.0  # of the spline that only takes out the pixels' steps
 
 
@@ -78,6 +79,8 @@ def trace_maps(
     stiffness = stiffness_of(lines, weights)
     lines = smoothed(lines, weights, np.minimum(stiffness, FIRST_STIFFNESS))
     centres, widths = measure_lines(lines, coverage, depth, in_junction)
+    if thinnest is not None:  # a ridge cuts its corners, so there the two sides are carried on
+        weights = weights * np.where(running_max(lines, stiffness == 0, 1), CORNER_WEIGHT, 1)
     lines = smoothed(replace(lines, points=centres), weights, stiffness)
     reached, is_free = extended_ends(lines, meets, maps.support, maps.solid)
 

@@ -8,7 +8,7 @@ from studio.imaging.chains import Chains, dot, unit
 
 SNAP = 2.5  # px from which an end is put on a line
 BRIDGE = 18  # px from which it is carried on to a line ahead
-AHEAD, SIDEWAYS = 0.85, 4.0  # the least cosine of that turn is the first, less the second over the distance
+AHEAD, SIDEWAYS = 0.6, 4.0  # the least cosine of that turn is the first, less the second over the distance
 LOOK_STEP, NEIGHBOURS = 6, 10  # px between the places ahead at which it looks, and the points found at each
 STUB = 8  # points; an end that meets only a line this short still looks further
 

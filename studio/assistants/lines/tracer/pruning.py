@@ -14,17 +14,13 @@ from studio.assistants.lines.tracer.skeleton import (
 from studio.imaging.chains import Chains
 
 SPUR = 2.0  # px by which a side branch must stand out of its line
-SPUR_SHARE, JOINING_SHARE = (
-    0.7,
-    0.6,
-)  # of the threshold: for a side branch, and a stroke that joins two others
+SPUR_SHARE = 0.7  # of the threshold, for a side branch,
+JOINING_SHARE = 0.4  # and for a stroke that joins two others
 LONGEST_COPY = 24  # points, of a sure and fine stroke that may be a copy
-TOUCH, SUPPRESSION = (
-    1.5,
-    10.0,
-)  # px from a better stroke within which a sure one is a copy, and an unlikely one
+TOUCH = 1.5  # px from a better stroke within which a sure one is a copy,
+SUPPRESSION = 10.0  # and how much further for an unlikely one
 FIRM = 0.95  # the probability of a sure stroke
-COVERED = 0.85  # the share of a copy's points that are so near
+COVERED = 0.95  # the share of a copy's points that are so near
 NEIGHBOURS = 24
 
 

@@ -10,12 +10,12 @@ from studio.imaging.chains import Chains
 FAINTEST = 10  # coverage, of 255, that is only haze
 FRINGE = 2.5  # px beyond a line's solid core in which ink still belongs to it
 PLACE_ROUNDS = 2  # of `running_mean`
-WIDTH_SCALE, WIDTH_BASE = (
-    0.4,
-    3.0,
-)  # widths are smoothed over the first times their sum with the second, in px
+# Widths are smoothed over the first times their sum with the second, in px.
+WIDTH_SCALE, WIDTH_BASE = 0.4, 3.0
 HEAVIEST = 1.8  # times the usual line; where a rough is heavier than that, it is crowded and not bold
-STEADINESS, VARIETY = 1500, 0.8  # of an inker's widths: the spline's stiffness, and the power on their ratios
+# Of an inker's widths: the spline's stiffness, and the power on their ratios.
+STEADINESS, VARIETY = 3000, 0.65
+SHORTFALL = 1.08  # predicted coverage holds less than the ink that it stands for, by about this factor
 TAPER, TIP = 5, 0.6  # an end tapers over this many widths, to this share of the thinnest line
 DASH = 4  # a mark shorter than this many widths does not taper
 JUNCTION_WEIGHT = 0.1  # where lines overlap or end, the ink says little about their width
@@ -94,7 +94,7 @@ def inked_widths(lines: Chains, widths: np.ndarray, is_free: np.ndarray, thinnes
     """Measured widths as an inker would give them: changing slowly, and tapering to the `is_free` ends."""
     usual = float(np.median(widths))
     steady = spline(lines, widths.clip(max=HEAVIEST * usual), np.ones(len(widths)), STEADINESS).clip(0.1)
-    steady = (usual * (steady / usual) ** VARIETY).clip(thinnest)
+    steady = (SHORTFALL * usual * (steady / usual) ** VARIETY).clip(thinnest)
     sizes, position = lines.sizes[lines.owner], lines.position
     from_ends = np.where(
         is_free[[lines.first, lines.last]][:, lines.owner], [position, sizes - 1 - position], np.inf
