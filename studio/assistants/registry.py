@@ -120,6 +120,7 @@ register(
             "overlay": Parameter(
                 False, "Trimap", "Blue is dropped, yellow is worked out, the rest is kept", saved=False
             ),
+            "ghost": Parameter(False, "Faded photo", "Shows what was removed", saved=False),
             "model": _standard_model("matte"),
         },
         models=(DINO,),

@@ -15,10 +15,12 @@ from studio.assistants.matte.models import DINO
 from studio.assistants.matte.network import Weights, load_matting_network
 from studio.assistants.matte.subject import find_subject, subject_trimap
 from studio.assistants.matte.trimap_file import read_trimap
+from studio.document import Document, PaintLayer
 from studio.errors import InkdeskError
 from studio.files.pictures import open_image, save_image
 from studio.runtime.progress import Progress
 
+PALE, DARK_GROUND = 170, 64  # grey levels: the models see a picture paler than the first on the second
 NO_SUBJECT = "There is no clear subject. Mark one with a trimap, or with a click or a box in the window."
 
 
@@ -56,11 +58,14 @@ def matte(
 
 
 def visible_rgb(pixels: np.ndarray) -> np.ndarray:
-    """H x W x 3 from RGB or RGBA `pixels`: what is fully transparent is white, whatever colour it hides."""
+    """H x W x 3 from RGB or RGBA `pixels`. What is fully clear becomes a ground that contrasts."""
     if pixels.shape[2] == 3:
         return pixels
     colour, clear = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), cv2.inRange(cv2.extractChannel(pixels, 3), 0, 0)
-    return cv2.copyTo(np.full_like(colour, 255), clear, colour)
+    if not clear.any():
+        return colour
+    is_pale = np.mean(cv2.mean(colour, ~clear)[:3]) > PALE
+    return cv2.copyTo(np.full_like(colour, DARK_GROUND if is_pale else 255), clear, colour)
 
 
 def times_own_alpha(pixels: np.ndarray, alpha: np.ndarray) -> np.ndarray:
@@ -91,9 +96,15 @@ def matte_file(
     device: str | None = None,
     progress: Progress | None = None,
 ) -> None:
-    """`matte`, from file to file."""
+    """`matte`, from file to file. An OpenRaster or PSD target gets the result as its one layer."""
     image, labels = open_image(source), open_image(trimap) if trimap else None
-    save_image(matte(image, labels, mask=mask, weights=weights, device=device, progress=progress), target)
+    result = matte(image, labels, mask=mask, weights=weights, device=device, progress=progress)
+    if target.suffix.lower() not in (".ora", ".psd"):
+        return save_image(result, target)
+    from studio.files.drawings import save_drawing
+
+    layer = PaintLayer.from_array("Cut-out", np.asarray(result.convert("RGBA")))
+    save_drawing(Document(*image.size, (layer,), *image.info.get("dpi", ())[:1]), target)
 
 
 def trimap_for(photo: Path, candidates: Sequence[Path]) -> Path:

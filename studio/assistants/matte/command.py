@@ -39,9 +39,9 @@ def matte(
 
     trimaps = expand([trimap]) if trimap else []
     batch = plan(inputs, output, overwrite, keep=trimaps)
-    if not mask and batch.suffix not in (".png", ".webp", ".tif", ".tiff", ".avif"):
+    if not mask and batch.suffix not in (".png", ".webp", ".tif", ".tiff", ".avif", ".ora", ".psd"):
         raise InkdeskError(
-            f"{output}: a cut-out needs transparency; end the name in .png, .webp, .tif or .avif"
+            f"{output}: a cut-out needs transparency; end the name in .png, .webp, .tif, .avif, .ora or .psd"
         )
 
     from studio.assistants.matte.api import matte_file, trimap_for

@@ -19,6 +19,8 @@ SPECK = 0.03  # of a mask's largest region: smaller islands are noise
 CERTAIN = 8.0  # logits are clipped to this; a hole that reaches no third of it is noise
 LENIENCE = 1.5  # added to a click's logits, so that its box takes in the parts that SAM nearly chose
 MOST_TAKEN = 0.8  # of what a click can change
+LEAST_NEW = 0.3  # of a mask: the part that a click must change
+PROMPT_POINTS = 4
 
 
 class Segmenter:
@@ -36,20 +38,15 @@ class Segmenter:
     def object_at(self, point: np.ndarray, changeable: np.ndarray | None = None) -> np.ndarray:
         """The mask of the whole object at `point`: the person, not the shirt.
 
-        SAM offers a whole, a part and a detail, and is often least sure of the whole. So the largest gives a
-        box, which SAM is asked for in turn. `changeable`, a boolean mask of any size, is where the click can
-        have an effect; an object that takes nearly all of it loses to a smaller one.
+        SAM offers a whole, a part and a detail, and is often least sure of the whole. So the largest is
+        grown by a prompt of points spread over it, and asked for again by its box. `changeable`, a boolean
+        mask of any size, is where the click can have an effect.
         """
-        masks = self._candidates(input_points=point[None])
-        areas = (masks > 0).sum((1, 2))
-        if changeable is not None:
-            changeable = cv2.resize(
-                changeable.view(np.uint8), masks.shape[1:], interpolation=cv2.INTER_NEAREST
-            )
-            taken = ((masks > 0) & changeable).sum((1, 2))
-            areas = np.where(taken > MOST_TAKEN * changeable.sum(), -areas, areas)
-        largest = _despeckled(masks[areas.argmax()] + LENIENCE)
-        return self.object_in(box_of(largest)) if largest.max() > 0 else largest
+        mask = _largest(self._candidates(input_points=point[None]), changeable)
+        if mask.max() <= 0:
+            return mask
+        grown = _largest(self._candidates(input_points=_spread_points(mask, point)), changeable)
+        return self.object_in(box_of(np.maximum(mask, grown)))
 
     def object_in(self, box: np.ndarray) -> np.ndarray:
         """The mask of the object that fills `box` (left, top, right, bottom)."""
@@ -76,6 +73,25 @@ def box_of(mask: np.ndarray) -> np.ndarray:
     """Left, top, right and bottom, in 0..1, of a square mask's positive logits."""
     x, y, width, height = cv2.boundingRect((mask > 0).view(np.uint8))
     return np.array([x, y, x + width, y + height]) / len(mask)
+
+
+def _largest(masks: np.ndarray, changeable: np.ndarray | None) -> np.ndarray:
+    """Of `masks` (3, S, S); but not one that takes nearly all that is `changeable`, or is mostly not so."""
+    areas = (masks > 0).sum((1, 2))
+    if changeable is not None:
+        changeable = cv2.resize(changeable.view(np.uint8), masks.shape[1:], interpolation=cv2.INTER_NEAREST)
+        taken = ((masks > 0) & changeable).sum((1, 2))
+        areas = np.where((taken > MOST_TAKEN * changeable.sum()) | (taken < LEAST_NEW * areas), -areas, areas)
+    return _despeckled(masks[areas.argmax()] + LENIENCE)
+
+
+def _spread_points(mask: np.ndarray, first: np.ndarray) -> np.ndarray:
+    """N x 2: `first`, then points inside `mask` by farthest-point sampling."""
+    inside = np.argwhere(cv2.erode((mask > 0).view(np.uint8), None))[:, ::-1]
+    inside, points = np.vstack([first, (inside + 0.5) / len(mask)]), first[None]
+    while len(points) < PROMPT_POINTS:
+        points = np.vstack([points, inside[np.linalg.norm(inside[:, None] - points, axis=2).min(1).argmax()]])
+    return points
 
 
 def _despeckled(logits: np.ndarray) -> np.ndarray:

@@ -29,6 +29,7 @@ if TYPE_CHECKING:
 TRIMAP_PIXELS = 2_200_000  # a larger photo is edited at this size
 SETTLE_MS = 400  # of rest, after which the whole matte is worked out
 NO_SUBJECT = "There is no clear subject in this photo."
+GHOST_OPACITY = 0.3  # of the photo behind its cut-out, while parts of it are being brought back
 GROUNDS = {"black": (0, 0, 0, 255), "white": (255, 255, 255, 255)}
 
 
@@ -138,8 +139,10 @@ class MatteSession(PhotoSession["LiveMatte"]):
         # Scribbles of one kind make no matte yet, so the overlay hides no edge, and alone shows them.
         is_begun = trimaps.fault(frame.trimap) and (frame.trimap != UNKNOWN).any()
         overlay = frame.overlay if request.parameters["overlay"] or is_begun else Tiles()
+        removed = live.stage.layers[0].tiles if request.parameters["ghost"] else Tiles()
         layers = (
             PaintLayer("Ground", ground),
+            PaintLayer("Photo", removed, opacity=GHOST_OPACITY),
             PaintLayer("Cut-out", frame.cutout),
             PaintLayer("Trimap", overlay),
         )

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 import torch
+from torch import Tensor
 
 from studio.assistants.matte.dino import dino_features
 from studio.assistants.matte.subject_network import SIDE, TASK, SubjectNet, border_contact, colour_evidence
@@ -16,11 +17,16 @@ from studio.runtime.gate import device_gate
 from studio.runtime.networks import load_network
 from studio.runtime.weights import shipped
 
-SECOND_PASS = 0.06  # mean doubt per subject pixel, above which the mirrored photo is consulted too
-PRESENT = 0.2  # least probability that there is a subject
+# Doubt is the mask's expected error, as a share of its area.
+SECOND_PASS = 0.05  # doubt above which the mirrored photo is consulted too
+MOST_DOUBT, LEAST_PRESENCE = 0.3, 0.4  # past either there is no clear subject
+SURE_ISLAND, SURE_HOLE = 4.5, 3.0  # logits: a separate part, or a hole, that nowhere reaches this is noise
 UNSURE = 0.4  # probability above which a pixel goes to the matting network
 MARGIN = 0.003  # of the long side: the band on each side of every edge that goes there too
-CORE = 0.7  # of a thin part's half-width: the widest that this band gets there
+# The middle of a thin part stays known, or the matting network would cut through it.
+CORE = 0.6  # of its half-width: where that middle begins
+CORE_REACH = 0.025  # of the long side: the greatest half-width that counts
+SURE_CORE = 3.0  # the least logit there, where the network is unsure
 TRIMAP_PIXELS = 600_000  # a larger trimap is drawn at this size and enlarged
 
 
@@ -30,25 +36,42 @@ class Subject:
 
     logits: np.ndarray  # positive on the subject
     unsure: np.ndarray  # the probability that a pixel is soft, or on the wrong side of `logits`
-    presence: float  # the probability that the photo has a clear subject
+    is_clear: bool  # otherwise the maps are only a guess
+
+
+def find_subject(picture: np.ndarray, device: str | None = None) -> Subject:
+    """The subject of `picture` (H x W x 3 uint8). A doubtful one is averaged with its mirror image's."""
+    network = load_network(TASK, SubjectNet, shipped(TASK), device)
+    square = resize_channels(picture, (SIDE, SIDE))
+    maps, presence = _predict(network, square)
+    if _doubt(maps[0]) > SECOND_PASS:
+        mirrored, mirrored_presence = _predict(network, cv2.flip(square, 1))
+        maps, presence = (maps + mirrored.flip(2)) / 2, (presence + mirrored_presence) / 2
+    is_clear = presence >= LEAST_PRESENCE and _doubt(maps[0]) <= MOST_DOUBT
+    logits = -_hysteresis(-_hysteresis(maps[0].numpy(), SURE_ISLAND), SURE_HOLE)
+    return Subject(logits, maps[1].sigmoid().numpy(), is_clear)
+
+
+def _doubt(logits: Tensor) -> float:
+    return float((-logits.abs()).sigmoid().sum() / logits.sigmoid().sum())
+
+
+def _hysteresis(logits: np.ndarray, sure: float) -> np.ndarray:
+    """Without the positive regions that nowhere reach `sure`."""
+    count, regions = cv2.connectedComponents((logits > 0).view(np.uint8))
+    is_noise = np.bincount(regions[logits > sure], minlength=count) == 0
+    return np.where(is_noise[regions] & (logits > 0), np.float32(-sure), logits)
 
 
 @torch.inference_mode()
-def find_subject(picture: np.ndarray, device: str | None = None) -> Subject:
-    """The subject of `picture` (H x W x 3 uint8)."""
-    network = load_network(TASK, SubjectNet, shipped(TASK), device)
-    square = resize_channels(picture, (SIDE, SIDE))
-    with device_gate(network) as place:
-        image = as_tensor(square, place).contiguous()
-        contact = torch.from_numpy(border_contact(square))[None].to(place)
+def _predict(network: SubjectNet, square: np.ndarray) -> tuple[Tensor, float]:
+    """The logits (2, SIDE, SIDE) of subject and of unsure, and the probability that there is a subject."""
+    contact = torch.from_numpy(border_contact(square))[None]
+    with device_gate(network) as device:
+        image, contact = as_tensor(square, device).contiguous(), contact.to(device)
         context, presence = network.locate(dino_features(image), contact)
-        probability = context[:, 0].float().sigmoid()
-        if probability.minimum(1 - probability).sum() > SECOND_PASS * probability.sum():
-            mirrored, mirrored_presence = network.locate(dino_features(image.flip(3)), contact.flip(3))
-            context[:, :1] = (context[:, :1] + mirrored[:, :1].flip(3)) / 2
-            presence = (presence + mirrored_presence) / 2
-        logits, unsure = network.refine(context, colour_evidence(image, contact, context[:, :1]))[0].cpu()
-        return Subject(logits.numpy(), unsure.sigmoid().numpy(), float(presence.sigmoid()))
+        maps = network.refine(context, colour_evidence(image, contact, context[:, :1]))
+        return maps[0].cpu(), float(presence.sigmoid())
 
 
 def trimap_around(
@@ -56,21 +79,25 @@ def trimap_around(
 ) -> np.ndarray:
     """A trimap of `shape` that is unknown where `unsure` is high, and within `margin` of the mask's edge."""
     size = size_within(shape, TRIMAP_PIXELS)
-    inside, sure = cv2.resize(logits, size) > 0, cv2.resize(unsure, size) < UNSURE
-    reach = margin * max(size)
-    window = np.ones((2 * int(reach) + 3,) * 2, np.uint8)
-    trimap = np.full(inside.shape, UNKNOWN, np.uint8)
-    for side, label in (inside, FOREGROUND), (~inside, BACKGROUND):
-        depth = np.minimum(distance_inside(side), 2 * reach)
-        trimap[sure & (depth > np.minimum(reach, CORE * cv2.dilate(depth, window)))] = label
+    logits, sure = cv2.resize(logits, size), cv2.resize(unsure, size) < UNSURE
+    inside, reach = logits > 0, max(CORE_REACH * max(size), 2)
+    window = np.ones((2 * int(reach) + 1,) * 2, np.uint8)
+    known = np.zeros_like(inside)
+    for side in inside, ~inside:
+        depth = np.minimum(distance_inside(side), reach)
+        is_core = depth > np.maximum(CORE * cv2.dilate(depth, window), 1)
+        known |= (sure & (depth > max(margin * max(size), 1))) | (is_core & (sure | (logits > SURE_CORE)))
+    # An unknown patch that no edge runs through would only give a speck or a pinhole.
+    count, patches = cv2.connectedComponents((~known).view(np.uint8))
+    within, without = (np.bincount(patches[side], minlength=count) > 0 for side in (inside, ~inside))
+    known |= ~(within & without)[patches]
+    trimap = np.where(known, inside * np.uint8(FOREGROUND), np.uint8(UNKNOWN))
     return resized(trimap, (shape[1], shape[0]))
 
 
 def subject_trimap(subject: Subject, shape: tuple[int, ...]) -> np.ndarray | None:
     """The subject's trimap for a photo of `shape`, or None if it has no clear subject."""
+    if not subject.is_clear:
+        return None
     trimap = trimap_around(subject.logits, subject.unsure, shape)
-    return (
-        trimap
-        if subject.presence >= PRESENT and {BACKGROUND, FOREGROUND} <= set(cv2.minMaxLoc(trimap)[:2])
-        else None
-    )
+    return trimap if cv2.minMaxLoc(trimap)[:2] == (BACKGROUND, FOREGROUND) else None

@@ -101,6 +101,8 @@ class SelectObjectTool(ObjectTool):
                 raise InkdeskError("There is no clear subject. Select an Object takes a click or a box.")
             return found
 
+        if self.canvas.staged:  # the selection is the drawing's, not that of an assistant's photo
+            self.canvas.preview.set_enabled(False)
         self._downloads.need([DINO], lambda: self._select("Select subject", trimap, None))
 
     def leave(self) -> None:

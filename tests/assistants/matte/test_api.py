@@ -11,6 +11,7 @@ from skimage import data
 import studio
 from studio.assistants.matte.trimap_file import read_trimap
 from studio.errors import Cancelled, InkdeskError
+from studio.files.drawings import open_drawing
 from studio.runtime.progress import Progress
 from tests.assistants.matte.scenes import difference, go_offline, scene
 
@@ -212,6 +213,17 @@ def test_a_batch_matches_trimaps_by_name_and_goes_on_past_a_missing_one(inkdesk,
     assert status == 1 and "no pictures named alone" in errors
     assert np.array_equal(Image.open(trimaps / "cat.png"), scene().trimap)
     assert np.array_equal(Image.open(trimaps / "cat-2.png"), clean)
+
+
+@pytest.mark.parametrize("name", ["out.ora", "out.psd"])
+def test_a_layered_file_holds_the_cut_out_alone(inkdesk, tmp_path, clean, name):
+    Image.fromarray(scene().picture).save(tmp_path / "in.png")
+    Image.fromarray(scene().trimap).save(tmp_path / "trimap.png")
+    inkdesk("matte", tmp_path / "in.png", "--trimap", tmp_path / "trimap.png", "-o", tmp_path / name)
+    document = open_drawing(tmp_path / name).document
+    assert len(document.layers) == 1 and np.array_equal(
+        document.active.tiles.read(document.rect)[..., 3], clean
+    )
 
 
 def test_a_format_without_transparency_is_refused(inkdesk, tmp_path):

@@ -58,6 +58,12 @@ def test_holes_and_lettering_come_clear_on_plain_colour():
     assert soft_iou(alpha_of(picture), np.asarray(truth) / 255) > 0.9
 
 
+def test_a_white_thing_on_a_clear_ground_keeps_its_body():
+    sticker = cv2.circle(np.zeros((300, 300, 4), np.uint8), (150, 150), 110, (255,) * 4, -1)
+    cv2.putText(sticker, "OK", (85, 180), cv2.FONT_HERSHEY_DUPLEX, 3, (200, 30, 30, 255), 8)
+    assert soft_iou(alpha_of(sticker), sticker[..., 3] / 255) > 0.97
+
+
 def test_many_small_objects_are_all_subject():
     alpha = alpha_of(data.coins())
     assert alpha.mean() < 0.6 and alpha[[55, 125, 195, 265], [45, 205, 100, 245]].min() > 0.9
@@ -67,6 +73,8 @@ def test_many_small_objects_are_all_subject():
     ("name", "least", "boxes"),
     [
         ("head-1", 0.95, [(165, 60, 210, 120)]),
+        ("four-people", 0.9, [(125, 230, 170, 290), (436, 220, 480, 290), (30, 128, 45, 150)]),
+        ("chair", 0.8, [(420, 91, 450, 99)]),
         ("neck", 0.9, [(64, 190, 82, 197)]),
         ("held-tool", 0.8, [(350, 60, 400, 70)]),
     ],

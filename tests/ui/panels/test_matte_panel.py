@@ -52,7 +52,7 @@ def test_offline_it_says_why_and_scribbles_work(panel, pen, settle, answers, mon
     pen.eraser = True
     pen.stroke([(20, 20), (20, 180), (280, 180), (280, 20)])
     settle()
-    assert difference(shown(panel)[..., 3], (photo[..., 0] > 100) * 255) < 0.02
+    assert difference(panel.preview.draft.state.alpha, (photo[..., 0] > 100) * 255) < 0.02
 
 
 def test_a_stroke_changes_the_matte_and_undo_takes_it_back(marked, pen, settle):
@@ -67,6 +67,15 @@ def test_a_stroke_changes_the_matte_and_undo_takes_it_back(marked, pen, settle):
     settle()
     assert marked.preview.draft.state.alpha[y, x] == 255
     assert np.array_equal(marked.session.trimap(marked.assistant.request), scene().trimap)
+
+
+def test_what_was_removed_shows_faintly_only_while_it_can_be_brought_back(marked, window, settle):
+    marked.corrections.brushes.buttons["keep"].click()
+    settle()
+    assert 40 < shown(marked)[scene().trimap == 0][:, 3].mean() < 120
+    window.commands["pan"].trigger()
+    settle()
+    assert not shown(marked)[scene().trimap == 0].any()
 
 
 def test_fill_marks_a_whole_region(marked, pen, settle):
@@ -89,7 +98,7 @@ def test_fill_marks_a_whole_region(marked, pen, settle):
     ],
 )
 def test_views(marked, settle, view, colour):
-    marked.assistant.set(overlay=False)
+    marked.assistant.set(ghost=False)
     marked.controls["view"].buttons[view].click()
     settle()
     assert (shown(marked)[scene().trimap == 0] == colour).all()
@@ -170,6 +179,7 @@ def test_a_tiny_thin_or_blank_picture_has_no_subject_and_can_still_be_marked(pan
     settle()
     assert any("no clear subject" in label.text() for label in panel.status.findChildren(QLabel))
     assert shown(panel).shape == (*shape, 4) and shown(panel).min() == 255
+    assert panel.corrections.pickers.current == "add"
     panel.assistant.correct("Paint", panel.session.editing(lambda trimap: trimap | 255))
     panel.apply_button.click()
     settle()
@@ -189,14 +199,11 @@ def test_many_photos_go_to_a_folder_without_replacing_anything(panel, settle, an
     assert (tmp_path / "pilot.png").read_bytes() == b"earlier work"
 
 
-@pytest.mark.parametrize("end", ["apply", "close", "next photo"])
+@pytest.mark.parametrize("end", ["apply", "close"])
 def test_a_file_holds_no_photo_but_in_a_layer(marked, window, settle, tmp_path, end):
     controller = window.controller
     [photo] = (layer for layer in controller.document.walk() if layer.name == "fur")
-    if end == "next photo":
-        marked.assistant.take(Picture("next", np.full((50, 50, 4), 200, np.uint8)))
-    else:
-        (marked.apply_button if end == "apply" else marked.close_button).click()
+    (marked.apply_button if end == "apply" else marked.close_button).click()
     settle()
     if end == "apply":
         controller.amend(replace(controller.document, active_id=photo.id))

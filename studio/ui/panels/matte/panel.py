@@ -7,12 +7,12 @@ import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from studio.assistants.matte.models import DINO, SAM
-from studio.assistants.matte.session import MatteSession
+from studio.assistants.matte.session import NO_SUBJECT, MatteSession
 from studio.assistants.matte.trimap import UNKNOWN
 from studio.assistants.session import Correction, Request
 from studio.runtime.hub import HubModel
 from studio.runtime.progress import Progress
-from studio.ui.canvas.tool import Pointer
+from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.controllers import file_dialogs
 from studio.ui.controllers.jobs import Policy
 from studio.ui.panels.matte.tools import Corrections
@@ -45,10 +45,11 @@ class MattePanel(PhotoPanel):
         self._editing = column(starts, self.corrections, self.controls["view"], self.controls["overlay"])
         self.assistant.taken.connect(self._begin)
         self.assistant.drafter.settling.busy_changed.connect(self._preload)
-        self.corrections.tool_chosen.connect(self.use_tool)
+        self.corrections.tool_chosen.connect(self._take_tool)
         self.corrections.painted.connect(self._paint)
         self.corrections.pointed.connect(self._point)
-        self.tool_dropped.connect(self.corrections.release)
+        self.tool_dropped.connect(self._drop_tool)
+        self.assistant.failed.connect(self._offer_click)
         return self._editing, self.hint
 
     def show_state(self) -> None:
@@ -98,6 +99,20 @@ class MattePanel(PhotoPanel):
 
     def _paint(self, step: str, change: Callable[[np.ndarray], np.ndarray]) -> None:
         self.assistant.correct(step, self.session.editing(change))
+
+    def _take_tool(self, tool: Tool) -> None:
+        self.use_tool(tool)
+        self.assistant.set(ghost=self.corrections.restores)
+
+    def _drop_tool(self) -> None:
+        self.corrections.release()
+        self.assistant.parameters["ghost"] = False  # `set` would bring the photo back into view
+        self.assistant.refresh()
+
+    def _offer_click(self, failure: str) -> None:
+        if failure == NO_SUBJECT and self.assistant.source:
+            self.corrections.take_picker("add")  # this makes a draft, which clears the status line
+            self.assistant.drafter.drafts.when_idle(partial(self.status.show_error, failure))
 
     def _load_trimap(self) -> None:
         if path := file_dialogs.choose_picture(self, self.assistant.documents.settings):

@@ -53,10 +53,15 @@ class Corrections(QWidget):
         self.fill.setCheckable(True)
         self._brush: MarkTool | None = None
         basics.fill(QVBoxLayout(self), self.pickers, self.brushes, row(self.brush_size, self.fill), spacing=4)
-        self.pickers.chosen.connect(self._take_picker)
+        self.pickers.chosen.connect(self.take_picker)
         self.brushes.chosen.connect(self.take_brush)
         self.fill.clicked.connect(lambda: self.take_brush(self.brushes.current or "keep"))
         self.brush_size.valueChanged.connect(self._resize)
+
+    @property
+    def restores(self) -> bool:
+        """Whether the tool in hand brings back what was removed."""
+        return self.pickers.current == "add" or self.brushes.current == "keep"
 
     def release(self) -> None:
         self.pickers.set_current(None)
@@ -85,7 +90,7 @@ class Corrections(QWidget):
         bucket = BoxTool(lambda _, pointer: fill(pointer), fill, uses_secondary=True)
         self._choose(bucket if self.fill.isChecked() else self._brush, self.brushes, kind)
 
-    def _take_picker(self, kind: str) -> None:
+    def take_picker(self, kind: str) -> None:
         def adds(pointer: Pointer) -> bool:
             return (kind == "add") != _reversed(pointer)
 
