@@ -77,7 +77,7 @@ def find_dots(coverage: np.ndarray, planes: np.ndarray) -> np.ndarray:
     tone = cv2.GaussianBlur(planes[..., DARKNESS], (5, 5), 0.8)
     _, marks, boxes, centres = cv2.connectedComponentsWithStats((tone > DOT_EDGE).view(np.uint8))
     areas, (x, y) = boxes[:, cv2.CC_STAT_AREA], np.nan_to_num(centres).round().astype(int).T
-    is_dot = (areas < LARGEST_DOT) & (areas > boxes[:, 2:4].max(1) ** 2 / 2)
+    is_dot = (areas < LARGEST_DOT) & (areas > 0.4 * boxes[:, 2:4].max(1) ** 2)
     is_dot &= (tone[y, x] > DARK) & (coverage[y, x] > DOT_COVERAGE)
     is_dot[0] = False
     return is_dot[marks] & (tone > INKED) if is_dot.any() else np.zeros(tone.shape, bool)
