@@ -53,7 +53,7 @@ class Sources:
 def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image, Image.Image]:
     """An RGB picture of one of `KINDS`, and its alpha."""
     size = SHAPES[rng.integers(len(SHAPES))]
-    paper = (int(rng.choice([255, 255, rng.integers(215, 256)])),) * 3
+    paper = (int(rng.choice([255, 255, int(rng.integers(215, 256))])),) * 3
     count = rng.choice([1, 1, 1, 2, 3]) if kind in SOLID else int(kind not in ("nothing", "group"))
     subjects = [_subject(kind, sources, paper, rng) for _ in range(count)]
     layer = Image.new("RGBA", size)

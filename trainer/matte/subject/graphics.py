@@ -62,7 +62,8 @@ def furniture(rng: Generator) -> Image.Image:
     """A chair, bench, stool or table of shaded boxes, seen from a random side."""
     width, depth, leg = rng.choice([1, 1, 2.4]) * rng.uniform(0.4, 0.55), 0.45, rng.uniform(0.025, 0.06)
     seat, back = rng.uniform(0.42, 0.7), rng.choice([0, 0.5, 0.5]) * rng.uniform(0.8, 1.2)
-    boxes = [(0, seat, 0, width, rng.uniform(0.03, 0.1), depth)]  # x, y, z, then the size along each
+    # Each box is x, y, z, then the size along each.
+    boxes: list[tuple[float, ...]] = [(0, seat, 0, width, rng.uniform(0.03, 0.1), depth)]
     for x in 0, width - leg:
         boxes += [(x, 0, z, leg, seat, leg) for z in (0, depth - leg)]
         boxes += [(x, seat, 0, leg, back, leg)] * bool(back) + [(x, 0.2, 0, leg, leg, depth)] * (seat > 0.55)

@@ -23,8 +23,8 @@ def copy_photos(data: Path, folder: Path) -> None:
         for theirs, ours in ("image", "image"), (masks, "alpha"):
             shutil.copytree(data / "matting" / name / theirs, folder / group / ours, dirs_exist_ok=True)
     for name, picture, alpha in labelled_photos(data / "photos"):
-        group = folder / ("stock" if alpha.any() else "empty")
-        _save(group, name, Image.fromarray(picture), Image.fromarray(alpha), 95)
+        group = "stock" if alpha.any() else "empty"
+        _save(folder / group, name, Image.fromarray(picture), Image.fromarray(alpha), 95)
 
 
 def draw_composites(share: Path, plants: Path, folder: Path) -> None:
@@ -59,7 +59,7 @@ def _cut_outs(paths: list[Path]) -> list[Path]:
         except Image.DecompressionBombError:
             return False
         fits = SIDES[0] <= min(picture.size) and max(picture.size) <= SIDES[1]
-        return fits and 0.08 < np.mean(np.asarray(picture.convert("RGBA"))[::4, ::4, 3] > 200) < 0.9
+        return fits and 0.08 < float(np.mean(np.asarray(picture.convert("RGBA"))[::4, ::4, 3] > 200)) < 0.9
 
     return [path for path in paths if usable(path)]
 

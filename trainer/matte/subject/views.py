@@ -36,7 +36,7 @@ def cached_view(photo: Path, number: int, device: torch.device) -> Path:
     path = photo.parents[1] / "views" / f"{photo.stem}-{number}.safetensors"
     if not path.exists():
         alpha = Image.open(alpha_of(photo)).convert("L")
-        pixels = np.dstack([open_image(photo).convert("RGB"), alpha])
+        pixels = np.dstack([np.asarray(open_image(photo).convert("RGB")), np.asarray(alpha)])
         if number:
             pixels = _augmented(pixels, np.random.default_rng([zlib.crc32(photo.stem.encode()), number]))
         pixels = resize_channels(np.ascontiguousarray(pixels[:, :: -1 if number % 2 else 1]), (SIDE, SIDE))
