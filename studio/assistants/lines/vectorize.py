@@ -88,7 +88,7 @@ def with_tone(ink: Ink, coverage: np.ndarray) -> Ink:
     def toned(line: Line) -> Line:
         middle = map_coordinates(coverage, line.samples[:, 1::-1].T - 0.5, np.float32, 1, "nearest")
         opacity = round(float(np.clip(np.median(middle) / BLACK_LINE, PALEST, 1)), 2)
-        return Line(line.samples * np.float32([1, 1, 1 / opacity]), line.color, opacity)
+        return Line(line.samples * (1, 1, 1 / opacity), line.color, opacity)
 
     return Ink(toned(item) if isinstance(item, Line) else item for item in ink.items)
 

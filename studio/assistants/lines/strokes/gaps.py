@@ -53,7 +53,7 @@ class GapCloser:
         lines = self._open.lines
         samples, sizes = packed([lines[index].samples for index in around])
         tree, owners = cKDTree(samples[:, :2], balanced_tree=False), around.repeat(sizes)
-        inward = np.arange(OVERSHOOT) * [[1], [-1]] - [[0], [1]]
+        inward = np.stack([np.arange(OVERSHOOT), -1 - np.arange(OVERSHOOT)])
         tails = np.array([lines[index].samples.take(inward, 0, mode="wrap") for index in asked])
         ends, heading = tails[:, :, 0], (tails[:, :, 0] - tails[:, :, 1])[..., None, :2]
         own = asked[:, None, None]
