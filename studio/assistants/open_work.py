@@ -51,13 +51,7 @@ def tidied(document: Document, before: Document) -> Document:
     wanted = {it.record.values["key"] for layer in document.walk() if (it := results.applied_as(layer))}
     for layer in document.walk():
         for key, data in layer.data.items():
-            if (
-                (
-                    key.rpartition("/")[2].isdigit() and key.removeprefix(results.TRACED) not in wanted
-                )  # no result
-                or (key.endswith(ORIGINAL) and layer.visible)  # the user can now change the layer
-                or (key.endswith(OPEN) and not _is_whole(document, layer, data))
-            ):
+            if _is_stale(document, layer, key, wanted):
                 document = document.with_data(layer.id, key, None)
             elif (
                 key.startswith(results.TRACED)
@@ -73,10 +67,14 @@ def _is_unmoved(old: Attachment | None, new: Attachment) -> bool:
     return old is not None and old.matrix is new.matrix
 
 
-def _is_whole(document: Document, layer: Layer, data: Attachment) -> bool:
-    """False for the copy on a duplicate, and once a source has been deleted."""
-    ids = data.values["sources"]
-    return ids[0] == layer.id and all(map(document.find, ids))
+def _is_stale(document: Document, layer: Layer, key: str, result_keys: set[str]) -> bool:
+    if key.endswith(ORIGINAL):  # once the layer is shown, the user can change it
+        return layer.visible
+    if key.endswith(OPEN):  # the copy on a duplicate, or a source has been deleted
+        ids = layer.data[key].values["sources"]
+        return ids[0] != layer.id or not all(map(document.find, ids))
+    is_for_a_result = key.rpartition("/")[2].isdigit()
+    return is_for_a_result and key.removeprefix(results.TRACED) not in result_keys
 
 
 def _holder(document: Document, assistant: str) -> Layer | None:

@@ -101,11 +101,6 @@ class JobQueue(QObject):
     def busy(self) -> bool:
         return self._running is not None or bool(self._waiting)
 
-    @property
-    def wanted(self) -> bool:
-        """Whether a result is still to come."""
-        return any(job and job.pending for job in (self._running, *self._waiting))
-
     def submit(
         self,
         work: Callable[[Progress], T],
