@@ -30,7 +30,8 @@ def fast_dtype(device: torch.device) -> torch.dtype:
         capabilities: Mapping[str, object] = getattr(
             torch.cpu, "get_capabilities", dict
         )()  # not in older torch
-        native = device.type == "cpu" and bool(capabilities.get("avx512_bf16"))
+        allowed = torch.backends.cpu.get_cpu_capability() == "AVX512"  # ATEN_CPU_CAPABILITY can lower it
+        native = device.type == "cpu" and allowed and bool(capabilities.get("avx512_bf16"))
     return torch.bfloat16 if native else torch.float32
 
 
