@@ -1,0 +1,138 @@
+"""Splitting line art into the areas that an artist would fill.
+
+Every line end is carried on, which cuts the paper into too many pieces. Pieces are joined again where the gap
+between them is wide for their size, which leaves cells. Cells too small to colour then join a neighbour.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import cv2
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import minimum_spanning_tree
+
+from studio.imaging.borders import Borders, border_pixels, joined
+from studio.imaging.line_art import darkness_of, on_paper
+from studio.imaging.line_ends import closing_strokes
+from studio.imaging.masks import distance_inside
+
+LINE_LEVEL = 40  # of 255: fainter ink is paper
+PAPER_THUMBNAIL = 64  # pixels
+PAPER_WINDOW = 9  # pixels of that thumbnail
+PAPER_SHADE = 64  # levels by which the paper can be darker in one place than in most
+LINE_WIDTHS = 1.5, 24.0  # pixels: the range of the estimate
+WIDTHS_PER_SIDE = 500  # the picture's size, in line widths, that is usual
+REACH = 60  # the longest gap. It and the sizes below are in units of about a line width
+SMALLEST_SIDE = 3.0  # of a square as large as the smallest area
+THINNEST = 0.8  # mean clearance below which a cell is a sliver, unless it is long
+GAP_SHARE = 1.0  # the widest gap that still parts two pieces, over the side of the smaller
+JOIN_STEPS = (8, 5, 3.5, 2.5, 2, 1.6, 1.3, 1.1, 1, 1, 1)  # the widest gaps are opened first
+SMALL_NEIGHBOUR = 0.1  # exponent: a sliver belongs to a part of the figure sooner than to the background
+
+
+@dataclass(frozen=True, eq=False)
+class Areas:
+    pieces: np.ndarray  # H x W int32 from 0: the finest split. Pieces meet under the middle of each line
+    sizes: np.ndarray  # for each piece, its pixels of paper
+    cell_of: np.ndarray  # for each piece, its cell: an area, or a sliver that has not joined one
+    area_of: np.ndarray  # for each piece, its area
+    borders: Borders  # between pieces
+    line_width: float
+
+    @cached_property
+    def labels(self) -> np.ndarray:
+        """H x W int32 from 0: each pixel's area."""
+        return self.area_of[self.pieces]
+
+
+def ink_of(pixels: np.ndarray) -> np.ndarray:
+    """H x W uint8: how much darker than its paper a grey, RGB or RGBA picture is, however that is lit."""
+    darkness = darkness_of(on_paper(pixels))
+    step = max(1, max(darkness.shape) // (8 * PAPER_THUMBNAIL))
+    small = cv2.medianBlur(np.ascontiguousarray(darkness[::step, ::step]), 5)
+    small = cv2.resize(small, (PAPER_THUMBNAIL, PAPER_THUMBNAIL), interpolation=cv2.INTER_NEAREST)
+    paper = cv2.morphologyEx(small, cv2.MORPH_OPEN, np.ones((PAPER_WINDOW, PAPER_WINDOW), np.uint8))
+    usual = int(np.quantile(paper, 0.25))
+    paper[paper > usual + 2 * PAPER_SHADE] = usual  # solid ink
+    paper = paper.clip(max=min(usual + PAPER_SHADE, 255))
+    return cv2.subtract(darkness, cv2.resize(paper, darkness.shape[::-1])) if paper.any() else darkness
+
+
+def split_areas(ink: np.ndarray, borders: np.ndarray | None = None) -> Areas:
+    """The areas of H x W uint8 ink, in which 0 is paper. `borders` is a mask of further lines."""
+    if borders is not None:
+        ink = np.where(borders, np.uint8(255), ink)
+    lines = ink >= LINE_LEVEL
+    if lines.all():
+        lines = ~lines
+    clearance = distance_inside(~lines)
+    width = _line_width(lines)
+    unit = float(np.sqrt(width * max(np.sqrt(ink.size) / WIDTHS_PER_SIDE, 1)))
+    strokes = closing_strokes(lines.view(np.uint8), clearance, width, REACH * unit)
+    paper = ~lines & (strokes == 0)
+    if not paper.any():
+        paper = ~lines
+    count, pieces = cv2.connectedComponents(paper.view(np.uint8), connectivity=4)
+    owners = pieces[paper] - 1
+    sizes = np.bincount(owners, minlength=count - 1)
+    roomy = np.bincount(owners[clearance[paper] > max(THINNEST * unit, 1)], minlength=count - 1)
+    del clearance, pieces
+    depth, nearest = cv2.distanceTransformWithLabels(
+        (~paper).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    pieces = np.concatenate([owners[:1], owners])[nearest]
+    del nearest, owners
+
+    here, there = border_pixels(pieces)
+    is_open = ~(lines.flat[here] | lines.flat[there])
+    graph = Borders(
+        pieces.flat[here],
+        pieces.flat[there],
+        np.ones(len(here), np.int32),
+        np.maximum(strokes.flat[here], strokes.flat[there]) * is_open.astype(np.int32),
+        (depth.flat[here] + depth.flat[there]) * (np.maximum(ink.flat[here], ink.flat[there]) + 1.0) / 256,
+    ).between(np.arange(count - 1, dtype=np.int32))
+    cell_of = _open_wide_gaps(graph, sizes)
+    weights = np.bincount(cell_of, roomy)
+    is_area = weights >= (SMALLEST_SIDE * unit) ** 2 / 4
+    area_of = _join_slivers(graph.between(cell_of), np.bincount(cell_of, sizes), is_area)[cell_of]
+    return Areas(pieces, sizes, cell_of, area_of, graph, width)
+
+
+def _line_width(lines: np.ndarray) -> float:
+    """The usual width of a line, from the runs of ink along rows and columns. Blacks do not sway it."""
+    step = max(1, min(lines.shape) // 256)
+    rows = (np.pad(part, ((0, 0), (1, 1))).ravel() for part in (lines[::step], lines[:, ::step].T))
+    edges = np.flatnonzero(np.diff(np.concatenate(list(rows))))
+    runs = edges[1::2] - edges[::2]
+    return float(np.clip(np.quantile(runs, 0.4) if len(runs) else 0, *LINE_WIDTHS))
+
+
+def _open_wide_gaps(borders: Borders, sizes: np.ndarray) -> np.ndarray:
+    """For each piece, its cell. In each round a piece joins the larger one to which it is most open."""
+    cell_of = np.arange(len(sizes), dtype=np.int32)
+    for step in JOIN_STEPS:
+        first, second = borders.first, borders.second
+        smaller = np.where(sizes[first] <= sizes[second], first, second)
+        openness = borders.gap / np.sqrt(sizes[smaller])
+        wide = np.flatnonzero(openness > step * GAP_SHARE)
+        wide = wide[np.argsort(-openness[wide], kind="stable")]
+        widest = wide[np.unique(smaller[wide], return_index=True)[1]]
+        groups = joined(len(sizes), first[widest], second[widest])
+        cell_of, sizes, borders = groups[cell_of], np.bincount(groups, sizes), borders.between(groups)
+    return cell_of
+
+
+def _join_slivers(borders: Borders, sizes: np.ndarray, is_area: np.ndarray) -> np.ndarray:
+    """For each cell, its area: a sliver goes to the area that it can reach over the least ink."""
+    count = len(sizes)
+    seeds = np.flatnonzero(is_area | (sizes == sizes.max()))
+    costs = borders.barrier * np.maximum(sizes[borders.first], sizes[borders.second]) ** SMALL_NEIGHBOUR
+    # One more node holds all areas together, so a spanning tree without it has one area in each branch.
+    first = np.concatenate([borders.first, seeds])
+    second = np.concatenate([borders.second, np.full(len(seeds), count)])
+    graph = coo_array((np.concatenate([costs + 2, np.ones(len(seeds))]), (first, second)), (count + 1,) * 2)
+    tree = minimum_spanning_tree(graph).tocoo()
+    inner = np.maximum(tree.row, tree.col) < count
+    return joined(count, tree.row[inner], tree.col[inner])
