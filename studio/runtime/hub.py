@@ -11,10 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from studio.errors import InkdeskError
+from studio.runtime.hub_part import download_tensors
 from studio.runtime.progress import Progress
 from studio.runtime.worker import Worker, serve
 
 POLL_SECONDS = 0.1
+WEIGHTS_FILE = "model.safetensors"
 
 
 @dataclass(frozen=True)
@@ -22,15 +24,26 @@ class HubModel:
     title: str
     repository: str
     megabytes: int
-    files: tuple[str, ...] = ("config.json", "model.safetensors")
+    files: tuple[str, ...] = ("config.json", WEIGHTS_FILE)
     revision: str = "main"  # a commit's hash pins the model
+    part: str = ""  # if given, only the tensors whose names start with it are downloaded
 
     def folder(self) -> Path | None:
         """Where the model lies, if all of it is on this machine. Never touches the network."""
         from huggingface_hub import try_to_load_from_cache
 
         found = [try_to_load_from_cache(self.repository, name, revision=self.revision) for name in self.files]
-        return Path(str(found[0])).parent if all(isinstance(path, str) for path in found) else None
+        if all(isinstance(path, str) for path in found):
+            return Path(str(found[0])).parent
+        has_part = self.part and all((self._part_folder / name).is_file() for name in self.files)
+        return self._part_folder if has_part else None
+
+    @property
+    def _part_folder(self) -> Path:
+        """Among the hub's assets, since its cache of models may hold whole files only."""
+        from huggingface_hub.constants import HF_ASSETS_CACHE
+
+        return Path(HF_ASSETS_CACHE, "inkdesk", self.repository.replace("/", "--"), self.revision, self.part)
 
     def fetch(self, progress: Progress | None = None) -> Path:
         """The model's folder; downloads what is missing."""
@@ -44,8 +57,9 @@ class HubModel:
             f"Could not download {name} from huggingface.co. Check the connection and the free disk space."
         )
         blobs = Path(HF_HUB_CACHE, f"models--{self.repository.replace('/', '--')}", "blobs")
-        earlier, outcome = set(blobs.glob("*.incomplete")), None
-        arguments = HF_HUB_CACHE, self.repository, self.revision, *self.files
+        written = self._part_folder if self.part else blobs
+        earlier, outcome = set(written.rglob("*.incomplete")), None
+        arguments = HF_HUB_CACHE, self.repository, self.revision, self.part, str(written), *self.files
         progress.report(0, f"Downloading {name}")
         try:
             with closing(Worker(__name__, failure, *arguments)) as worker:
@@ -55,7 +69,7 @@ class HubModel:
                     progress.report(min(received / (self.megabytes * 1e6), 1), f"Downloading {name}")
         finally:
             # An ended process leaves its partial file, which the client would neither resume nor delete.
-            for partial in set(blobs.glob("*.incomplete")) - earlier if outcome is None else ():
+            for partial in () if isinstance(outcome, Path) else set(written.rglob("*.incomplete")) - earlier:
                 with suppress(OSError):
                     partial.unlink()
         if isinstance(outcome, str):
@@ -63,12 +77,12 @@ class HubModel:
         return outcome
 
 
-def _serve_download(cache: str, repository: str, revision: str, *files: str) -> None:
+def _serve_download(cache: str, repository: str, revision: str, part: str, folder: str, *files: str) -> None:
     """Answers each request with the bytes received, and the folder, an error's name or None."""
     import os
     from concurrent.futures import ThreadPoolExecutor
 
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import hf_hub_download, hf_hub_url
     from tqdm import tqdm
 
     bars: dict[str, list[tqdm]] = {name: [] for name in files}
@@ -79,7 +93,12 @@ def _serve_download(cache: str, repository: str, revision: str, *files: str) -> 
                 super().__init__(*arguments, **options | {"disable": False})
                 bars[name].append(self)
 
-        return Path(hf_hub_download(repository, name, revision=revision, cache_dir=cache, tqdm_class=Bar))
+        if part and name == WEIGHTS_FILE:
+            url = hf_hub_url(repository, name, revision=revision)
+            download_tensors(url, part, Path(folder, name), Bar().update)
+            return Path(folder, name)
+        place: dict[str, Any] = {"local_dir": folder} if part else {"cache_dir": cache}
+        return Path(hf_hub_download(repository, name, revision=revision, tqdm_class=Bar, **place))
 
     def status() -> tuple[int, Path | str | None]:
         done = job.done()
