@@ -9,7 +9,12 @@ from studio.files.pictures import PICTURE_SUFFIXES
 
 Stamp = tuple[int, int]  # a file's size and time of change, in nanoseconds
 _WINDOWS_HIDDEN = 0x2
-_SYSTEM_FOLDERS = {"$RECYCLE.BIN", "System Volume Information", "@eaDir", "__MACOSX", "lost+found"}
+# In lower case, since systems differ: Windows has written both $RECYCLE.BIN and $Recycle.Bin.
+_RECYCLE_BINS = {"$recycle.bin", "#recycle", "@recycle", "network trash folder"}
+_SYSTEM_FOLDERS = {"system volume information", "@eadir", "#snapshot", "__macosx", "lost+found"}
+_SKIPPED_NAMES = _RECYCLE_BINS | _SYSTEM_FOLDERS
+_APPLE_LIBRARIES = ".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary"
+_APPLE_ORIGINALS = "originals", "masters"  # the other folders hold previews of these
 
 
 @dataclass
@@ -19,7 +24,10 @@ class Scan:
 
 
 def scan(roots: list[str], check: Callable[[], None] = lambda: None) -> Scan:
-    """Hidden files and folders are left out. Links are followed last, and never to a place already seen."""
+    """Hidden files and folders, recycle bins and Apple's previews are left out.
+
+    Links are followed last, and never to a place already seen.
+    """
     found, seen, links = Scan(), set[tuple[int, int]](), list[str]()
     waiting = sorted(roots, reverse=True)
     while waiting or links:
@@ -35,6 +43,8 @@ def scan(roots: list[str], check: Callable[[], None] = lambda: None) -> Scan:
         except OSError as error:
             found.unreadable[folder] = str(error.strerror)
             continue
+        if folder.lower().endswith(_APPLE_LIBRARIES):
+            entries = [entry for entry in entries if entry.name.lower() in _APPLE_ORIGINALS]
         for entry in entries:
             try:
                 if _is_hidden(entry):
@@ -60,6 +70,6 @@ def pictures_under(folder: Path) -> list[Path]:
 
 
 def _is_hidden(entry: os.DirEntry[str]) -> bool:
-    if entry.name.startswith(".") or entry.name in _SYSTEM_FOLDERS:
+    if entry.name.startswith(".") or entry.name.lower() in _SKIPPED_NAMES:
         return True
     return os.name == "nt" and bool(getattr(entry.stat(), "st_file_attributes", 0) & _WINDOWS_HIDDEN)

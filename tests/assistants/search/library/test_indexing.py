@@ -103,6 +103,23 @@ def test_hidden_folders_are_skipped_and_link_loops_end(photos, tmp_path):
     assert len(pictures_under(photos)) == len(PHOTOS) + 1
 
 
+def test_recycle_bins_and_apples_previews_are_skipped(tmp_path):
+    apple = "Photos Library.photoslibrary"
+    kept = [f"{apple}/originals/A", "Old.photoslibrary/Masters/2015", "recycled art", "resources/derivatives"]
+    skipped = [
+        "#recycle/trip",
+        "$RECYCLE.BIN/S-1",
+        "d/$Recycle.Bin",
+        "@Recycle",
+        "Old.photoslibrary/Thumbnails",
+    ]
+    for folder in *kept, *skipped, f"{apple}/resources/derivatives/A", f"{apple}/resources/renders":
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "1.jpeg").touch()
+    assert {file.parent for file in pictures_under(tmp_path)} == {tmp_path / folder for folder in kept}
+    assert len(pictures_under(tmp_path / apple)) == 1
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
 def test_any_file_name_comes_back_as_it_is(library, photos):
     odd = ["it's 100% <b>猫_.JPG", os.fsdecode(b"caf\xe9.jpg")]
