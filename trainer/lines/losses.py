@@ -7,6 +7,8 @@ from torch.nn import functional
 # Table 1 of the paper, rows 26 to 35: kernel, stride, channels.
 PUBLISHED = [(5, 1, 20), (5, 1, 50), (4, 1, 500), *[(5, 2, 500)] * 4, *[(5, 2, 1000)] * 2, (4, 2, 1000)]
 COMPACT = [(4, 2, 16), (4, 2, 32), (4, 2, 64), (3, 1, 64)]
+SLACK = 2  # px by which a line may miss its place
+BLURRED_PEAK = 0.75  # the height of a sure ridge after a 3 x 3 binomial blur
 
 
 def discriminator(kind: str) -> nn.Module:
@@ -34,18 +36,30 @@ def crf(lines: Tensor, truth: Tensor) -> Tensor:
 
 
 def continuity(logits: Tensor, truth: Tensor) -> Tensor:
-    """For each pixel: a true line needs a sure line within a pixel, and no line may lie far from a true one.
+    """For each pixel: a true line needs a sure line nearby, and no line may lie far from a true one.
 
     A pixel loss lets a line fade wherever its exact place is uncertain; this asks for a decision.
+    The lines are blurred first, or a row of dots would do.
     """
-    missed = functional.softplus(-functional.max_pool2d(logits, 3, 1, 1)) * (truth > 0.8)
-    stray = functional.softplus(logits) * (functional.max_pool2d(truth, 3, 1, 1) < 0.1)
-    return missed + stray
+    peak = _nearby_max(_nearby_sum(logits.sigmoid(), 2)) / (16 * BLURRED_PEAK)
+    missed = -(peak + 0.01).clamp(max=1).log() * (truth > 0.8)
+    return missed + functional.softplus(logits) * (_nearby_max(truth) < 0.5)
+
+
+def _nearby_sum(maps: Tensor, middle: float = 1) -> Tensor:
+    """Over 3 x 3 pixels, with that weight on the middle row and column; much faster than avg_pool2d."""
+    maps = functional.pad(maps, (1, 1, 1, 1))
+    maps = maps[..., :-2] + middle * maps[..., 1:-1] + maps[..., 2:]
+    return maps[..., :-2, :] + middle * maps[..., 1:-1, :] + maps[..., 2:, :]
+
+
+def _nearby_max(maps: Tensor) -> Tensor:
+    # With the batch as channels, and those last, pooling is vectorised.
+    maps = maps.transpose(0, 1).contiguous(memory_format=torch.channels_last)
+    return functional.max_pool2d(maps, 2 * SLACK + 1, 1, SLACK).transpose(0, 1).contiguous()
 
 
 def coverage(logits: Tensor, truth: Tensor) -> Tensor:
     """For each pixel: cross entropy, and the error in the amount of ink nearby, which is a line's weight."""
-    excess = functional.pad(logits.sigmoid() - truth, (1, 1, 1, 1))
-    excess = excess[..., :-2] + excess[..., 1:-1] + excess[..., 2:]  # several times as fast as avg_pool2d
-    excess = excess[..., :-2, :] + excess[..., 1:-1, :] + excess[..., 2:, :]
+    excess = _nearby_sum(logits.sigmoid() - truth)
     return functional.binary_cross_entropy_with_logits(logits, truth, reduction="none") / 2 + excess.abs() / 9
