@@ -12,8 +12,8 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.style import usual_width
-from studio.assistants.lines.tracer.skeleton import xy
 from studio.assistants.lines.vectorize import trace_coverage
+from studio.assistants.tracer.skeleton import xy
 from studio.document.ink.curves import distances
 from studio.files.atomic import write_atomically
 from studio.imaging.chains import Chains, as_complex

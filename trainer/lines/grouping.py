@@ -20,7 +20,7 @@ from studio.assistants.lines.live_ink import LiveInk
 from studio.assistants.lines.strokes.affinity import find_pairs
 from studio.assistants.lines.strokes.paths import SPACING
 from studio.assistants.lines.style import LineStyle
-from studio.assistants.lines.tracer.skeleton import xy
+from studio.assistants.tracer.skeleton import xy
 from studio.document import Brush, Document, PaintLayer, Rect, Stroke, Tiles
 from studio.document.brush import paint_stroke
 from studio.document.ink import coverage

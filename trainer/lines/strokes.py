@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from studio.assistants.lines.tracer.skeleton import xy
+from studio.assistants.tracer.skeleton import xy
 from studio.imaging.chains import ragged
 from trainer.distributions import log_uniform
 from trainer.lines.drawings import Polylines

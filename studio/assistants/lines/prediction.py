@@ -9,7 +9,7 @@ from torch import nn
 
 from studio.assistants.lines.network import COLOUR, DARKNESS, REACH, STRIDE, run_network
 from studio.assistants.lines.solids import find_dots, find_solids
-from studio.assistants.lines.tracer import InkMaps
+from studio.assistants.tracer import InkMaps
 from studio.imaging.regions import aligned, bounding_region
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import Tile, run_tiled

@@ -11,8 +11,8 @@ from studio.assistants.lines.page import Levels, Page
 from studio.assistants.lines.prediction import Maps, finished_coverage, finished_share, predict, redrawn_maps
 from studio.assistants.lines.scale import choose_scale
 from studio.assistants.lines.style import SEALING
-from studio.assistants.lines.tracer import trace_maps
 from studio.assistants.lines.vectorize import is_grainy, resized, trace_coverage, with_tone
+from studio.assistants.tracer import trace_maps
 from studio.document.ink import Ink
 from studio.imaging.regions import whole
 from studio.imaging.sizes import resize_channels, scaled_size

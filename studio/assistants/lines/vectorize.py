@@ -8,7 +8,7 @@ from PIL import Image
 from scipy.ndimage import map_coordinates
 
 from studio.assistants.arrays import as_pixels
-from studio.assistants.lines.tracer import InkMaps, thick_areas, trace_maps, trace_shapes
+from studio.assistants.tracer import InkMaps, thick_areas, trace_maps, trace_shapes
 from studio.document.ink import Ink, Line
 from studio.document.ink.model import pack
 from studio.files.srgb import dpi_of, to_srgb8

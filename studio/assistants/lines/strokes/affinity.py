@@ -8,7 +8,7 @@ from safetensors.numpy import load_file
 from scipy.spatial import cKDTree
 
 from studio.assistants.lines.strokes.paths import SPACING
-from studio.assistants.lines.tracer.skeleton import xy
+from studio.assistants.tracer.skeleton import xy
 from studio.document.ink.curves import packed
 from studio.imaging.chains import Chains
 from studio.runtime.weights import shipped

@@ -8,8 +8,8 @@ from scipy.spatial import cKDTree
 
 from studio.assistants.lines.strokes.affinity import REACH
 from studio.assistants.lines.strokes.paths import SPACING
-from studio.assistants.lines.tracer.skeleton import xy
-from studio.assistants.lines.tracer.smoothing import STIFF, spline, stiffness_of
+from studio.assistants.tracer.skeleton import xy
+from studio.assistants.tracer.smoothing import STIFF, spline, stiffness_of
 from studio.document.ink.curves import packed, resampled
 from studio.imaging.chains import Chains, as_complex, dot, unit
 

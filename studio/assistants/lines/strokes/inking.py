@@ -10,7 +10,7 @@ from studio.assistants.lines.strokes.gaps import Fitted, GapCloser
 from studio.assistants.lines.strokes.grouping import Groups
 from studio.assistants.lines.strokes.paths import FIRM, SHORTEST_PART, SPACING, PenPath, runs_of
 from studio.assistants.lines.style import SEALING
-from studio.assistants.lines.tracer.skeleton import xy
+from studio.assistants.tracer.skeleton import xy
 from studio.document.ink import Ink, Line
 
 BIASES = -2.5, 1.5  # on the logit of grouping, at strength 0 and 1

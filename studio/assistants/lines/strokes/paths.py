@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.assistants.lines.tracer.skeleton import xy
+from studio.assistants.tracer.skeleton import xy
 from studio.document import Stroke
 from studio.document.brush import nib_width
 from studio.document.ink.curves import refined, resampled

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from studio.assistants.lines.strokes.paths import FIRM, SHORTEST_PART, PenPath, passes_of, path_of, runs_of
-from studio.assistants.lines.tracer.skeleton import values_at
+from studio.assistants.tracer.skeleton import values_at
 from studio.document import Document, Rect, Stroke, flatten
 from studio.document.ink.curves import refined
 from studio.imaging.line_art import darkness_of, on_paper

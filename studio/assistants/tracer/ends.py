@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.assistants.lines.tracer.skeleton import values_at, xy
+from studio.assistants.tracer.skeleton import values_at, xy
 from studio.imaging.chains import Chains, dot, unit
 
 SNAP = 2.5  # px from which an end is put on a line

@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from scipy.ndimage import map_coordinates
 
-from studio.assistants.lines.tracer.skeleton import xy
-from studio.assistants.lines.tracer.smoothing import smoothed, stiffness_of
+from studio.assistants.tracer.skeleton import xy
+from studio.assistants.tracer.smoothing import smoothed, stiffness_of
 from studio.document.ink import Ink, Shape
 from studio.document.ink.curves import unpacked
 from studio.imaging.chains import Chains, as_complex

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from studio.assistants.lines.tracer.skeleton import values_at
-from studio.assistants.lines.tracer.smoothing import running_mean, spline
+from studio.assistants.tracer.skeleton import values_at
+from studio.assistants.tracer.smoothing import running_mean, spline
 from studio.imaging.chains import Chains
 
 FAINTEST = 10  # coverage, of 255, that is only haze

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.assistants.lines.tracer.skeleton import (
+from studio.assistants.tracer.skeleton import (
     Branches,
     chain_means,
     find_branches,

@@ -6,7 +6,7 @@ Every two ends that face each other across ink are a candidate, and the straight
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.assistants.lines.tracer.skeleton import Branches, chain_means, values_at, xy
+from studio.assistants.tracer.skeleton import Branches, chain_means, values_at, xy
 from studio.imaging.chains import Chains, ragged, turn, unit
 
 SHORTEST = 4  # points; a shorter branch is part of a junction, and has no direction

@@ -7,13 +7,13 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
-from studio.assistants.lines.tracer.ends import SNAP, extended_ends
-from studio.assistants.lines.tracer.linking import link_branches
-from studio.assistants.lines.tracer.pruning import pruned_branches, without_copies, without_unsure
-from studio.assistants.lines.tracer.shapes import trace_shapes
-from studio.assistants.lines.tracer.skeleton import chain_means, select, values_at, xy
-from studio.assistants.lines.tracer.smoothing import running_max, smoothed, stiffness_of
-from studio.assistants.lines.tracer.widths import inked_widths, measure_lines
+from studio.assistants.tracer.ends import SNAP, extended_ends
+from studio.assistants.tracer.linking import link_branches
+from studio.assistants.tracer.pruning import pruned_branches, without_copies, without_unsure
+from studio.assistants.tracer.shapes import trace_shapes
+from studio.assistants.tracer.skeleton import chain_means, select, values_at, xy
+from studio.assistants.tracer.smoothing import running_max, smoothed, stiffness_of
+from studio.assistants.tracer.widths import inked_widths, measure_lines
 from studio.document.ink import Ink
 from studio.imaging.chains import Chains
 from studio.imaging.masks import distance_inside
