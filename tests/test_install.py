@@ -31,6 +31,7 @@ def commands(tmp_path, monkeypatch):
     monkeypatch.setattr(start, "VENV", tmp_path / ".venv")
     monkeypatch.setattr(start, "PYTHON", tmp_path / ".venv" / "python")
     monkeypatch.setattr(start, "succeeds", record)
+    monkeypatch.setattr(start, "nvidia_card", lambda: (0, 0))
     return seen
 
 
@@ -54,6 +55,69 @@ def test_a_failed_set_up_is_tried_again(commands, tmp_path):
     (tmp_path / "offline").unlink()
     start.set_up("")
     assert commands[-1].endswith("-e .")
+
+
+@pytest.mark.parametrize(
+    ("answer", "build"),
+    [
+        (b"8.9, 581.29\r\n", "cu130"),
+        (b"8.6, 560.35.03\n6.1, 560.35.03\n", "cu126"),  # the driver is too old for CUDA 13
+        (b"6.1, 581.29\n", "cu126"),  # and here the card is
+        (b"12.0, 575.64\n", "cu130"),  # the only build for it, once the driver is updated
+        (b"3.5, 474.30\n", "cpu"),
+        (b"[N/A], 581.29\n", "cpu"),
+        (b"", "cpu"),
+    ],
+)
+def test_the_build_of_torch_fits_the_card_and_its_driver(monkeypatch, answer, build):
+    monkeypatch.setattr(subprocess, "run", lambda *_, **__: subprocess.CompletedProcess([], 0, answer))
+    assert start.torch_build() == build
+
+
+@pytest.mark.parametrize(
+    ("system", "build", "other_index"),
+    [
+        ("win32", "cu130", True),
+        ("win32", "cpu", False),
+        ("linux", "cpu", True),
+        ("linux", "cu126", True),
+        ("linux", "cu130", False),
+        ("darwin", "cpu", False),
+    ],
+)
+def test_the_default_index_is_the_last_resort_or_the_only_one(monkeypatch, system, build, other_index):
+    tried = []
+    monkeypatch.setattr(sys, "platform", system)
+    monkeypatch.setattr(start, "succeeds", lambda *command: tried.append(command))  # each fails
+    start.install_torch(build)
+    exact = f"{start.TESTED_TORCH}+{build}"
+    assert [command[-1] for command in tried] == [exact] * 2 * other_index + [start.TESTED_TORCH]
+    assert [start.TORCH_INDEX + build in command for command in tried] == [False, True] * other_index + [
+        False
+    ]
+
+
+@pytest.mark.parametrize(
+    ("system", "machine", "named"), [("darwin", "x86_64", "Intel Macs"), ("win32", "arm64", "Windows on ARM")]
+)
+def test_a_computer_with_no_torch_is_told_so_at_once(commands, monkeypatch, system, machine, named):
+    monkeypatch.setattr(sys, "platform", system)
+    monkeypatch.setattr(start.platform, "machine", lambda: machine)
+    monkeypatch.setattr(start.sysconfig, "get_platform", lambda: f"win-{machine}")
+    with pytest.raises(SystemExit, match=f"no build for {named}"):
+        start.set_up("")
+    assert commands == []
+
+
+CTRL_C_WHILE_WAITING = """
+import signal, sys, threading, start
+threading.Timer(0.2, signal.raise_signal, [signal.SIGINT]).start()
+sys.exit(start.wait_for([sys.executable, "-c", "import time; time.sleep(1); exit(7)"]))
+"""
+
+
+def test_ctrl_c_leaves_the_child_time_to_save():
+    assert subprocess.call([sys.executable, "-c", CTRL_C_WHILE_WAITING], cwd=ROOT) == 7
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="desktop entries are for Linux")
