@@ -91,7 +91,8 @@ class RunFolder(RunFiles):
                     weights[name] = file.get_tensor(key)
                 else:
                     index, name = name.split("/", 1)
-                    states[int(owner)].setdefault(int(index), {})[name] = file.get_tensor(key)
+                    # A copy: the tensor maps the file, which Windows would then refuse to replace.
+                    states[int(owner)].setdefault(int(index), {})[name] = file.get_tensor(key).clone()
         task.load_state_dict(weights)
         for optimiser, state in zip(optimisers, states, strict=True):
             optimiser.load_state_dict(optimiser.state_dict() | {"state": state})

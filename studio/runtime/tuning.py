@@ -13,6 +13,7 @@ import threading
 from importlib.util import find_spec
 from pathlib import Path
 
+DEVICE_VARIABLE = "INKDESK_DEVICE"  # names the default device; the trainer's process inherits it
 IDLE_MS = 3000  # with no job, after which `release_memory` is due
 LARGE_IMPORT = 50  # modules
 SWITCH_SECONDS = 1e-4
