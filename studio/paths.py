@@ -5,6 +5,7 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
+APPLICATION_ID = "org.inkdesk.Inkdesk"  # on Windows' taskbar, and of the macOS bundle
 _PACKAGE = Path(__file__).parent
 # A wheel carries both folders inside the package; a checkout keeps them beside it.
 _BUNDLE = _PACKAGE if (_PACKAGE / "weights").is_dir() else _PACKAGE.parent

@@ -44,6 +44,8 @@ class Gestures:
 
     def touch(self, event: QTouchEvent, pen_near: bool) -> None:
         """One finger pans; two pan, zoom and rotate. A touch that ever met the pen is a palm."""
+        if event.deviceType() == QInputDevice.DeviceType.TouchPad:
+            return  # macOS reports these fingers as well as their gestures; they are no palm
         if event.type() == QEvent.Type.TouchBegin:
             self._fingers, self._angle, self._palm = {}, self._view.angle, False
             self._touched_at, self._pose_before = time.monotonic(), self._view.pose
@@ -51,7 +53,7 @@ class Gestures:
         down = (point for point in event.points() if point.state() != QEventPoint.State.Released)
         old, new = self._fingers, {point.id(): point.position() for point in down}
         self._fingers = new
-        if self._palm or old.keys() != new.keys() or event.deviceType() == QInputDevice.DeviceType.TouchPad:
+        if self._palm or old.keys() != new.keys():
             return
         if len(new) == 1:
             [finger] = new

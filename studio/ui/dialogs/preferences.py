@@ -1,4 +1,4 @@
-"""The Preferences dialog: the pen's pressure, and the keys."""
+"""The Preferences dialog: the pen's pressure, the keys, and what the assistants run on."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeySequence
@@ -15,9 +15,10 @@ from PySide6.QtWidgets import (
 )
 
 from studio.ui.controllers.actions import Actions, title_of
+from studio.ui.controllers.settings import Settings
 from studio.ui.dialogs.pressure import PressurePage
 from studio.ui.tools.brush_settings import BrushSettings
-from studio.ui.widgets.basics import button, label, row
+from studio.ui.widgets.basics import Segments, button, label, row
 
 _HELD_KEYS_HINT = "Hold Space to pan, Ctrl+Space to zoom, Shift+Space to rotate, and Ctrl to pick a colour."
 
@@ -80,6 +81,24 @@ class KeysPage(QWidget):
             item.setText(1, ",  ".join(keys.toString(native) for keys in self._actions[name].shortcuts()))
 
 
+class DevicePage(QWidget):
+    def __init__(self, settings: Settings) -> None:
+        super().__init__()
+        self.choice = Segments(
+            [
+                ("auto", "Graphics card, if it works", "", "An NVIDIA card or Apple silicon; else the CPU"),
+                ("cpu", "CPU only", "", "Leaves the graphics card and its memory to other programs"),
+            ]
+        )
+        self.choice.set_current(settings.get("device", "auto"))
+        self.choice.chosen.connect(lambda name: settings.set("device", name))
+        layout = QVBoxLayout(self)
+        layout.addWidget(label("Run the assistants and training on", "heading"))
+        layout.addWidget(self.choice)
+        layout.addWidget(label("From the next start. The status bar names the one in use.", "hint"))
+        layout.addStretch()
+
+
 class Preferences(QDialog):
     def __init__(
         self, parent: QWidget, brush_settings: BrushSettings, actions: Actions, keys_first: bool = False
@@ -88,9 +107,11 @@ class Preferences(QDialog):
         self.setWindowTitle("Preferences")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.pressure, self.keys = PressurePage(brush_settings), KeysPage(actions)
+        self.device = DevicePage(Settings())
         tabs = QTabWidget()
         tabs.addTab(self.pressure, "&Pen pressure")
         tabs.addTab(self.keys, "&Keys")
+        tabs.addTab(self.device, "&Device")
         tabs.setCurrentIndex(keys_first)
         layout = QVBoxLayout(self)
         layout.addWidget(tabs)

@@ -1,6 +1,8 @@
 """The pressure curve, and a pad to try it on."""
 
-from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt
+import sys
+
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QTabletEvent
 from PySide6.QtWidgets import QGridLayout, QWidget
 
@@ -11,6 +13,10 @@ from studio.ui.tools.brush_settings import BrushSettings, PressureCurve
 from studio.ui.widgets.basics import button, label, row
 from studio.ui.widgets.slider import Slider
 from studio.ui.widgets.theme import COLORS
+
+_MOUSE_NOTE = "That stroke came from a mouse, with no pressure. If it was a pen, "
+_WINDOWS_ADVICE = "turn on Windows Ink in the tablet driver's settings, and start Inkdesk again."
+_OTHER_ADVICE = "check that the tablet's driver is installed and running."
 
 
 class _CurveGraph(QWidget):
@@ -44,11 +50,14 @@ class _CurveGraph(QWidget):
 
 
 class ScratchPad(QWidget):
+    drawn = Signal(bool)  # whether by a pen
+
     def __init__(self, brush_settings: BrushSettings, graph: _CurveGraph) -> None:
         super().__init__()
         self._brush_settings, self._graph = brush_settings, graph
         self.tiles = Tiles()
         self._painter: StrokePainter | None = None
+        self._pen_down = False  # some drivers repeat a pen's events as the mouse's
         self.setMinimumSize(280, 200)
         self.setCursor(Qt.CursorShape.CrossCursor)
 
@@ -58,12 +67,17 @@ class ScratchPad(QWidget):
 
     def tabletEvent(self, event: QTabletEvent) -> None:
         event.accept()
-        self._draw(event.position(), event.pressure() if event.type() != QEvent.Type.TabletRelease else 0)
+        self._pen_down = event.type() != QEvent.Type.TabletRelease
+        self._draw(event.position(), event.pressure() if self._pen_down else 0)
+        self.drawn.emit(True)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._draw(event.position(), 0.5)
+        if not self._pen_down:
+            self._draw(event.position(), 0.5)
+            self.drawn.emit(False)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._pen_down = False
         self._draw(event.position(), 0)
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -115,6 +129,11 @@ class PressurePage(QWidget):
         note = label("The curve applies to every brush.", "hint", wrap=False)
         layout.addWidget(row(note, None, button("Clear pad", self.pad.clear), reset), 2, 0, 1, 2)
         layout.setRowStretch(0, 1)
+        advice = _MOUSE_NOTE + (_WINDOWS_ADVICE if sys.platform == "win32" else _OTHER_ADVICE)
+        self.mouse_note = label(role="error")
+        self.mouse_note.setMinimumHeight(2 * self.fontMetrics().lineSpacing())  # the pad must not move
+        self.pad.drawn.connect(lambda by_pen: self.mouse_note.setText("" if by_pen else advice))
+        layout.addWidget(self.mouse_note, 3, 0, 1, 2)
 
     def _show(self, curve: PressureCurve) -> None:
         for slider, value in zip(self.sliders, curve, strict=True):

@@ -51,7 +51,7 @@ def test_a_missing_system_library_is_named_with_its_install_line(monkeypatch):
 
 def test_the_first_screen_offers_a_sample_with_timed_strokes(window, qtbot, settle):
     assert window.canvas_area.welcome.isVisible()
-    qtbot.mouseClick(window.canvas_area.sample_button, LEFT)
+    qtbot.mouseClick(window.canvas_area.welcome.sample_button, LEFT)
     settle()
     assert not window.canvas_area.welcome.isVisible()
     assert len(visible_strokes(window.controller.document)) > 200 and window.controller.document.clock > 60
