@@ -57,3 +57,34 @@ def test_ctrl_c_while_the_command_loads_is_quiet(monkeypatch):
 def test_version(inkdesk):
     status, printed, _ = inkdesk("--version")
     assert status == 0 and re.fullmatch(r"inkdesk \d+\.\d+\.\d+\n", printed)
+
+
+def test_wildcards_that_the_shell_left_are_expanded(inkdesk, photo, tmp_path):
+    for name in ("scan [1]a.png", "scan [1]b.png", "scan 1c.png"):
+        Image.open(photo).save(tmp_path / "art" / name)
+    status, _, said = inkdesk("cartoon", "art/scan [1]?.png", tmp_path / "art/*.jpg", "*.tif", "-o", "out/")
+    assert sorted(path.stem for path in (tmp_path / "out").iterdir()) == ["cat", "scan [1]a", "scan [1]b"]
+    assert status == 1 and "*.tif" in said
+
+
+def test_a_mistyped_command_says_so_and_a_file_opens_the_window(inkdesk, photo, monkeypatch):
+    opened = []
+    monkeypatch.setattr("studio.ui.app.startup.run", lambda files: opened.append(files) or 0)
+    status, _, said = inkdesk("claen", photo, "-o", "out/")
+    assert status == 2 and "No such command 'claen'" in said and "'clean'" in said
+    assert inkdesk("claen")[0] == 2 and not opened
+    photo.with_name("scan").touch()
+    monkeypatch.chdir(photo.parent)
+    for arguments in ([], ["scan"], ["new.ora"], ["*.jpg"]):
+        assert inkdesk(*arguments)[0] == 0
+    assert [[path.name for path in files] for files in opened] == [[], ["scan"], ["new.ora"], ["cat.jpg"]]
+
+
+def test_it_runs_without_a_console(photo, monkeypatch, tmp_path):
+    monkeypatch.setattr(sys, "argv", ["inkdesk", "cartoon", str(photo), "-o", "out.png"])
+    monkeypatch.setattr(sys, "stdout", None)
+    monkeypatch.setattr(sys, "stderr", None)
+    with pytest.raises(SystemExit):
+        main()
+    with sys.stderr:
+        assert sys.stderr.write("a library's progress bar: ▏") and (tmp_path / "out.png").exists()

@@ -1,0 +1,1 @@
+"""The commands that add Inkdesk to the system and to other programs."""
