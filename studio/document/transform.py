@@ -16,12 +16,12 @@ from studio.document.tiles import Tiles
 from studio.document.warp import Matrix, warped
 
 
-def _each(layer: Layer, change: Callable[[Layer], Layer], spare_locked: bool = True) -> Layer:
+def each_layer(layer: Layer, change: Callable[[Layer], Layer], spare_locked: bool = True) -> Layer:
     """With `change` applied to a layer and to all inside it. A lock covers all that is inside its group."""
     if spare_locked and layer.locked:
         return layer
     if isinstance(layer, Group):
-        layer = replace(layer, children=tuple(_each(it, change, spare_locked) for it in layer.children))
+        layer = replace(layer, children=tuple(each_layer(it, change, spare_locked) for it in layer.children))
     return change(layer)
 
 
@@ -36,7 +36,7 @@ def layer_warped(layer: Layer, matrix: Matrix) -> Layer:
     """A layer or group put through a 2 x 3 affine matrix with its masks and data, whatever is locked."""
     if np.array_equal(matrix, np.eye(2, 3)):
         return layer
-    return _each(layer, lambda it: _warped(it, matrix), spare_locked=False)
+    return each_layer(layer, lambda it: _warped(it, matrix), spare_locked=False)
 
 
 def _part(layer: Layer, selection: Selection | None, inside: bool) -> Layer:
@@ -83,13 +83,13 @@ def _unlocked(layer: Layer) -> Layer:
 
 def cleared(document: Document) -> Document:
     """Without the selected part of the active layer or group."""
-    rest = _each(editable(document), lambda it: _part(it, document.selection, inside=False))
+    rest = each_layer(editable(document), lambda it: _part(it, document.selection, inside=False))
     return document.spliced(rest.id, lambda _: [rest])
 
 
 def lifted(document: Document) -> tuple[Document, Layer]:
     """The drawing without the selected part of the active layer or group, and that part."""
-    part = _each(editable(document), lambda it: _part(_unlocked(it), document.selection, inside=True))
+    part = each_layer(editable(document), lambda it: _part(_unlocked(it), document.selection, inside=True))
     return cleared(document), part
 
 
@@ -97,7 +97,7 @@ def transformed(document: Document, matrix: Matrix) -> Document:
     """With the selected part of the active layer or group, its strokes and the selection moved."""
     layer, selection = editable(document), document.selection
     partly = {it.id for it in walk([layer]) if selection and not _is_inside(it, selection)}
-    layer = _each(
+    layer = each_layer(
         layer,
         lambda it: (
             _part_warped(it, selection, matrix) if selection and it.id in partly else _warped(it, matrix)
@@ -141,7 +141,7 @@ def trimmed(document: Document) -> Document:
     """Without what lies outside the canvas, on locked layers too."""
     canvas = Selection.of_rect(document.rect)
     layers = (
-        _each(layer, lambda it: _part(it, canvas, True), spare_locked=False) for layer in document.layers
+        each_layer(layer, lambda it: _part(it, canvas, True), spare_locked=False) for layer in document.layers
     )
     return replace(document, layers=tuple(layers))
 

@@ -13,6 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import minimum_spanning_tree
 
 from studio.imaging.borders import Borders, border_pixels, joined
+from studio.imaging.flooding import spread_under
 from studio.imaging.line_art import darkness_of, on_paper
 from studio.imaging.line_ends import closing_strokes
 from studio.imaging.masks import distance_inside
@@ -39,6 +40,7 @@ class Areas:
     area_of: np.ndarray  # for each piece, its area
     borders: Borders  # between pieces
     line_width: float
+    is_sliver: np.ndarray  # for each piece, whether its cell is too small to be an area
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -59,8 +61,11 @@ def ink_of(pixels: np.ndarray) -> np.ndarray:
     return cv2.subtract(darkness, cv2.resize(paper, darkness.shape[::-1])) if paper.any() else darkness
 
 
-def split_areas(ink: np.ndarray, borders: np.ndarray | None = None) -> Areas:
-    """The areas of H x W uint8 ink, in which 0 is paper. `borders` is a mask of further lines."""
+def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | None = None) -> Areas:
+    """The areas of H x W uint8 ink, in which 0 is paper.
+
+    `borders` is a mask of further lines. `gap` limits the gaps that are closed, in pixels.
+    """
     if borders is not None:
         ink = np.where(borders, np.uint8(255), ink)
     lines = ink >= LINE_LEVEL
@@ -69,7 +74,8 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None) -> Areas:
     clearance = distance_inside(~lines)
     width = _line_width(lines)
     unit = float(np.sqrt(width * max(np.sqrt(ink.size) / WIDTHS_PER_SIDE, 1)))
-    strokes = closing_strokes(lines.view(np.uint8), clearance, width, REACH * unit)
+    reach = REACH * unit if gap is None else gap + 2 * bool(gap)  # from the last ink to the next
+    strokes = closing_strokes(lines.view(np.uint8), clearance, width, reach)
     paper = ~lines & (strokes == 0)
     if not paper.any():
         paper = ~lines
@@ -77,12 +83,9 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None) -> Areas:
     owners = pieces[paper] - 1
     sizes = np.bincount(owners, minlength=count - 1)
     roomy = np.bincount(owners[clearance[paper] > max(THINNEST * unit, 1)], minlength=count - 1)
-    del clearance, pieces
-    depth, nearest = cv2.distanceTransformWithLabels(
-        (~paper).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
-    )
-    pieces = np.concatenate([owners[:1], owners])[nearest]
-    del nearest, owners
+    del clearance, owners
+    pieces, depth = spread_under(pieces, ink)
+    pieces -= 1
 
     here, there = border_pixels(pieces)
     is_open = ~(lines.flat[here] | lines.flat[there])
@@ -91,13 +94,13 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None) -> Areas:
         pieces.flat[there],
         np.ones(len(here), np.int32),
         np.maximum(strokes.flat[here], strokes.flat[there]) * is_open.astype(np.int32),
-        (depth.flat[here] + depth.flat[there]) * (np.maximum(ink.flat[here], ink.flat[there]) + 1.0) / 256,
+        (depth.flat[here] + depth.flat[there]) / 2 + np.maximum(ink.flat[here], ink.flat[there]) / 255,
     ).between(np.arange(count - 1, dtype=np.int32))
     cell_of = _open_wide_gaps(graph, sizes)
     weights = np.bincount(cell_of, roomy)
     is_area = weights >= (SMALLEST_SIDE * unit) ** 2 / 4
     area_of = _join_slivers(graph.between(cell_of), np.bincount(cell_of, sizes), is_area)[cell_of]
-    return Areas(pieces, sizes, cell_of, area_of, graph, width)
+    return Areas(pieces, sizes, cell_of, area_of, graph, width, ~is_area[cell_of])
 
 
 def _line_width(lines: np.ndarray) -> float:

@@ -25,7 +25,7 @@ def closing_strokes(lines: np.ndarray, clearance: np.ndarray, width: float, reac
     strokes = np.zeros(lines.shape, np.uint8)
     contours = cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
     contours = [contour for contour in contours if len(contour) > 3 * max(MIN_SPAN, END_SPANS[0] * width)]
-    if not contours:
+    if not (contours and reach):
         return strokes
     sizes = np.array([len(contour) for contour in contours])
     outline = Chains(as_complex(np.concatenate(contours)[:, 0]), sizes, np.ones(len(sizes), bool))

@@ -113,7 +113,7 @@ def emptied(ink: Ink, index: int) -> Ink:
         line = Line(np.column_stack([points, np.full(len(points), width)]), shape.color, shape.opacity)
         spans = spans_where(line, lambda samples: shapely.contains_xy(inked, samples[:, :2]))
         # A line that only crosses the edge leaves it whole; elsewhere the outline reaches the line it joins.
-        length = distances(points)[-1]
-        along = [(a + width * (a > 0), b - width * (b < length)) for a, b in spans if b - a > 5 * width]
+        end = distances(points)[-1] - STAIR
+        along = [(a + width * (a > 0), b - width * (b < end)) for a, b in spans if b - a > 5 * width]
         outline += without(line, along)
     return ink.replaced({index: outline})

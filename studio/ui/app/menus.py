@@ -7,6 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar
 
 from studio.assistants.registry import ASSISTANTS
+from studio.ui.app.adjusting import Adjusting
 from studio.ui.app.editing import Editing
 from studio.ui.app.workspace import Workspace
 from studio.ui.controllers.ink_layers import fill_ink_menu
@@ -30,12 +31,15 @@ def build_menus(window: Workspace) -> None:
     _view_menu(window, bar.addMenu("&View"))
     editing.fill_drawing_menu(bar.addMenu("&Drawing"))
     editing.fill_layer_menu(layer := bar.addMenu("&Layer"), window.layers.list)
+    adjusting = Adjusting(window.canvas, window.commands)
+    adjusting.fill_color_menu(layer.addMenu("Ad&just Colours"))
     fill_ink_menu(layer, window.controller, window.commands)
     window.layers.add_actions(window.commands, layer)
     editing.fill_select_menu(select := bar.addMenu("&Select"))
     window.commands.add(
         select, "select_subject", "Select &Subject", window.toolbox.object_tool.select_subject, "Shift+W"
     )
+    adjusting.fill_select_menu(select)
     _tools_menu(window, bar.addMenu("&Tools"))
     _assistants_menu(window, bar.addMenu("&Assistants"))
     _help_menu(window, bar.addMenu("&Help"))

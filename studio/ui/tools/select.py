@@ -48,8 +48,8 @@ class CropTool(BoxTool):
         super().__init__(lambda rect, _: controller.edit("Crop", lambda document: reframed(document, rect)))
 
 
-class LassoTool(Tool):
-    hint = f"Draw around an area. {_HINT}"
+class PathTool(Tool):
+    """Shows the pen's path, and hands it to `finish` when the pen lifts."""
 
     def __init__(self) -> None:
         self._points: list[tuple[float, float]] = []
@@ -66,13 +66,12 @@ class LassoTool(Tool):
         self.canvas.update_rect(Rect.around_points(np.array(self._points[-2:])))
 
     def release(self, pointer: Pointer) -> None:
-        controller, points = self.canvas.controller, np.array(self._points)
+        points = np.array(self._points if self._dragged else self._points[:1])
         self.cancel()
-        select(
-            controller,
-            Selection.of_polygon(points, controller.document.rect) if self._dragged else None,
-            self._start,
-        )
+        self.finish(points, self._start)
+
+    def finish(self, points: np.ndarray, start: Pointer) -> None:
+        """With N x 2 points; a click has one."""
 
     def cancel(self) -> None:
         self._points, self._path = [], QPainterPath()
@@ -80,3 +79,12 @@ class LassoTool(Tool):
 
     def paint(self, painter: QPainter) -> None:
         draw_dashed(painter, self._path)
+
+
+class LassoTool(PathTool):
+    hint = f"Draw around an area. {_HINT}"
+
+    def finish(self, points: np.ndarray, start: Pointer) -> None:
+        controller = self.canvas.controller
+        area = Selection.of_polygon(points, controller.document.rect) if len(points) > 1 else None
+        select(controller, area, start)

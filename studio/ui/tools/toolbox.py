@@ -9,7 +9,7 @@ from studio.ui.canvas.tool import Tool
 from studio.ui.canvas.widget import Canvas
 from studio.ui.tools.brush import BrushTool
 from studio.ui.tools.brush_settings import BrushSettings
-from studio.ui.tools.fill import FillTool
+from studio.ui.tools.fill import FillTool, WandTool
 from studio.ui.tools.lines.tool import LineTool
 from studio.ui.tools.objects import SelectObjectTool
 from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
@@ -46,6 +46,7 @@ class Toolbox(QObject):
                     "rectangle", "Select a &Rectangle", "R Ctrl+R", "selection", RectangleTool(controller)
                 ),
                 ToolEntry("lasso", "&Lasso", "L", "lasso", LassoTool()),
+                ToolEntry("wand", "Magic &Wand", "Q", "magic-staff", WandTool()),
                 ToolEntry("object", "Select an Ob&ject", "W", "selection-search", self.object_tool),
                 ToolEntry(
                     "transform", "&Move, Scale and Rotate", "T Ctrl+T", "cursor-move", TransformTool(canvas)

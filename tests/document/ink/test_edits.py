@@ -7,8 +7,8 @@ from studio.document.ink.areas import cut, emptied, filled, rubbed_out, selected
 from studio.document.ink.brushing import Brushing, smoothing, widening
 from studio.document.ink.curves import distances
 from studio.document.ink.erasing import erased, span_around
+from studio.document.ink.filling import enclosed_area
 from studio.document.ink.joining import End, gaps_in, joined, joined_along
-from studio.document.ink.painting import enclosed_area
 from studio.document.ink.picking import Hit, crossings, hits, item_at, lassoed
 from studio.document.ink.reshaping import Pull, redrawn
 from tests.document.ink.drawn import box, line, scribbles

@@ -1,0 +1,181 @@
+"""What a click, a drag or a lasso picks, for the bucket and the magic wand.
+
+A patch is one colour of paper or paint within the areas of the line art, up to the middle of its lines.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import cv2
+import numpy as np
+
+from studio.document.compose import flatten
+from studio.document.geometry import Rect
+from studio.document.layers import PaintLayer
+from studio.document.line_map import (
+    SOFT_EDGE,
+    WIDEST_DARK_LINE,
+    LineMap,
+    above_active,
+    like,
+    remembered,
+    shown_to,
+)
+from studio.document.model import Document
+from studio.document.selection import Selection
+from studio.document.tiles import Pixels
+from studio.imaging.masks import distance_inside
+
+TOLERANCE = 38  # levels of 255
+RIM = 2  # pixels around a patch in which its colour may be mixed with another
+MAX_COLORS = 32  # that one drag or lasso picks, the commonest first
+COLOR_SAMPLES = 4096
+
+
+@dataclass(frozen=True, eq=False)
+class Pick:
+    points: np.ndarray  # N x 2: one for a click, and else the pen's path
+    lasso: bool = False  # picks what the path encloses, and not what it crosses
+    source: str = "all"  # see `shown_to`
+    tolerance: int = TOLERANCE
+    gap: int | None = None  # the widest that is closed, in pixels; None judges by the drawing
+
+
+class Patch(NamedTuple):
+    rect: Rect
+    mask: Pixels  # 0 or 255, with its half of the lines
+    bare: Pixels  # the part of `mask` that shows `color`
+    rim: Pixels  # lines and soft edges, in `mask` or next to it
+    color: np.ndarray  # RGBA, as seen on white
+    seen: Pixels
+
+    def share(self) -> Pixels:
+        """Of each pixel, how much is the patch's colour, judging by the greatest contrast nearby."""
+        red, green, blue, _ = cv2.split(cv2.absdiff(self.seen, tuple(self.color.tolist())))
+        contrast = cv2.max(cv2.max(red, green), blue)
+        greatest = cv2.dilate(contrast, SOFT_EDGE, iterations=RIM)
+        return self.bare | self.rim & ~cv2.divide(contrast, greatest, scale=255)
+
+
+def patch_of(rect: Rect, mask: Pixels, alike: Pixels, room: Pixels, color: np.ndarray, seen: Pixels) -> Patch:
+    """`alike` is where `seen` has the colour, and `room` is where the rim may lie."""
+    rim = cv2.dilate(mask, SOFT_EDGE, iterations=RIM) & room & ~alike
+    return Patch(rect, mask, mask & alike, rim, color, seen)
+
+
+def as_mask(condition: np.ndarray) -> Pixels:
+    return condition.view(np.uint8) * np.uint8(255)
+
+
+def picked(document: Document, pick: Pick, rect: Rect) -> Iterator[Patch]:
+    """The patches within `rect`, one for each colour."""
+    points = np.floor(pick.points).astype(np.int32)
+    is_click = len(points) == 1
+    if not rect & Rect.around_points(np.concatenate([points, points + 1])):
+        return
+    shown = shown_to(document, pick.source)
+    lines = _line_map(document, shown, pick, rect, Rect(*points[0].tolist(), 1, 1) if is_click else None)
+    finder = _Finder(shown, lines)
+    if is_click:
+        yield from finder.patches(finder.off_the_line(*points[0].tolist()))
+        return
+    around = Rect.around_points(points).grown(1) & rect
+    path = np.zeros((around.height, around.width), np.uint8)
+    cv2.polylines(path, [points - np.int32(around[:2])], pick.lasso, (255,))
+    if not pick.lasso:
+        yield from finder.patches(finder.on_open_ground(Selection(around, path)))
+    elif inside := Selection.of_polygon(pick.points, rect):
+        enclosed = as_mask(inside.read(around) > 127)
+        for patch in finder.patches(finder.on_open_ground(Selection(around, path)), with_slivers=False):
+            enclosed &= ~Selection(patch.rect, patch.mask).read(around)
+        limit = Selection(around, enclosed)
+        yield from finder.patches(finder.on_open_ground(limit), limit=limit)
+
+
+def _line_map(document: Document, shown: Document, pick: Pick, rect: Rect, click: Rect | None) -> LineMap:
+    """Under ink, the active layer is paint. Otherwise it has lines too, but not in the colour clicked on."""
+    active = document.active
+    others = shown.spliced(active.id, lambda it: [PaintLayer("", clipped=it.clipped)])
+    is_under_ink = any(it.tiles for it in above_active(shown, active).walk(visible_only=True))
+    if is_under_ink and isinstance(active, PaintLayer):
+        return remembered(LineMap(others, rect, pick.tolerance, pick.gap))
+    paint = None
+    if click and not np.array_equal(color := flatten(shown, click, True), flatten(others, click, True)):
+        paint = tuple(color.ravel().tolist())
+    return remembered(LineMap(shown, rect, pick.tolerance, pick.gap, paint))
+
+
+class _Finder:
+    def __init__(self, shown: Document, lines: LineMap) -> None:
+        self._shown, self._lines, self._rect = shown, lines, lines.rect
+
+    def off_the_line(self, x: int, y: int) -> Selection | None:
+        """The pixel x, y or, if that is on a line, the nearest that is clear of it on the same side."""
+        near = Rect(x, y, 1, 1).grown(WIDEST_DARK_LINE) & self._rect
+        ink, pieces = (it[near.within(self._rect)] for it in (self._lines.ink, self._lines.areas.pieces))
+        mine = pieces == pieces[y - near.y, x - near.x]
+        for blocked in (cv2.dilate(ink, SOFT_EDGE), ink):
+            rows, columns = np.nonzero(mine & (blocked == 0))
+            if len(rows):
+                best = np.hypot(columns + near.x - x, rows + near.y - y).argmin()
+                return Selection.of_rect(Rect(near.x + int(columns[best]), near.y + int(rows[best]), 1, 1))
+        return None
+
+    def on_open_ground(self, marked: Selection) -> Selection | None:
+        """The marked pixels that are not ink, nor at an edge between colours."""
+        part, seen = marked.rect.within(self._rect), flatten(self._shown, marked.rect, on_white=True)
+        steps = cv2.morphologyEx(seen, cv2.MORPH_GRADIENT, SOFT_EDGE)
+        even = like(steps, np.zeros(4), self._lines.tolerance) & as_mask(self._lines.ink[part] == 0)
+        return Selection.of_mask(marked.mask & even & ~self._lines.blacks[part], *marked.rect[:2])
+
+    def patches(
+        self, seeds: Selection | None, with_slivers: bool = True, limit: Selection | None = None
+    ) -> Iterator[Patch]:
+        if seeds is None:
+            return
+        seen, left = flatten(self._shown, seeds.rect, on_white=True), seeds.mask.copy()
+        for _ in range(MAX_COLORS):
+            packed = seen.view("<u4")[..., 0][left > 0]
+            if not len(packed):
+                return
+            colors, counts = np.unique(packed[:: 1 + len(packed) // COLOR_SAMPLES], return_counts=True)
+            color = colors[[counts.argmax()]].view(np.uint8).astype(int)
+            own = left & like(seen, color, self._lines.tolerance)
+            patch = self._patch(Selection(seeds.rect, own), color, with_slivers, limit)
+            left &= ~(own | Selection(patch.rect, patch.mask).read(seeds.rect))
+            yield patch
+
+    def _areas_at(self, seeds: Selection, with_slivers: bool) -> Selection:
+        """A seed in an area's body takes all of that area, and one in a sliver takes only the sliver."""
+        areas = self._lines.areas
+        seeded = np.zeros(len(areas.sizes), bool)
+        seeded[areas.pieces[seeds.rect.within(self._rect)][seeds.mask > 0]] = True
+        chosen = np.isin(areas.cell_of, areas.cell_of[seeded])
+        if with_slivers:
+            chosen |= np.isin(areas.area_of, areas.area_of[seeded & ~areas.is_sliver])
+        found = Selection.of_mask(as_mask(chosen)[areas.pieces], *self._rect[:2])
+        assert found
+        return found
+
+    def _patch(
+        self, seeds: Selection, color: np.ndarray, with_slivers: bool, limit: Selection | None
+    ) -> Patch:
+        areas = self._areas_at(seeds, with_slivers)
+        rect = areas.rect.grown(RIM) & self._rect
+        inside = areas.read(rect) & limit.read(rect) if limit else areas.read(rect)
+        seen, ink = flatten(self._shown, rect, on_white=True), self._lines.ink[rect.within(self._rect)]
+        alike, mask = like(seen, color, self._lines.tolerance), inside
+        clear = inside & as_mask(cv2.dilate(ink, SOFT_EDGE) == 0)
+        if (
+            others := clear & ~alike
+        ).any():  # paint divides the areas, and a line goes with the nearer colour
+            mine = inside & alike
+            if ink.any():
+                mine |= (
+                    inside & ~clear & as_mask(distance_inside(~(mine & clear)) <= distance_inside(~others))
+                )
+            count, parts = cv2.connectedComponents(mine, connectivity=4)
+            reached = np.bincount(parts[(seeds.read(rect) & mine) > 0], minlength=count) > 0
+            mask = as_mask(reached)[parts]
+        return patch_of(rect, mask, alike, areas.read(rect), color, seen)
