@@ -4,31 +4,37 @@ import os
 import secrets
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 from itertools import count
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import BinaryIO
 
+from studio.assistants.pages import PageList
 from studio.errors import Cancelled, InkdeskError, is_out_of_memory
-from studio.files.atomic import cause_of
+from studio.files.atomic import cause_of, write_atomically
+from studio.files.formats import FORMATS, by_name
 from studio.files.pictures import PICTURE_SUFFIXES
 
 MAX_NAMES_LISTED = 20  # in a note on what a folder's batch leaves out
+_INPUT_SUFFIXES = PICTURE_SUFFIXES | {suffix for it in FORMATS if it.pages for suffix in it.suffixes}
 Convert = Callable[[Path, Path], object]  # reads the first file and writes the second
 
 
-def pictures_in(folder: Path) -> list[Path]:
+def pictures_in(folder: Path, suffixes: frozenset[str] = PICTURE_SUFFIXES) -> list[Path]:
     """The pictures directly inside a folder, hidden files aside."""
     return sorted(
         path
         for path in folder.iterdir()
-        if path.suffix.lower() in PICTURE_SUFFIXES and not path.name.startswith(".") and not path.is_dir()
+        if path.suffix.lower() in suffixes and not path.name.startswith(".") and not path.is_dir()
     )
 
 
 def expand(inputs: Sequence[Path]) -> list[Path]:
-    """Each input once, with folders replaced by their pictures."""
-    files = [file for path in inputs for file in (pictures_in(path) if path.is_dir() else [path])]
+    """Each input once, with folders replaced by their pictures and PDFs."""
+    files = [
+        it for path in inputs for it in (pictures_in(path, _INPUT_SUFFIXES) if path.is_dir() else [path])
+    ]
     if not files:
         raise InkdeskError(". ".join([f"No pictures in {', '.join(map(str, inputs))}", *skipped(inputs)]))
     return list(dict.fromkeys(files))
@@ -38,7 +44,7 @@ def skipped(inputs: Sequence[Path]) -> list[str]:
     """Sentences that name the subfolders and other files that `expand` leaves out, hidden ones aside."""
     notes, given = [], set(inputs)
     for folder in filter(Path.is_dir, dict.fromkeys(inputs)):
-        others = sorted(set(folder.iterdir()) - set(pictures_in(folder)) - given)
+        others = sorted(set(folder.iterdir()) - set(pictures_in(folder, _INPUT_SUFFIXES)) - given)
         for is_folder, kind in ((True, "subfolders"), (False, "not pictures")):
             names = [path.name for path in others if path.is_dir() == is_folder and path.name[0] != "."]
             if extra := names[MAX_NAMES_LISTED:]:
@@ -55,6 +61,8 @@ class Batch:
     `<stem><suffix>`, or `<stem>-2<suffix>` and so on if that name is taken at the moment of saving. With
     `overwrite`, only the inputs, the files in `keep` and this batch's own outputs count as taken.
     Any other `out` is the one file to write.
+
+    Each page of a PDF or TIFF is a source. Those of one input can go into one `out` that holds pages too.
     """
 
     def __init__(
@@ -65,31 +73,42 @@ class Batch:
         keep: Sequence[Path] = (),
         overwrite: bool = False,
     ) -> None:
-        self.sources, self.out, self.overwrite = expand(inputs), Path(out), overwrite
+        self._pages = PageList(files := expand(inputs))
+        self.sources, self.out, self.overwrite = self._pages.sources, Path(out), overwrite
         self.to_folder = self.out.is_dir() or str(out).endswith(("/", os.sep)) or not self.out.suffix
         self.suffix = suffix if self.to_folder else self.out.suffix.lower()
         self.notes = skipped(inputs)  # sentences for the user; one more for each numbered output
         self.failures: list[str] = []  # a sentence for each input that gave no output
         self.to_stream: BinaryIO | None = None  # if set, it gets the outputs in place of `out`
-        self._protected = {_identity(path) for path in [*self.sources, *keep]}
+        self._protected = {_identity(path) for path in [*files, *keep]}
         self._source_stems = {source.stem.casefold() for source in self.sources}
         self._written_stems: set[str] = set()
+        self._converted_pages: list[bytes] = []
+        found = by_name(out) if len(self.sources) > 1 and not self.to_folder else None
+        self._joiner = found.pages if found else None
         if self.to_folder and self.out.is_file():
             raise InkdeskError(f"{out} is a file. Name a folder, or a file with a picture's ending.")
-        if not self.to_folder and len(self.sources) > 1:
-            raise InkdeskError(f"{out}: {len(self.sources)} pictures need a folder as output; end it with /")
+        if not self.to_folder and len(files) > 1:
+            raise InkdeskError(f"{out}: {len(files)} pictures need a folder as output; end it with /")
+        if not (self.to_folder or self._joiner) and len(self.sources) > 1:
+            raise InkdeskError(
+                f"{out}: the {len(self.sources)} pages of {files[0].name} need a folder as output, "
+                "or a .pdf or .tif; end a folder's name with /"
+            )
         if not self.to_folder and _identity(self.out) in self._protected:
             raise InkdeskError(f"{out}: the output would overwrite an input")
 
     def convert_one(self, source: Path, convert: Convert) -> Path | None:
         """The file written, or None with the cause added to `failures`. `Cancelled` passes through."""
         try:
-            target = self._write(source, convert)
+            with self._pages.as_file(source) as file:
+                target = self._write(source, partial(convert, file))
         except Cancelled:
             raise
         except Exception as error:  # one picture must not cost the rest of the batch
             cause = _describe(error)
-            self.failures.append(cause if source.name in cause else f"{source}: {cause}")
+            cause = cause if source.name in cause else f"{source}: {cause}"
+            self.failures.append(cause + f" So {self.out} is not written." * bool(self._joiner))
             return None
         self._written_stems.add(target.stem.casefold())
         if self.to_folder and target.stem != source.stem:
@@ -98,22 +117,25 @@ class Batch:
             )
         return target
 
-    def _write(self, source: Path, convert: Convert) -> Path:
+    def _write(self, source: Path, convert: Callable[[Path], object]) -> Path:
         if self.to_stream:
-            with TemporaryDirectory() as folder:
-                convert(source, target := Path(folder, f"{source.stem}{self.suffix}"))
-                self.to_stream.write(target.read_bytes())
-                self.to_stream.flush()
-            return target
+            self.to_stream.write(self._content(source, convert))
+            self.to_stream.flush()
+            return Path(f"{source.stem}{self.suffix}")
+        if self._joiner:
+            self._converted_pages.append(self._content(source, convert))
+            if len(self._converted_pages) == len(self.sources):
+                write_atomically(self.out, self._joiner.join(self._converted_pages))
+            return self.out
         names = self._names(source)
         if self.overwrite or not self.to_folder:
             target = next(names) if self.to_folder else self.out
-            convert(source, target)
+            convert(target)
             return target
         # The name is claimed only once the result is ready, as another program may take it meanwhile.
         staged = self.out / f".inkdesk-{secrets.token_hex(6)}{self.suffix}"
         try:
-            convert(source, staged)
+            convert(staged)
             return staged.replace(next(filter(_create_if_absent, names)))
         except (InkdeskError, OSError) as error:
             intended = self.out / f"{source.stem}{self.suffix}"
@@ -121,6 +143,11 @@ class Batch:
         finally:
             with suppress(OSError):
                 staged.unlink()
+
+    def _content(self, source: Path, convert: Callable[[Path], object]) -> bytes:
+        with TemporaryDirectory() as folder:
+            convert(target := Path(folder, f"{source.stem}{self.suffix}"))
+            return target.read_bytes()
 
     def _names(self, source: Path) -> Iterator[Path]:
         """The names that the batch itself allows for a source's output, best first."""

@@ -8,6 +8,7 @@ from PIL import Image
 from studio.document import Document
 from studio.document.replay import replay_frames
 from studio.files.atomic import write_atomically
+from studio.files.srgb import srgb_profile
 from studio.runtime.progress import Progress
 
 ANIMATIONS = {".gif": "GIF", ".webp": "WebP", ".png": "PNG"}
@@ -30,6 +31,14 @@ def save_replay(document: Document, path: Path, progress: Progress) -> None:
     progress.report(_REPLAY_SHARE, "Writing the animation")
     durations = [_FRAME_MS] * (len(frames) - 1) + [_HOLD_MS]
     encoded, kind = io.BytesIO(), ANIMATIONS[path.suffix.lower()]
-    frames[0].save(encoded, kind, save_all=True, append_images=frames[1:], duration=durations, loop=0)
+    frames[0].save(
+        encoded,
+        kind,
+        save_all=True,
+        append_images=frames[1:],
+        duration=durations,
+        loop=0,
+        icc_profile=srgb_profile(),
+    )
     progress.check()
     write_atomically(path, encoded.getvalue())

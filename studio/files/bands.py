@@ -13,10 +13,10 @@ THREADS = min(os.cpu_count() or 1, 4)  # more would queue for the interpreter, a
 _BAND_PIXELS = 500_000
 
 
-def bands(image: Image.Image, rows: int | None = None) -> list[tuple[int, int, int, int]]:
+def bands(image: Image.Image) -> list[tuple[int, int, int, int]]:
     """Boxes for `image.crop`, from the top down."""
     width, height = image.size
-    rows = rows or max(16, _BAND_PIXELS // max(width, 1))
+    rows = max(16, _BAND_PIXELS // max(width, 1))
     return [(0, top, width, min(top + rows, height)) for top in range(0, height, rows)]
 
 

@@ -15,6 +15,7 @@ from studio.document.layers import TOO_DEEP
 from studio.errors import InkdeskError
 from studio.files.atomic import cause_of
 from studio.files.formats import UnreadableError, by_content
+from studio.files.nclx import nclx_profile
 from studio.files.srgb import to_srgb8
 
 MAX_LAYER_PIXELS = 4_000_000_000  # of all the layers in one file
@@ -47,7 +48,7 @@ def identify(file: IO[bytes]) -> Image.Image:
         raise UnreadableError(f"this {found.name} is damaged{rare}") from error
 
 
-def decode(file: IO[bytes], at_least: int | None = None) -> Image.Image:
+def decode(file: IO[bytes], at_least: int | None = None, frame: int = 0) -> Image.Image:
     """A flat picture in 8-bit sRGB.
 
     Pillow's limits on pixels and on a PNG's text are below what scanners and Photoshop write. They belong to
@@ -56,11 +57,16 @@ def decode(file: IO[bytes], at_least: int | None = None) -> Image.Image:
 
     def decoded() -> Image.Image:
         image = identify(file)
+        if frame:
+            image.seek(frame)
         check_size(*image.size)
         if image.format in ("TIFF", "GIF") and 0 < (Image.MAX_IMAGE_PIXELS or 0) < image.width * image.height:
             raise Image.DecompressionBombError  # loading it would warn
         if at_least:
             image.draft(None, (at_least, at_least))
+        if image.format in ("HEIF", "AVIF") and not image.info.get("icc_profile"):
+            image.load()
+            image.info["icc_profile"] = nclx_profile(image, file)
         return to_srgb8(image)
 
     try:

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from pkgutil import resolve_name
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 _HEADER_BYTES = 1024
 
@@ -19,10 +19,16 @@ def _lazy(name: str) -> Callable[..., Any]:
     return lambda *arguments: resolve_name(f"studio.files.{name}")(*arguments)
 
 
-def _pillow(name: str, **options: Any) -> Callable[..., bytes]:
-    return lambda image, dpi: _lazy("pictures:encode_with_pillow")(
-        image, name, options | ({"dpi": dpi} if dpi else {})
-    )
+class Pages(NamedTuple):
+    """Of a format that holds several pictures."""
+
+    count_in: Callable[..., int]  # (file)
+    read: Callable[..., Any]  # (file, index) to an sRGB image
+    join: Callable[..., bytes]  # (the bytes of files of one page each)
+
+
+def _pages(module: str) -> Pages:
+    return Pages(*(_lazy(f"{module}:{name}") for name in ("count_pages", "read_page", "join_pages")))
 
 
 _decode = _lazy("decoding:decode")
@@ -38,9 +44,13 @@ class Format:
     write_drawing: Callable[..., Any] | None = None  # (document, path)
     export_notes: Callable[..., Any] = lambda _: []  # (document) to sentences on how the file would differ
     pillow_class: str = ""  # what `decode` opens it with
-    encode: Callable[..., Any] | None = None  # (image, dpi) to the bytes of a flat picture
+    encode: Callable[..., Any] | None = None  # (image, dpi, and any quality) to the bytes of a flat picture
+    encode_curves: Callable[..., Any] | None = None  # (document) to bytes, with its ink as curves
+    quality: int | None = None  # the default, from 1 to 100, if it has a choice
     opaque: bool = False
-    scanned: bool = True  # whether batches and photo libraries take it from a folder
+    one_bit: bool = False  # whether it can hold one bit a pixel
+    pages: Pages | None = None
+    scanned: bool = True  # whether photo libraries and trainers take it from a folder
 
 
 _RAW: tuple[str, ...] = (
@@ -61,19 +71,21 @@ _RAW += (".nef", ".nrw", ".orf", ".pef", ".raf", ".rw2", ".rwl", ".sr2", ".srf",
 # fmt: off
 FORMATS = (
     Format("PNG", (".png",), b"\x89PNG", pillow_class="PIL.PngImagePlugin:PngImageFile",
-           encode=_lazy("png:encode_png")),
+           encode=_lazy("png:encode_png"), one_bit=True),
     Format("JPEG", (".jpg", ".jpeg", ".jpe", ".jfif"), b"\xff\xd8", opaque=True,
            pillow_class="PIL.JpegImagePlugin:JpegImageFile",
-           encode=_pillow("JPEG", quality=95, subsampling=0)),
+           encode=_lazy("encoders:jpeg"), quality=95),
     Format("WebP", (".webp",), b"RIFF....WEBP", pillow_class="PIL.WebPImagePlugin:WebPImageFile",
-           encode=_pillow("WEBP", lossless=True, method=0, quality=20)),
+           encode=_lazy("encoders:webp"), quality=100),
     Format("TIFF", (".tif", ".tiff"), b"II[*+]\0|MM\0[*+]", pillow_class="PIL.TiffImagePlugin:TiffImageFile",
-           encode=_pillow("TIFF", compression="tiff_lzw")),
+           encode=_lazy("encoders:tiff"), one_bit=True, pages=_pages("tiff")),
     Format("AVIF", (".avif",), b"....ftyp.{0,40}avi[fs]", pillow_class="PIL.AvifImagePlugin:AvifImageFile",
-           encode=_pillow("AVIF", quality=90, speed=8, subsampling="4:4:4")),
+           encode=_lazy("encoders:avif"), quality=90),
     Format("BMP", (".bmp",), b"BM", opaque=True, pillow_class="PIL.BmpImagePlugin:BmpImageFile",
-           encode=_pillow("BMP")),
-    Format("PDF", (".pdf",), opaque=True, encode=_lazy("pdf:encode_pdf")),
+           encode=_lazy("encoders:bmp"), one_bit=True),
+    Format("PDF", (".pdf",), b"%PDF-", _lazy("pdf.reader:read_picture"), opaque=True, one_bit=True,
+           encode=_lazy("pdf.page:encode_pdf"), encode_curves=_lazy("pdf.writer:encode_drawing"),
+           pages=_pages("pdf.reader"), scanned=False),
     Format("GIF", (".gif",), b"GIF8", pillow_class="PIL.GifImagePlugin:GifImageFile"),
     Format("HEIF", (".heic", ".heif", ".hif"), b"....ftyp(?!crx)", pillow_class="pillow_heif:HeifImageFile"),
     Format("Camera RAW", _RAW, b"II|MM|FUJIFILM|....ftypcrx|\0MRM|FOVb", _lazy("raw:read_picture")),
@@ -81,7 +93,8 @@ FORMATS = (
            _lazy("ora.reader:read_drawing"), _lazy("ora.writer:write_ora")),
     Format("Photoshop", (".psd", ".psb"), b"8BPS", _lazy("psd.reader:read_picture"),
            _lazy("psd.reader:read_drawing"), _lazy("psd.writer:write_psd"), _lazy("psd.writer:export_notes")),
-    Format("Krita", (".kra",), b"PK\3\4", _lazy("kra:read_picture"), _lazy("kra:read_drawing")),
+    Format("Krita", (".kra", ".krz"), b"PK\3\4", _lazy("kra.reader:read_picture"),
+           _lazy("kra.reader:read_drawing")),
     Format("SVG", (".svg",), b"[\xef\xbb\xbf\xff\xfe\0 \t\r\n]*<",  # after any byte order mark
            lambda file, _=None: _lazy("svg:read_picture")(file), _lazy("svg:read_drawing"),
            _lazy("svg.export:write_svg"), _lazy("svg.export:svg_losses"), scanned=False),

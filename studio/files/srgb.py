@@ -1,7 +1,8 @@
 """Any Pillow image to the one form the rest of Inkdesk sees: upright, sRGB, 8 bits."""
 
 import io
-from functools import lru_cache
+import struct
+from functools import cache, lru_cache
 
 import numpy as np
 from PIL import ExifTags, Image, ImageCms
@@ -19,6 +20,7 @@ _UPRIGHT = {
 }
 MAX_DPI = 65536
 _SRGB_TOLERANCE = 2  # levels that a profile may move a colour, and still count as sRGB
+_PROFILE_DATE_AT, _PROFILE_DATE = 24, struct.pack(">6H", 2025, 1, 1, 0, 0, 0)
 _PROFILE_MODES = {"GRAY": "L", "RGB ": "RGB", "CMYK": "CMYK"}
 
 
@@ -53,6 +55,18 @@ def dpi_of(image: Image.Image) -> tuple[float, float] | None:
     return float(across), float(down)
 
 
+@cache
+def srgb_profile() -> bytes:
+    """The ICC profile that tags an export. Its date is fixed, so that equal pictures give equal files."""
+    profile = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    return profile[:_PROFILE_DATE_AT] + _PROFILE_DATE + profile[_PROFILE_DATE_AT + len(_PROFILE_DATE) :]
+
+
+def is_opaque(image: Image.Image) -> bool:
+    """Of an image with an alpha band."""
+    return all(image.crop(box).getchannel("A").getextrema()[0] == 255 for box in bands(image))
+
+
 def is_srgb(profile: bytes | None) -> bool:
     """Whether `to_srgb8` leaves the colours of a picture with this ICC profile as they are."""
     return not profile or _transform_to_srgb(profile) is None
@@ -83,7 +97,7 @@ def _eight_bit(image: Image.Image) -> Image.Image:
     grey = image.mode in ("1", "L", "LA", "La")
     if image.has_transparency_data:
         image = _in_mode(image, "LA" if grey else "RGBA")
-        if any(image.crop(box).getchannel("A").getextrema()[0] != 255 for box in bands(image)):
+        if not is_opaque(image):
             return image
     return image if image.mode == "CMYK" else _in_mode(image, "L" if grey else "RGB")
 

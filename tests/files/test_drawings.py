@@ -30,11 +30,12 @@ def test_a_picture_is_one_layer_and_is_never_saved_over(tmp_path):
 
 
 @pytest.mark.parametrize("name", ["src.kra", "src443_32bit.kra"])
-def test_krita_files_are_flattened(shared, name):
+def test_krita_files_keep_their_layers(shared, name):
     opened = open_drawing(shared / "formats/krita" / name)
     expected = on_white(open_image(shared / "formats/krita/src.png"))
     assert np.abs(flatten(opened.document, on_white=True)[..., :3] - np.asarray(expected, int)).mean() < 1
-    assert "flattened" in opened.losses[0]
+    assert [layer.name for layer in opened.document.layers] == ["Layer 1", "Layer 2", "Layer 3"]
+    assert not opened.losses
     assert (opened.document.dpi, opened.save_path) == (100, None)
 
 

@@ -2,7 +2,6 @@
 
 import io
 import json
-import math
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import replace
@@ -22,10 +21,20 @@ from studio.document.layers import new_id
 from studio.files.archive import Archive
 from studio.files.bands import THREADS
 from studio.files.decoding import check_layer_sizes, decode, identify
-from studio.files.importing import DEEP_COLOUR, OTHER_COLOURS, SCREEN_DPI, Losses, to_picture, to_tiles
+from studio.files.importing import (
+    DEEP_COLOUR,
+    OTHER_COLOURS,
+    Losses,
+    stated_dpi,
+    tiles_of_bands,
+    to_picture,
+    to_tiles,
+    xml_number,
+)
 from studio.files.ora import version1
 from studio.files.ora.schema import COMPOSITE_OPS, KINDS, VERSION, Piece, ours, unpack_strokes
-from studio.files.srgb import MAX_DPI, is_srgb, to_srgb8
+from studio.files.png import expand_strip, split_strips
+from studio.files.srgb import is_srgb, to_srgb8
 
 _BLENDS = {op: mode for mode, op in COMPOSITE_OPS.items()} | {"svg:src-atop": "normal", "svg:add": "add"}
 _MASK_BACKGROUNDS = {"svg:dst-in": 0, "svg:dst-out": 255}
@@ -36,13 +45,18 @@ _PNG_DEPTH = 24  # the byte of a PNG file that holds its bits per channel
 
 def read_picture(file: IO[bytes], at_least: int | None = None) -> Image.Image:
     archive = Archive(file)
-    header = archive.xml("stack.xml")
+    return _merged(archive, archive.xml("stack.xml")) or to_srgb8(
+        to_picture(read_drawing(file, "", Losses()))
+    )
+
+
+def _merged(archive: Archive, header: Element) -> Image.Image | None:
     with suppress(KeyError, OSError, BadZipFile):  # missing or damaged, and the layers can stand in
         image = decode(archive.open("mergedimage.png"))
         if image.size == _canvas_size(header):  # MyPaint's is of the painted part alone
             image.info["dpi"] = (_dpi(header),) * 2
             return image
-    return to_srgb8(to_picture(read_drawing(file, "", Losses())))
+    return None
 
 
 def read_drawing(file: IO[bytes], name: str, losses: Losses) -> Document:
@@ -59,7 +73,7 @@ class _Reader:
     def document(self) -> Document:
         image = self._archive.xml("stack.xml")
         check_size(*_canvas_size(image))
-        version, root = _number(image, ours("version"), 0), next(image.iterfind("stack"), image)
+        version, root = xml_number(image, ours("version"), 0), next(image.iterfind("stack"), image)
         self._archive.unread -= {layer.get("src") for layer in root.iter("layer")} | _REWRITTEN
         for element in list(root.iter()):
             if version > VERSION:
@@ -83,6 +97,8 @@ class _Reader:
             self._losses.add(
                 "Data that only the file's own program uses, such as brush history, is left out."
             )
+        if not 0 < version <= VERSION:  # Inkdesk's own picture would only repeat its layers
+            self._losses.compare(document, lambda: _merged(self._archive, image))
         return document
 
     def _size(self, piece: Piece) -> tuple[int, int]:
@@ -93,6 +109,10 @@ class _Reader:
     def _decode(self, piece: Piece) -> tuple[Tiles, list[str]]:
         """A PNG's pixels and what they lose. Several of these run at once."""
         content = self._archive.read(piece.src)
+        if strips := split_strips(content):
+            rect = Rect(piece.x, piece.y, *identify(io.BytesIO(content)).size)
+            with suppress(ValueError, RuntimeError, IndexError):  # cut otherwise, as an exported PNG is
+                return tiles_of_bands(rect, lambda n, band: expand_strip(strips[n], *band[2:])), []
         image, profile = decode(io.BytesIO(content)), None
         with suppress(ValueError):
             profile = identify(io.BytesIO(content)).info.get("icc_profile")
@@ -118,11 +138,7 @@ class _Reader:
             elif (background := _mask_background(element)) is not None:
                 layers = self._masked(layers, self._layer(element), background)
             else:
-                layer = self._layer(element)
-                if layer.clipped and sum(not below.clipped for below in layers) > 1:
-                    self._losses.add(
-                        "A layer clipped to several below is clipped to the nearest.", layer.name
-                    )
+                self._losses.add_clipping(layer := self._layer(element), layers)
                 layers.append(self._with_extras(layer, element))
         return tuple(layers)
 
@@ -132,12 +148,12 @@ class _Reader:
         op = element.get("composite-op", "svg:src-over")
         if op not in _BLENDS and _mask_background(element) is None:
             self._losses.add_blend_mode(op.rpartition(":")[2], name)
-        saved_id = int(_number(element, ours("id"), 0))
+        saved_id = int(xml_number(element, ours("id"), 0))
         layer = PaintLayer(
             name,
             visible=element.get("visibility") != "hidden",
             locked=element.get("edit-locked") in ("true", "1"),
-            opacity=min(max(_number(element, "opacity", 1.0), 0.0), 1.0),
+            opacity=min(max(xml_number(element, "opacity", 1.0), 0.0), 1.0),
             blend=_BLENDS.get(op, "normal"),
             clipped=op == "svg:src-atop" or element.get("alpha-preserve") == "true",
             id=new_id() if saved_id in self._ids else saved_id,  # another program may have copied it
@@ -198,7 +214,7 @@ def _pieces(stack: Element, x: int = 0, y: int = 0) -> list[Piece]:
     """Every PNG to decode, bottom first. A layer without a `pixels` attribute is given one for its `src`."""
     pieces = []
     for element in reversed(stack):
-        left, top = x + round(_number(element, "x", 0)), y + round(_number(element, "y", 0))
+        left, top = x + round(xml_number(element, "x", 0)), y + round(xml_number(element, "y", 0))
         if element.tag == "layer":
             element.attrib.setdefault(ours("pixels"), json.dumps([[element.get("src", ""), left, top]]))
         own = *_extra(element, "pixels"), *_extra(element, "mask").get("pixels", ())
@@ -217,17 +233,8 @@ def _mask_background(element: Element) -> int | None:
 
 
 def _canvas_size(image: Element) -> tuple[int, int]:
-    return int(_number(image, "w", 0)), int(_number(image, "h", 0))
+    return int(xml_number(image, "w", 0)), int(xml_number(image, "h", 0))
 
 
 def _dpi(image: Element) -> float:
-    dpi = _number(image, ours("dpi"), _number(image, "xres", SCREEN_DPI))
-    return dpi if 0 < dpi < MAX_DPI else SCREEN_DPI
-
-
-def _number(element: Element, attribute: str, default: float) -> float:
-    try:
-        value = float(element.attrib[attribute].replace(",", "."))  # some writers follow their locale
-    except (KeyError, ValueError):
-        return default
-    return value if math.isfinite(value) else default
+    return stated_dpi(xml_number(image, ours("dpi"), xml_number(image, "xres", 0)))

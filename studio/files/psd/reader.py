@@ -4,45 +4,41 @@ import io
 from dataclasses import replace
 from typing import IO, Any
 
-import numpy as np
 from PIL import Image
 from psd_tools import PSDImage
-from psd_tools.api.layers import AdjustmentLayer, Artboard, FillLayer
-from psd_tools.composite.paint import create_fill
-from psd_tools.constants import ChannelID, ColorMode, ProtectedFlags, Resource
+from psd_tools.api.layers import AdjustmentLayer, Artboard
+from psd_tools.constants import ProtectedFlags, Resource, Tag
 from psd_tools.psd.parse_limits import ParseLimitError, ParseLimits
 
-from studio.document import Document, Group, Layer, Mask, PaintLayer, Rect, Selection, Tiles
+from studio.document import Document, Group, Layer, PaintLayer, Rect, Tiles
 from studio.document.geometry import check_size
 from studio.document.layers import MAX_DEPTH, TOO_DEEP
 from studio.errors import InkdeskError
 from studio.files.decoding import check_layer_sizes
-from studio.files.importing import (
-    DEEP_COLOUR,
-    OTHER_COLOURS,
-    SCREEN_DPI,
-    Losses,
-    to_picture,
-    to_tiles,
-)
+from studio.files.importing import SCREEN_DPI, Losses, to_picture, to_tiles
 from studio.files.psd import FIXED_POINT, PHOTOSHOP_BLENDS
-from studio.files.srgb import is_srgb, to_srgb8
+from studio.files.psd.colour import add_colour_losses, in_srgb
+from studio.files.psd.content import layer_mask, layer_pixels
+from studio.files.srgb import to_srgb8
 
 _BLENDS = {theirs: mode for mode, theirs in PHOTOSHOP_BLENDS.items()}
+_CHANNEL_NAMES = (Resource.ALPHA_NAMES_PASCAL, Resource.ALPHA_NAMES_UNICODE, Resource.ALPHA_IDENTIFIERS)
 
 
 def read_picture(file: IO[bytes], at_least: int | None = None) -> Image.Image:
     psd = _open(file)
     # Without "Maximize compatibility", Photoshop stores no flattened picture.
-    image = (
-        _merged(psd) if psd.has_preview() or not len(psd) else to_srgb8(to_picture(_drawing(psd, Losses())))
-    )
+    image = _merged(psd) if psd.has_preview() or not len(psd) else _composed(psd)
     image.info["dpi"] = (_dpi(psd),) * 2
     return image
 
 
 def read_drawing(file: IO[bytes], name: str, losses: Losses) -> Document:
-    return _drawing(_open(file), losses)
+    psd = _open(file)
+    document = _drawing(psd, losses)
+    if psd.has_preview() and len(psd):
+        losses.compare(document, lambda: _merged(psd))
+    return document
 
 
 def _open(file: IO[bytes]) -> PSDImage:
@@ -54,17 +50,14 @@ def _open(file: IO[bytes]) -> PSDImage:
     except ParseLimitError as error:
         raise InkdeskError(TOO_DEEP) if "nesting" in str(error) else error from None
     check_size(psd.width, psd.height)
+    check_layer_sizes(
+        it.size for layer in psd.descendants() for it in (not layer.is_group() and layer, layer.mask) if it
+    )
     return psd
 
 
 def _drawing(psd: PSDImage, losses: Losses) -> Document:
-    check_layer_sizes(
-        it.size for layer in psd.descendants() for it in (not layer.is_group() and layer, layer.mask) if it
-    )
-    if psd.depth > 8:
-        losses.add(DEEP_COLOUR)
-    if psd.color_mode in (ColorMode.CMYK, ColorMode.LAB) or not is_srgb(_profile(psd)):
-        losses.add(OTHER_COLOURS)
+    add_colour_losses(psd, losses)
     layers = _stack(psd, psd, losses) or (PaintLayer("Background", to_tiles(_merged(psd))),)
     return Document(psd.width, psd.height, layers, _dpi(psd))
 
@@ -85,6 +78,10 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
         losses.add_blend_mode(source.blend_mode.name.lower().replace("_", " "), name)
     if source.has_effects():
         losses.add("Layer effects are left out.", name)
+    if source.tagged_blocks.get_data(Tag.KNOCKOUT_SETTING):
+        losses.add("Knockout is left out.", name)
+    if source.has_vector_mask() and source.kind != "shape":
+        losses.add("Vector masks become pixel masks.", name)
     locks = source.locks.value if source.locks else 0
     layer = PaintLayer(
         name,
@@ -94,7 +91,7 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
         blend=_BLENDS.get(source.blend_mode, "normal"),
         alpha_lock=bool(locks & ProtectedFlags.TRANSPARENCY),
         clipped=bool(source.low_level.clipping),
-        mask=_mask(source, Rect(0, 0, *psd.size), losses),
+        mask=layer_mask(source, Rect(0, 0, *psd.size)),
     )
     if source.is_group():
         if isinstance(source, Artboard):
@@ -102,61 +99,34 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
         return layer.converted(Group, children=_stack(source, psd, losses))
     if source.kind != "pixel":
         losses.add("Text, shape, fill and smart object layers become pixels.", name)
-    return replace(layer, tiles=_pixels(source, psd, losses))
-
-
-def _pixels(source: Any, psd: PSDImage, losses: Losses) -> Tiles:
-    if (image := source.topil(apply_icc=False)) is not None:
-        image = _in_srgb(image, psd)
-        if image.mode == "RGB" and (alpha := source.topil(ChannelID.TRANSPARENCY_MASK)):
-            image.putalpha(alpha)  # psd-tools drops it from CMYK and Lab
-        return to_tiles(image, source.left, source.top)
-    if isinstance(source, FillLayer) and psd.color_mode in (ColorMode.RGB, ColorMode.GRAYSCALE):
-        return _filled(source, psd)
-    if source.kind != "pixel":
-        losses.add("Layers for which Photoshop stored no pixels are left empty.", _name(source))
-    return Tiles()
-
-
-def _filled(source: FillLayer, psd: PSDImage) -> Tiles:
-    """A colour, gradient or pattern layer is stored as its settings alone."""
-    colour, alpha = create_fill(source, (0, 0, psd.width, psd.height))
-    if colour is None:
-        return Tiles()
-    planes = np.dstack([colour] if alpha is None else [colour, alpha])
-    pixels = np.rint(planes.clip(0, 1) * 255).astype(np.uint8)
-    image = Image.fromarray(pixels[..., 0] if pixels.shape[2] == 1 else pixels)
-    return to_tiles(_in_srgb(image, psd))
-
-
-def _mask(source: Any, canvas: Rect, losses: Losses) -> Mask | None:
-    """The pixel mask, with its density worked into its levels."""
-    if (theirs := source.mask) is None:
-        if source.has_vector_mask() and source.kind != "shape":
-            losses.add("Vector masks are left out.", _name(source))
-        return None
-    mask = Mask(background=255 * bool(theirs.background_color), enabled=not theirs.disabled)
-    if image := theirs.topil():
-        departure = np.asarray(image) ^ np.uint8(mask.background)
-        mask = mask.painted(
-            Selection(Rect(theirs.left, theirs.top, *image.size), departure), not mask.background
-        )
-    if theirs.parameters and (density := theirs.parameters.user_mask_density) not in (None, 255):
-        mask = mask.painted(Selection(canvas, np.full(canvas[:1:-1], 255 - density, np.uint8)), shows=True)
-    return mask
+    if (tiles := layer_pixels(source, psd)) is None:
+        losses.add("Layers for which Photoshop stored no pixels are left empty.", name)
+    return replace(layer, tiles=tiles or Tiles())
 
 
 def _merged(psd: PSDImage) -> Image.Image:
-    return _in_srgb(psd.topil(apply_icc=False) or Image.new("RGB", psd.size, "white"), psd)
+    image = psd.topil(apply_icc=False) or Image.new("RGB", psd.size, "white")
+    # Photoshop names its own extra channels. Other programs write transparency there, without saying so.
+    is_named = any(it in psd.image_resources for it in _CHANNEL_NAMES)
+    if image.mode in ("RGB", "L") and psd.channels == len(image.mode) + 1 and not is_named:
+        image.putalpha(psd.topil(len(image.mode)) or 255)
+    return in_srgb(image, psd)
 
 
-def _in_srgb(image: Image.Image, psd: PSDImage) -> Image.Image:
-    image.info["icc_profile"] = _profile(psd)
+def _composed(psd: PSDImage) -> Image.Image:
+    """psd-tools is several times as slow, but draws the adjustments and effects that Inkdesk has not."""
+    if not any(layer.is_visible() and _is_beyond_us(layer) for layer in psd.descendants()):
+        return to_srgb8(to_picture(_drawing(psd, Losses())))
+    image = psd.composite(ignore_preview=True)
+    image.info.clear()  # it is in sRGB already
     return to_srgb8(image)
 
 
-def _profile(psd: PSDImage) -> bytes | None:
-    return psd.image_resources.get_data(Resource.ICC_PROFILE)
+def _is_beyond_us(source: Any) -> bool:
+    unpainted_stroke = source.has_stroke() and source.stroke.enabled and not source.has_pixels()
+    knocks_out = source.tagged_blocks.get_data(Tag.KNOCKOUT_SETTING)
+    is_adjustment, is_known = isinstance(source, AdjustmentLayer), source.blend_mode in _BLENDS
+    return bool(is_adjustment or source.has_effects() or unpainted_stroke or knocks_out or not is_known)
 
 
 def _dpi(psd: PSDImage) -> float:

@@ -16,6 +16,7 @@ from studio.files.atomic import atomic_write
 from studio.files.decoding import check_layer_sizes
 from studio.files.importing import to_picture
 from studio.files.psd import FIXED_POINT, PHOTOSHOP_BLENDS
+from studio.files.srgb import srgb_profile
 
 _LONGEST_SIDE = 30_000
 _LONGEST_NAME = 255
@@ -53,6 +54,7 @@ def write_psd(document: Document, path: str | os.PathLike[str]) -> None:
     psd.image_resources[Resource.RESOLUTION_INFO] = ImageResource(
         key=Resource.RESOLUTION_INFO, data=resolution
     )
+    psd.image_resources[Resource.ICC_PROFILE] = ImageResource(key=Resource.ICC_PROFILE, data=srgb_profile())
     _fill(psd, document.layers)
     # A negative count says that the flattened picture's fourth channel is its transparency.
     layer_info: Any = psd.low_level.layer_and_mask_information.layer_info

@@ -6,11 +6,8 @@ import cv2
 import numpy as np
 
 from studio.document.ink import Ink, Item, Line, Shape
-from studio.document.ink.curves import CORNER, distances, packed, refined, unpacked
-from studio.document.ink.outline import outlines
-from studio.document.ink.picking import usual_width
-from studio.imaging.bezier import fit_beziers
-from studio.imaging.chains import Chains, as_complex, ragged
+from studio.document.ink.curves import distances
+from studio.files.beziers import fitted_items
 
 # `data-` attributes outlive an edit in Inkscape, even when it saves plain SVG.
 OURS = "data-inkdesk"  # on the root: a unit of the viewBox is a pixel
@@ -18,11 +15,7 @@ WIDTHS = "data-inkdesk-widths"  # pairs: share of the path's length, and width a
 # On an outline, from its first node: x, y and number of its farthest node; then its line's samples.
 CENTRE = "data-inkdesk-line"
 
-FIT_TOLERANCE = 0.03  # of the usual line's width: how far a Bézier may stray from the samples,
-FIT_LIMITS = 0.04, 0.2  # within these pixels
 WIDTH_TOLERANCE = 0.05  # pixels
-FIT_SPACING = 0.75  # pixels between the points that are fitted
-MOST_STEPS = 16  # of those, on one long chord
 STRAIGHT = 0.05  # pixels that handles may lie off the chord of what is written as a straight line
 
 
@@ -40,22 +33,14 @@ def svg_text(
     if dpi and dpi[0] != dpi[1]:
         extent += ' preserveAspectRatio="none"'
     rows = [f'<svg xmlns="http://www.w3.org/2000/svg" {extent} {OURS}="1">']
-    paths = [path for shape in ink.shapes for path in shape.paths]
-    tolerance = float(np.clip(FIT_TOLERANCE * usual_width(ink, ink.bounds), *FIT_LIMITS))
-    rings = iter(_fitted(paths, tolerance))
-    lines = iter(
-        _fitted(_outlines(ink.lines) if outline else [line.samples for line in ink.lines], tolerance)
-    )
     seen = set()
-    for (name, style), items in groupby(ink.items, lambda item: _group(item, outline)):
+    for (name, style), items in groupby(fitted_items(ink, outline), lambda it: _group(it[0], outline)):
         rows.append(f"<g {style}>" if name in seen else f'<g id="{name}" {style}>')
         seen.add(name)
-        for item in items:
-            if isinstance(item, Shape):
-                own = f'd="{" ".join(_path_data(next(rings)) for _ in item.rings)}"'
-            else:
-                curve = next(lines)
-                own = f'd="{_path_data(curve)}" {_centre(item, curve) if outline else _widths(item)}'
+        for item, curves in items:
+            own = f'd="{" ".join(map(_path_data, curves))}"'
+            if isinstance(item, Line):
+                own += f" {_centre(item, curves[0]) if outline else _widths(item)}"
             rows.append(
                 f'<path {own} opacity="{item.opacity:.3g}"/>' if item.opacity < 1 else f"<path {own}/>"
             )
@@ -70,29 +55,6 @@ def _group(item: Item, outline: bool) -> tuple[str, str]:
     if outline:
         return "lines", f'fill="{paint}"'
     return "lines", f'fill="none" stroke="{paint}" stroke-linecap="round" stroke-linejoin="round"'
-
-
-def _outlines(lines: list[Line]) -> list[np.ndarray]:
-    if not lines:
-        return []
-    x, y, sizes = outlines(*packed([line.samples for line in lines]))
-    return [np.concatenate([ring, ring[:1]]) for ring in unpacked(np.stack([x, y], 1), sizes)]
-
-
-def _fitted(paths: list[np.ndarray], tolerance: float) -> list[np.ndarray]:
-    """Béziers for each polyline, as `fit_beziers` gives them."""
-    if not paths:
-        return []
-    samples, sizes = refined(*packed([path if len(path) > 1 else path[[0, 0]] for path in paths]))
-    points, last = as_complex(samples[:, :2]), sizes.cumsum() - 1
-    chords = np.diff(points, append=0)
-    chords[last] = 0
-    counts = np.rint(np.abs(chords) / FIT_SPACING).astype(int).clip(1, MOST_STEPS)
-    step, part = ragged(counts)
-    corners = (np.abs(np.angle(chords * np.roll(chords, 1).conj())) > CORNER)[step] & (part == 0)
-    points = points[step] + chords[step] * (part / counts[step])
-    chains = Chains(points, np.add.reduceat(counts, last - sizes + 1), np.zeros(len(sizes), bool))
-    return fit_beziers(chains, corners, tolerance)
 
 
 def _widths(line: Line) -> str:

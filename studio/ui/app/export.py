@@ -1,15 +1,21 @@
 """Copies of the drawing for other programs: a picture, a layered PSD, or its replay."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from studio.assistants.picture import Picture
 from studio.document import Document
-from studio.document.paper import paper
 from studio.files.formats import FORMATS
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.files import FileController, write
 from studio.ui.widgets import basics
+
+if TYPE_CHECKING:
+    from studio.files.export import ExportOptions
+
+Export = Callable[[Document, Path], object]
 
 PHOTOS_LEFT_OUT = "Hidden photos that cut-outs were made from are left out. Show one to keep it."
 
@@ -24,12 +30,24 @@ class Exports:
     def __init__(self, canvas: Canvas, files: FileController) -> None:
         self._canvas, self._controller, self._files = canvas, canvas.controller, files
 
-    def flattened(self, transparent: bool = False) -> None:
-        def export(document: Document, path: Path) -> None:
-            sheet = paper(document) if transparent else None
-            self._write(document.hiding(lambda layer: layer is sheet), path)
+    def with_options(self) -> None:
+        from studio.ui.dialogs.export import ExportDialog
 
-        self._export("Export", _kinds(transparent), export)
+        def ask() -> None:
+            dialog = ExportDialog(self._canvas.window(), self._controller.document, self._controller.settings)
+            if dialog.exec():
+                kinds = {dialog.format.suffixes[0]: dialog.format.name}
+                self._choose_target("Export", kinds, partial(self._write_picture, dialog.options))
+            dialog.deleteLater()
+
+        self._when_ready(ask)
+
+    def flattened(self, transparent: bool = False) -> None:
+        """At the canvas's size, in the format that is typed."""
+        from studio.files.export import ExportOptions
+
+        options = ExportOptions(transparent=transparent or None)
+        self._export("Export", _kinds(transparent), partial(self._write_picture, options))
 
     def layers(self, kind: str = ".psd") -> None:
         """In the layered format with that ending, once the user has seen how it will differ."""
@@ -42,7 +60,7 @@ class Exports:
             notes = [*found.export_notes(document), *[PHOTOS_LEFT_OUT] * (document is not whole)]
             question = f"The {found.name} file will differ from your drawing."
             if not notes or self._agrees(question, basics.bullets(notes), "Export"):
-                self._write(document, path)
+                self._controller.export(path, lambda _: write(document, path))
 
         self._export("Export", {kind: found.name}, export)
 
@@ -63,25 +81,30 @@ class Exports:
         if path := self._files.choose_target("Save picture", _kinds(), picture.name):
             self._controller.export(path, lambda _: save_image(picture.image, path))
 
-    def _export(
-        self, title: str, kinds: Mapping[str, str], export: Callable[[Document, Path], object], stem: str = ""
-    ) -> None:
-        """Once the edits under way have landed, asks for a name and hands the drawing to `export`."""
+    def _export(self, title: str, kinds: Mapping[str, str], export: Export, stem: str = "") -> None:
+        self._when_ready(partial(self._choose_target, title, kinds, export, stem))
+
+    def _choose_target(self, title: str, kinds: Mapping[str, str], export: Export, stem: str = "") -> None:
+        if path := self._files.choose_target(title, kinds, stem):
+            export(self._controller.document, path)
+
+    def _when_ready(self, then: Callable[[], object]) -> None:
+        """Once the edits under way have landed, and the user agrees to leave any preview out."""
 
         def go_on() -> None:
             question, detail = (
                 "The canvas shows a preview that is not applied.",
                 "It will not be in the file.",
             )
-            if self._canvas.preview.showing and not self._agrees(question, detail, "Export without it"):
-                return
-            if path := self._files.choose_target(title, kinds, stem):
-                export(self._controller.document, path)
+            if not self._canvas.preview.showing or self._agrees(question, detail, "Export without it"):
+                then()
 
         self._files.when_idle(go_on)
 
-    def _write(self, document: Document, path: Path) -> None:
-        self._controller.export(path, lambda _: write(document, path))
+    def _write_picture(self, options: "ExportOptions", document: Document, path: Path) -> None:
+        from studio.files.export import export_picture
+
+        self._controller.export(path, lambda _: export_picture(document, path, options))
 
     def _agrees(self, question: str, detail: str, choice: str) -> bool:
         return basics.ask(self._canvas.window(), question, detail, choice) is not None

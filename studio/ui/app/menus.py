@@ -74,8 +74,9 @@ def _file_menu(window: Workspace, menu: QMenu) -> None:
     add("save_as", "Save &As…", file_controller.save_as, "Ctrl+Shift+S")
     menu.addSeparator()
     exports = window.exports
-    add("export", "&Export Picture…", exports.flattened, "Ctrl+Shift+E", "export-variant")
-    add("export_clear", "Export &Without Paper…", partial(exports.flattened, transparent=True))
+    add("export_picture", "&Export Picture…", exports.with_options, "Ctrl+Shift+E", "export-variant")
+    add("export", "Qui&ck Export…", exports.flattened)
+    add("export_clear", "Quick Export &Without Paper…", partial(exports.flattened, transparent=True))
     add("export_layers", "Export &Layers as PSD…", exports.layers)
     add("export_svg", "Export &Ink as SVG…", partial(exports.layers, ".svg"))
     add("export_replay", "Export Re&play…", exports.replay, icon_name="movie-open-outline")

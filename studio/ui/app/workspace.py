@@ -111,7 +111,7 @@ class Workspace(QMainWindow):
 
         dialog = SizeDialog(self, "new", self.controller.document)
         if dialog.exec():
-            document = Document.blank(dialog.across.value(), dialog.down.value(), dialog.resolution)
+            document = Document.blank(*dialog.fields.size, dialog.resolution)
             self.file_controller.when_safe(lambda: self.file_controller.start(document))
         dialog.deleteLater()
 

@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QWidget
 
-from studio.document import Document
+from studio.document import Document, PaintLayer
 from studio.document.paper import on_paper
+from studio.errors import InkdeskError
 from studio.files import LAYERED_SUFFIXES
 from studio.files.location import Location, modified_at
 from studio.paths import RESOURCES
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
 
 Then = Callable[[], object] | None
 
+ADD_FLATTENED = "Add the Flattened Picture"
 _MAX_RECENT_FILES = 10
 
 
@@ -34,6 +36,15 @@ def _read(path: Path) -> "Opened":
     if path.suffix.lower() in LAYERED_SUFFIXES - {".svg"}:
         return opened
     return replace(opened, document=on_paper(opened.document))
+
+
+def _holds_more(path: Path) -> bool:
+    """Than one flat picture: layers, or other pages."""
+    from studio.files.pictures import count_pages
+
+    with suppress(InkdeskError):
+        return path.suffix.lower() in {*LAYERED_SUFFIXES, ".pdf"} or count_pages(path) > 1
+    return False
 
 
 def write(document: Document, path: Path) -> None:
@@ -125,9 +136,7 @@ class FileController(QObject):
             )
             self._remember(path)
             if opened.losses:
-                question, lost = f"Not everything in “{path.name}” could be kept.", opened.losses
-                note = "That file stays as it is: Save will ask for a new name."
-                basics.ask(self._window, question, f"{basics.bullets(lost)}\n\n{note}", cancel="OK")
+                self._report_losses(path, opened)
             if then:
                 then()
 
@@ -158,13 +167,13 @@ class FileController(QObject):
             self.when_idle(lambda: self._write(path.absolute(), then))
 
     def choose_target(self, title: str, kinds: Mapping[str, str], stem: str = "") -> Path | None:
-        """Asks where to write, and refuses the layered file that the drawing came from."""
+        """Asks where to write, and refuses the file that the drawing came from if that holds more."""
         stem, source = stem or self.name, self.location.source
         if source and source.stem == stem and source.suffix.lower() in kinds:
             stem += " (Inkdesk)"
         path = file_dialogs.choose_target(self._window, self._controller.settings, title, stem, kinds)
         with suppress(OSError):
-            if path and source and path.suffix.lower() in LAYERED_SUFFIXES and path.samefile(source):
+            if path and source and path.samefile(source) and _holds_more(source):
                 self._report_failure(
                     f"“{path.name}” may hold more than Inkdesk would write back. Choose another name."
                 )
@@ -201,6 +210,22 @@ class FileController(QObject):
                 then()
 
         self.writing.submit(work, done, f"Saving {path.name}")
+
+    def _report_losses(self, path: Path, opened: "Opened") -> None:
+        """If the layers look different from the file's own flattened picture, offers that as a top layer."""
+        from studio.files.importing import to_tiles
+
+        question, flattened = f"Not everything in “{path.name}” could be kept.", opened.flattened
+        detail = f"{basics.bullets(opened.losses)}\n\nThat file stays as it is: Save will ask for a new name."
+        if flattened is None:
+            basics.ask(self._window, question, detail, cancel="OK")
+        elif basics.ask(self._window, question, detail, ADD_FLATTENED, cancel="Layers Only"):
+
+            def with_picture(document: Document) -> Document:
+                layer = PaintLayer("Flattened picture", to_tiles(flattened))
+                return replace(document, layers=(*document.layers, layer), active_id=layer.id)
+
+            self._controller.edit("Add flattened picture", with_picture)
 
     def _report_failure(self, message: str) -> None:
         """In a box, since a missed message here would cost work."""

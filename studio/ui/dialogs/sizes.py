@@ -1,12 +1,10 @@
 """The dialog for a new drawing's size, and for changing the size of the open one."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QSpinBox, QWidget
+from PySide6.QtWidgets import QComboBox, QDialog, QWidget
 
 from studio.document import Document, Rect
-from studio.document.geometry import MAX_PIXELS
 from studio.ui.controllers.document import NEW_SIZE
-from studio.ui.widgets.basics import label
+from studio.ui.dialogs.size_fields import SizeFields, dialog_form
 
 _PAGES = {
     "Sketch": (*NEW_SIZE, 300),
@@ -29,13 +27,6 @@ _ANCHORS = (
     "Bottom",
     "Bottom right",
 )
-_MAX_SIDE = 30_000
-
-
-def _spin_box(low: int, high: int, value: int, suffix: str) -> QSpinBox:
-    box = QSpinBox(minimum=low, maximum=max(high, value), suffix=suffix)
-    box.setValue(value)
-    return box
 
 
 class SizeDialog(QDialog):
@@ -45,25 +36,14 @@ class SizeDialog(QDialog):
         super().__init__(parent)
         self._old = document.rect
         self.setWindowTitle({"new": "New drawing", "canvas": "Canvas size", "scale": "Scale drawing"}[mode])
-        self.across = _spin_box(1, _MAX_SIDE, document.width, " px")
-        self.down = _spin_box(1, _MAX_SIDE, document.height, " px")
-        self.dpi = _spin_box(1, 9600, round(document.dpi), " dpi")
-        self._old_dpi = document.dpi
+        self.fields = fields = SizeFields(self, document, linked=mode == "scale", relative=mode != "new")
+        self.across, self.down = fields.across, fields.down
         self.choice = QComboBox(self)
-        self._note = label(role="hint", wrap=False)
-        self._buttons = QDialogButtonBox(
-            QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
-        )
-        self._buttons.accepted.connect(self.accept)
-        self._buttons.rejected.connect(self.reject)
-        form = QFormLayout(self)
-        form.setContentsMargins(18, 18, 18, 14)
-        form.setSpacing(10)
-        form.setLabelAlignment(Qt.AlignmentFlag.AlignVCenter)
+        form = dialog_form(self)
         if mode == "new":
             self.choice.addItems(list(_PAGES))
-            self.choice.textActivated.connect(self._apply_page_size)
-            self._apply_page_size("Sketch")
+            self.choice.textActivated.connect(lambda name: fields.set_page(*_PAGES[name]))
+            fields.set_page(*_PAGES["Sketch"])
             form.addRow("&Page", self.choice)
         elif mode == "canvas":
             self.choice.addItems(_ANCHORS)
@@ -71,48 +51,18 @@ class SizeDialog(QDialog):
             form.addRow("&Keep in place", self.choice)
         else:
             self.choice.hide()
-            self.across.valueChanged.connect(
-                lambda n: self._set_silently(self.down, n * document.height / document.width)
-            )
-            self.down.valueChanged.connect(
-                lambda n: self._set_silently(self.across, n * document.width / document.height)
-            )
-        for name, box in (("&Width", self.across), ("&Height", self.down), ("&Resolution", self.dpi)):
-            form.addRow(name, box)
-            box.valueChanged.connect(self._show_print_size)
-        form.addRow(self._note)
-        form.addRow(self._buttons)
-        self.setMinimumWidth(340)
-        self._show_print_size()
+        fields.add_to(form)
+        form.addRow(fields.buttons)
 
     @property
     def resolution(self) -> float:
-        return self._old_dpi if self.dpi.value() == round(self._old_dpi) else float(self.dpi.value())
+        return self.fields.resolution
 
     @property
     def frame(self) -> Rect:
         """The new canvas, in the old one's pixels."""
         row, column = divmod(max(self.choice.currentIndex(), 0), 3)
-        width, height = self.across.value(), self.down.value()
+        width, height = self.fields.size
         return Rect(
             (self._old.width - width) * column // 2, (self._old.height - height) * row // 2, width, height
         )
-
-    def _apply_page_size(self, name: str) -> None:
-        for box, value in zip((self.across, self.down, self.dpi), _PAGES[name], strict=True):
-            box.setValue(value)
-
-    @staticmethod
-    def _set_silently(box: QSpinBox, value: float) -> None:
-        box.blockSignals(True)
-        box.setValue(round(value))
-        box.blockSignals(False)
-
-    def _show_print_size(self) -> None:
-        width, height, per_pixel = self.across.value(), self.down.value(), 2.54 / self.dpi.value()
-        fits = width * height <= MAX_PIXELS
-        printed = f"Prints at {width * per_pixel:.1f} × {height * per_pixel:.1f} cm"
-        self._note.setText(
-            printed if fits else f"That is over the limit of {MAX_PIXELS // 10**6} megapixels."
-        )
-        self._buttons.button(QDialogButtonBox.StandardButton.Ok).setEnabled(fits)

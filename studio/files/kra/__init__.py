@@ -1,0 +1,1 @@
+"""Krita's own files."""

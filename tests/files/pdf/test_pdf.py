@@ -1,0 +1,97 @@
+from dataclasses import replace
+
+import numpy as np
+import pypdfium2 as pdfium
+import pytest
+from PIL import Image
+from scipy import ndimage
+
+from studio.document import (
+    BLEND_MODES,
+    PASS_THROUGH,
+    Document,
+    Group,
+    InkLayer,
+    Mask,
+    PaintLayer,
+    Rect,
+    Selection,
+    flatten,
+)
+from studio.document.ink import Ink, Line, Shape
+from studio.errors import InkdeskError
+from studio.files.drawings import open_drawing
+from studio.files.export import ExportOptions, export_picture
+from studio.files.pdf.writer import ink_as_pixels
+from studio.files.pictures import count_pages, open_image, open_page, save_image
+
+SQUARES = [np.array([(0, 0), (1, 0), (1, 1), (0, 1)]) * side + at for side, at in ((60, 20), (20, 40))]
+ITEMS = [
+    Line([(10, 150, 4), (100, 100, 20), (190, 150, 8)], (200, 30, 30)),
+    Line([(100, 20, 14), (100, 180, 14)], (20, 20, 160), 0.5),
+    Shape(SQUARES),
+]
+INK = InkLayer("Ink", Ink(ITEMS))
+FLAT = PaintLayer.from_array("Flat", np.full((150, 120, 3), (240, 200, 90), np.uint8), 30, 10)
+SHADE = PaintLayer.from_array("Shade", np.full((90, 200, 4), (90, 140, 200, 200), np.uint8), 0, 70)
+HALF = Mask().painted(Selection(Rect(0, 0, 200, 120), np.full((120, 200), 150, np.uint8)), False)
+
+STACKS = {
+    "over flats": [FLAT, INK],
+    "between": [FLAT, INK, SHADE, replace(FLAT, visible=False)],
+    "faded and masked": [FLAT, replace(INK, opacity=0.6, mask=HALF)],
+    "in a group": [FLAT, Group("", (INK, replace(SHADE, blend="multiply")), opacity=0.7, mask=HALF)],
+    "passed through": [FLAT, Group("", (INK, replace(SHADE, blend="multiply")), blend=PASS_THROUGH)],
+    "under a clipped pair": [INK, replace(FLAT, blend="multiply"), replace(SHADE, clipped=True)],
+    **{mode: [FLAT, INK, replace(SHADE, blend=mode)] for mode in BLEND_MODES if mode != "add"},
+}
+AS_PIXELS = {
+    "coloured by clipping": [FLAT, INK, replace(SHADE, clipped=True)],
+    "under add": [FLAT, INK, replace(SHADE, blend="add")],
+}
+
+
+@pytest.mark.parametrize("name", STACKS | AS_PIXELS)
+def test_a_viewer_shows_the_drawing_with_its_ink_as_curves(tmp_path, name):
+    document = Document(200, 200, (Document.blank(200, 200).layers[0], *(STACKS | AS_PIXELS)[name]))
+    export_picture(document, tmp_path / "a.pdf", ExportOptions())
+    gaps = np.abs(np.asarray(open_image(tmp_path / "a.pdf"), int) - flatten(document)[..., :3]).max(-1)
+    ink = flatten(Document(200, 200, (INK,)))
+    edges = ndimage.morphological_gradient(ink, (3, 3, 1)).any(-1)
+    assert gaps[~edges].max() <= 4 and gaps[edges].mean() < 8
+    with pdfium.PdfDocument(tmp_path / "a.pdf") as pdf:
+        paths = list(pdf[0].get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH]))
+    assert (len(paths), ink_as_pixels(document)) == ((0, ["Ink"]) if name in AS_PIXELS else (3, []))
+
+
+@pytest.mark.parametrize("dpi", [72, 96, 150.5, 300, 600])
+@pytest.mark.parametrize("size", [(331, 207), (97, 1013)])
+def test_a_scan_comes_back_pixel_for_pixel(tmp_path, dpi, size):
+    scan = Image.fromarray(np.random.default_rng(0).integers(0, 256, (*size, 3), np.uint8))
+    scan.info["dpi"] = dpi, dpi
+    save_image(scan, tmp_path / "a.pdf")
+    back = open_image(tmp_path / "a.pdf")
+    assert np.array_equal(back, scan) and back.info["dpi"] == (dpi, dpi)
+
+
+def test_another_programs_pages_are_turned_as_a_viewer_turns_them(tmp_path):
+    scan = Image.new("1", (300, 200), 1)
+    scan.paste(0, (0, 0, 50, 20))
+    scan.save(tmp_path / "a.pdf", save_all=True, append_images=[scan], resolution=200)
+    with pdfium.PdfDocument(tmp_path / "a.pdf") as pdf:
+        pdf[1].set_rotation(90)
+        pdf.new_page(144, 72)
+        pdf.save(path := tmp_path / "b.pdf")
+    assert count_pages(path) == 3 and "first of its 3 pages" in open_drawing(path).losses[0]
+    assert np.array_equal(open_page(path, 1).convert("1"), np.rot90(scan, -1))
+    assert open_page(path, 2).size == (600, 300)
+
+
+def test_a_huge_or_damaged_page_is_refused_by_name(tmp_path):
+    with pdfium.PdfDocument.new() as pdf:
+        pdf.new_page(14_000, 14_000)
+        pdf.save(tmp_path / "huge.pdf")
+    (tmp_path / "cut.pdf").write_bytes((tmp_path / "huge.pdf").read_bytes()[:60])
+    for name, cause in (("huge", "200 megapixels"), ("cut", "damaged")):
+        with pytest.raises(InkdeskError, match=rf"{name}\.pdf: .*{cause}"):
+            open_image(tmp_path / f"{name}.pdf")
