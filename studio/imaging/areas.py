@@ -4,7 +4,7 @@ Every line end is carried on, which cuts the paper into too many pieces. Pieces 
 between them is wide for their size, which leaves cells. Cells too small to colour then join a neighbour.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import cv2
@@ -15,19 +15,22 @@ from scipy.sparse.csgraph import minimum_spanning_tree
 from studio.imaging.borders import Borders, border_pixels, joined
 from studio.imaging.flooding import spread_under
 from studio.imaging.line_art import darkness_of, on_paper
-from studio.imaging.line_ends import closing_strokes
+from studio.imaging.line_ends import COST_STEPS, closing_strokes
 from studio.imaging.masks import distance_inside
 
 LINE_LEVEL = 40  # of 255: fainter ink is paper
+MAX_PIXELS = 45_000_000  # a larger page is split at a smaller size, to bound the memory
 PAPER_THUMBNAIL = 64  # pixels
 PAPER_WINDOW = 9  # pixels of that thumbnail
 PAPER_SHADE = 64  # levels by which the paper can be darker in one place than in most
 LINE_WIDTHS = 1.5, 24.0  # pixels: the range of the estimate
 WIDTHS_PER_SIDE = 500  # the picture's size, in line widths, that is usual
 REACH = 60  # the longest gap. It and the sizes below are in units of about a line width
+USUAL_GAP = 10
 SMALLEST_SIDE = 3.0  # of a square as large as the smallest area
+LARGEST_SIDE = 90  # beyond which a larger area does not make a wider gap likely
 THINNEST = 0.8  # mean clearance below which a cell is a sliver, unless it is long
-GAP_SHARE = 1.0  # the widest gap that still parts two pieces, over the side of the smaller
+GAP_SHARE = 1.4  # the widest gap that still parts two pieces, over the side of the smaller
 JOIN_STEPS = (8, 5, 3.5, 2.5, 2, 1.6, 1.3, 1.1, 1, 1, 1)  # the widest gaps are opened first
 SMALL_NEIGHBOUR = 0.1  # exponent: a sliver belongs to a part of the figure sooner than to the background
 
@@ -50,7 +53,7 @@ class Areas:
 
 def ink_of(pixels: np.ndarray) -> np.ndarray:
     """H x W uint8: how much darker than its paper a grey, RGB or RGBA picture is, however that is lit."""
-    darkness = darkness_of(on_paper(pixels))
+    darkness = ~pixels if pixels.ndim == 2 else darkness_of(on_paper(pixels))
     step = max(1, max(darkness.shape) // (8 * PAPER_THUMBNAIL))
     small = cv2.medianBlur(np.ascontiguousarray(darkness[::step, ::step]), 5)
     small = cv2.resize(small, (PAPER_THUMBNAIL, PAPER_THUMBNAIL), interpolation=cv2.INTER_NEAREST)
@@ -66,8 +69,11 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | N
 
     `borders` is a mask of further lines. `gap` limits the gaps that are closed, in pixels.
     """
+    ink = np.ascontiguousarray(ink)
     if borders is not None:
         ink = np.where(borders, np.uint8(255), ink)
+    if ink.size > MAX_PIXELS:
+        return _split_smaller(ink, int(np.ceil(np.sqrt(ink.size / MAX_PIXELS))), gap)
     lines = ink >= LINE_LEVEL
     if lines.all():
         lines = ~lines
@@ -75,16 +81,15 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | N
     width = _line_width(lines)
     unit = float(np.sqrt(width * max(np.sqrt(ink.size) / WIDTHS_PER_SIDE, 1)))
     reach = REACH * unit if gap is None else gap + 2 * bool(gap)  # from the last ink to the next
-    strokes = closing_strokes(lines.view(np.uint8), clearance, width, reach)
+    strokes = closing_strokes(lines.view(np.uint8), clearance, width, USUAL_GAP * unit, reach)
     paper = ~lines & (strokes == 0)
     if not paper.any():
         paper = ~lines
     count, pieces = cv2.connectedComponents(paper.view(np.uint8), connectivity=4)
-    owners = pieces[paper] - 1
-    sizes = np.bincount(owners, minlength=count - 1)
-    roomy = np.bincount(owners[clearance[paper] > max(THINNEST * unit, 1)], minlength=count - 1)
-    del clearance, owners
-    pieces, depth = spread_under(pieces, ink)
+    sizes = _sizes(pieces, count)
+    roomy = _sizes(pieces, count, clearance > max(THINNEST * unit, 1))
+    del clearance, paper
+    depth = spread_under(pieces, ink)
     pieces -= 1
 
     here, there = border_pixels(pieces)
@@ -93,14 +98,34 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | N
         pieces.flat[here],
         pieces.flat[there],
         np.ones(len(here), np.int32),
-        np.maximum(strokes.flat[here], strokes.flat[there]) * is_open.astype(np.int32),
+        np.maximum(strokes.flat[here], strokes.flat[there]) * is_open / COST_STEPS,
         (depth.flat[here] + depth.flat[there]) / 2 + np.maximum(ink.flat[here], ink.flat[there]) / 255,
     ).between(np.arange(count - 1, dtype=np.int32))
-    cell_of = _open_wide_gaps(graph, sizes)
+    cell_of = _open_wide_gaps(graph, sizes, LARGEST_SIDE * unit)
     weights = np.bincount(cell_of, roomy)
     is_area = weights >= (SMALLEST_SIDE * unit) ** 2 / 4
     area_of = _join_slivers(graph.between(cell_of), np.bincount(cell_of, sizes), is_area)[cell_of]
     return Areas(pieces, sizes, cell_of, area_of, graph, width, ~is_area[cell_of])
+
+
+def _sizes(labels: np.ndarray, count: int, where: np.ndarray | None = None) -> np.ndarray:
+    """The pixels of each label from 1. Counting runs is several times quicker than counting pixels."""
+    flat = labels.ravel()
+    changes = flat[1:] != flat[:-1]
+    if where is not None:
+        changes |= np.diff(where.ravel())
+    starts = np.append(0, np.flatnonzero(changes) + 1)
+    lengths = np.diff(starts, append=flat.size) * (1 if where is None else where.flat[starts])
+    return np.bincount(flat[starts], lengths, count)[1:].astype(int)
+
+
+def _split_smaller(ink: np.ndarray, step: int, gap: int | None) -> Areas:
+    """Each `step` x `step` pixels count as their darkest, so that no line breaks."""
+    small = cv2.dilate(ink, np.ones((step, step), np.uint8), anchor=(0, 0))[::step, ::step]
+    areas = split_areas(small, gap=gap and -(-gap // step))
+    rows, columns = (np.arange(side) // step for side in ink.shape)
+    pieces = areas.pieces[:, columns][rows]
+    return replace(areas, pieces=pieces, sizes=areas.sizes * step**2, line_width=areas.line_width * step)
 
 
 def _line_width(lines: np.ndarray) -> float:
@@ -112,13 +137,13 @@ def _line_width(lines: np.ndarray) -> float:
     return float(np.clip(np.quantile(runs, 0.4) if len(runs) else 0, *LINE_WIDTHS))
 
 
-def _open_wide_gaps(borders: Borders, sizes: np.ndarray) -> np.ndarray:
+def _open_wide_gaps(borders: Borders, sizes: np.ndarray, largest_side: float) -> np.ndarray:
     """For each piece, its cell. In each round a piece joins the larger one to which it is most open."""
     cell_of = np.arange(len(sizes), dtype=np.int32)
     for step in JOIN_STEPS:
         first, second = borders.first, borders.second
         smaller = np.where(sizes[first] <= sizes[second], first, second)
-        openness = borders.gap / np.sqrt(sizes[smaller])
+        openness = borders.gap / np.sqrt(sizes[smaller]).clip(max=largest_side)
         wide = np.flatnonzero(openness > step * GAP_SHARE)
         wide = wide[np.argsort(-openness[wide], kind="stable")]
         widest = wide[np.unique(smaller[wide], return_index=True)[1]]

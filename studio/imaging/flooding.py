@@ -7,19 +7,23 @@ FLOOD_LEVELS = (56, 88, 120, 152, 184, 216)  # of ink
 FLOOD_STEPS = 48  # pixels that one level may travel
 
 
-def spread_under(labels: np.ndarray, ink: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """H x W int32 labels with none left at 0, and each pixel's depth in solid ink. `labels` is used up.
+def spread_under(labels: np.ndarray, ink: np.ndarray) -> np.ndarray:
+    """Replaces each 0 in H x W int32 `labels`, and gives each pixel's depth in solid ink.
 
     Soft ink is flooded from light to dark, as by a watershed, so that a colour runs up the grey crease of a
     hair tip. Solid ink takes the nearest label.
     """
     _flood(labels, ink)
-    bare = labels > 0
-    owners = np.concatenate([[0], labels[bare]], dtype=np.int32)
+    solid = (labels == 0).view(np.uint8)
+    # Only the pixels at the ink's edge are sources, which keeps their table small.
+    shore = cv2.dilate(solid, None) > solid
     depth, nearest = cv2.distanceTransformWithLabels(
-        (~bare).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labels=labels, labelType=cv2.DIST_LABEL_PIXEL
+        (~shore).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5, labelType=cv2.DIST_LABEL_PIXEL
     )
-    return owners[nearest], depth
+    covered = solid.view(bool)
+    labels[covered] = labels[shore][nearest[covered] - 1]
+    depth *= solid
+    return depth
 
 
 def _flood(labels: np.ndarray, ink: np.ndarray) -> None:

@@ -8,19 +8,23 @@ from studio.imaging.chains import Chains, as_complex, dot, unit
 
 END_SPANS = (2.5, 7.0)  # line widths of outline, on each side of a point, that tell an end from a side
 MIN_SPAN = 6  # pixels
-END_SHARPNESS = 0.6  # the most that the outline's two sides may spread: 0 is a needle, 1 a straight edge
+END_SHARPNESS = 0.7  # the most that the outline's two sides may spread: 0 is a needle, 1 a straight edge
 BALL_ROUNDS = 8
 PARTNERS = 12  # other ends that an end looks at
-FACING = 0.75  # cosine: how directly two ends must point at each other
+FACING = 0.6  # cosine: how directly two ends must point at each other
 RAY_STEPS = 48
-# How much wider a gap counts, by the way in which it is closed.
-PAIR_COST, RAY_COST, BALL_COST = 1, 2, 3
+WAY_COSTS = 3, 2, 1  # how much wider a gap counts if closed to the nearest ink, straight on, or end to end
+LENGTH_POWER = 0.5  # and by its length over the usual
+COST_STEPS = 8  # levels in a cost of 1
 
 
-def closing_strokes(lines: np.ndarray, clearance: np.ndarray, width: float, reach: float) -> np.ndarray:
+def closing_strokes(
+    lines: np.ndarray, clearance: np.ndarray, width: float, usual: float, reach: float
+) -> np.ndarray:
     """H x W uint8: strokes from each line end, drawn in their costs, and 0 elsewhere.
 
-    `lines` is a uint8 mask, `clearance` the distance to it, and `reach` the longest stroke.
+    `lines` is a uint8 mask, `clearance` the distance to it, and `width` its lines' width. `usual` and
+    `reach` are the usual and the longest gap.
     """
     strokes = np.zeros(lines.shape, np.uint8)
     contours = cv2.findContours(lines, cv2.RETR_LIST, cv2.CHAIN_APPROX_NONE)[0]
@@ -32,14 +36,21 @@ def closing_strokes(lines: np.ndarray, clearance: np.ndarray, width: float, reac
     tips, headings = _line_ends(outline, width)
     if not len(tips):
         return strokes
-    for cost, targets in (
-        (BALL_COST, _nearest_ahead(tips, headings, outline.points[::2], reach)),
-        (RAY_COST, _straight_ahead(tips, headings, clearance, reach)),
-        (PAIR_COST, _facing_ends(tips, headings, reach)),
-    ):
-        found = np.abs(targets - tips) <= reach
-        segments = np.rint(_as_xy(np.stack([tips[found], targets[found]], axis=1))).astype(np.int32)
-        cv2.polylines(strokes, segments, False, (cost,))
+    ways = (
+        _nearest_ahead(tips, headings, outline.points[::2], reach),
+        _straight_ahead(tips, headings, clearance, reach),
+        _facing_ends(tips, headings, reach),
+    )
+    segments = np.stack([np.tile(tips, len(ways)), np.concatenate(ways)], axis=1)
+    lengths = np.abs(segments[:, 1] - segments[:, 0])
+    found = lengths <= reach
+    costs = np.repeat(WAY_COSTS, len(tips))[found] * (lengths[found] / usual) ** LENGTH_POWER
+    costs, corners = (
+        np.rint(costs * COST_STEPS).clip(1, 255),
+        np.rint(_as_xy(segments[found])).astype(np.int32),
+    )
+    for cost in np.unique(costs)[::-1]:
+        cv2.polylines(strokes, corners[costs == cost], False, (cost,))
     return strokes
 
 

@@ -79,3 +79,11 @@ def test_an_unevenly_lit_scan_splits_like_the_ink_layer():
     layer = np.dstack([page(), page(), page(), ink])
     from_scan, from_layer = (split_areas(ink_of(it)).labels for it in (scan, layer))
     assert (from_scan == from_layer).mean() > 0.995 and from_scan.max() == 1
+
+
+def test_a_huge_page_is_split_at_a_smaller_size(monkeypatch):
+    ink = ring(10, width=1)[:599]
+    full = split_areas(ink).labels
+    monkeypatch.setattr("studio.imaging.areas.MAX_PIXELS", 50_000)
+    reduced = split_areas(ink).labels
+    assert reduced.max() == 1 and (reduced == full).mean() > 0.995
