@@ -79,6 +79,7 @@ def _painted(
             cover, rim = cover & ~soft[inside], rim & ~soft[inside]
         if rim.any():
             top, alpha = flatten(above, part).astype(np.int16), pixels[..., 3]
+            rim = rim & as_mask(top[..., 3] >= over_spot[3] - _HIDING)  # a fill under a black stays under it
             darker = (top[..., 3] > 0) & (top[..., :3] < over_spot[:3] - _HIDING).any(axis=2)
             hidden = rim & as_mask(darker | (top[..., 3] > over_spot[3] + _HIDING))
             rim, mixed = rim & ~hidden, scaled(share[inside] & ~hidden, limit)

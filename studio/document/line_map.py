@@ -75,8 +75,9 @@ class LineMap:
         )
         cv2.copyTo(wide, cv2.dilate(dark, SOFT_EDGE), ink)
         if self.paint:
-            thin = cv2.compare(ink, LINE_LEVEL, cv2.CMP_GE)
-            ink &= ~cv2.dilate(like(pixels, np.array(self.paint), self.tolerance) & thin, SOFT_EDGE)
+            paint = like(pixels, np.array(self.paint), self.tolerance)
+            ink &= ~cv2.dilate(paint & (dark | cv2.compare(ink, LINE_LEVEL, cv2.CMP_GE)), SOFT_EDGE)
+            dark &= ~paint
         return cv2.threshold(ink, max(self.tolerance, LINE_LEVEL - 1), 0, cv2.THRESH_TOZERO)[1], dark
 
     @property
@@ -91,7 +92,7 @@ class LineMap:
 
     @cached_property
     def areas(self) -> Areas:
-        return split_areas(self.ink, gap=self.gap)
+        return split_areas(self.ink | self.blacks, gap=self.gap)
 
 
 _latest: list[LineMap] = []

@@ -4,7 +4,7 @@ A patch is one colour of paper or paint within the areas of the line art, up to 
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import cv2
@@ -83,27 +83,34 @@ def picked(document: Document, pick: Pick, rect: Rect) -> Iterator[Patch]:
     around = Rect.around_points(points).grown(1) & rect
     path = np.zeros((around.height, around.width), np.uint8)
     cv2.polylines(path, [points - np.int32(around[:2])], pick.lasso, (255,))
-    if not pick.lasso:
-        yield from finder.patches(finder.on_open_ground(Selection(around, path)))
+    crossed = finder.on_open_ground(Selection(around, path))
+    if not pick.lasso:  # a drag that stays on the ink is a click
+        yield from (
+            finder.patches(crossed) if crossed else picked(document, replace(pick, points=points[:1]), rect)
+        )
     elif inside := Selection.of_polygon(pick.points, rect):
         enclosed = as_mask(inside.read(around) > 127)
-        for patch in finder.patches(finder.on_open_ground(Selection(around, path)), with_slivers=False):
+        for patch in finder.patches(crossed, with_slivers=False):
             enclosed &= ~Selection(patch.rect, patch.mask).read(around)
         limit = Selection(around, enclosed)
         yield from finder.patches(finder.on_open_ground(limit), limit=limit)
 
 
 def _line_map(document: Document, shown: Document, pick: Pick, rect: Rect, click: Rect | None) -> LineMap:
-    """Under ink, the active layer is paint. Otherwise it has lines too, but not in the colour clicked on."""
+    """Under ink, the active layer has no lines. Its own stroke, or a black, is paint when clicked on."""
     active = document.active
     others = shown.spliced(active.id, lambda it: [PaintLayer("", clipped=it.clipped)])
     is_under_ink = any(it.tiles for it in above_active(shown, active).walk(visible_only=True))
-    if is_under_ink and isinstance(active, PaintLayer):
-        return remembered(LineMap(others, rect, pick.tolerance, pick.gap))
-    paint = None
-    if click and not np.array_equal(color := flatten(shown, click, True), flatten(others, click, True)):
-        paint = tuple(color.ravel().tolist())
-    return remembered(LineMap(shown, rect, pick.tolerance, pick.gap, paint))
+    is_flat = is_under_ink and isinstance(active, PaintLayer)
+    wanted = LineMap(others if is_flat else shown, rect, pick.tolerance, pick.gap)
+    if not click:
+        return remembered(wanted)
+    color = flatten(shown, click, on_white=True)
+    on_paint = replace(wanted, paint=tuple(color.ravel().tolist()))
+    if not is_flat and not np.array_equal(color, flatten(others, click, on_white=True)):
+        return remembered(on_paint)
+    lines, spot = remembered(wanted), click.within(rect)
+    return remembered(on_paint) if lines.blacks[spot].any() and not lines.ink[spot].any() else lines
 
 
 class _Finder:

@@ -14,6 +14,8 @@ PARTNERS = 12  # other ends that an end looks at
 FACING = 0.6  # cosine: how directly two ends must point at each other
 RAY_STEPS = 48
 WAY_COSTS = 3, 2, 1  # how much wider a gap counts if closed to the nearest ink, straight on, or end to end
+LOOSE_COSTS = 8, 5, 1  # the same from a short mark that touches nothing, such as an eyebrow
+LOOSE_OUTLINE = 8  # usual gaps: the longest outline of such a mark
 LENGTH_POWER = 0.5  # and by its length over the usual
 COST_STEPS = 8  # levels in a cost of 1
 
@@ -33,7 +35,8 @@ def closing_strokes(
         return strokes
     sizes = np.array([len(contour) for contour in contours])
     outline = Chains(as_complex(np.concatenate(contours)[:, 0]), sizes, np.ones(len(sizes), bool))
-    tips, headings = _line_ends(outline, width)
+    at, headings = _line_ends(outline, width)
+    tips = outline.points[at]
     if not len(tips):
         return strokes
     ways = (
@@ -44,7 +47,11 @@ def closing_strokes(
     segments = np.stack([np.tile(tips, len(ways)), np.concatenate(ways)], axis=1)
     lengths = np.abs(segments[:, 1] - segments[:, 0])
     found = lengths <= reach
-    costs = np.repeat(WAY_COSTS, len(tips))[found] * (lengths[found] / usual) ** LENGTH_POWER
+    is_loose = np.array(
+        [len(it) < LOOSE_OUTLINE * usual and cv2.contourArea(it, True) <= 0 for it in contours]
+    )
+    costs = np.where(is_loose[outline.owner[at], None], LOOSE_COSTS, WAY_COSTS).T.ravel()
+    costs = costs[found] * (lengths[found] / usual) ** LENGTH_POWER
     costs, corners = (
         np.rint(costs * COST_STEPS).clip(1, 255),
         np.rint(_as_xy(segments[found])).astype(np.int32),
@@ -59,7 +66,7 @@ def _as_xy(points: np.ndarray) -> np.ndarray:
 
 
 def _line_ends(outline: Chains, width: float) -> tuple[np.ndarray, np.ndarray]:
-    """The tips of lines and of sharp corners, where the outline doubles back, and where each points."""
+    """Where the outline doubles back, at the tips of lines and sharp corners: indices and headings."""
     points, tips, headings = outline.points, [], []
     taken = np.zeros(len(points), bool)
     for widths in END_SPANS:
@@ -78,7 +85,7 @@ def _line_ends(outline: Chains, width: float) -> tuple[np.ndarray, np.ndarray]:
         heading = -unit(before[at] + after[at])
         tip = window[np.arange(len(at)), dot(points[window], heading[:, None]).argmax(axis=1)]
         taken[tip] = True
-        tips.append(points[tip])
+        tips.append(tip)
         headings.append(heading)
     return np.concatenate(tips), np.concatenate(headings)
 

@@ -184,3 +184,11 @@ def test_the_ink_is_split_once_for_many_fills_and_again_when_it_changes(cells, d
     inked = draw(replace(done, active_id=done.layers[-1].id), [(150, 80), (250, 80)])
     done = filled(replace(inked, active_id=cells.active.id), pick((200, 100)), RED)
     assert len(calls) == 2 and not is_red(done, 200, 60)
+
+
+def test_a_solid_black_parts_areas_and_a_press_on_it_shows_nothing(draw):
+    ink = draw(Document.blank(300, 300), [(60, 80), (60, 250), (240, 250), (240, 80)])
+    ink = draw(ink, [(60, 80), (240, 80)], size=70).with_added(PaintLayer("Colour"), below=True)
+    done = filled(ink, pick((10, 10), (290, 10)), RED)
+    assert is_red(done, 10, 200) and not cover(done)[120:245, 65:235].any()
+    assert np.abs(flatten(filled(ink, pick((150, 80)), RED)) - flatten(ink).astype(int)).max() <= 38
