@@ -11,7 +11,7 @@ from studio.document.layers import Layer
 from studio.document.line_map import above_active, shown_to
 from studio.document.mask_edits import enabled_mask
 from studio.document.model import Document
-from studio.document.patches import TOLERANCE, Patch, Pick, as_mask, picked
+from studio.document.patches import TOLERANCE, Patch, Pick, as_mask, connected_to, picked
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels, Tiles
 
@@ -55,9 +55,7 @@ def _soft_edges(layer: Layer, patch: Patch, tolerance: int) -> Pixels | None:
         return None
     own = pixels[y, x, :3].astype(float)
     same = cv2.inRange(pixels, (*own - tolerance, 1), (*own + tolerance, 254))
-    count, parts = cv2.connectedComponents(same)
-    touching = np.bincount(parts[(same & (patch.rim | patch.bare)) > 0], minlength=count) > 0
-    return as_mask(touching)[parts] & (~patch.bare if most < 255 else 255)
+    return connected_to(same, patch.rim | patch.bare) & (~patch.bare if most < 255 else 255)
 
 
 def _painted(
@@ -92,7 +90,9 @@ def _painted(
             if not layer.alpha_lock:
                 behind = scaled(rim & as_mask(alpha > 0), limit)
                 pixels[:] = over(painted_through(np.zeros_like(pixels), behind, color), pixels)
-        if cover.any():
+        if cover.min() == np.min(limit) == 255 and not layer.alpha_lock:
+            pixels.view("<u4")[:] = int.from_bytes(bytes((*color, 255)), "little")
+        elif cover.any():
             pixels[:] = painted_through(pixels, scaled(cover, limit), color, layer.alpha_lock)
 
     return layer.tiles.edited(rect, paint)

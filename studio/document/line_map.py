@@ -9,7 +9,7 @@ import numpy as np
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
 from studio.document.ink.layer import InkLayer
-from studio.document.layers import Layer
+from studio.document.layers import Layer, PaintLayer
 from studio.document.model import Document
 from studio.document.paper import paper
 from studio.document.tiles import Pixels
@@ -47,6 +47,13 @@ def above_active(document: Document, active: Layer) -> Document:
     order = [layer.id for layer in document.walk()]
     under = set(order[: order.index(active.id) + 1])
     return document.hiding(lambda it: it.id in under)
+
+
+def is_under_ink(document: Document, layer: Layer) -> bool:
+    """Whether it is a layer for colour: lines lie over it, and it is not a drawing itself."""
+    above = above_active(document, layer).walk(visible_only=True)
+    is_paint = isinstance(layer, PaintLayer) and (layer.tiles.is_solid or not layer.strokes)
+    return is_paint and any(it.tiles and _is_line_art(it) for it in above)
 
 
 def like(pixels: Pixels, color: np.ndarray, tolerance: int) -> Pixels:

@@ -18,6 +18,7 @@ from studio.document.line_map import (
     WIDEST_DARK_LINE,
     LineMap,
     above_active,
+    is_under_ink,
     like,
     remembered,
     shown_to,
@@ -30,6 +31,7 @@ from studio.imaging.masks import distance_inside
 TOLERANCE = 38  # levels of 255
 RIM = 2  # pixels around a patch in which its colour may be mixed with another
 MAX_COLORS = 32  # that one drag or lasso picks, the commonest first
+PAINTERLY = 0.25  # of what lies beside lines: with more in other colours, only a higher layer's are lines
 COLOR_SAMPLES = 4096
 
 
@@ -68,6 +70,14 @@ def as_mask(condition: np.ndarray) -> Pixels:
     return condition.view(np.uint8) * np.uint8(255)
 
 
+def connected_to(mask: Pixels, seeds: Pixels) -> Pixels:
+    """The 4-connected parts of a mask that hold a seed."""
+    count, parts = cv2.connectedComponents(mask, connectivity=4)
+    reached = np.zeros(count, bool)
+    reached[parts[(seeds & mask) > 0]] = True
+    return as_mask(reached)[parts]
+
+
 def picked(document: Document, pick: Pick, rect: Rect) -> Iterator[Patch]:
     """The patches within `rect`, one for each colour."""
     points = np.floor(pick.points).astype(np.int32)
@@ -76,7 +86,7 @@ def picked(document: Document, pick: Pick, rect: Rect) -> Iterator[Patch]:
         return
     shown = shown_to(document, pick.source)
     lines = _line_map(document, shown, pick, rect, Rect(*points[0].tolist(), 1, 1) if is_click else None)
-    finder = _Finder(shown, lines)
+    finder = _Finder(shown, above_active(shown, document.active), lines)
     if is_click:
         yield from finder.patches(finder.off_the_line(*points[0].tolist()))
         return
@@ -100,8 +110,7 @@ def _line_map(document: Document, shown: Document, pick: Pick, rect: Rect, click
     """Under ink, the active layer has no lines. Its own stroke, or a black, is paint when clicked on."""
     active = document.active
     others = shown.spliced(active.id, lambda it: [PaintLayer("", clipped=it.clipped)])
-    is_under_ink = any(it.tiles for it in above_active(shown, active).walk(visible_only=True))
-    is_flat = is_under_ink and isinstance(active, PaintLayer)
+    is_flat = is_under_ink(shown, active)
     wanted = LineMap(others if is_flat else shown, rect, pick.tolerance, pick.gap)
     if not click:
         return remembered(wanted)
@@ -114,7 +123,8 @@ def _line_map(document: Document, shown: Document, pick: Pick, rect: Rect, click
 
 
 class _Finder:
-    def __init__(self, shown: Document, lines: LineMap) -> None:
+    def __init__(self, shown: Document, above: Document, lines: LineMap) -> None:
+        self._above = above
         self._shown, self._lines, self._rect = shown, lines, lines.rect
 
     def off_the_line(self, x: int, y: int) -> Selection | None:
@@ -173,16 +183,13 @@ class _Finder:
         inside = areas.read(rect) & limit.read(rect) if limit else areas.read(rect)
         seen, ink = flatten(self._shown, rect, on_white=True), self._lines.ink[rect.within(self._rect)]
         alike, mask = like(seen, color, self._lines.tolerance), inside
-        clear = inside & as_mask(cv2.dilate(ink, SOFT_EDGE) == 0)
-        if (
-            others := clear & ~alike
-        ).any():  # paint divides the areas, and a line goes with the nearer colour
+        if (unlike := inside & ~alike & as_mask(ink == 0)).any():  # paint divides the areas
+            lines = inside & as_mask(cv2.dilate(ink, SOFT_EDGE) > 0)
+            clear, beside = inside & ~lines, lines & as_mask(ink == 0)
+            if cv2.countNonZero(beside & unlike) > PAINTERLY * cv2.countNonZero(beside):
+                lines &= as_mask(flatten(self._above, rect)[..., 3] > 0)
             mine = inside & alike
-            if ink.any():
-                mine |= (
-                    inside & ~clear & as_mask(distance_inside(~(mine & clear)) <= distance_inside(~others))
-                )
-            count, parts = cv2.connectedComponents(mine, connectivity=4)
-            reached = np.bincount(parts[(seeds.read(rect) & mine) > 0], minlength=count) > 0
-            mask = as_mask(reached)[parts]
+            if lines.any():  # each goes with the nearer colour
+                lines &= as_mask(distance_inside(~(mine & clear)) <= distance_inside(~(unlike & clear)))
+            mask = connected_to(mine | lines, seeds.read(rect))
         return patch_of(rect, mask, alike, areas.read(rect), color, seen)

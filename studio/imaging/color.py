@@ -9,7 +9,7 @@ Adjustment = Callable[[np.ndarray], np.ndarray]
 
 LEVELS = np.arange(256) / 255
 LUMA = np.array([0.299, 0.587, 0.114])
-SHADOWS, HIGHLIGHTS = 0.02, 0.9  # quantiles of brightness
+SHADOWS, LIT, HIGHLIGHTS = 0.02, 0.5, 0.9  # quantiles of brightness
 # The shares of each difference that a match takes. The rest is taken to be the things' own colour.
 EXPOSURE_SHARE, CAST_SHARE, OWN_CAST_SHARE, SHADOW_SHARE = 0.6, 0.5, 0.3, 0.4
 MAX_CAST = 0.35  # log of a channel over the brightness; beyond it, a colour is paint and not light
@@ -44,13 +44,13 @@ def levels(black: int, white: int, gamma: float, darkest: int = 0, lightest: int
 
 
 def _light(colors: np.ndarray) -> tuple[np.ndarray, float, np.ndarray]:
-    """Of N x 3 pixels: the shadows' colour, and the highlights' log brightness and log cast."""
+    """Of N x 3 pixels: the shadows' colour, the highlights' log brightness, and the lit half's log cast."""
     colors = colors / 255
     luma = (colors * LUMA).sum(axis=1)
-    low, high = np.quantile(luma, [SHADOWS, HIGHLIGHTS])
-    bright = np.log(colors[luma >= high].mean(axis=0) + FLOOR)
+    low, middle, high = np.quantile(luma, [SHADOWS, LIT, HIGHLIGHTS])
+    cast = np.log((colors[luma >= middle].mean(axis=0) + FLOOR) / (luma[luma >= middle].mean() + FLOOR))
     brightness = float(np.log(luma[luma >= high].mean() + FLOOR))
-    return colors[luma <= low].mean(axis=0), brightness, (bright - brightness).clip(-MAX_CAST, MAX_CAST)
+    return colors[luma <= low].mean(axis=0), brightness, cast.clip(-MAX_CAST, MAX_CAST)
 
 
 def light_match(subject: np.ndarray, scene: np.ndarray) -> Adjustment:

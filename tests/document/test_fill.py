@@ -192,3 +192,10 @@ def test_a_solid_black_parts_areas_and_a_press_on_it_shows_nothing(draw):
     done = filled(ink, pick((10, 10), (290, 10)), RED)
     assert is_red(done, 10, 200) and not cover(done)[120:245, 65:235].any()
     assert np.abs(flatten(filled(ink, pick((150, 80)), RED)) - flatten(ink).astype(int)).max() <= 38
+
+
+def test_a_fill_on_a_painting_does_not_run_into_its_texture():
+    pixels = np.full((200, 300, 3), (150, 200, 250), np.uint8)
+    pixels[100:] = np.random.default_rng(0).integers(0, 2, (100, 300, 1)) * 90 + (10, 40, 10)
+    done = flatten(filled(Document.from_array("", pixels), pick((150, 30)), RED))[..., :3]
+    assert (done[:100] == RED).all() and np.array_equal(done[102:], pixels[102:])
