@@ -35,7 +35,7 @@ class PageList:
             return
         with TemporaryDirectory() as folder:
             image, path = open_page(source.parent, self._indices[source]), Path(folder, f"{source.stem}.tif")
-            image.save(path, **image.info)
+            image.save(path, dpi=image.info.get("dpi"))
             del image
             try:
                 yield path

@@ -84,6 +84,8 @@ class Tiles:
 
     def peek(self, rect: Rect) -> Pixels | None:
         """Like `read`, but None where there is no tile, and not to be written to."""
+        if rect.width == rect.height == TILE and not (rect.x % TILE or rect.y % TILE):
+            return self.grid.get((rect.x // TILE, rect.y // TILE))
         keys = list(tile_keys(rect))
         if not any(key in self.grid for key in keys):
             return None

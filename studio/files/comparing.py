@@ -21,5 +21,5 @@ def differing_share(document: Document, picture: Image.Image) -> float:
         gaps = ImageChops.difference(on_white(ours), on_white(theirs)).split()
         if theirs.mode == "RGBA":
             gaps += (ImageChops.difference(ours.getchannel("A"), theirs.getchannel("A")),)
-        differing += np.count_nonzero(np.max([np.asarray(it) for it in gaps], 0) > _TOLERANCE)
+        differing += int(np.count_nonzero(np.max([np.asarray(it) for it in gaps], 0) > _TOLERANCE))
     return differing / (document.width * document.height)

@@ -1,7 +1,7 @@
 """Turning other programs' layers into ours, and saying what that loses."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from xml.etree.ElementTree import Element
 
@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 
 from studio.document import TILE, Document, Layer, PaintLayer, Pixels, Rect, Tiles, flatten
-from studio.document.tiles import Key
+from studio.document.tiles import MIN_VISIBLE, Key
 from studio.errors import InkdeskError
 from studio.files.comparing import differing_share
 from studio.files.srgb import MAX_DPI, dpi_of
@@ -74,18 +74,30 @@ def _listed(names: list[str]) -> str:
 
 def to_tiles(image: Image.Image, x: int = 0, y: int = 0) -> Tiles:
     """An RGB or RGBA image whose corner is at x, y."""
-    return tiles_of_bands(
-        Rect(x, y, *image.size),
-        lambda _, band: np.asarray(image.crop((0, band.y - y, image.width, band.bottom - y)).convert("RGBA")),
-    )
+    parts = tile_rows(Rect(x, y, *image.size))
+    boxes = ((0, part.y - y, image.width, part.bottom - y) for part in parts)
+    return tiles_of_rows(parts, (np.asarray(image.crop(box).convert("RGBA")) for box in boxes))
 
 
-def tiles_of_bands(rect: Rect, read: Callable[[int, Rect], Pixels]) -> Tiles:
-    """Pixels over `rect`, given by `read(number, band)` for each row of tiles in it."""
+def tile_rows(rect: Rect) -> list[Rect]:
+    """The part of `rect` in each row of tiles."""
+    tops = range(rect.y // TILE * TILE, rect.bottom, TILE)
+    return [Rect(rect.x, top, rect.width, TILE) & rect for top in tops]
+
+
+def tiles_of_rows(parts: Sequence[Rect], contents: Iterable[Pixels]) -> Tiles:
+    """From the RGBA pixels of each of `tile_rows`."""
     grid: dict[Key, Pixels] = {}
-    for number, top in enumerate(range(rect.y // TILE * TILE, rect.bottom, TILE)):
-        band = Rect(rect.x, top, rect.width, TILE) & rect
-        grid |= Tiles.from_array(read(number, band), band.x, band.y).grid
+    first, left = divmod(parts[0].x, TILE)
+    row = np.zeros((TILE, math.ceil((left + parts[0].width) / TILE) * TILE, 4), np.uint8)
+    for part, pixels in zip(parts, contents, strict=True):
+        number, top = divmod(part.y, TILE)
+        row[:top], row[top + part.height :] = 0, 0
+        row[top : top + part.height, left : left + part.width] = pixels
+        highest = row.view("<u4").max(0).reshape(-1, TILE).max(1)
+        used = np.flatnonzero(highest >= MIN_VISIBLE).tolist()  # most of a layer of lines is clear
+        cut = {(first + n, number): row[:, n * TILE : (n + 1) * TILE].copy() for n in used}
+        grid |= Tiles().with_tiles(cut).grid
     return Tiles(grid)
 
 

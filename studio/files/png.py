@@ -5,10 +5,11 @@ keep the compressed strips that no stroke has touched since the last save, and a
 """
 
 import struct
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from enum import IntEnum
 from functools import cache
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -96,18 +97,19 @@ def split_strips(content: bytes) -> list[memoryview]:
     return data[1:-1] if is_ours and chunks[0][1][8:10] == bytes([8, _COLOUR_TYPES["RGBA"]]) else []
 
 
-def expand_strip(packed: memoryview, width: int, height: int) -> np.ndarray:
-    """H x W x 4 pixels of a strip with the `QUICK` packing. Several times as fast as a whole decoder."""
+def expanded(strips: Sequence[memoryview], width: int, heights: Sequence[int]) -> Iterator[np.ndarray]:
+    """H x W x 4 pixels of each strip with the `QUICK` packing. Each takes over the memory of the last."""
     from imagecodecs import deflate_decode
 
-    filtered = np.empty((height, 1 + 4 * width), np.uint8)
-    length = len(deflate_decode(bytes(packed) + _LAST_BLOCK, raw=True, out=filtered.data.cast("B")))
-    if length != filtered.size or filtered[0, 0] != Filter.NONE or (filtered[1:, 0] != Filter.UP).any():
-        raise ValueError("not a strip of that size")
-    rows, above = np.empty((height, 4 * width), np.uint8), np.zeros(4 * width, np.uint8)
-    for row, change in zip(rows, filtered[:, 1:], strict=True):  # `cumsum` is not vectorised
-        above = np.add(above, change, out=row)
-    return rows.reshape(height, width, 4)
+    memory = np.empty((max(heights), 1 + 4 * width), np.uint8)
+    for packed, height in zip(strips, heights, strict=True):
+        filtered = memory[:height]
+        length = len(deflate_decode(bytes(packed) + _LAST_BLOCK, raw=True, out=filtered.data.cast("B")))
+        if length != filtered.size or filtered[0, 0] != Filter.NONE or (filtered[1:, 0] != Filter.UP).any():
+            raise ValueError("not a strip of that size")
+        for above, row in pairwise(filtered[:, 1:]):  # `cumsum` is not vectorised
+            row += above
+        yield filtered[:, 1:].reshape(height, width, 4)
 
 
 def _thorough(kind: Filter) -> Packing:

@@ -4,7 +4,6 @@ Tiles, strokes and arrays are immutable and shared between snapshots, so an enco
 long as it is made of the very same objects.
 """
 
-import gzip
 import io
 import math
 import weakref
@@ -14,17 +13,21 @@ from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
+from numpy.lib import format as npy
 from PIL import Image
+from zlib_ng import gzip_ng as gzip
 
 from studio.document import TILE, Document, Layer, Pixels, Rect, flatten
 from studio.document.layers import walk
 from studio.document.tiles import tile_keys
+from studio.files.importing import tile_rows
 from studio.files.ora.schema import pack_strokes
 from studio.files.png import Strip, compress_strip, encode_png, join_strips
 
 T = TypeVar("T")
 _THUMBNAIL_SIDE = 256
 _STROKES_PER_PIECE = 128
+_BYTES_PER_PIECE = 1 << 20
 
 _cache: dict[Hashable, tuple[object, list[weakref.ref[Any]], Any]] = {}
 
@@ -51,13 +54,12 @@ def _bands(
     grids = [it.tiles.grid for it in walk(layers)] + [mask.tiles.grid for mask in masks if mask]
     layout = looks, [mask and mask.background for mask in masks]
 
-    def encoded(top: int) -> T:
-        band = Rect(rect.x, top, rect.width, TILE) & rect
+    def encoded(band: Rect) -> T:
         keys = [(n, key) for key in tile_keys(band) for n, grid in enumerate(grids) if key in grid]
         tiles = [grids[n][key] for n, key in keys]
-        return _cached((slot, top), (band, layout, keys), tiles, partial(encode, band))
+        return _cached((slot, band.y // TILE), (band, layout, keys), tiles, partial(encode, band))
 
-    return pool.map(encoded, range(rect.y // TILE * TILE, rect.bottom, TILE))
+    return pool.map(encoded, tile_rows(rect))
 
 
 def layer_png(
@@ -97,8 +99,13 @@ def strokes_gz(layer: Layer, pool: Executor) -> bytes:
 
 
 def array_gz(array: np.ndarray) -> bytes:
+    """A gzipped .npy file. In one piece, a dropped photo would be copied whole while the window waits."""
+
     def encode() -> bytes:
-        np.save(content := io.BytesIO(), array, allow_pickle=False)
-        return gzip.compress(content.getbuffer(), 1, mtime=0)
+        plain = np.asarray(array, order="C")
+        npy.write_array_header_1_0(header := io.BytesIO(), npy.header_data_from_array_1_0(plain))
+        content = plain.reshape(-1).view(np.uint8).data
+        pieces = (content[at : at + _BYTES_PER_PIECE] for at in range(0, len(content), _BYTES_PER_PIECE))
+        return b"".join([gzip.compress(it, 1, mtime=0) for it in (header.getvalue(), *pieces)])
 
     return _cached(("array", id(array)), None, [array], encode)

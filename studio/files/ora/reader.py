@@ -26,14 +26,15 @@ from studio.files.importing import (
     OTHER_COLOURS,
     Losses,
     stated_dpi,
-    tiles_of_bands,
+    tile_rows,
+    tiles_of_rows,
     to_picture,
     to_tiles,
     xml_number,
 )
 from studio.files.ora import version1
 from studio.files.ora.schema import COMPOSITE_OPS, KINDS, VERSION, Piece, ours, unpack_strokes
-from studio.files.png import expand_strip, split_strips
+from studio.files.png import expanded, split_strips
 from studio.files.srgb import is_srgb, to_srgb8
 
 _BLENDS = {op: mode for mode, op in COMPOSITE_OPS.items()} | {"svg:src-atop": "normal", "svg:add": "add"}
@@ -110,9 +111,9 @@ class _Reader:
         """A PNG's pixels and what they lose. Several of these run at once."""
         content = self._archive.read(piece.src)
         if strips := split_strips(content):
-            rect = Rect(piece.x, piece.y, *identify(io.BytesIO(content)).size)
-            with suppress(ValueError, RuntimeError, IndexError):  # cut otherwise, as an exported PNG is
-                return tiles_of_bands(rect, lambda n, band: expand_strip(strips[n], *band[2:])), []
+            rows = tile_rows(Rect(piece.x, piece.y, *identify(io.BytesIO(content)).size))
+            with suppress(ValueError, RuntimeError):  # cut otherwise, as an exported PNG is
+                return tiles_of_rows(rows, expanded(strips, rows[0].width, [it.height for it in rows])), []
         image, profile = decode(io.BytesIO(content)), None
         with suppress(ValueError):
             profile = identify(io.BytesIO(content)).info.get("icc_profile")

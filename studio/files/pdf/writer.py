@@ -81,7 +81,7 @@ def _painted(page: Page, layers: Sequence[Layer], rect: Rect) -> str:
             content = picture([[replace(base, opacity=1.0, blend="normal"), *clipped]])
             return page.group(content, _BLENDS[base.blend], base.opacity, None)
         content = page.curves(base.ink) if isinstance(base, InkLayer) else _painted(page, base.children, rect)
-        mask = base.enabled_mask and Image.fromarray(base.enabled_mask.read(rect))
+        mask = Image.fromarray(base.enabled_mask.read(rect)) if base.enabled_mask else None
         return page.group(content, _BLENDS[base.blend], base.opacity, mask)
 
     bottom, rest = _split(layers)

@@ -12,10 +12,15 @@ from studio.document.compose import compose
 from studio.document.tiles import tile_keys
 from studio.ui.qimage import to_qimage
 
+_BLOCK = 4  # tiles a side that are reduced together, since a small painting call is mostly overhead
 _SMALLEST_LEVEL = 256  # pixels on the long side
 _MAX_FRAME_AREA = 768**2  # pixels
 _SLICE_SECONDS = 0.016  # of rendering between events; most edits appear whole, in their first frame
 _PEN_SLICE_SECONDS = 0.002
+
+
+def _block(key: tuple[int, int]) -> tuple[int, int]:
+    return key[0] // _BLOCK, key[1] // _BLOCK
 
 
 def _clear_image(width: int, height: int) -> QImage:
@@ -53,8 +58,10 @@ class Projection(QObject):
             count = 1 + max(math.ceil(math.log2(max(old.width, old.height) / _SMALLEST_LEVEL)), 0)
             self._levels = [_clear_image(-(-old.width >> n), -(-old.height >> n)) for n in range(count)]
         if changed := changed_tiles(old, document):
-            focus = self.focus[0] / TILE - 0.5, self.focus[1] / TILE - 0.5
-            self._stale = sorted(changed.union(self._stale), key=lambda key: -math.dist(key, focus))
+            focus = self.focus[0] / (_BLOCK * TILE) - 0.5, self.focus[1] / (_BLOCK * TILE) - 0.5
+            self._stale = sorted(
+                changed.union(self._stale), key=lambda key: (-math.dist(_block(key), focus), _block(key))
+            )
             if not self._timer.isActive():  # or the slices of several changes in a row would add up
                 self._render_stale()
 
@@ -73,6 +80,7 @@ class Projection(QObject):
         """`painter` is in canvas pixels."""
         if self.document and (rect := self._dirty & self.document.rect):
             self._render(rect)
+            self._reduce(rect)
         self._dirty = Rect()
         level = min(max(math.floor(-math.log2(zoom)), 0), len(self._levels) - 1)
         image, step = self._levels[level], 1 << level
@@ -84,11 +92,16 @@ class Projection(QObject):
 
     def _render_stale(self) -> None:
         seconds = _PEN_SLICE_SECONDS if self.pen_down else _SLICE_SECONDS
-        deadline, done = time.perf_counter() + seconds, Rect()
+        deadline, done, part = time.perf_counter() + seconds, Rect(), Rect()
         while self.document and self._stale and time.perf_counter() < deadline:
-            rect = tile_rect(self._stale.pop()) & self.document.rect
+            rect = tile_rect(key := self._stale.pop()) & self.document.rect
             self._render(rect)
-            done |= rect
+            done, part = done | rect, part | rect
+            if self._stale and _block(self._stale[-1]) != _block(key):
+                self._reduce(part)
+                part = Rect()
+        if part:
+            self._reduce(part)
         if done:
             self.updated.emit(done)
         if self._stale:
@@ -104,6 +117,10 @@ class Projection(QObject):
         else:
             painter.drawImage(rect.x, rect.y, to_qimage(pixels))
         painter.end()
+
+    def _reduce(self, rect: Rect) -> None:
+        """Brings the smaller levels up to date."""
+        painter = QPainter()
         for larger, level in zip(self._levels, self._levels[1:], strict=False):
             rect = Rect.around(rect.x / 2, rect.y / 2, rect.right / 2, rect.bottom / 2)
             source = QRect(*(2 * value for value in rect)) & larger.rect()

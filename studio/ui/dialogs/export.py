@@ -31,7 +31,8 @@ class ExportDialog(QDialog):
         self.one_bit = QCheckBox("&Line art in pure black and white (1-bit)")
         self.threshold = QSpinBox(minimum=1, maximum=99, value=50, suffix=" %")
         self.threshold.setToolTip("What is less bright than this becomes black. More gives bolder lines.")
-        self.curves = QCheckBox("Ink layers as &curves", checked=True)
+        self.curves = QCheckBox("Ink layers as &curves")
+        self.curves.setChecked(True)
         self.note = label(role="hint")
         self._form = form = dialog_form(self)
         form.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it shrinks when a row goes
