@@ -25,7 +25,7 @@ VALLEY = 0.92  # a pixel this far below its surroundings parts two lines
 BEAD = 25  # a smaller hole in a ridge, with no bare paper in it, is closed
 RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
 SUPPORT, LIKELY = 40, 40  # a line may cross a gap where the rough is this dark, or a line that probable
-KEPT_GAIN = 1.6  # finished ink is either kept whole or left out
+KEPT_GAIN = 2.5  # finished ink is either kept whole or left out
 
 
 class Maps(NamedTuple):

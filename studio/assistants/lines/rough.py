@@ -6,12 +6,13 @@ import cv2
 import numpy as np
 from torch import nn
 
+from studio.assistants.lines.finished import trace_finished
 from studio.assistants.lines.network import BOOST, COLOUR, DARKNESS
 from studio.assistants.lines.page import Levels, Page
 from studio.assistants.lines.prediction import Maps, finished_coverage, finished_share, predict, redrawn_maps
 from studio.assistants.lines.scale import choose_scale
 from studio.assistants.lines.style import SEALING
-from studio.assistants.lines.vectorize import is_grainy, resized, trace_coverage, with_tone
+from studio.assistants.lines.vectorize import is_grainy, resized
 from studio.assistants.tracer import trace_maps
 from studio.document.ink import Ink
 from studio.imaging.regions import whole
@@ -108,7 +109,7 @@ def _traced(
         # The artist's own pixels are traced; the network only says which of them are ink.
         marks = _marks(calibration.page, rgb, region, min(FINISHED_DETAIL * calibration.scale, 1))
         coverage = finished_coverage(maps, marks, calibration.levels.ground)
-        return resized(with_tone(trace_coverage(coverage, progress), coverage), marks.shape, rgb.shape)
+        return resized(trace_finished(coverage, progress), marks.shape, rgb.shape)
     scale, threshold = calibration.scale, float(np.interp(calibration.strength, (0, 1), THRESHOLDS))
     ink = trace_maps(redrawn_maps(maps, planes, scale), threshold, progress, SEALING * scale)
     return resized(ink, planes.shape, rgb.shape)

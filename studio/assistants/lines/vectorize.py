@@ -5,11 +5,10 @@ from dataclasses import replace
 import cv2
 import numpy as np
 from PIL import Image
-from scipy.ndimage import map_coordinates
 
 from studio.assistants.arrays import as_pixels
 from studio.assistants.tracer import InkMaps, thick_areas, trace_maps, trace_shapes
-from studio.document.ink import Ink, Line
+from studio.document.ink import Ink
 from studio.document.ink.model import pack
 from studio.files.srgb import dpi_of, to_srgb8
 from studio.files.svg import svg_text
@@ -20,12 +19,11 @@ from studio.runtime.progress import Progress
 FAINT = 56  # coverage, of 255, under which there is no line
 SOLID = 200  # coverage that is full ink
 VALLEY = 0.97  # a lighter pixel this far below its surroundings parts two lines
-FINE = 0.3  # a drawing with this share of fine lines is traced at twice its size,
-LARGEST_ENLARGED = 2_000_000  # unless it has more pixels than this
+FINE = 0.3  # a drawing with this share of fine lines is enlarged by a whole factor,
+LARGEST_ENLARGED = 8_000_000  # to no more pixels than this
 BROAD, SMALLEST_REDUCED = 10, 400  # px; a drawing with hardly any finer line is halved, if it is larger
 GRAIN_LEVELS, MOST_GRAIN = (75, 190), 0.08  # coverage of grey inside a mark, and its share in even ink
 GRAIN_BLUR, GRAIN_GAIN = 1.0, 1.25  # px, and the factor that then makes such marks solid again
-BLACK_LINE, PALEST = 215, 0.15  # coverage along the middle of an opaque line, and the least opacity
 GREY = 32  # levels between channels; a line on paper with less colour than this is black
 SAME_COLOUR = 48  # levels in any channel within which lines share one colour
 
@@ -63,8 +61,10 @@ def coverage_of(rgb: np.ndarray) -> np.ndarray:
     return cv2.LUT(ink, np.interp(range(256), [paper, darkest], [0, 255]).round().astype(np.uint8))
 
 
-def trace_coverage(coverage: np.ndarray, progress: Progress | None = None) -> Ink:
-    """Black ink for H x W uint8 coverage."""
+def trace_coverage(
+    coverage: np.ndarray, progress: Progress | None = None, faint: int = FAINT, enlargement: int = 2
+) -> Ink:
+    """Black ink for H x W uint8 coverage over `faint`. Fine lines are traced at up to that `enlargement`."""
     mask = (coverage > 127).view(np.uint8)
     edge = mask > cv2.erode(mask, None)
     length = max(int(edge.sum()), 1)
@@ -73,24 +73,15 @@ def trace_coverage(coverage: np.ndarray, progress: Progress | None = None) -> In
         wide = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
         return int(np.count_nonzero(edge > wide)) / length
 
-    scale = 2.0 if coverage.size <= LARGEST_ENLARGED and share_under(3) > FINE else 1.0
+    room = min(int((LARGEST_ENLARGED / coverage.size) ** 0.5), enlargement)
+    scale = room if room > 1 and share_under(3) > FINE else 1.0
     while (
         scale <= 1 and min(mask.shape) * scale > SMALLEST_REDUCED and share_under(round(BROAD / scale)) < 0.05
     ):
         scale /= 2
     size = scaled_size(coverage.shape, scale)
-    return resized(_traced(resize_channels(coverage, size), scale > 1, progress), size[::-1], coverage.shape)
-
-
-def with_tone(ink: Ink, coverage: np.ndarray) -> Ink:
-    """With the lines that are grey in H x W uint8 `coverage` as broad and as pale as they are there."""
-
-    def toned(line: Line) -> Line:
-        middle = map_coordinates(coverage, line.samples[:, 1::-1].T - 0.5, np.float32, 1, "nearest")
-        opacity = round(float(np.clip(np.median(middle) / BLACK_LINE, PALEST, 1)), 2)
-        return Line(line.samples * (1, 1, 1 / opacity), line.color, opacity)
-
-    return Ink(toned(item) if isinstance(item, Line) else item for item in ink.items)
+    ink = _traced(resize_channels(coverage, size), faint, scale > 1, progress)
+    return resized(ink, size[::-1], coverage.shape)
 
 
 def is_grainy(coverage: np.ndarray) -> bool:
@@ -105,15 +96,15 @@ def resized(ink: Ink, shape: tuple[int, ...], new_shape: tuple[int, ...]) -> Ink
     return ink.transformed(np.eye(2, 3) * np.divide(new_shape[1::-1], shape[1::-1])[:, None])
 
 
-def _traced(coverage: np.ndarray, is_fine: bool, progress: Progress | None) -> Ink:
+def _traced(coverage: np.ndarray, faint: int, is_fine: bool, progress: Progress | None) -> Ink:
     # Half of the line's own darkness, so that a hairline does not break where it pales.
-    mask = (coverage > FAINT) & (coverage > cv2.dilate(coverage, None) // 2)
+    mask = (coverage > faint) & (coverage > cv2.dilate(coverage, None) // 2)
     solid = thick_areas(mask & (coverage > 127), coverage > SOLID)
     if is_fine:  # such lines blur into their neighbours; within a broad one, a valley is only grain
         mask &= (coverage > SOLID) | (
             coverage >= cv2.GaussianBlur(coverage, (7, 7), 1.5) * np.float32(VALLEY)
         )
-    maps = InkMaps(coverage, mask, np.full_like(coverage, 255), coverage > FAINT, solid)
+    maps = InkMaps(coverage, mask, np.full_like(coverage, 255), coverage > faint, solid)
     return trace_maps(maps, 0, progress)
 
 
