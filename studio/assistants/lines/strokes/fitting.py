@@ -14,7 +14,7 @@ from studio.document.ink.curves import packed, resampled
 from studio.imaging.chains import Chains, as_complex, dot, unit
 
 STIFFNESS, VALUE_STIFFNESS = 60.0, 500.0  # of the splines; the first grows with the spread of the strokes
-END_FADE = 16  # samples over which a stroke's weight grows from its end, so that the curve has no step there
+END_FADE = 8  # samples over which a stroke's weight grows from its end, so that the curve has no step there
 WIDEST_SPREAD = 25  # square units
 ASIDE = 13.0  # units from the curve at which a point counts half; it may belong to a branch
 CORNER_STIFFNESS = 12.0  # of the spline on which corners are looked for
@@ -22,6 +22,7 @@ ROUNDS = 2
 ALIGNED = 0.4  # the cosine between directions that agree
 RECENT, SHORTEST_LOOP = 10, 15  # samples
 CLOSING = 12.0  # units between the ends of a curve that one stroke spans, for it to be a loop
+LOOP_SLACK = 0.075  # of its length: how far from a loop the rest of its stroke may run
 
 
 class Curve(NamedTuple):
@@ -68,7 +69,10 @@ def _loop(guide: np.ndarray) -> np.ndarray | None:
     home = np.abs(guide[SHORTEST_LOOP:] - guide[0])
     if len(home) and home.min() < CLOSING:
         at = SHORTEST_LOOP + int(home.argmin())
-        if dot(_heading(guide, at), _heading(guide, 0)) > ALIGNED:
+        # A spiral passes its start too, and then goes its own way.
+        astray = cKDTree(xy(guide[:at])).query(xy(guide[at:]))[0].max()
+        is_aligned = dot(_heading(guide, at), _heading(guide, 0)) > ALIGNED
+        if is_aligned and astray < min(CLOSING, LOOP_SLACK * at * SPACING):
             return _even(np.append(guide[:at], guide[0]))[:-1]
     return None
 

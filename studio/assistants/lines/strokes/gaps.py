@@ -9,7 +9,7 @@ from studio.document.ink import Ink, Line
 from studio.document.ink.curves import packed
 
 AHEAD = 0.7  # the least cosine between a line and its extension
-OVERSHOOT = 11  # samples; an averaged line that crosses another this near its end stops there
+OVERSHOOT = 6  # samples; an averaged line that crosses another this near its end stops there
 CROSSING = 0.7  # of its width: how near a sample lies to a line that it crosses
 SLACK = 2.0  # a line is carried on by this many times the spread of the two
 NEIGHBOURS = 32  # samples, around an end, among which it looks for another line
