@@ -7,6 +7,7 @@ from PIL import Image
 from zlib_ng import zlib_ng as zlib
 
 from studio.document.ink import Ink, Shape
+from studio.files.beziers import fitted_items
 from studio.files.pdf import POINTS_PER_INCH
 from studio.files.png import encode_png, pixel_data
 from studio.files.srgb import srgb_profile
@@ -38,8 +39,6 @@ class Page:
 
     def curves(self, ink: Ink) -> str:
         """A line is the filled shape that it covers, since a PDF's stroke has one width."""
-        from studio.files.beziers import fitted_items  # a flat picture does without OpenCV
-
         rows = ["/sRGB cs"]
         for item, curves in fitted_items(ink, outline=True):
             colour = " ".join(f"{level / 255:.4f}" for level in item.color)

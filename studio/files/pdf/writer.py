@@ -1,26 +1,33 @@
 """A drawing as a PDF: its ink layers as curves, and the layers between them as pictures."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import groupby
 
+import cv2
+import numpy as np
 from PIL import Image
 
-from studio.document import BLEND_MODES, PASS_THROUGH, Document, InkLayer, Layer, Rect
+from studio.document import BLEND_MODES, PASS_THROUGH, Document, InkLayer, Layer, Pixels, Selection, flatten
 from studio.document.compose import flatten_layers, shown_runs
+from studio.document.ink import Ink
+from studio.document.ink.areas import cut, selected_area
 from studio.document.layers import walk
 from studio.files.pdf.page import Page
 from studio.files.srgb import to_srgb8
 
 _BLENDS = {mode: mode.title().replace("-", "") for mode in BLEND_MODES if mode != "add"}  # PDF has no Add
 _BLENDS[PASS_THROUGH] = "Normal"
+_MARGIN = 3  # pixels that are kept under the edge of what hides them
 
+Seen = np.ndarray  # H x W bool: where something painted now would show on the page
 Run = list[Layer]  # a base, and the layers that are clipped to it
 
 
 def encode_drawing(document: Document) -> bytes:
-    page = Page((document.width, document.height))
-    return page.finished(_painted(page, document.layers, document.rect), (document.dpi, document.dpi))
+    painter, everywhere = _Painter(document), np.ones((document.height, document.width), bool)
+    return painter.page.finished(painter.stack(document.layers, everywhere), (document.dpi, document.dpi))
 
 
 def ink_as_pixels(document: Document) -> list[str]:
@@ -70,23 +77,61 @@ def _split(layers: Sequence[Layer]) -> tuple[list[Run], list[Run]]:
     return runs[:start], runs[start:]
 
 
-def _painted(page: Page, layers: Sequence[Layer], rect: Rect) -> str:
-    def picture(runs: Sequence[Run]) -> str:
-        pixels = flatten_layers([layer for run in runs for layer in run], rect)
-        return page.picture(to_srgb8(Image.fromarray(pixels))) if pixels[..., 3].any() else ""
+def _is_plain(run: Run) -> bool:
+    return _BLENDS[run[0].blend] == "Normal" and not _has_curves(run)
 
-    def blended(run: Run) -> str:
+
+class _Painter:
+    """A PDF can be taken apart, so what is masked, covered or off the canvas is left out of it."""
+
+    def __init__(self, document: Document) -> None:
+        self.page, self._rect = Page((document.width, document.height)), document.rect
+        self._look = flatten(document)
+
+    def stack(self, layers: Sequence[Layer], seen: Seen) -> str:
+        bottom, rest = _split(layers)
+        parts = []
+        for plain, alike in groupby(reversed(rest), _is_plain):
+            runs = list(alike)[::-1]
+            for together in [runs] if plain else ([run] for run in reversed(runs)):
+                pixels = self._flattened(together)
+                covers = (pixels[..., 3] == 255) & (_BLENDS[together[0][0].blend] == "Normal")
+                parts.append(self._picture(pixels, seen) if plain else self._blended(together[0], seen))
+                seen = seen & ~covers
+        return "".join([self._picture(self._flattened(bottom), seen), *reversed(parts)])
+
+    def _blended(self, run: Run, seen: Seen) -> str:
         base, *clipped = run
+        levels = base.enabled_mask.read(self._rect) if base.enabled_mask and _has_curves(run) else None
+        seen = seen if levels is None else seen & (levels > 0)
         if not _has_curves(run):
-            content = picture([[replace(base, opacity=1.0, blend="normal"), *clipped]])
-            return page.group(content, _BLENDS[base.blend], base.opacity, None)
-        content = page.curves(base.ink) if isinstance(base, InkLayer) else _painted(page, base.children, rect)
-        mask = Image.fromarray(base.enabled_mask.read(rect)) if base.enabled_mask else None
-        return page.group(content, _BLENDS[base.blend], base.opacity, mask)
+            own = self._flattened([[replace(base, opacity=1.0, blend="normal"), *clipped]])
+            content = self._picture(own, seen)
+        elif isinstance(base, InkLayer):
+            content = self.page.curves(self._seen_ink(base.ink, seen))
+        else:
+            content = self.stack(base.children, seen)
+        mask = None if levels is None else Image.fromarray(levels)
+        return self.page.group(content, _BLENDS[base.blend], base.opacity, mask)
 
-    bottom, rest = _split(layers)
-    parts = [picture(bottom)] if bottom else []
-    for plain, alike in groupby(rest, lambda run: _BLENDS[run[0].blend] == "Normal" and not _has_curves(run)):
-        runs = list(alike)
-        parts += [picture(runs)] if plain else map(blended, runs)
-    return "".join(parts)
+    def _flattened(self, runs: Sequence[Run]) -> Pixels:
+        return flatten_layers([layer for run in runs for layer in run], self._rect)
+
+    def _picture(self, pixels: Pixels, seen: Seen) -> str:
+        """Where it is hidden it takes the drawing's own look, so that no viewer shows a seam."""
+        if not pixels[..., 3].any():
+            return ""
+        np.copyto(pixels.view("<u4"), self._look.view("<u4"), where=~_grown(seen, _MARGIN)[..., None])
+        return self.page.picture(to_srgb8(Image.fromarray(pixels)))
+
+    def _seen_ink(self, ink: Ink, seen: Seen) -> Ink:
+        widest = max((line.samples[:, 2].max() for line in ink.lines), default=0)
+        reach = _MARGIN + math.ceil(widest / 2)  # a line's edge may show though its middle doesn't
+        rect, near = self._rect.grown(reach), _grown(np.pad(seen, reach), reach)
+        if near.all() and ink.bounds | rect == rect:
+            return ink
+        return cut(ink, selected_area(Selection(rect, near * np.uint8(255))), inside=True)
+
+
+def _grown(seen: Seen, by: int) -> Seen:
+    return cv2.dilate(seen.view(np.uint8), np.ones((2 * by + 1, 2 * by + 1), np.uint8)).view(bool)

@@ -13,6 +13,7 @@ from studio.ui.widgets.basics import label
 
 _FORMATS = {it.name: it for it in FORMATS if it.encode}
 _BEST_QUALITY = 100
+_HINT_WIDTH = 290  # so that the dialog keeps its width
 
 
 class ExportDialog(QDialog):
@@ -34,6 +35,8 @@ class ExportDialog(QDialog):
         self.curves = QCheckBox("Ink layers as &curves")
         self.curves.setChecked(True)
         self.note = label(role="hint")
+        for hint in (self.note, self.fields.note):
+            hint.setMinimumWidth(_HINT_WIDTH)
         self._form = form = dialog_form(self)
         form.setSizeConstraint(QLayout.SizeConstraint.SetFixedSize)  # it shrinks when a row goes
         form.addRow("&Format", self.kind)

@@ -64,6 +64,22 @@ def test_a_viewer_shows_the_drawing_with_its_ink_as_curves(tmp_path, name):
     assert (len(paths), ink_as_pixels(document)) == ((0, ["Ink"]) if name in AS_PIXELS else (3, []))
 
 
+BLIND = Mask().painted(Selection.of_rect(Rect(0, 0, 200, 100)), False)
+BOX = PaintLayer.from_array("Box", np.zeros((100, 200, 3), np.uint8))
+SECRET = PaintLayer.from_array("Secret", np.full((50, 50, 3), (1, 2, 3), np.uint8), 20, 20)
+WRITING = InkLayer("Writing", Ink([Line([(20, y, 3), (90, y, 3)]) for y in (-50, 50, 150)]))
+
+
+@pytest.mark.parametrize("layers", [[SECRET, WRITING, BOX], [Group("", (SECRET, WRITING), mask=BLIND)]])
+def test_what_is_covered_masked_or_off_the_canvas_is_not_in_the_file(tmp_path, layers):
+    export_picture(Document.blank(200, 200).with_added(*layers), tmp_path / "a.pdf", ExportOptions())
+    with pdfium.PdfDocument(tmp_path / "a.pdf") as pdf:
+        page = pdf[0]
+        assert len(list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH]))) == 1
+        for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
+            assert image.get_bitmap().to_pil().convert("RGB").getpixel((40, 40)) != (1, 2, 3)
+
+
 @pytest.mark.parametrize("dpi", [72, 96, 150.5, 300, 600])
 @pytest.mark.parametrize("size", [(331, 207), (97, 1013)])
 def test_a_scan_comes_back_pixel_for_pixel(tmp_path, dpi, size):
