@@ -48,7 +48,7 @@ def edits(data: Path, name: str) -> Iterator[Result]:
             "the first fill, which splits the ink": partial(use, "fill", (900, 1000)),
             "the next fill": partial(use, "fill", (1280, 520)),
             "a drag across several areas": partial(use, "fill", (400, 700), (600, 480), (900, 640)),
-            "preview hue and saturation": partial(preview, "hue_saturation", 40),
+            "preview a new hue for those fills": partial(preview, "hue_saturation", 40),
             "apply it": lambda: dialog().accept(),
             "match the layers below": window.commands["match_color"].trigger,
             "magic wand": partial(use, "wand", (900, 1000)),

@@ -53,6 +53,7 @@ def warm_up() -> str:
 
         for assistant in ASSISTANTS.values():
             resolve_name(assistant.panel)
+        resolve_name("studio.document.fill")
     finally:
         tuning.resume_collector()
     return device_name(pick_device())

@@ -24,6 +24,12 @@ if TYPE_CHECKING:
 SOURCES = {"all": "All Visible", "ink": "The Ink", "layer": "This Layer"}
 
 
+def forget_areas() -> None:
+    """Frees those of a drawing that was closed. With no fill yet, their slow module stays unloaded."""
+    if line_map := sys.modules.get("studio.document.line_map"):
+        line_map.forget()
+
+
 class AreaTool(PathTool):
     modes: tuple[tuple[str, str, str, str], ...] = (
         ("cross", "", "gesture", "Click an area, or drag across several"),
@@ -55,10 +61,6 @@ class AreaTool(PathTool):
         gaps.toggled.connect(partial(setattr, self, "closes_gaps"))
         modes.setMaximumWidth(modes.sizeHint().width())
         return row(modes, source, tolerance, gaps, None, spacing=10)
-
-    def leave(self) -> None:
-        if line_map := sys.modules.get("studio.document.line_map"):
-            line_map.forget()
 
     def pick(self, points: np.ndarray) -> Pick:
         from studio.document.patches import Pick

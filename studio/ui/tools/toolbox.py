@@ -9,7 +9,7 @@ from studio.ui.canvas.tool import Tool
 from studio.ui.canvas.widget import Canvas
 from studio.ui.tools.brush import BrushTool
 from studio.ui.tools.brush_settings import BrushSettings
-from studio.ui.tools.fill import FillTool, WandTool
+from studio.ui.tools.fill import FillTool, WandTool, forget_areas
 from studio.ui.tools.lines.tool import LineTool
 from studio.ui.tools.objects import SelectObjectTool
 from studio.ui.tools.select import CropTool, LassoTool, RectangleTool
@@ -57,6 +57,7 @@ class Toolbox(QObject):
         ]
         self.tools = {entry.name: entry.tool for section in self.sections for entry in section}
         self.current = self._previous = "pencil"
+        controller.opened.connect(forget_areas)
         canvas.picked.connect(brush_settings.set_color)
         brush_settings.changed.connect(canvas.input.show_cursor)
         brush_settings.preset_chosen.connect(self.choose)
