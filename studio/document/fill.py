@@ -47,7 +47,7 @@ def filled(document: Document, pick: Pick, color: Color) -> Document:
     return document
 
 
-def _soft_edges(layer: Layer, patch: Patch, tolerance: int) -> Pixels | None:
+def _soft_edges(layer: Layer, patch: Patch, tolerance: int) -> np.ndarray | None:
     """If the patch is all the layer's own paint, a mask of where that fades out."""
     pixels = layer.tiles.read(patch.rect)
     least, most, _, (x, y) = cv2.minMaxLoc(cv2.extractChannel(pixels, 3), patch.bare)

@@ -66,11 +66,11 @@ def patch_of(rect: Rect, mask: Pixels, alike: Pixels, room: Pixels, color: np.nd
     return Patch(rect, mask, mask & alike, rim, color, seen)
 
 
-def as_mask(condition: np.ndarray) -> Pixels:
+def as_mask(condition: np.ndarray) -> np.ndarray:
     return condition.view(np.uint8) * np.uint8(255)
 
 
-def connected_to(mask: Pixels, seeds: Pixels) -> Pixels:
+def connected_to(mask: np.ndarray, seeds: Pixels) -> Pixels:
     """The 4-connected parts of a mask that hold a seed."""
     count, parts = cv2.connectedComponents(mask, connectivity=4)
     reached = np.zeros(count, bool)
@@ -81,18 +81,20 @@ def connected_to(mask: Pixels, seeds: Pixels) -> Pixels:
 def picked(document: Document, pick: Pick, rect: Rect) -> Iterator[Patch]:
     """The patches within `rect`, one for each colour."""
     points = np.floor(pick.points).astype(np.int32)
-    is_click = len(points) == 1
     if not rect & Rect.around_points(np.concatenate([points, points + 1])):
         return
-    shown = shown_to(document, pick.source)
-    lines = _line_map(document, shown, pick, rect, Rect(*points[0].tolist(), 1, 1) if is_click else None)
-    finder = _Finder(shown, above_active(shown, document.active), lines)
-    if is_click:
-        yield from finder.patches(finder.off_the_line(*points[0].tolist()))
+    shown, click = shown_to(document, pick.source), None
+    if len(points) == 1:
+        click = _off_the_edge(shown, Rect.around_points(points + 0.5), rect, pick.tolerance)
+    finder = _Finder(
+        shown, above_active(shown, document.active), _line_map(document, shown, pick, rect, click)
+    )
+    if click:
+        yield from finder.patches(finder.off_the_line(click.x, click.y))
         return
     around = Rect.around_points(points).grown(1) & rect
     path = np.zeros((around.height, around.width), np.uint8)
-    cv2.polylines(path, [points - np.int32(around[:2])], pick.lasso, (255,))
+    cv2.polylines(path, [points - np.array(around[:2], np.int32)], pick.lasso, (255,))
     crossed = finder.on_open_ground(Selection(around, path))
     if not pick.lasso:  # a drag that stays on the ink is a click
         yield from (
@@ -104,6 +106,20 @@ def picked(document: Document, pick: Pick, rect: Rect) -> Iterator[Patch]:
             enclosed &= ~Selection(patch.rect, patch.mask).read(around)
         limit = Selection(around, enclosed)
         yield from finder.patches(finder.on_open_ground(limit), limit=limit)
+
+
+def _off_the_edge(shown: Document, click: Rect, rect: Rect, tolerance: int) -> Rect:
+    """A pixel of a soft edge has no colour of its own, so it stands for the side that it is most like."""
+    for _ in range(RIM):
+        near = click.grown(1) & rect
+        grey = cv2.cvtColor(flatten(shown, near, on_white=True), cv2.COLOR_RGBA2GRAY)
+        darkest, lightest, *places = cv2.minMaxLoc(grey)
+        own = grey[click.within(near)].item()
+        if lightest - darkest <= tolerance or own in (darkest, lightest):
+            break
+        column, row = places[lightest - own < own - darkest]
+        click = Rect(near.x + column, near.y + row, 1, 1)
+    return click
 
 
 def _line_map(document: Document, shown: Document, pick: Pick, rect: Rect, click: Rect | None) -> LineMap:
@@ -124,8 +140,7 @@ def _line_map(document: Document, shown: Document, pick: Pick, rect: Rect, click
 
 class _Finder:
     def __init__(self, shown: Document, above: Document, lines: LineMap) -> None:
-        self._above = above
-        self._shown, self._lines, self._rect = shown, lines, lines.rect
+        self._shown, self._above, self._lines, self._rect = shown, above, lines, lines.rect
 
     def off_the_line(self, x: int, y: int) -> Selection | None:
         """The pixel x, y or, if that is on a line, the nearest that is clear of it on the same side."""

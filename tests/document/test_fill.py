@@ -199,3 +199,13 @@ def test_a_fill_on_a_painting_does_not_run_into_its_texture():
     pixels[100:] = np.random.default_rng(0).integers(0, 2, (100, 300, 1)) * 90 + (10, 40, 10)
     done = flatten(filled(Document.from_array("", pixels), pick((150, 30)), RED))[..., :3]
     assert (done[:100] == RED).all() and np.array_equal(done[102:], pixels[102:])
+
+
+@pytest.mark.parametrize("as_scan", [False, True])
+@pytest.mark.parametrize("x", range(96, 104))
+def test_a_press_near_the_layers_own_line_takes_the_line_or_one_side(draw, x, as_scan):
+    document = draw(Document.blank(200, 200), [(99.6, -10), (99.6, 210)], size=3.3)
+    document = Document.from_array("", flatten(document)) if as_scan else document
+    row = flatten(filled(document, pick((x, 100)), RED))[60]
+    assert [row[it, :3].tolist() for it in (50, 99, 150)].count([*RED]) == 1
+    assert (row[:97] == row[0]).all() and (row[102:] == row[-1]).all()

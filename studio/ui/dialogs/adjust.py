@@ -52,7 +52,8 @@ class AdjustDialog(QDialog):
         self.setWindowTitle(title)
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setMinimumWidth(360)
-        self.preview = QCheckBox("&Preview", checked=True)
+        self.preview = QCheckBox("&Preview")
+        self.preview.setChecked(True)
         buttons = QDialogButtonBox(
             QDialogButtonBox.StandardButton.Ok | QDialogButtonBox.StandardButton.Cancel
         )

@@ -46,7 +46,8 @@ class AreaTool(PathTool):
         modes = Segments(self.modes)
         modes.set_current(self.mode)
         modes.chosen.connect(partial(setattr, self, "mode"))
-        source = QComboBox(toolTip="The layers whose lines and colours bound an area")
+        source = QComboBox()
+        source.setToolTip("The layers whose lines and colours bound an area")
         source.setAccessibleName("Layers to go by")
         source.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         source.addItems(list(SOURCES.values()))
@@ -56,7 +57,9 @@ class AreaTool(PathTool):
             "Tolerance", 0, 100, self.tolerance, "%", "How different a colour may be and still be taken."
         )
         tolerance.valueChanged.connect(partial(setattr, self, "tolerance"))
-        gaps = QCheckBox("Close gaps", toolTip="Carry on lines that stop short", checked=self.closes_gaps)
+        gaps = QCheckBox("Close gaps")
+        gaps.setToolTip("Carry on lines that stop short")
+        gaps.setChecked(self.closes_gaps)
         gaps.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         gaps.toggled.connect(partial(setattr, self, "closes_gaps"))
         modes.setMaximumWidth(modes.sizeHint().width())
@@ -83,7 +86,7 @@ class FillTool(AreaTool):
 
         def fill(document: Document) -> Document:
             from studio.document.fill import filled
-            from studio.document.ink.filling import bucket_shape
+            from studio.document.fill_shapes import bucket_shape
 
             # The layer or its mask, whichever was chosen at the click.
             asked = replace(document, mask_id=mask_id)

@@ -2,12 +2,12 @@ import numpy as np
 import pytest
 
 from studio.document import InkLayer, Rect, Selection
+from studio.document.fill_shapes import enclosed_area
 from studio.document.ink import Ink, Line, Shape, coverage
 from studio.document.ink.areas import cut, emptied, filled, rubbed_out, selected_area
 from studio.document.ink.brushing import Brushing, smoothing, widening
 from studio.document.ink.curves import distances
 from studio.document.ink.erasing import erased, span_around
-from studio.document.ink.filling import enclosed_area
 from studio.document.ink.joining import End, gaps_in, joined, joined_along
 from studio.document.ink.picking import Hit, crossings, hits, item_at, lassoed
 from studio.document.ink.reshaping import Pull, redrawn

@@ -95,7 +95,7 @@ class FillMode(Mode):
         self.marked = () if index is None else gesture.ink.items[index].paths
 
     def release(self, gesture: Gesture) -> Ink:
-        from studio.document.ink.filling import enclosed_area
+        from studio.document.fill_shapes import enclosed_area
 
         ink, (x, y), target = gesture.ink, gesture.points[0], gesture.target
         if (index := shape_at(ink, (x, y))) is not None:
