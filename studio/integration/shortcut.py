@@ -49,7 +49,7 @@ def shortcut(remove: Annotated[bool, typer.Option("--remove", help="Take it out 
 def _start_menu() -> Path:
     from win32com.shell import shell, shellcon
 
-    return Path(shell.SHGetFolderPath(0, shellcon.CSIDL_PROGRAMS | shellcon.CSIDL_FLAG_CREATE, None, 0))
+    return Path(shell.SHGetFolderPath(0, shellcon.CSIDL_PROGRAMS, None, 0))
 
 
 def _write_link(path: Path) -> None:

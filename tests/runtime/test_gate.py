@@ -53,8 +53,9 @@ def test_cartoon_goes_through_the_gate(stand_in_mps):
     assert np.asarray(studio.cartoonize(photo("cat").reduce(4), device="mps")).std() > 10
 
 
-def test_search_goes_through_the_gate(stand_in_mps, tmp_path):
+def test_search_goes_through_the_gate(request, tmp_path):
     need_siglip()
+    request.getfixturevalue("stand_in_mps")  # only now: it fails a test that skips
     library = studio.Library(device="mps")
     library.index(photo_folder(tmp_path / "photos"))
     assert library.search(CAT, text="ginger")[0].path.stem == "cat"

@@ -70,7 +70,7 @@ class Hub(BaseHTTPRequestHandler):
 
 
 @pytest.fixture(params=["http", "xet"])
-def hub(request, tmp_path, monkeypatch):
+def hub(request, tmp_path, monkeypatch, default_hub_client):
     if request.param == "xet":
         pytest.importorskip("hf_xet")
     with ThreadingHTTPServer(("127.0.0.1", 0), Hub) as server:
@@ -79,8 +79,6 @@ def hub(request, tmp_path, monkeypatch):
         settings = {"HF_ENDPOINT": server.url, "HF_HOME": str(tmp_path), "HF_HUB_DISABLE_TELEMETRY": "1"}
         for name, value in (settings | {"NO_PROXY": "127.0.0.1", "no_proxy": "127.0.0.1"}).items():
             monkeypatch.setenv(name, value)
-        for name in "HF_HUB_DISABLE_XET", "HF_HUB_OFFLINE", "HF_TOKEN":
-            monkeypatch.delenv(name, raising=False)
         monkeypatch.setattr(constants, "HF_HUB_CACHE", str(tmp_path / "hub"))
         threading.Thread(target=server.serve_forever, args=(0.05,)).start()
         yield server

@@ -34,7 +34,7 @@ class RangeHub(Hub):
 
 
 @pytest.fixture
-def hub(tmp_path, monkeypatch):
+def hub(tmp_path, monkeypatch, default_hub_client):
     with ThreadingHTTPServer(("127.0.0.1", 0), RangeHub) as server:
         server.fault, server.sent = "", 0
         settings = {"HF_ENDPOINT": f"http://127.0.0.1:{server.server_port}", "HF_HOME": str(tmp_path)}
