@@ -1,5 +1,6 @@
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -33,6 +34,16 @@ def shared():
     if not (SHARED / "data").is_dir():
         pytest.skip("../shared/data is not here")
     return SHARED / "data"
+
+
+@pytest.fixture(scope="session")
+def symlinks(tmp_path_factory):
+    """Windows makes symbolic links only in developer mode, and Wine only pretends to."""
+    link = tmp_path_factory.mktemp("links") / "link"
+    with suppress(OSError):
+        link.symlink_to("target")
+    if not link.is_symlink():
+        pytest.skip("symbolic links can't be made here")
 
 
 @pytest.fixture

@@ -36,9 +36,13 @@ def test_every_input_gets_its_own_output_and_no_file_is_lost(
     batch = Batch([folder], out, overwrite=overwrite)
     written = {batch.convert_one(source, convert).name: f"from {source.name}" for source in batch.sources}
     assert len({name.casefold() for name in written}) == len(batch.sources)
-    assert contents(out) == before | written
+    # On Windows and macOS, a.png and A.png are one file.
+    kept = {old: before[old] for old in before if not any((out / old).samefile(out / new) for new in written)}
+    expected = kept | written
+    assert len(contents(out)) == len(expected)
+    assert {name: (out / name).read_bytes().decode() for name in expected} == expected
     if in_place or not overwrite:
-        assert not before.keys() & written.keys()
+        assert kept == before
 
 
 def test_a_file_that_appears_during_the_conversion_is_kept(tmp_path):
@@ -54,7 +58,7 @@ def test_a_file_that_appears_during_the_conversion_is_kept(tmp_path):
     assert batch.notes == [f"cat.png is taken, so the result for cat.jpg is {out / 'cat-2.png'}"]
 
 
-def test_a_folder_or_a_dangling_link_takes_a_name_too(tmp_path):
+def test_a_folder_or_a_dangling_link_takes_a_name_too(tmp_path, symlinks):
     source = folder_of(tmp_path, "cat.jpg") / "cat.jpg"
     (tmp_path / "cat.png").mkdir()
     (tmp_path / "cat-2.png").symlink_to(tmp_path / "nowhere")

@@ -94,7 +94,7 @@ def test_bad_files_are_listed_until_they_are_mended(library, photos):
     assert "cat.jpg" in names(library)
 
 
-def test_hidden_folders_are_skipped_and_link_loops_end(photos, tmp_path):
+def test_hidden_folders_are_skipped_and_link_loops_end(photos, tmp_path, symlinks):
     photo_folder(photos / ".cache")
     photo_folder(tmp_path / "beside")
     linked = noise_folder(tmp_path / "linked", 1)
