@@ -15,6 +15,7 @@ def on_a_read_only_disk(folder, *command):
     return subprocess.run(line, capture_output=True, text=True)
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="needs a private mount namespace")
 def test_a_library_on_a_read_only_disk_is_searched_and_refuses_changes(tmp_path):
     (disk := tmp_path / "100% ?#猫").mkdir()
     if not shutil.which("unshare") or on_a_read_only_disk(disk, "true").returncode:

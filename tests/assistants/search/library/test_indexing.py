@@ -74,7 +74,9 @@ def test_an_unplugged_drive_loses_nothing(library, photos, monkeypatch, mount_po
         photos.mkdir()
     assert names(library) == set()
     assert library.index(shape_only=True).photos == 0
-    away.replace(photos)
+    if mount_point_stays:
+        photos.rmdir()  # Windows renames nothing onto a folder
+    away.rename(photos)
     assert library.index(shape_only=True).encoded == 0
     assert len(names(library)) == len(PHOTOS)
 
