@@ -18,6 +18,8 @@ def differing_share(document: Document, picture: Image.Image) -> float:
         band = Rect(0, top, document.width, TILE) & document.rect
         ours = Image.fromarray(flatten(document, band))
         theirs = picture.crop((0, top, band.right, band.bottom))
+        if np.asarray(ImageChops.difference(ours, theirs.convert("RGBA"))).max() <= _TOLERANCE // 2:
+            continue  # the usual case, and much quicker to tell
         gaps = ImageChops.difference(on_white(ours), on_white(theirs)).split()
         if theirs.mode == "RGBA":
             gaps += (ImageChops.difference(ours.getchannel("A"), theirs.getchannel("A")),)

@@ -8,9 +8,9 @@ from PIL import Image
 
 from studio.document import Document
 from studio.files.decoding import reading
+from studio.files.export import ExportOptions, export_picture
 from studio.files.formats import by_content, by_name
-from studio.files.importing import Losses, from_picture, to_picture
-from studio.files.pictures import save_image
+from studio.files.importing import Losses, from_picture
 
 
 @dataclass(frozen=True)
@@ -41,4 +41,4 @@ def save_drawing(document: Document, path: str | os.PathLike[str]) -> None:
     if (found := by_name(path)) and found.write_drawing:
         found.write_drawing(document, path)
     else:
-        save_image(to_picture(document), path)
+        export_picture(document, path, ExportOptions())

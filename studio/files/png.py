@@ -26,6 +26,7 @@ _METRES_PER_INCH = 0.0254
 _ADLER_MODULUS = 65521
 _ZLIB_HEADER, _LAST_BLOCK = b"\x78\x01", b"\x03\x00"
 
+_CACHED_BYTES = 60_000  # filtered at once, so that the work stays in the processor's cache
 _SAMPLE_ROWS, _SAMPLE_SPACING, _MOST_SAMPLES = 6, 128, 12  # the rows on which packings are tried
 _NOISY = 0.15  # packed size over plain size, above which thorough packing is slow
 _SLACK = 1.05  # how much larger than the best a quicker packing may be
@@ -143,11 +144,15 @@ def _filtered(pixels: np.ndarray, kind: Filter) -> np.ndarray:
     rows, step = pixels.reshape(len(pixels), -1), pixels[0, 0].size
     filtered = np.empty((len(rows), 1 + rows.shape[1]), np.uint8)
     filtered[0, 0], filtered[0, 1:], filtered[1:, 0] = Filter.NONE, rows[0], kind
-    guess = rows[:-1] if kind == Filter.UP else np.uint8(0)
-    if kind in (Filter.SUB, Filter.PAETH):
-        shifted = np.pad(rows[:, :-step], ((0, 0), (step, 0)))
-        guess = shifted[1:] if kind == Filter.SUB else _paeth(shifted[1:], rows[:-1], shifted[:-1])
-    np.subtract(rows[1:], guess, out=filtered[1:, 1:])
+    count = _CACHED_BYTES // rows.shape[1] + 1
+    for top in range(1, len(rows), count):
+        block = rows[top - 1 : top + count]
+        guess = block[:-1] if kind == Filter.UP else np.uint8(0)
+        if kind in (Filter.SUB, Filter.PAETH):
+            shifted = np.zeros_like(block)
+            shifted[:, step:] = block[:, :-step]
+            guess = shifted[1:] if kind == Filter.SUB else _paeth(shifted[1:], block[:-1], shifted[:-1])
+        np.subtract(block[1:], guess, out=filtered[top : top + count, 1:])
     return filtered
 
 

@@ -1,10 +1,11 @@
 """The pages of a TIFF."""
 
 import io
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from itertools import count, islice
 from typing import IO
 
-from PIL import ExifTags, Image, ImageSequence, TiffImagePlugin
+from PIL import ExifTags, Image, TiffImagePlugin
 
 from studio.files.decoding import decode, identify
 
@@ -12,11 +13,11 @@ _NOT_A_PAGE = 0b101  # the bits of NewSubfileType that mark a thumbnail and a ma
 
 
 def count_pages(file: IO[bytes]) -> int:
-    return len(_frames(file))
+    return max(len(list(_frames(file))), 1)
 
 
 def read_page(file: IO[bytes], index: int) -> Image.Image:
-    return decode(file, frame=_frames(file)[index])
+    return decode(file, frame=next(islice(_frames(file), index, None), 0))
 
 
 def join_pages(files: Iterable[bytes]) -> bytes:
@@ -28,7 +29,16 @@ def join_pages(files: Iterable[bytes]) -> bytes:
     return output.getvalue()
 
 
-def _frames(file: IO[bytes]) -> list[int]:
-    frames = ImageSequence.Iterator(identify(file))
-    kinds = [frame.getexif().get(ExifTags.Base.NewSubfileType, 0) for frame in frames]
-    return [number for number, kind in enumerate(kinds) if not kind & _NOT_A_PAGE] or [0]
+def _frames(file: IO[bytes]) -> Iterator[int]:
+    """A frame that can't be read counts as a last page, so that its loss is reported."""
+    image = identify(file)
+    for number in count():
+        try:
+            image.seek(number)
+        except EOFError:
+            return
+        except Exception:
+            yield number
+            return
+        if not getattr(image, "tag_v2", {}).get(ExifTags.Base.NewSubfileType, 0) & _NOT_A_PAGE:
+            yield number

@@ -80,3 +80,12 @@ def test_the_command_cleans_a_scanned_book(tmp_path):
     subprocess.run(command, check=True)
     darkest = [np.asarray(open_page(tmp_path / "ink.pdf", n))[:, 100, 0].argmin() for n in range(2)]
     assert darkest == pytest.approx([50, 150], abs=3)
+
+
+def test_the_end_of_a_cut_off_tiff_is_reported(tmp_path):
+    page = Image.new("L", (50, 50))
+    page.save(path := tmp_path / "cut.tif", save_all=True, append_images=[page, page])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3 + 20])
+    batch = Batch([path], tmp_path / "out")
+    assert [bool(it) for it in run(batch)] == [True, True, False]
+    assert "cut.tif" in batch.failures[0] and "damaged" in batch.failures[0]

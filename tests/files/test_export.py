@@ -7,7 +7,7 @@ from PIL import Image, ImageCms
 from studio.document import Document, InkLayer, PaintLayer
 from studio.document.ink import Ink, Line
 from studio.errors import InkdeskError
-from studio.files.drawings import save_drawing
+from studio.files.drawings import open_drawing, save_drawing
 from studio.files.export import ExportOptions, export_picture
 from studio.files.pictures import open_image, save_image
 
@@ -26,7 +26,7 @@ def test_an_export_is_tagged_srgb(tmp_path, suffix):
 
 def test_bmp_and_pdf_are_tagged_too(tmp_path):
     for name in ("a.bmp", "a.pdf"):
-        save_drawing(INKED, tmp_path / name)
+        export_picture(INKED, tmp_path / name, ExportOptions(curves=False))
     assert (tmp_path / "a.bmp").read_bytes()[70:74] == b"BGRs"
     assert b"/ColorSpace[/ICCBased" in (tmp_path / "a.pdf").read_bytes()
     assert open_image(tmp_path / "a.bmp") == open_image(tmp_path / "a.pdf")
@@ -38,6 +38,14 @@ def test_alpha_is_written_only_if_it_is_used(tmp_path, suffix, transparent, mode
     export_picture(INKED, tmp_path / f"a{suffix}", ExportOptions(transparent=transparent))
     with Image.open(tmp_path / f"a{suffix}") as image:
         assert image.mode == mode
+
+
+def test_an_opaque_psd_has_three_channels_and_its_layers_keep_their_transparency(tmp_path):
+    save_drawing(INKED, tmp_path / "a.psd")
+    with Image.open(tmp_path / "a.psd") as image:
+        assert image.mode == "RGB"
+    ink = open_drawing(tmp_path / "a.psd").document.layers[-1]
+    assert ink.tiles == INKED.active.tiles and not ink.mask
 
 
 def test_a_caller_can_keep_an_unused_alpha(tmp_path):

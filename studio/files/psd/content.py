@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from PIL import Image, ImageFilter
 from psd_tools import PSDImage
-from psd_tools.api.layers import FillLayer, ShapeLayer
 from psd_tools.composite.paint import create_fill
 from psd_tools.composite.vector import draw_vector_mask
 from psd_tools.constants import ChannelID, ColorMode
@@ -18,16 +17,14 @@ from studio.files.psd.colour import in_srgb
 _FILL_MODES = {ColorMode.RGB: "RGB", ColorMode.GRAYSCALE: "L", ColorMode.DUOTONE: "L", ColorMode.CMYK: "CMYK"}
 
 
-def layer_pixels(source: Any, psd: PSDImage) -> Tiles | None:
-    """None if the file has neither pixels for it nor settings that can be drawn."""
+def layer_pixels(source: Any, psd: PSDImage) -> Tiles:
+    """Fails if the file has neither pixels for it nor settings that can be drawn."""
     if (image := source.topil(apply_icc=False)) is not None:
         image = in_srgb(image, psd)
         if image.mode == "RGB" and (alpha := source.topil(ChannelID.TRANSPARENCY_MASK)):
             image.putalpha(alpha)  # psd-tools drops it from CMYK and Lab
         return to_tiles(image, source.left, source.top)
-    if isinstance(source, FillLayer | ShapeLayer) and psd.color_mode in _FILL_MODES:
-        return _filled(source, psd)
-    return Tiles() if source.kind == "pixel" else None
+    return Tiles() if source.kind == "pixel" else _filled(source, psd)
 
 
 def layer_mask(source: Any, canvas: Rect) -> Mask | None:
@@ -58,15 +55,15 @@ def _pixel_mask(theirs: Any, canvas: Rect) -> Mask:
     return mask
 
 
-def _filled(source: Any, psd: PSDImage) -> Tiles | None:
+def _filled(source: Any, psd: PSDImage) -> Tiles:
     """A colour, gradient or pattern, in a shape or all over, may be stored as its settings alone."""
     is_shape, canvas = source.kind == "shape", Rect(0, 0, *psd.size)
     rect = Rect.around(*source.bbox) & canvas if is_shape else canvas
-    if not rect:
+    if is_shape and not rect:
         return Tiles()
     colour, alpha = create_fill(source, box := (rect.x, rect.y, rect.right, rect.bottom))
     if colour is None:
-        return None
+        raise ValueError("no fill")
     if is_shape and _has_path(source):
         alpha = draw_vector_mask(source, box) * (1 if alpha is None else alpha)
     mode = _FILL_MODES[psd.color_mode]

@@ -10,7 +10,7 @@ from psd_tools.api.layers import AdjustmentLayer, Artboard
 from psd_tools.constants import ProtectedFlags, Resource, Tag
 from psd_tools.psd.parse_limits import ParseLimitError, ParseLimits
 
-from studio.document import Document, Group, Layer, PaintLayer, Rect, Tiles
+from studio.document import Document, Group, Layer, PaintLayer, Rect
 from studio.document.geometry import check_size
 from studio.document.layers import MAX_DEPTH, TOO_DEEP
 from studio.errors import InkdeskError
@@ -91,17 +91,18 @@ def _layer(source: Any, psd: PSDImage, losses: Losses) -> Layer:
         blend=_BLENDS.get(source.blend_mode, "normal"),
         alpha_lock=bool(locks & ProtectedFlags.TRANSPARENCY),
         clipped=bool(source.low_level.clipping),
-        mask=layer_mask(source, Rect(0, 0, *psd.size)),
     )
+    with losses.if_damaged("A damaged mask is left out.", name):
+        layer = replace(layer, mask=layer_mask(source, Rect(0, 0, *psd.size)))
     if source.is_group():
         if isinstance(source, Artboard):
             losses.add("Artboards become groups, without their backgrounds.", name)
         return layer.converted(Group, children=_stack(source, psd, losses))
     if source.kind != "pixel":
         losses.add("Text, shape, fill and smart object layers become pixels.", name)
-    if (tiles := layer_pixels(source, psd)) is None:
-        losses.add("Layers for which Photoshop stored no pixels are left empty.", name)
-    return replace(layer, tiles=tiles or Tiles())
+    with losses.if_damaged("Layers that are damaged, or stored without pixels, are left empty.", name):
+        layer = replace(layer, tiles=layer_pixels(source, psd))
+    return layer
 
 
 def _merged(psd: PSDImage) -> Image.Image:

@@ -16,11 +16,12 @@ from studio.files.atomic import atomic_write
 from studio.files.decoding import check_layer_sizes
 from studio.files.importing import to_picture
 from studio.files.psd import FIXED_POINT, PHOTOSHOP_BLENDS
-from studio.files.srgb import srgb_profile
+from studio.files.srgb import srgb_profile, to_srgb8
 
 _LONGEST_SIDE = 30_000
 _LONGEST_NAME = 255
 _INCHES = 1
+_RGBA = 4  # channels
 
 
 def export_notes(document: Document) -> list[str]:
@@ -48,17 +49,20 @@ def write_psd(document: Document, path: str | os.PathLike[str]) -> None:
         check_layer_sizes(sizes)
     except InkdeskError as error:
         raise InkdeskError(f"Cannot save {path}: {error}.") from error
-    psd = PSDImage.frompil(to_picture(document))
+    psd = PSDImage.frompil(to_srgb8(to_picture(document)))
     dots = round(document.dpi * FIXED_POINT)
     resolution: Any = ResoulutionInfo(dots, _INCHES, _INCHES, dots, _INCHES, _INCHES)
     psd.image_resources[Resource.RESOLUTION_INFO] = ImageResource(
         key=Resource.RESOLUTION_INFO, data=resolution
     )
     psd.image_resources[Resource.ICC_PROFILE] = ImageResource(key=Resource.ICC_PROFILE, data=srgb_profile())
+    header, channels = psd.low_level.header, psd.channels
+    header.channels = _RGBA  # or psd-tools would turn each layer's transparency into a mask
     _fill(psd, document.layers)
-    # A negative count says that the flattened picture's fourth channel is its transparency.
+    header.channels = channels
+    # A negative count says that the flattened picture has a fourth channel, for its transparency.
     layer_info: Any = psd.low_level.layer_and_mask_information.layer_info
-    layer_info.layer_count = -abs(layer_info.layer_count)
+    layer_info.layer_count = abs(layer_info.layer_count) * (-1 if channels == _RGBA else 1)
     with atomic_write(path) as file:
         psd.low_level.write(file)  # `save` would flatten the layers once more, in floating point
 

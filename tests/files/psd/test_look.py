@@ -61,3 +61,15 @@ def test_without_a_flattened_picture_a_blend_that_we_lack_is_still_right(tmp_pat
     with (tmp_path / "a.psd").open("wb") as file:
         psd.low_level.write(file)
     assert open_image(tmp_path / "a.psd").getpixel((1, 1)) == pytest.approx((150, 140, 130), abs=1)
+
+
+def test_a_vector_mask_cuts_a_pixel_layer(cases, tmp_path):
+    psd = PSDImage.open(cases / "psd-no-preview.psd")
+    background, *shapes = psd
+    key = next(it for it in shapes[2].tagged_blocks if it.name.startswith("VECTOR_MASK"))
+    background.tagged_blocks[key] = shapes[2].tagged_blocks[key]
+    with (tmp_path / "a.psd").open("wb") as file:
+        psd.low_level.write(file)
+    document = open_drawing(tmp_path / "a.psd").document
+    shown = document.layers[0].mask.read(document.rect)
+    assert shown.any() and np.array_equal(shown, document.layers[3].tiles.read(document.rect)[..., 3])
