@@ -4,11 +4,18 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
-EPSILON = 3e-6  # above the rounding error of a float32 covariance
+EPSILON = 3e-6  # the regulariser of each window's colour covariance
 DAMPING = 1e-3  # a slight pull towards the initial alpha keeps flat pictures and one-sided trimaps solvable
 
 
-def closed_form(image: Tensor, initial: Tensor, unknown: Tensor, iterations: int) -> Tensor:
+def closed_form(
+    image: Tensor,
+    initial: Tensor,
+    unknown: Tensor,
+    iterations: int,
+    damping: float = DAMPING,
+    epsilon: float = EPSILON,
+) -> Tensor:
     """Alpha from `initial` (B, 1, H, W), solved where `unknown` is true, for `image` (B, 3, H, W) in 0..1.
 
     A fixed number of preconditioned conjugate-gradient steps, so the time is bounded on any picture.
@@ -20,10 +27,10 @@ def closed_form(image: Tensor, initial: Tensor, unknown: Tensor, iterations: int
         return initial
     steps = torch.arange(-2, 3, device=image.device, dtype=torch.int32)
     around = at + (steps[:, None] * (width + 4) + steps)[..., None]  # 5, 5, N
-    rows = _laplacian_rows(F.pad(image - 0.5, (2, 2, 2, 2), mode="replicate"), around).flatten(0, 1)
+    rows = _laplacian_rows(F.pad(image - 0.5, (2, 2, 2, 2), mode="replicate"), around, epsilon).flatten(0, 1)
     around = around.flatten()
     residual = -alpha.index_select(0, around).view_as(rows).mul_(rows).sum(0)
-    rows[12] += DAMPING
+    rows[12] += damping
 
     # Known neighbours all point at one extra slot, which stays zero.
     slot = torch.full_like(alpha, len(at), dtype=torch.int32)
@@ -45,7 +52,7 @@ def closed_form(image: Tensor, initial: Tensor, unknown: Tensor, iterations: int
     return alpha.view(-1, 1, height + 4, width + 4)[:, :, 2:-2, 2:-2].clamp(0, 1)
 
 
-def _laplacian_rows(image: Tensor, around: Tensor) -> Tensor:
+def _laplacian_rows(image: Tensor, around: Tensor, epsilon: float) -> Tensor:
     """Each unknown pixel's row of the matting Laplacian, as 5 x 5 x N weights on its neighbours."""
     planes = image.transpose(0, 1).flatten(1)
     colours = torch.stack([plane.index_select(0, around.flatten()) for plane in planes]).view(
@@ -61,12 +68,12 @@ def _laplacian_rows(image: Tensor, around: Tensor) -> Tensor:
                 (p * q).sum(0) for p, q in ((r, r), (r, g), (r, b), (g, g), (g, b), (b, b))
             )
             # Cholesky by hand: stable in float32 for grey pictures, whose covariance has rank one.
-            rr = rr + 9 * EPSILON
+            rr = rr + 9 * epsilon
             g_r, b_r = rg / rr, rb / rr
-            gg = (gg - g_r * rg).clamp_min(0) + 9 * EPSILON
+            gg = (gg - g_r * rg).clamp_min(0) + 9 * epsilon
             gb = gb - g_r * rb
             b_g = gb / gg
-            bb = (bb - b_r * rb - b_g * gb).clamp_min(0) + 9 * EPSILON
+            bb = (bb - b_r * rb - b_g * gb).clamp_min(0) + 9 * epsilon
             g = torch.addcmul(g, g_r, r, value=-1)
             b = torch.addcmul(b, b_r, r, value=-1).addcmul_(b_g, g, value=-1)
             own = (2 - y) * 3 + 2 - x

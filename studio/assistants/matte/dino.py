@@ -12,7 +12,7 @@ from torch.nn import functional as F
 
 from studio.assistants.matte.models import DINO
 from studio.runtime.blocks import imagenet_normalise
-from studio.runtime.device import autocast_fast
+from studio.runtime.device import autocast_fast, fast_dtype
 
 PATCH, GRID = 14, 24  # pixels in a patch, and patches, along each side
 WIDTH, HEADS = 384, 6
@@ -61,4 +61,8 @@ def _weights(device: torch.device) -> dict[str, Tensor]:
     side = round((positions.shape[1] - 1) ** 0.5)
     grid = F.interpolate(positions[:, 1:].mT.unflatten(2, (side, side)), (GRID, GRID), mode="bicubic")
     weights["embeddings.position_embeddings"] = torch.cat([positions[:, :1], grid.flatten(2).mT], 1)
-    return {name: weight.to(device) for name, weight in weights.items()}
+    # Autocast would convert the matrices anew on every call.
+    return {
+        name: weight.to(device, fast_dtype(device) if weight.ndim == 2 else weight.dtype)
+        for name, weight in weights.items()
+    }

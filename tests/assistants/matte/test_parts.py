@@ -5,12 +5,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from torch.nn import functional as F
 
+from studio.assistants.matte import alpha as matting
 from studio.assistants.matte import trimap_edits
 from studio.assistants.matte.api import cut_out
 from studio.assistants.matte.closed_form import closed_form
 from studio.assistants.matte.deformable import DeformableConv
 from studio.assistants.matte.live import LiveMatte
-from studio.assistants.matte.network import build
+from studio.assistants.matte.network import build, load_matting_network
 from studio.assistants.matte.push_pull import push_pull_fill
 from studio.assistants.matte.tiling import LARGEST, tiles_covering
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN, banded, completed
@@ -18,7 +19,7 @@ from studio.assistants.matte.trimap_file import read_trimap
 from studio.runtime.networks import read_network
 from studio.runtime.progress import Progress
 from studio.runtime.weights import shipped
-from tests.assistants.matte.scenes import scene
+from tests.assistants.matte.scenes import difference, scene
 
 seeds = st.integers(0, 10_000)
 
@@ -56,6 +57,15 @@ def test_closed_form_recovers_a_blend_of_two_colours():
     unknown = (alpha > 0) & (alpha < 1)
     solved = closed_form(image, torch.where(unknown, 0.5, alpha), unknown, 60)
     assert (solved - alpha).abs().max() < 0.05
+
+
+@pytest.mark.parametrize("kind", ["threads", "foliage"])
+def test_refinement_lowers_the_networks_error(monkeypatch, kind):
+    picture, trimap, truth, _ = scene(kind)
+    refined = matting.estimate_alpha(load_matting_network(), picture, trimap)
+    monkeypatch.setattr(matting, "MOST_REFINED", 0)
+    plain = matting.estimate_alpha(load_matting_network(), picture, trimap)
+    assert difference(refined, truth) < 0.95 * difference(plain, truth)
 
 
 @given(st.integers(1, 2500), st.integers(1, 2500), seeds)
