@@ -7,12 +7,13 @@ import torch
 from PIL import Image
 from skimage import data
 
+from studio.assistants.matte.dino import GRID
 from studio.assistants.matte.subject_network import TASK, SubjectNet
 from studio.runtime.networks import read_network
 from tests.assistants.matte.scenes import need_models, scene
 from trainer import loop
 from trainer.matte.subject import composites, labels
-from trainer.matte.subject.task import SubjectTask
+from trainer.matte.subject.task import SubjectTask, _mirror
 from trainer.matte.subject.views import is_held_out
 from trainer.task import Setup
 
@@ -37,6 +38,18 @@ def test_a_composite_has_its_subjects_alpha(tmp_path, kind):
     )
     picture, alpha = composites.composite(kind, sources, np.random.default_rng(0))
     assert picture.size == alpha.size and alpha.getextrema() == (0, 0 if kind == "nothing" else 255)
+
+
+def test_mirroring_moves_pixels_contact_and_tokens_together():
+    columns = torch.arange(GRID).expand(2, GRID, GRID)
+    batch = {
+        "pixels": columns[..., None].clone(),
+        "contact": columns[:, None].clone(),
+        "tokens": torch.cat([torch.full((2, 1), -1), columns.flatten(1)], 1)[..., None],
+    }
+    _mirror(batch, torch.tensor([True, False]))
+    for maps in batch["pixels"], batch["contact"], batch["tokens"][:, 1:]:
+        assert torch.equal(maps.reshape(columns.shape), torch.stack([columns[0].flip(1), columns[1]]))
 
 
 def test_every_labelled_box_lies_in_its_photo():

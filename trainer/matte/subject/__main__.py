@@ -17,7 +17,7 @@ app = typer.Typer(add_completion=False)
 
 @app.command()
 def prepare(data: Path, share: Path, plants: Path, folder: Path) -> None:
-    """Build FOLDER. DATA has matting/ and photos/, SHARE is as /usr/share, PLANTS is Trigger Rally's veg."""
+    """Build FOLDER. DATA has art/, matting/ and photos/, SHARE is as /usr/share, PLANTS is the card's VEG."""
     copy_photos(data, folder)
     draw_composites(share, plants, folder)
 

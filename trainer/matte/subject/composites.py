@@ -13,19 +13,20 @@ from trainer.matte.subject.views import alpha_of
 
 # How many pictures there are of each kind, and the share of them on a plain ground.
 KINDS = {
-    "object": (170, 0.35),
-    "collection": (40, 0.7),
-    "plant": (30, 0.4),
-    "strands": (70, 0.25),
-    "clip_art": (90, 0.85),
-    "line_art": (90, 1.0),
-    "lettering": (90, 0.95),
-    "rings": (40, 0.7),
-    "furniture": (60, 0.45),
-    "recomposed": (60, 0.4),
-    "nothing": (30, 0.6),
-    "camouflaged": (90, 0.6),
-    "group": (50, 0.15),
+    "object": (80, 0.25),
+    "collection": (20, 0.7),
+    "plant": (35, 0.25),
+    "strands": (60, 0.15),
+    "clip_art": (70, 0.55),
+    "line_art": (120, 1.0),
+    "lettering": (40, 0.95),
+    "rings": (20, 0.7),
+    "furniture": (35, 0.45),
+    "recomposed": (30, 0.4),
+    "nothing": (15, 0.6),
+    "camouflaged": (60, 0.6),
+    "group": (110, 0.15),
+    "wheels": (40, 0.4),
 }
 SOLID = (
     "object",
@@ -37,6 +38,7 @@ SOLID = (
 )  # these come in threes, with shadows
 SHAPES = (512, 384), (512, 384), (384, 512), (448, 448), (600, 340)
 LEAST_CONTRAST = 40  # levels between a plain ground and the subject's mean colour
+DISTRACTED = 0.4  # the share of scenes with a small thing far behind the subject, out of focus
 
 
 @dataclass(frozen=True)
@@ -64,21 +66,7 @@ def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image,
             subject = subjects[rng.integers(len(subjects))].rotate(rng.normal(0, 30), expand=True)
             _place(layer, subject, cell * rng.uniform(0.65, 0.95), cell * (column + 0.5, row + 0.5))
     elif kind == "group":
-        count = rng.integers(2, 6)
-        for number in range(count):
-            person, x = _cut_out(sources.standing, rng), (number + 0.5) / count * size[0]
-            height = min(
-                size[1] * rng.uniform(0.6, 0.95), 1.4 * size[0] / count * person.height / person.width
-            )
-            _place(layer, person, np.array([size[0], height]), np.array([x, size[1] - height / 2 + 2]))
-            if rng.random() < 0.4:  # something held up
-                held = _pick(sources.objects if rng.random() < 0.5 else sources.clip_art, rng)
-                _place(
-                    layer,
-                    held,
-                    np.full(2, 0.4 * height),
-                    np.array([x + 0.2 * height, size[1] - 0.9 * height]),
-                )
+        _place_people(layer, sources, rng)
     else:
         for number, subject in enumerate(subjects):
             room = np.array(size) * rng.uniform(0.5, 1.05) / (len(subjects) ** 0.7, 1)
@@ -92,7 +80,13 @@ def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image,
     else:
         scene = _pick(sources.scenes, rng).convert("RGB")
         ground = ImageOps.fit(scene, size, bleed=rng.uniform(0, 0.3), centering=tuple(rng.random(2)))
-        ground = ground.filter(ImageFilter.GaussianBlur(int(rng.choice([0, 0, 1, 3]))))
+        blur = rng.choice([0, 0, 1, 3])
+        if kind != "collection" and rng.random() < DISTRACTED:
+            behind, blur = Image.new("RGBA", size), rng.uniform(1, 3)
+            place = rng.uniform((0, 0), (1, 0.6)) * size
+            _place(behind, _pick(sources.objects, rng), np.full(2, rng.uniform(60, 150)), place)
+            ground.paste(behind, mask=behind)
+        ground = ground.filter(ImageFilter.GaussianBlur(float(blur)))
     if kind == "camouflaged":  # a ground of nearly the subject's colour
         own = np.asarray(layer.resize((1, 1)))[0, 0, :3] + rng.normal(0, 14, 3) + rng.normal(0, 14)
         ground = Image.blend(
@@ -106,6 +100,24 @@ def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image,
     return ground, alpha
 
 
+def _place_people(layer: Image.Image, sources: Sources, rng: Generator) -> None:
+    """A row of people along the bottom edge. Many hold something up, or in front of them."""
+    count, bottom = rng.integers(1, 6), layer.height
+    for number in range(count):
+        person, x = _cut_out(sources.standing, rng), (number + 0.5) / count * layer.width
+        height = min(
+            bottom * rng.uniform(0.55, 0.9), 1.4 * layer.width / count * person.height / person.width
+        )
+        _place(layer, person, np.array([layer.width, height]), np.array([x, bottom - height / 2 + 2]))
+        if rng.random() < 0.6:
+            held = graphics.placard(rng) if rng.random() < 0.6 else _pick(sources.objects, rng)
+            side = rng.uniform(0.35, 0.65) * height
+            above, beside = (0, -height - 0.25 * side), (rng.normal(0, 0.2) * height, -0.45 * height)
+            _place(
+                layer, held, np.full(2, side), np.add((x, bottom), above if rng.random() < 0.6 else beside)
+            )
+
+
 def _subject(kind: str, sources: Sources, paper: tuple[int, ...], rng: Generator) -> Image.Image:
     match kind:
         case "strands":
@@ -113,9 +125,10 @@ def _subject(kind: str, sources: Sources, paper: tuple[int, ...], rng: Generator
             strands = str(rng.choice(["fur", "fur", "hair", "hair", "foliage", "threads", "net"]))
             subject = Image.fromarray(synthetic.draw(strands, texture, rng))
         case "line_art":
-            subject = graphics.line_art(
-                rng, ImageOps.contain(_pick(sources.clip_art, rng), (700, 700)), paper
-            )
+            shape = _pick(sources.clip_art, rng) if rng.random() < 0.5 else graphics.limbed_shape(rng)
+            subject = graphics.line_art(rng, ImageOps.contain(shape, (700, 700)), paper)
+        case "wheels":
+            subject = graphics.wheels(rng)
         case "lettering":
             subject = graphics.lettering(rng, sources.fonts, _pick(sources.clip_art, rng))
         case "rings":

@@ -1,4 +1,4 @@
-"""Drawn subjects with exact alpha, of kinds that labelled photos lack: logos, rings, furniture, line art."""
+"""Drawn subjects with exact alpha, of kinds that labelled photos lack: logos, wheels, furniture, line art."""
 
 import string
 from pathlib import Path
@@ -10,6 +10,7 @@ from PIL import Image, ImageDraw, ImageFont
 from scipy.spatial.transform import Rotation
 
 from studio.imaging.masks import distance_inside
+from trainer.matte.synthetic.shapes import random_body, scatter_roots, walk
 
 CANVAS = 768  # pixels; twice the size that they are used at, which anti-aliases them
 MATERIALS = (205, 165, 115), (120, 75, 45), (230, 228, 222), (45, 45, 48), (200, 160, 60), (165, 168, 175)
@@ -56,6 +57,53 @@ def rings(rng: Generator) -> Image.Image:
     light = 0.45 + 0.55 * height + np.gradient(height)[0].clip(-0.05, 0.05) * rng.uniform(0, 6)
     colour = light[..., None] * _material(rng) + height[..., None] ** 40 * rng.uniform(0, 90)
     return Image.fromarray(np.dstack([colour.clip(0, 255).astype(np.uint8), mask]))
+
+
+def wheels(rng: Generator) -> Image.Image:
+    """A wheel with wire spokes, or two joined by a frame."""
+    picture = Image.new("RGBA", (2 * CANVAS, CANVAS))
+    draw, radius, count = ImageDraw.Draw(picture), rng.uniform(230, 320), rng.integers(1, 3)
+    tyre, wire, paint = (tuple(_material(rng).tolist()) for _ in range(3))
+    hubs = np.array([(340, 430), (2 * CANVAS - 340, 430)])[:count]
+    for hub in hubs:
+        thickness = int(rng.integers(2, 7)) * count
+        for number, angle in enumerate(np.linspace(0, 2 * np.pi, rng.integers(10, 37))):
+            turns = np.array([angle + (-1) ** number, angle])
+            ends = hub + np.stack([np.cos(turns), np.sin(turns)], 1) * [[20], [radius - 8]]
+            draw.line(ends.ravel().tolist(), wire, thickness)
+        draw.circle(hub.tolist(), 26, wire)
+        draw.circle(hub.tolist(), radius, None, wire, int(rng.integers(30, 50)))
+        draw.circle(hub.tolist(), radius, None, tyre, int(rng.integers(14, 30)))
+    if count == 2:
+        seat, crank, head = rng.normal([(560, 60), (720, 450), (1080, 50)], 15)
+        tubes = np.array([hubs[0], seat, crank, hubs[0], crank, head, seat, head, hubs[1]])
+        draw.line(tubes.ravel().tolist(), paint, int(rng.integers(18, 36)))
+    return picture
+
+
+def placard(rng: Generator) -> Image.Image:
+    """A blank card or speech bubble, as people hold them up."""
+    width, height = rng.integers(200, 400, 2).tolist()
+    picture, colour = Image.new("RGBA", (width, height + 60)), random_colour(rng)
+    draw, corner = ImageDraw.Draw(picture), rng.choice([0, 0.15, 0.5]) * min(width, height)
+    draw.rounded_rectangle((0, 0, width, height), corner, colour)
+    if rng.random() < 0.5:
+        draw.polygon((width / 2, height - 60, width / 2 + 60, height - 60, width / 2, height + 60), colour)
+    shade = Image.fromarray(rng.uniform(0, 60, (2, 2)).astype(np.uint8)).resize(picture.size)
+    shaded = Image.composite(Image.new("RGBA", picture.size), picture, shade)
+    shaded.putalpha(picture.getchannel("A"))
+    return shaded.rotate(rng.normal(0, 6), Image.Resampling.BILINEAR, expand=True)
+
+
+def limbed_shape(rng: Generator) -> Image.Image:
+    """A body with curling limbs in flat greys. Only its outline tells the bays between them from itself."""
+    body = random_body(rng)
+    roots, outward = scatter_roots(body, rng, count := rng.integers(3, 10), depth=60)
+    shapes = np.pad(body // 4, 250)
+    for limb in walk(roots + 250, outward, rng.uniform(200, 450, count), 24, 0.09, rng):
+        tone, width = int(rng.choice([63, 160, 255])), int(rng.integers(30, 130))
+        cv2.polylines(shapes, [limb.astype(np.int32)], False, tone, width)
+    return Image.fromarray(np.dstack([shapes] * 3 + [cv2.inRange(shapes, 1, 255)]))
 
 
 def furniture(rng: Generator) -> Image.Image:

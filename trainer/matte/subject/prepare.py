@@ -12,10 +12,12 @@ from trainer.matte.subject.views import alpha_of, is_held_out
 
 CLIP_ART = "animals", "buildings", "food", "people", "plants", "tools", "transportation", "office", "logos"
 SIDES = 130, 1500  # pixels: the shortest and the longest side of a usable cut-out
+# Drawn scenery with no figure in it, within `art/`.
+SCENERY = "anime/scenery/[clm]*.jpg", "painted/scenery/4[4578]-*.jpg", "painted/scenery/5[0-6]-*.jpg"
 
 
 def copy_photos(data: Path, folder: Path) -> None:
-    """The sets that come with masks, and the stock photos of `labels.csv`."""
+    """The sets that come with masks, the stock photos of `labels.csv`, and drawn scenery."""
     for group, name, masks in (
         ("everyday", "everyday-train", "mask"),
         ("hair", "photos-predicted-alpha", "alpha_predicted"),
@@ -25,6 +27,9 @@ def copy_photos(data: Path, folder: Path) -> None:
     for name, picture, alpha in labelled_photos(data / "photos"):
         group = "stock" if alpha.any() else "empty"
         _save(folder / group, name, Image.fromarray(picture), Image.fromarray(alpha), 95)
+    for path in (path for pattern in SCENERY for path in (data / "art").glob(pattern)):
+        scene = Image.open(path)
+        _save(folder / "empty", path.stem, scene, Image.new("L", scene.size), 95)
 
 
 def draw_composites(share: Path, plants: Path, folder: Path) -> None:

@@ -10,6 +10,7 @@ from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional as F
 
+from studio.assistants.matte.dino import GRID
 from studio.assistants.matte.subject_network import (
     COARSE,
     SIDE,
@@ -26,7 +27,7 @@ from trainer.task import Batch, Setup, Task
 
 SOFT = 0.03  # alpha further than this from 0 and 1 needs the matting network
 UNSURE_WINDOW = 5  # pixels: the target for "unsure" covers this square around each soft or wrong pixel
-MEASURED = ("everyday", "stock")  # the groups of real photos, which choose the checkpoint
+MEASURED = ("everyday", "stock", "composites")  # the groups whose held-out pictures choose the checkpoint
 
 
 @dataclass(frozen=True)
@@ -41,11 +42,11 @@ class Recipe:
     # For each subfolder, how often it is drawn and how many views each of its photos has.
     groups: dict[str, tuple[float, int]] = field(
         default_factory=lambda: {
-            "everyday": (44, 2),
-            "stock": (18, 3),
-            "hair": (4, 4),
-            "composites": (30, 1),
-            "empty": (4, 1),
+            "everyday": (40, 1),
+            "stock": (16, 1),
+            "hair": (3, 2),
+            "composites": (36, 1),
+            "empty": (5, 1),
         }
     )
 
@@ -89,6 +90,7 @@ class SubjectTask(Task):
     def sample(self, rng: np.random.Generator) -> Batch:
         chosen = rng.choice(len(self.views), self.recipe.batch, p=self.probabilities)
         batch, crop = _read([self.views[index] for index in chosen]), self.recipe.crop // COARSE
+        _mirror(batch, torch.from_numpy(rng.random(len(chosen)) < 0.5))
         corners = []
         for alpha in batch["pixels"][
             :, ::COARSE, ::COARSE, 3
@@ -155,6 +157,13 @@ def _read(views: list[Path]) -> Batch:
     for file in files:
         file["contact"] = torch.from_numpy(border_contact(file["pixels"][..., :3].contiguous().numpy()))
     return {name: torch.stack([file[name] for file in files]) for name in files[0]}
+
+
+def _mirror(batch: Batch, chosen: Tensor) -> None:
+    """In place. Mirrored tokens are close to those of the mirrored picture, and cost no pass of DINOv2."""
+    grid = batch["tokens"][:, 1:].unflatten(1, (GRID, GRID))
+    for maps, axis in (batch["pixels"], 2), (batch["contact"], 3), (grid, 2):
+        maps[chosen] = maps[chosen].flip(axis)
 
 
 def _image_and_alpha(batch: Batch) -> tuple[Tensor, Tensor]:
