@@ -100,7 +100,7 @@ def matte_file(
     image, labels = open_image(source), open_image(trimap) if trimap else None
     result = matte(image, labels, mask=mask, weights=weights, device=device, progress=progress)
     if target.suffix.lower() not in (".ora", ".psd"):
-        return save_image(result, target)
+        return save_image(result, target, keep_alpha=True)
     from studio.files.drawings import save_drawing
 
     layer = PaintLayer.from_array("Cut-out", np.asarray(result.convert("RGBA")))
