@@ -8,7 +8,19 @@ from pathlib import Path
 
 from benchmarks.harness import Result
 
-NAMES = ("lines", "vectors", "ink", "search", "matte", "cartoon", "canvas", "coloring", "endurance", "files")
+NAMES = (
+    "lines",
+    "vectors",
+    "ink",
+    "search",
+    "matte",
+    "cartoon",
+    "canvas",
+    "coloring",
+    "flats",
+    "endurance",
+    "files",
+)
 HEADER = "| | Time | Baseline | Ratio | Memory | Longest stall |\n|---|---|---|---|---|---|"
 # Each library reads its own variable as it loads.
 HELD_TO_AVX2 = {

@@ -40,6 +40,17 @@ def expand(inputs: Sequence[Path]) -> list[Path]:
     return list(dict.fromkeys(files))
 
 
+def namesake(source: Path, candidates: Sequence[Path], kind: str) -> Path:
+    """The one file among `candidates`, from the folder of `kind`, that has the source's stem."""
+    found = [path for path in candidates if path.stem == source.stem]
+    found = found or [path for path in candidates if path.stem.casefold() == source.stem.casefold()]
+    if len(found) != 1:
+        raise InkdeskError(
+            f"{source}: the {kind} folder has {len(found) or 'no'} pictures named {source.stem}"
+        )
+    return found[0]
+
+
 def skipped(inputs: Sequence[Path]) -> list[str]:
     """Sentences that name the subfolders and other files that `expand` leaves out, hidden ones aside."""
     notes, given = [], set(inputs)

@@ -169,3 +169,23 @@ register(
         trainer="trainer.cartoon.task:TASK",
     )
 )
+register(
+    Assistant(
+        "flats",
+        "Flats",
+        "format-color-fill",
+        "Turn ink into flat colour",
+        session="studio.assistants.flats.session:FlatsSession",
+        panel="studio.ui.panels.flats.panel:FlatsPanel",
+        parameters={
+            "spread": Parameter(
+                False, "Fill everything from the dabs", "Otherwise a part without a dab keeps its own colour"
+            ),
+            "separate": Parameter(False, "A layer for each colour", "Apply makes a group of them"),
+            "model": _standard_model("flats"),
+        },
+        commands=("studio.assistants.flats.command:flat",),
+        api=("studio.assistants.flats.api:flat",),
+        trainer="trainer.flats.task:TASK",
+    )
+)

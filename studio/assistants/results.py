@@ -98,6 +98,8 @@ def with_result(
         placed = with_layers(document, [layer_warped(layer, np.column_stack([np.eye(2), shift]))])
     elif earlier:
         placed = _in_place_of(document, earlier.layer, _moved_like(document, earlier, layer))
+    elif result.underneath:
+        placed = result.underneath.placed(document, [layer])
     elif hides and result.takes_look and _is_within_reach(document, result.sources[0]):
         placed = _in_place_of(document, document.lineage(result.sources[0])[-1], layer)
     else:

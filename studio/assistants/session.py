@@ -7,7 +7,7 @@ perhaps at once, and import torch there. The others run on the interface thread 
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -55,6 +55,22 @@ class Request:
         return tuple(replace(it, visible=True, reference=False, **alone) for it in found)
 
 
+@dataclass(frozen=True)
+class Underneath:
+    """Puts a draft or a result under its source, where it would otherwise lie above."""
+
+    layer_id: int  # the lowest of the source
+    opaque: tuple[int, ...] = ()  # layers that have paper of their own, and so are set to multiply
+
+    def placed(self, document: Document, layers: Sequence[Layer]) -> Document:
+        return with_layers(self.seen_through(document), layers, self.layer_id, below=True)
+
+    def seen_through(self, document: Document) -> Document:
+        for layer in filter(None, map(document.find, self.opaque)):
+            document = document.with_layer(layer.id, blend="multiply")
+        return document
+
+
 @dataclass(frozen=True, eq=False)
 class Draft:
     """What the canvas shows for a request, before anything is applied."""
@@ -67,6 +83,7 @@ class Draft:
     settle_ms: int | None = None  # the rest after which `Session.settle` can do better; None if it can't
     photo: Picture | None = None  # the source, for its thumbnail
     picture: Picture | None = None  # the finished result, if it is ready to be dragged
+    underneath: Underneath | None = None
     state: Any = None  # the session's own, for its next draft and for its panel
 
 
@@ -78,6 +95,7 @@ class Result:
     hides_sources: bool = False  # it stands in for all that they show
     takes_look: bool = False  # and takes the opacity, blend mode and clipping of the one that it hides
     selection: Selection | None = None  # that limited it
+    underneath: Underneath | None = None
     ink: Ink | None = None  # a copy stays on its first source, to tell later what the user has changed
 
 

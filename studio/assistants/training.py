@@ -21,6 +21,12 @@ TASK_INFO = {
         False,
         "A rough, the model's lines, and yours",
     ),
+    "flats": TaskInfo(
+        "Your inks with their flats: name.line.png beside name.flat.png, which has no lines and no shading.",
+        "Paper in a wrong colour",
+        True,
+        "Borders in red and folds in blue, and your flats",
+    ),
     "search": TaskInfo(
         "A folder for each subject, such as dog, that holds the folders sketches and photos.",
         "Right photos found",

@@ -22,8 +22,10 @@ UNDERLAY_OPACITY = 0.35
 MOST_PIXELS = 50_000_000  # of an enlargement that is wider than the canvas
 
 
-def with_layers(document: Document, layers: Sequence[Layer], at: int | None = None) -> Document:
-    """New layers, bottom first, above the layer `at` or the active one; a reference goes under it instead.
+def with_layers(
+    document: Document, layers: Sequence[Layer], at: int | None = None, below: bool = False
+) -> Document:
+    """New layers, bottom first, above or `below` the layer `at` or the active one; a reference always below.
 
     They never go between a base and its clipped layers, where they would become the base of those, nor into
     a group that is hidden or locked. The last becomes active, unless it is a reference.
@@ -31,7 +33,7 @@ def with_layers(document: Document, layers: Sequence[Layer], at: int | None = No
     *groups, anchor = document.lineage(at or document.active.id)
     anchor = next((group for group in groups if group.locked or not group.visible), anchor)
     run = active_run(replace(document, active_id=anchor.id))
-    below = layers[-1].reference and run[0] is not paper(document)  # nothing under the paper can be seen
+    below = (below or layers[-1].reference) and run[0] is not paper(document)  # that would hide them
     added = document.with_added(*layers, below=below, at=run[0 if below else -1].id)
     return replace(added, active_id=document.active.id) if layers[-1].reference else added
 

@@ -1,1 +1,1 @@
-"""Devices, weights, tiling and cancellation, shared by the four assistants."""
+"""Devices, weights, tiling and cancellation, shared by the assistants."""

@@ -172,7 +172,7 @@ def _help_menu(window: Workspace, menu: QMenu) -> None:
     def about() -> None:
         from importlib.metadata import version
 
-        detail = "A drawing desk with four assistants.\nFree software: GNU GPL, version 3 or later."
+        detail = "A drawing desk with five assistants.\nFree software: GNU GPL, version 3 or later."
         basics.ask(window, f"Inkdesk {version('inkdesk')}", detail, cancel="Close")
 
     add = partial(window.commands.add, menu)

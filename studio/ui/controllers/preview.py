@@ -72,4 +72,8 @@ class Preview(QObject):
         layers = (self.held,) if self.held else draft.layers
         # With the same ids from draft to draft, the canvas repaints only the tiles that changed.
         shown = (replace(layer, id=-number) for number, layer in enumerate(layers, 1))
-        return None if self.divider is None else before, replace(after, layers=(*after.layers, *shown, *wet))
+        if draft.underneath and after.find(draft.underneath.layer_id):
+            after = replace(draft.underneath.placed(after, tuple(shown)), active_id=after.active_id)
+        else:
+            after = replace(after, layers=(*after.layers, *shown, *wet))
+        return None if self.divider is None else before, after

@@ -27,7 +27,7 @@ class ToolEntry(NamedTuple):
 class Toolbox(QObject):
     def __init__(self, canvas: Canvas, brush_settings: BrushSettings) -> None:
         super().__init__(canvas)
-        self._canvas = canvas
+        self._canvas, self.brush_settings = canvas, brush_settings
         pencil, ink, eraser = (BrushTool(brush_settings, kind) for kind in ("pencil", "ink", "eraser"))
         controller = canvas.controller
         self.object_tool = SelectObjectTool(canvas)

@@ -47,7 +47,7 @@ def other_values(panel):
     parameters = panel.assistant.entry.parameters
     if numbers := [name for name, it in parameters.items() if isinstance(it.default, float)]:
         return numbers[0], 0.9, 0.8
-    return "view", "white", "black"
+    return ("spread", False, True) if "spread" in parameters else ("view", "white", "black")
 
 
 def hold(monkeypatch, session, method):

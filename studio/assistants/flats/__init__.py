@@ -1,0 +1,1 @@
+"""Flats: from ink to flat colour."""

@@ -1,0 +1,161 @@
+"""Which dab each region belongs to: a graph network that steers a random walker (Grady 2006).
+
+From each region a walker crosses borders, the more readily the less they look like borders between colours,
+until it meets a dab or gives up. The likeliest dabs are then weighed against each other, and against none.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from scipy import sparse
+from scipy.sparse.linalg import splu
+from torch import Tensor, nn
+
+from studio.assistants.flats.graph import EDGE_FEATURES, NODE_FEATURES, Graph
+
+CANDIDATES = 6  # dabs that are weighed for each region
+PAIR_FEATURES, DAB_FEATURES, PAGE_FEATURES = 7, 1, 3
+TINY = 1e-12
+STEEPEST = 14  # logit: the walker's odds stay within this of even
+# The features' usual values and spreads, to bring them near 0 and 1.
+NODE_MEANS, NODE_SPREADS = (-7, -5, -1.5, 3, 3.5, 0.2, 0, 0.5), (2, 1, 1, 1, 1, 0.2, 0.2, 0.3)
+EDGE_MEANS = (0, 0.5, 1, -3.5, 0.2, 0.2, 0, 0.5, 0.6, 0, 0, 0, 0)
+EDGE_SPREADS = (3, 0.4, 1, 1.5, 0.2, 0.2, 0.3, 0.3, 0.3, 0.4, 0.4, 3, 1.5)
+
+
+class Choice(NamedTuple):
+    dabs: Tensor  # N x C: the candidates for each region
+    logits: Tensor  # N x (C + 1); the last is for no dab
+    arrivals: Tensor  # N x K: the probability that the walker ends at each dab
+
+
+class _Walk(torch.autograd.Function):
+    """Solves (I - T) X = B for the sparse steps T, with the gradient for T."""
+
+    @staticmethod
+    def forward(context: Any, steps: Tensor, ends: Tensor, targets: Tensor) -> Tensor:
+        count = len(targets)
+        moves = sparse.csc_array((steps.detach().numpy(), tuple(ends.numpy())), (count, count))
+        context.factors = splu(sparse.eye_array(count, format="csc") - moves, "MMD_AT_PLUS_A")
+        arrivals = torch.from_numpy(context.factors.solve(targets.numpy()))
+        context.save_for_backward(ends, arrivals)
+        return arrivals
+
+    @staticmethod
+    def backward(context: Any, *gradients: Tensor) -> tuple[Tensor, None, None]:
+        (start, end), arrivals = context.saved_tensors
+        adjoint = torch.from_numpy(context.factors.solve(gradients[0].numpy(), "T"))
+        return (adjoint[start] * arrivals[end]).sum(1), None, None
+
+
+def _mlp(inputs: int, hidden: int, outputs: int, silent: bool = False) -> nn.Sequential:
+    """If `silent`, it starts by giving 0."""
+    last = nn.Linear(hidden, outputs)
+    if silent:
+        nn.init.zeros_(last.weight)
+        nn.init.zeros_(last.bias)
+    return nn.Sequential(nn.Linear(inputs, hidden), nn.ReLU(), last)
+
+
+def _pooled(values: Tensor, groups: Tensor, count: int, weights: Tensor) -> Tensor:
+    """The weighted mean of the rows in each group."""
+    sums = values.new_zeros(count, values.shape[1]).index_add(0, groups, values * weights[:, None])
+    return sums / weights.new_full((count,), TINY).index_add(0, groups, weights)[:, None]
+
+
+class Grouper(nn.Module):
+    """It runs on the CPU, in float32."""
+
+    def __init__(self, hidden: int, rounds: int) -> None:
+        super().__init__()
+        self.node = _mlp(NODE_FEATURES + DAB_FEATURES, hidden, hidden)
+        self.edge = _mlp(EDGE_FEATURES, hidden, hidden)
+        self.ends = nn.ModuleList(nn.Linear(hidden, 2 * hidden) for _ in range(rounds))
+        self.messages = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(rounds))
+        self.updates = nn.ModuleList(_mlp(3 * hidden, hidden, hidden) for _ in range(rounds))
+        self.norm = nn.LayerNorm(hidden)
+        self.crossing = _mlp(hidden, hidden, 1, silent=True)
+        self.giving_up = _mlp(hidden + PAGE_FEATURES, hidden, 1, silent=True)
+        self.pair = _mlp(2 * hidden + PAIR_FEATURES, hidden, 1, silent=True)
+        self.none = _mlp(hidden + PAGE_FEATURES + 1, hidden, 1, silent=True)
+
+    def forward(self, graph: Graph, dab_of: np.ndarray) -> Choice:
+        """`dab_of` gives each region's dab, from 0, or -1. There is at least one."""
+        nodes, places, embeddings, ends, edges = map(torch.from_numpy, graph)
+        seeds = torch.from_numpy(dab_of).long()
+        is_dabbed, area, count = seeds >= 0, nodes[:, 0].exp(), int(seeds.max()) + 1
+        state, crossing = self._pass_messages(nodes, is_dabbed, ends, edges)
+        shares = [
+            area[is_dabbed].sum() / area.sum(),
+            is_dabbed.float().mean().sqrt(),
+            torch.tensor(count / 30).tanh(),
+        ]
+        page = torch.stack(shares).expand(len(nodes), -1)
+
+        start = ends[0]
+        odds = (crossing + edges[:, 3] - edges[:, 0]).clamp(-STEEPEST, STEEPEST).double().exp()
+        quitting = self.giving_up(torch.cat([state, page], 1))[:, 0] - STEEPEST / 2
+        total = quitting.clamp(-STEEPEST, STEEPEST).double().exp().index_add(0, start, odds)
+        targets = (seeds[:, None] == torch.arange(count)).double()
+        arrivals = _Walk.apply(odds / total[start] * ~is_dabbed[start], ends, targets).clamp(min=0)
+
+        likeliest, dabs = arrivals.topk(min(CANDIDATES, count))
+        described = torch.cat([nodes[:, :2], places, embeddings, state], 1)
+        of_dab = _pooled(described[is_dabbed], seeds[is_dabbed], count, area[is_dabbed])[dabs]
+        apart = (described[:, None] - of_dab)[..., : -state.shape[1]]
+        logits = (likeliest + TINY).log().float()
+        distance = apart[..., 2:4].norm(dim=2)
+        features = [
+            logits / 4,
+            likeliest.float(),
+            apart[..., 0] / 3,
+            apart[..., 1],
+            (3 * apart[..., 1]).tanh(),
+        ]
+        features += [(distance + 0.01).log() + 2, apart[..., 4:].norm(dim=2) - 1]
+        own = state[:, None].expand(-1, dabs.shape[1], -1)
+        logits = (
+            logits
+            + self.pair(torch.cat([own, of_dab[..., -state.shape[1] :], torch.stack(features, 2)], 2))[..., 0]
+        )
+        lost = (1 - arrivals.sum(1, keepdim=True)).clamp(min=TINY).log().float()
+        none = lost + self.none(torch.cat([state, page, lost / 4], 1))
+        return Choice(dabs, torch.cat([logits, none], 1), arrivals)
+
+    def _pass_messages(
+        self, nodes: Tensor, is_dabbed: Tensor, ends: Tensor, edges: Tensor
+    ) -> tuple[Tensor, Tensor]:
+        """Each region's state, and a logit for crossing each edge."""
+        start, end = ends
+        scaled = (nodes - torch.tensor(NODE_MEANS)) / torch.tensor(NODE_SPREADS)
+        state = self.node(torch.cat([scaled, 2.0 * is_dabbed[:, None]], 1))
+        link = self.edge((edges - torch.tensor(EDGE_MEANS)) / torch.tensor(EDGE_SPREADS))
+        length = edges[:, 3].exp()
+        likeness = length * (1.02 - edges[:, 1]) ** 2
+        for project, message, update in zip(self.ends, self.messages, self.updates, strict=True):
+            mine, theirs = project(self.norm(state)).chunk(2, 1)
+            sent = (mine.index_select(0, start) + theirs.index_select(0, end) + message(link)).relu()
+            link = link + sent / 2
+            heard = [_pooled(sent, start, len(state), weights) for weights in (length, likeness)]
+            state = state + update(torch.cat([self.norm(state), *heard], 1))
+        return self.norm(state), self.crossing(link)[:, 0]
+
+
+def group(
+    grouper: Grouper, graph: Graph, dab_of: np.ndarray, colour_of: np.ndarray, none_above: float
+) -> np.ndarray:
+    """Each region's dab, or -1 where the probability that it belongs to none is above `none_above`.
+
+    Dabs with one number in `colour_of` pool their probabilities.
+    """
+    used, numbers = np.unique(np.append(-1, dab_of), return_inverse=True)
+    if len(used) == 1:
+        return dab_of
+    with torch.inference_mode():
+        choice = grouper(graph, numbers[1:] - 1)
+    dabs, probability = used[1:][choice.dabs.numpy()], choice.logits.double().softmax(1).numpy()
+    colours = colour_of[dabs]
+    pooled = ((colours[:, :, None] == colours[:, None]) * probability[:, None, :-1]).sum(2)
+    best = np.take_along_axis(dabs, pooled.argmax(1)[:, None], 1)[:, 0]
+    return np.where(dab_of >= 0, dab_of, np.where(probability[:, -1] > none_above, -1, best))

@@ -1,0 +1,61 @@
+"""The user's dabs and splitting strokes. They are kept on the ink's layer, and move with it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from studio.assistants.session import Request
+from studio.document import Attachment, Brush, Document, Stroke
+from studio.document.strokes import arc_lengths
+
+KEY = "flats"
+DAB, CLEAR, SPLIT = "dab", "clear", "split"  # kinds of brush
+
+
+def marks_of(request: Request) -> tuple[Stroke, ...]:
+    """Oldest first."""
+    return tuple(mark for layer in request.layers if KEY in layer.data for mark in layer.data[KEY].strokes)
+
+
+def path_of(points: np.ndarray) -> np.ndarray:
+    """N x 2 points along a path, less than a pixel apart."""
+    along = arc_lengths(points)
+    places = np.linspace(0, along[-1], int(1.5 * along[-1]) + 1)
+    return np.column_stack([np.interp(places, along, axis) for axis in points.T])
+
+
+def pixels_of(mark: Stroke, shape: tuple[int, ...]) -> np.ndarray:
+    """The flat indices of the pixels that its middle passes over on the canvas."""
+    x, y = np.floor(path_of(mark.points)).astype(np.intp).T
+    inside = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
+    return np.unique(y[inside] * shape[1] + x[inside])
+
+
+def with_mark(kind: str, colour: tuple[int, int, int], points: np.ndarray, request: Request) -> Document:
+    mark = Stroke(Brush(kind, 1, colour), np.pad(points, ((0, 0), (0, 4))))
+    return _with_marks(request, (*marks_of(request), mark))
+
+
+def without_marks_near(points: np.ndarray, reach: float, request: Request) -> Document:
+    from scipy.spatial import cKDTree  # slow to load, and the window starts without it
+
+    eraser, marks = cKDTree(path_of(points)), marks_of(request)
+    kept = [mark for mark in marks if eraser.query(path_of(mark.points))[0].min() > reach]
+    return _with_marks(request, kept) if len(kept) < len(marks) else request.document
+
+
+def without_marks(request: Request) -> Document:
+    return _with_marks(request, ()) if marks_of(request) else request.document
+
+
+def _with_marks(request: Request, marks: Sequence[Stroke]) -> Document:
+    """All on the top layer of the source."""
+    document = request.document
+    for layer in request.layers:
+        own = tuple(marks) if layer.id == request.layers[-1].id else ()
+        if own or KEY in layer.data:
+            document = document.with_data(
+                layer.id, KEY, replace(layer.data.get(KEY, Attachment()), strokes=own)
+            )
+    return document

@@ -1,0 +1,82 @@
+"""A page of line art, split into regions, and its colouring from dabs."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from studio.assistants.flats.dabs import Dab, meant_pixels
+from studio.assistants.flats.graph import Graph, Measurements, measure, panel_size
+from studio.imaging.areas import Areas
+
+if TYPE_CHECKING:
+    from studio.assistants.flats.network import BorderNetwork
+
+
+class Seeded(NamedTuple):
+    """Regions with the dabs that lie in them."""
+
+    pieces: np.ndarray  # H x W
+    node_of: np.ndarray  # for each piece
+    graph: Graph
+    dab_of: np.ndarray  # for each node; -1 if it has none
+
+
+class Page:
+    """All that is worked out once for some line art, so that a dab is quick."""
+
+    def __init__(self, ink: np.ndarray, areas: Areas, network: "BorderNetwork") -> None:
+        from studio.assistants.flats.network import planes_of, predict
+
+        self.ink, self.areas, self.planes = ink, areas, planes_of(ink)
+        self.maps = predict(network, self.planes)
+        self.measurements = self._measure(areas.pieces)
+        self.graph = self.measurements.graph(areas.area_of)
+        self._depths = np.exp(self.graph.nodes[:, 1]) * panel_size(ink.shape)
+
+    def seeded_in_order(self, dabs: Sequence[Dab]) -> Seeded:
+        """A later dab takes a region from an earlier one."""
+        dab_of = np.full(len(self._depths), -1)
+        for number, dab in enumerate(dabs):
+            dab_of[self.areas.labels.flat[self._meant(dab)]] = number
+        return Seeded(self.areas.pieces, self.areas.area_of, self.graph, dab_of)
+
+    def seeded_at_once(self, dabs: Sequence[Dab]) -> Seeded:
+        """A region with dabs of several colours falls into its pieces, and such a piece is cut."""
+        from studio.assistants.flats.cutting import cut
+
+        pieces, node_of = self.areas.pieces.copy(), self.areas.area_of.copy()
+        meant = list(map(self._meant, dabs))
+        for area in _contested(dabs, meant, self.areas.labels):
+            members = np.flatnonzero(node_of == area)[1:]
+            node_of[members] = node_of.max() + 1 + np.arange(len(members))
+        for piece, seeds in _contested(dabs, meant, pieces).items():
+            region, added = pieces == piece, np.arange(len(seeds) - 1)
+            pieces[region] = np.append(piece, len(node_of) + added)[cut(region, self.ink, seeds)]
+            node_of = np.append(node_of, node_of.max() + 1 + added)
+        is_cut = len(node_of) > len(self.areas.area_of)
+        dab_of = np.full(node_of.max() + 1, -1)
+        for number, pixels in enumerate(meant):
+            dab_of[node_of[pieces.flat[pixels]]] = number
+        return Seeded(
+            pieces, node_of, (self._measure(pieces) if is_cut else self.measurements).graph(node_of), dab_of
+        )
+
+    def _meant(self, dab: Dab) -> np.ndarray:
+        return meant_pixels(dab, self.ink, self.areas.labels, self._depths)
+
+    def _measure(self, pieces: np.ndarray) -> Measurements:
+        return measure(pieces, self.ink, self.planes, self.maps)
+
+
+def _contested(
+    dabs: Sequence[Dab], meant: list[np.ndarray], labels: np.ndarray
+) -> dict[int, list[np.ndarray]]:
+    """The regions that hold several colours, each with the pixels of each colour in it."""
+    found: dict[int, dict[tuple[int, ...], list[np.ndarray]]] = defaultdict(lambda: defaultdict(list))
+    for dab, pixels in zip(dabs, meant, strict=True):
+        under = labels.flat[pixels]
+        for region in np.unique(under).tolist():
+            found[region][dab.colour].append(pixels[under == region])
+    return {region: list(map(np.concatenate, by.values())) for region, by in found.items() if len(by) > 1}
