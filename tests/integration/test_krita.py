@@ -13,7 +13,6 @@ from PIL import Image, ImageDraw
 from skimage import data
 
 from studio.assistants.matte.models import DINO
-from studio.assistants.registry import ASSISTANTS
 from studio.integration import krita
 from studio.paths import RESOURCES
 
@@ -91,7 +90,6 @@ def test_stop_ends_the_process_and_leaves_nothing(used):
     assert not list(used["folder"].glob("inkdesk-*"))
 
 
-@pytest.mark.skipif("flats" not in ASSISTANTS, reason="no Flats")
 def test_flats_go_under_the_lines_in_the_colours_of_the_hints_layer(used):
     assert [name for name, *_ in used["flat"]["layers"]] == ["Hints", "Flats", "Lines"]
     pixels = used["flat"]["pixels"]
