@@ -11,9 +11,10 @@ from studio.document.layers import Layer
 from studio.document.line_map import above_active, shown_to
 from studio.document.mask_edits import enabled_mask
 from studio.document.model import Document
-from studio.document.patches import TOLERANCE, Patch, Pick, as_mask, connected_to, picked
+from studio.document.patches import TOLERANCE, Patch, Pick, picked
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels, Tiles
+from studio.imaging.masks import as_mask, connected_to
 
 _HIDING = 16  # levels darker or more opaque than over the patch, from which a layer above hides the fill
 
@@ -61,9 +62,7 @@ def _soft_edges(layer: Layer, patch: Patch, tolerance: int) -> np.ndarray | None
 def _painted(
     layer: Layer, patch: Patch, color: Color, pick: Pick, above: Document, selection: Selection | None
 ) -> Tiles:
-    rect, share = patch.rect, patch.share()
-    row, column = np.unravel_index(share.argmax(), share.shape)
-    spot = Rect(rect.x + int(column), rect.y + int(row), 1, 1)
+    rect, spot, share = patch.rect, patch.spot, patch.share()
     on_paint = pick.source != "ink" and layer.tiles.read(spot).any()
     soft = _soft_edges(layer, patch, pick.tolerance) if on_paint else None
     over_spot = flatten(above, spot)[0, 0].astype(int)

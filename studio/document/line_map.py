@@ -1,5 +1,6 @@
 """The lines that the bucket and the magic wand see in a drawing, and the areas between them."""
 
+import weakref
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,21 +10,49 @@ import numpy as np
 from studio.document.compose import flatten
 from studio.document.geometry import Rect
 from studio.document.ink.layer import InkLayer
-from studio.document.layers import Layer, PaintLayer
+from studio.document.layers import Layer
 from studio.document.model import Document
 from studio.document.paper import paper
-from studio.document.tiles import Pixels
+from studio.document.tiles import TILE, Pixels, Tiles, tile_rect
 from studio.errors import InkdeskError
-from studio.imaging.areas import LINE_LEVEL, Areas, split_areas
+from studio.imaging.areas import LINE_LEVEL, Areas, ink_of, split_areas
+from studio.imaging.line_art import on_paper
 
 WIDEST_LINE = 13  # pixels; a wider mark is paint
 WIDEST_DARK_LINE = 41
 DARK = 96  # no channel of dark ink is brighter
 SOFT_EDGE = np.ones((3, 3), np.uint8)
+SAMPLE_TILES = 4  # along each side of the mosaic by which a layer is judged
+PAINT_SHARE = 0.3  # of a layer's marks: with more that are wide and not dark, it holds colour or shading
+
+_verdicts: dict[int, tuple[bool, bool]] = {}  # by the id of some tiles, while they live
+
+
+def _mosaic(tiles: Tiles) -> Pixels:
+    """Some tiles from all over, those at the edge moved in so that a scan shows only its own paper."""
+    bounds, keys = tiles.bounds, list(tiles.grid)
+    width, height = min(TILE, bounds.width), min(TILE, bounds.height)
+    corners = np.array(
+        [tile_rect(keys[len(keys) * n // SAMPLE_TILES**2])[:2] for n in range(SAMPLE_TILES**2)]
+    )
+    corners = corners.clip(bounds[:2], (bounds.right - width, bounds.bottom - height))
+    parts = [tiles.read(Rect(x, y, width, height)) for x, y in corners.tolist()]
+    return np.vstack([np.hstack(parts[row::SAMPLE_TILES]) for row in range(SAMPLE_TILES)])
 
 
 def _is_line_art(layer: Layer) -> bool:
-    return not layer.tiles.is_solid or layer.blend in ("multiply", "darken")
+    """Whether it holds lines and blacks and little else, on a ground that colour shows through."""
+    tiles = layer.tiles
+    if id(tiles) not in _verdicts:
+        mosaic = _mosaic(tiles)
+        marks = cv2.inRange(ink_of(mosaic), LINE_LEVEL, 255)
+        pale = marks & ~cv2.inRange(on_paper(mosaic), (0, 0, 0), (DARK, DARK, DARK))
+        wide = cv2.morphologyEx(pale, cv2.MORPH_OPEN, np.ones((WIDEST_LINE, WIDEST_LINE), np.uint8))
+        is_lines = cv2.countNonZero(wide) < PAINT_SHARE * cv2.countNonZero(marks)
+        _verdicts[id(tiles)] = is_lines, not mosaic[..., 3].all()
+        weakref.finalize(tiles, _verdicts.pop, id(tiles), None)
+    is_lines, is_clear = _verdicts[id(tiles)]
+    return is_lines and (is_clear or layer.blend in ("multiply", "darken"))
 
 
 def shown_to(document: Document, source: str) -> Document:
@@ -49,11 +78,12 @@ def above_active(document: Document, active: Layer) -> Document:
     return document.hiding(lambda it: it.id in under)
 
 
-def is_under_ink(document: Document, layer: Layer) -> bool:
-    """Whether it is a layer for colour: lines lie over it, and it is not a drawing itself."""
-    above = above_active(document, layer).walk(visible_only=True)
-    is_paint = isinstance(layer, PaintLayer) and (layer.tiles.is_solid or not layer.strokes)
-    return is_paint and any(it.tiles and _is_line_art(it) for it in above)
+def parted(document: Document, active: Layer) -> tuple[Document | None, Document]:
+    """The line art that lies over `active`, if there is any, and the drawing without it."""
+    above = above_active(document, active).walk(visible_only=True)
+    lines = {it.id for it in above if it.tiles and _is_line_art(it)}
+    over = document.hiding(lambda it: not it.children and it.id not in lines) if lines else None
+    return over, document.hiding(lambda it: it.id in lines)
 
 
 def like(pixels: Pixels, color: np.ndarray, tolerance: int) -> Pixels:
@@ -65,7 +95,8 @@ def like(pixels: Pixels, color: np.ndarray, tolerance: int) -> Pixels:
 class LineMap:
     """The lines in `rect`, and their areas. Each is found when it is first asked for."""
 
-    layers: Document
+    over: Document | None  # line art that a fill goes under, which is read as Flats reads it
+    layers: Document  # the rest, where lines have to be told from paint
     rect: Rect
     tolerance: int
     gap: int | None
@@ -73,8 +104,16 @@ class LineMap:
 
     @cached_property
     def _found(self) -> tuple[Pixels, Pixels]:
+        ink, dark = self._among_paint()
+        if self.over:
+            ink = cv2.max(ink, ink_of(flatten(self.over, self.rect)))
+        return cv2.threshold(ink, self.tolerance, 0, cv2.THRESH_TOZERO)[1], dark
+
+    def _among_paint(self) -> tuple[Pixels, Pixels]:
         pixels = flatten(self.layers, self.rect, on_white=True)
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGBA2GRAY)
+        if grey.min() == 255:
+            return ~grey, ~grey
         dark = cv2.inRange(pixels, (0, 0, 0, 0), (DARK, DARK, DARK, 255))
         ink, wide = (
             cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))
@@ -85,7 +124,7 @@ class LineMap:
             paint = like(pixels, np.array(self.paint), self.tolerance)
             ink &= ~cv2.dilate(paint & (dark | cv2.compare(ink, LINE_LEVEL, cv2.CMP_GE)), SOFT_EDGE)
             dark &= ~paint
-        return cv2.threshold(ink, max(self.tolerance, LINE_LEVEL - 1), 0, cv2.THRESH_TOZERO)[1], dark
+        return ink, dark
 
     @property
     def ink(self) -> Pixels:
@@ -94,7 +133,7 @@ class LineMap:
 
     @property
     def blacks(self) -> Pixels:
-        """A mask of all dark ink, however wide."""
+        """A mask of all dark ink in `layers`, however wide."""
         return self._found[1]
 
     @cached_property
@@ -109,7 +148,7 @@ def remembered(wanted: LineMap) -> LineMap:
     """The latest map if it is made from the same, so that only the first of many fills splits the ink."""
 
     def recipe(it: LineMap) -> tuple[object, ...]:
-        return it.rect, it.tolerance, it.gap, it.paint, it.layers
+        return it.rect, it.tolerance, it.gap, it.paint, it.layers, it.over
 
     found = next((it for it in _latest if recipe(it) == recipe(wanted)), wanted)
     _latest[:] = [found]

@@ -8,15 +8,19 @@ import cv2
 import numpy as np
 
 from studio.document.compose import flatten, own_pixels
-from studio.document.line_map import like, shown_to
+from studio.document.geometry import Rect
+from studio.document.line_map import like, parted, shown_to
 from studio.document.model import Document
-from studio.document.patches import Pick, patch_of, picked
+from studio.document.patches import Patch, Pick, off_the_edge, picked, rim_of
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels
 from studio.errors import InkdeskError
+from studio.imaging.masks import as_mask
 
 FEATHER_SIGMAS = 2  # in the feather's radius
 FINE_SIGMA = 8  # pixels; a wider blur is made at a smaller size
+FIRST_DISC = 6  # pixels of radius
+RING = np.sin(np.arange(32) * np.pi / 16 + np.array([[0], [np.pi / 2]]))  # 2 x 32 points on a circle
 
 
 def wand_selection(document: Document, pick: Pick) -> Selection | None:
@@ -30,14 +34,21 @@ def wand_selection(document: Document, pick: Pick) -> Selection | None:
 
 
 def color_selection(document: Document, pick: Pick) -> Selection | None:
-    """Everything of the colour at the pick's first point, with its soft edges."""
-    x, y = np.floor(pick.points[0]).astype(int).tolist()
-    if not (0 <= x < document.width and 0 <= y < document.height):
+    """All of the colour at the pick's first point, with its soft edges and what of it lies under the ink."""
+    page, x, y = document.rect, *np.floor(pick.points[0]).astype(int).tolist()
+    if not Rect(x, y, 1, 1) & page:
         return None
-    seen = flatten(shown_to(document, pick.source), on_white=True)
-    color = seen[y, x].astype(int)
+    shown = shown_to(document, pick.source)
+    spot = off_the_edge(shown, Rect(x, y, 1, 1), page, pick.tolerance)
+    seen = flatten(shown, on_white=True)
+    color = seen[spot.y, spot.x].astype(int)
     alike = like(seen, color, pick.tolerance)
-    return Selection.of_mask(patch_of(document.rect, alike, alike, ~alike, color, seen).share())
+    over, ground = parted(shown, document.active)
+    under = flatten(ground, spot, on_white=True)
+    if over and under.min() < 255 and like(under, color, pick.tolerance).any():
+        seen = flatten(ground, on_white=True)
+        alike |= like(seen, color, pick.tolerance)
+    return Selection.of_mask(Patch(page, alike, alike, rim_of(alike, alike), color, seen, spot).share())
 
 
 def alpha_selected(document: Document) -> Document:
@@ -60,9 +71,15 @@ def _reshaped(document: Document, margin: int, change: Callable[[Pixels], Pixels
 
 
 def _spread(mask: Pixels, pixels: int) -> Pixels:
-    outside = (mask < 128).view(np.uint8)
-    distance = cv2.distanceTransform(outside, cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return np.maximum(mask, cv2.convertScaleAbs((pixels + 1 - distance).clip(0, 1), alpha=255))
+    """Dilation by a disc, which moves a soft edge as it is. Each ring of points doubles the disc so far."""
+    reached = min(pixels, FIRST_DISC)
+    distances = np.hypot(*np.mgrid[-reached : reached + 1, -reached : reached + 1])
+    mask = cv2.dilate(mask, as_mask(distances < reached + 0.5))
+    while radius := min(reached, pixels - reached):
+        ring = np.zeros((2 * radius + 1,) * 2, np.uint8)
+        ring[tuple(np.rint(radius + radius * RING).astype(int))] = ring[radius, radius] = 1
+        mask, reached = cv2.dilate(mask, ring), reached + radius
+    return mask
 
 
 def grown(document: Document, pixels: int) -> Document:

@@ -2,6 +2,7 @@
 
 Every line end is carried on, which cuts the paper into too many pieces. Pieces are joined again where the gap
 between them is wide for their size, which leaves cells. Cells too small to colour then join a neighbour.
+A solid black, such as dark hair, is an area of its own.
 """
 
 from dataclasses import dataclass, replace
@@ -16,17 +17,20 @@ from studio.imaging.borders import Borders, border_pixels, joined
 from studio.imaging.flooding import spread_under
 from studio.imaging.line_art import darkness_of, on_paper
 from studio.imaging.line_ends import COST_STEPS, closing_strokes
-from studio.imaging.masks import distance_inside
+from studio.imaging.masks import connected_to, disc, distance_inside
 
 LINE_LEVEL = 40  # of 255: fainter ink is paper
 MAX_PIXELS = 45_000_000  # a larger page is split at a smaller size, to bound the memory
 PAPER_THUMBNAIL = 64  # pixels
 PAPER_WINDOW = 9  # pixels of that thumbnail
 PAPER_SHADE = 64  # levels by which the paper can be darker in one place than in most
+DARKEST_PAPER = 200  # of 255: beside anything lighter, a darker ground is solid ink
+DARK_GROUND = 0.7  # of a picture, at least, is dark if its lines are the light part
 LINE_WIDTHS = 1.5, 24.0  # pixels: the range of the estimate
 WIDTHS_PER_SIDE = 500  # the picture's size, in line widths, that is usual
 REACH = 60  # the longest gap. It and the sizes below are in units of about a line width
 USUAL_GAP = 10
+SOLID_DEPTH = 4  # how far in the middle of a solid black lies, beyond a line's width
 SMALLEST_SIDE = 3.0  # of a square as large as the smallest area
 LARGEST_SIDE = 120  # beyond which a larger area does not make a wider gap likely
 THINNEST = 0.8  # mean clearance below which a cell is a sliver, unless it is long
@@ -38,12 +42,13 @@ SMALL_NEIGHBOUR = 0.1  # exponent: a sliver belongs to a part of the figure soon
 @dataclass(frozen=True, eq=False)
 class Areas:
     pieces: np.ndarray  # H x W int32 from 0: the finest split. Pieces meet under the middle of each line
-    sizes: np.ndarray  # for each piece, its pixels of paper
+    sizes: np.ndarray  # for each piece, its pixels of paper or of solid black
     cell_of: np.ndarray  # for each piece, its cell: an area, or a sliver that has not joined one
     area_of: np.ndarray  # for each piece, its area
     borders: Borders  # between pieces
     line_width: float
     is_sliver: np.ndarray  # for each piece, whether its cell is too small to be an area
+    is_solid: np.ndarray  # for each piece, whether it is a solid black
 
     @cached_property
     def labels(self) -> np.ndarray:
@@ -52,16 +57,30 @@ class Areas:
 
 
 def ink_of(pixels: np.ndarray) -> np.ndarray:
-    """H x W uint8: how much darker than its paper a grey, RGB or RGBA picture is, however that is lit."""
+    """H x W uint8: how far a grey, RGB or RGBA picture is from its paper, however that is lit."""
     darkness = ~pixels if pixels.ndim == 2 else darkness_of(on_paper(pixels))
     step = max(1, max(darkness.shape) // (8 * PAPER_THUMBNAIL))
+    if _has_light_lines(np.ascontiguousarray(darkness[::step, ::step])):
+        darkness = ~darkness
     small = cv2.medianBlur(np.ascontiguousarray(darkness[::step, ::step]), 5)
     small = cv2.resize(small, (PAPER_THUMBNAIL, PAPER_THUMBNAIL), interpolation=cv2.INTER_NEAREST)
     paper = cv2.morphologyEx(small, cv2.MORPH_OPEN, np.ones((PAPER_WINDOW, PAPER_WINDOW), np.uint8))
-    usual = int(np.quantile(paper, 0.25))
+    usual = int(np.quantile(paper[paper <= max(DARKEST_PAPER, int(paper.min()) + PAPER_SHADE)], 0.25))
     paper[paper > usual + 2 * PAPER_SHADE] = usual  # solid ink
     paper = paper.clip(max=min(usual + PAPER_SHADE, 255))
     return cv2.subtract(darkness, cv2.resize(paper, darkness.shape[::-1])) if paper.any() else darkness
+
+
+def _has_light_lines(darkness: np.ndarray) -> bool:
+    """Whether the ground is dark and most thin marks are light, which is not so in a night scene."""
+    if cv2.countNonZero(cv2.inRange(darkness, 128, 255)) < DARK_GROUND * darkness.size:
+        return False
+    window = np.ones((PAPER_WINDOW, PAPER_WINDOW), np.uint8)
+    light, dark = (
+        np.count_nonzero(cv2.morphologyEx(darkness, hat, window) >= LINE_LEVEL)
+        for hat in (cv2.MORPH_BLACKHAT, cv2.MORPH_TOPHAT)
+    )
+    return bool(light > dark and np.median(darkness) - darkness.min() > darkness.max() - np.median(darkness))
 
 
 def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | None = None) -> Areas:
@@ -85,10 +104,12 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | N
     paper = ~lines & (strokes == 0)
     if not paper.any():
         paper = ~lines
-    count, pieces = cv2.connectedComponents(paper.view(np.uint8), connectivity=4)
+    solids = _solids(lines, round(width), round(SOLID_DEPTH * unit))
+    count, pieces = cv2.connectedComponents((paper | solids).view(np.uint8), connectivity=4)
     sizes = _sizes(pieces, count)
-    roomy = _sizes(pieces, count, clearance > max(THINNEST * unit, 1))
-    del clearance, paper
+    is_solid = np.bincount(pieces[solids], minlength=count)[1:] > 0
+    roomy = _sizes(pieces, count, solids | (clearance > max(THINNEST * unit, 1)))
+    del clearance, paper, solids
     depth = spread_under(pieces, ink)
     pieces -= 1
 
@@ -105,7 +126,14 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | N
     weights = np.bincount(cell_of, roomy)
     is_area = weights >= (SMALLEST_SIDE * unit) ** 2 / 4
     area_of = _join_slivers(graph.between(cell_of), np.bincount(cell_of, sizes), is_area)[cell_of]
-    return Areas(pieces, sizes, cell_of, area_of, graph, width, ~is_area[cell_of])
+    return Areas(pieces, sizes, cell_of, area_of, graph, width, ~is_area[cell_of], is_solid)
+
+
+def _solids(lines: np.ndarray, margin: int, depth: int) -> np.ndarray:
+    """A mask of the ink more than `margin` from paper, where some of it lies `depth` deeper still."""
+    inner = cv2.erode(lines.view(np.uint8), disc(2 * margin + 1))
+    cores = cv2.erode(inner, np.ones((2 * depth + 1,) * 2, np.uint8), borderValue=(0,))
+    return connected_to(inner, cores) > 0 if cores.any() else np.zeros_like(lines)
 
 
 def _sizes(labels: np.ndarray, count: int, where: np.ndarray | None = None) -> np.ndarray:

@@ -12,3 +12,16 @@ def distance_inside(mask: np.ndarray) -> np.ndarray:
 def disc(diameter: int) -> np.ndarray:
     """A round kernel for OpenCV's morphology."""
     return cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (diameter, diameter))
+
+
+def as_mask(condition: np.ndarray) -> np.ndarray:
+    """0 or 255 for each bool."""
+    return condition.view(np.uint8) * np.uint8(255)
+
+
+def connected_to(mask: np.ndarray, seeds: np.ndarray) -> np.ndarray:
+    """The 4-connected parts of a mask that hold a seed."""
+    count, parts = cv2.connectedComponents(mask, connectivity=4)
+    reached = np.zeros(count, bool)
+    reached[parts[(seeds & mask) > 0]] = True
+    return as_mask(reached)[parts]

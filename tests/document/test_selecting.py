@@ -47,3 +47,9 @@ def test_a_layer_is_selected_as_far_as_it_is_opaque():
     assert selection.rect == Rect(0, 5, 30, 30) and np.array_equal(selection.mask, pixels[:, 10:, 3])
     with pytest.raises(InkdeskError, match="nothing"):
         alpha_selected(document)
+
+
+@pytest.mark.parametrize(("edit", "by"), [(grown, 25), (shrunk, -25)])
+def test_a_soft_edge_moves_as_it_is(edit, by):
+    soft, row = feathered(selecting(BOX), 10), Rect(40, 175, 120, 1)
+    assert np.array_equal(edit(soft, 25).selection.read(row.moved(-by, 0)), soft.selection.read(row))

@@ -87,3 +87,29 @@ def test_a_huge_page_is_split_at_a_smaller_size(monkeypatch):
     monkeypatch.setattr("studio.imaging.areas.MAX_PIXELS", 50_000)
     reduced = split_areas(ink).labels
     assert reduced.max() == 1 and (reduced == full).mean() > 0.995
+
+
+@pytest.mark.parametrize("level", [120, 200, 255])
+def test_a_solid_black_is_an_area_that_its_neighbours_just_reach_under(level):
+    ink = cv2.ellipse(ring(0), (300, 300), (150, 150), 0, 180, 360, level, -1)
+    areas = split_areas(ink)
+    labels, hair = areas.labels, areas.labels[220, 300]
+    assert labels.max() == 2 and len({hair, labels[380, 300], labels[0, 0]}) == 3
+    assert (labels[160:292, 300] == hair).all() and ink[labels == hair].all()
+    assert areas.is_solid.sum() == 1 and areas.is_solid[areas.pieces[220, 300]]
+
+
+@pytest.mark.parametrize(
+    ("ground", "chalk"), [((0, 0, 0), (255, 255, 255)), ((20, 60, 140), (230, 240, 255))]
+)
+def test_light_lines_on_a_dark_ground_are_lines(ground, chalk):
+    cover = ring(10)[..., None] / 255
+    labels = split_areas(ink_of((cover * chalk + (1 - cover) * ground).astype(np.uint8))).labels
+    assert labels.max() == 1 and (labels == split_areas(ring(10)).labels).mean() > 0.995
+
+
+def test_a_figure_on_a_black_night_is_still_paper():
+    picture = cv2.circle(page(), (300, 300), 120, 255, -1)
+    picture[298:301] = 0
+    ink = ink_of(picture)
+    assert (ink[250, 300], ink[299, 300], ink[20, 20]) == (0, 255, 255)
