@@ -2,11 +2,14 @@ import subprocess
 import sys
 
 import numpy as np
+import pypdfium2 as pdfium
 import pytest
 import tifffile
 from PIL import Image, ImageDraw, ImageOps
 
 from studio.assistants.batch import Batch
+from studio.assistants.lines.api import save_ink
+from studio.document.ink import Ink, Line
 from studio.errors import InkdeskError
 from studio.files.pictures import count_pages, open_image, open_page, save_image
 
@@ -80,6 +83,20 @@ def test_the_command_cleans_a_scanned_book(tmp_path):
     subprocess.run(command, check=True)
     darkest = [np.asarray(open_page(tmp_path / "ink.pdf", n))[:, 100, 0].argmin() for n in range(2)]
     assert darkest == pytest.approx([50, 150], abs=3)
+    with pdfium.PdfDocument(tmp_path / "ink.pdf") as pdf:
+        for page in pdf:
+            kinds = {item.type for item in page.get_objects()}
+            assert pdfium.raw.FPDF_PAGEOBJ_PATH in kinds and pdfium.raw.FPDF_PAGEOBJ_IMAGE not in kinds
+
+
+@pytest.mark.parametrize(("dpi", "points"), [((200, 100), (72, 72)), (None, (200, 100))])
+@pytest.mark.parametrize("lines", [[], [Line([(10, 10, 3), (190, 90, 3)])]])
+def test_ink_in_a_pdf_has_the_print_size_of_its_rough(tmp_path, dpi, points, lines):
+    rough = Image.new("RGB", (200, 100))
+    rough.info = {"dpi": dpi} if dpi else {}
+    save_ink(Ink(lines), rough, tmp_path / "a.pdf", scale=2)
+    with pdfium.PdfDocument(tmp_path / "a.pdf") as pdf:
+        assert pdf[0].get_size() == points
 
 
 def test_the_end_of_a_cut_off_tiff_is_reported(tmp_path):

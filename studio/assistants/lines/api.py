@@ -19,7 +19,7 @@ from studio.document.transform import rescaled
 from studio.errors import InkdeskError
 from studio.files.atomic import write_atomically
 from studio.files.drawings import save_drawing
-from studio.files.importing import from_picture
+from studio.files.importing import SCREEN_DPI, from_picture
 from studio.files.pictures import save_image
 from studio.files.svg import svg_text
 from studio.imaging.line_art import on_paper
@@ -117,13 +117,17 @@ def clean(
 def save_ink(
     ink: Ink, rough: Image.Image, path: Path, colour: Color = BLACK, outline: bool = False, scale: float = 1
 ) -> None:
-    """Write the ink of `rough` at its print size: as SVG, a picture, or a layer over the hidden rough."""
+    """Write the ink of `rough` at its print size: as curves, a picture, or a layer over the hidden rough."""
     shape, dpi = (rough.height, rough.width), rough.info.get("dpi")
     dpi = dpi and (dpi[0] * scale, dpi[1] * scale)
     if path.suffix.lower() == ".svg":
         return write_atomically(path, svg_text(ink.scaled(scale), _scaled_size(shape, scale), dpi, outline))
     if path.suffix.lower() in (".ora", ".psd"):
         return save_drawing(_drawing(ink, rough, _scaled_size(shape, scale)), path)
+    if path.suffix.lower() == ".pdf":
+        across, down = dpi or (SCREEN_DPI * scale,) * 2  # a fax's pixels are not square
+        size = _scaled_size((round(rough.height * across / down), rough.width), scale)
+        return save_drawing(Document(*size, (_layer(ink, rough, size),), across), path)
     image = Image.fromarray(rendered(ink, shape, colour, scale))
     image.info |= {"dpi": dpi} if dpi else {}
     save_image(image, path)
@@ -132,6 +136,9 @@ def save_ink(
 def _drawing(ink: Ink, rough: Image.Image, size: tuple[int, int]) -> Document:
     document = from_picture("Rough", rough)
     document = rescaled(document.with_layer(document.active.id, visible=False), *size)
+    return replace(document, dpi=document.dpi * size[0] / rough.width).with_added(_layer(ink, rough, size))
+
+
+def _layer(ink: Ink, rough: Image.Image, size: tuple[int, int]) -> InkLayer:
     across, down = size[0] / rough.width, size[1] / rough.height
-    layer = InkLayer("Ink", ink.transformed(np.array([[across, 0, 0], [0, down, 0]])))
-    return replace(document, dpi=document.dpi * across).with_added(layer)
+    return InkLayer("Ink", ink.transformed(np.array([[across, 0, 0], [0, down, 0]])))

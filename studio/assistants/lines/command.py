@@ -15,6 +15,7 @@ class Format(StrEnum):
     SVG = "svg"
     ORA = "ora"
     PSD = "psd"
+    PDF = "pdf"
 
 
 def clean(
