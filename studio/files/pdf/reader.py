@@ -3,6 +3,7 @@
 import io
 import math
 import threading
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO
@@ -15,7 +16,9 @@ from studio.errors import InkdeskError
 from studio.files.pdf import POINTS_PER_INCH
 
 PRINT_DPI = 300.0  # of a page that holds no scan
-_SCAN_SHARE = 0.25  # of the page, that a picture must cover to count as its scan
+_SCAN_SHARE = 0.25  # of the page, that the pictures of one resolution must cover to count as its scan
+_LAYERED_SHARE = 1.2  # pictures that cover more of the page than this lie on one another
+_RAISED_PIXELS = 35e6  # A2 at PRINT_DPI; a phone's photo may be stored as a page of over a metre
 _INSET = 0.05  # pixels; more than a file's rounding moves the edge of its scan
 _WHITE = (255, 255, 255, 255)
 
@@ -79,20 +82,38 @@ def _rendered(page: pdfium.PdfPage, width: int, height: int) -> Image.Image:
 
 
 def _resolution(page: pdfium.PdfPage) -> float:
-    """That of its finest scan: a scanner may store the lines finer than the paper behind them."""
-    scans, others = [], False
+    """That of its finest scan, and no less than print's if more is drawn over that.
+
+    A scanner may store a page in strips, or its lines finer than the paper behind them. Such lines are often
+    the mask of a second picture, and PDFium doesn't tell a mask's size.
+    """
+    shares: defaultdict[float, float] = defaultdict(float)  # of the page, that each resolution covers
+    page_area, has_curves = math.prod(page.get_size()), False
     for item in page.get_objects():
         if isinstance(item, pdfium.PdfImage):
-            area, holder = _area_scale(item), item
-            while holder := holder.container:
-                area *= _area_scale(holder)
-            if area >= _SCAN_SHARE * math.prod(page.get_size()):
-                scans.append(POINTS_PER_INCH * math.sqrt(math.prod(item.get_px_size()) / area))
-        others |= item.type == pdfium.raw.FPDF_PAGEOBJ_PATH and bool(scans)
-    # Curves over a coarse picture keep their sharpness.
-    return round(max(scans + [PRINT_DPI] * (others or not scans)), 2)
+            if area := math.prod(sides := _sides(item)):
+                finest = max(pixels / side for pixels, side in zip(item.get_px_size(), sides, strict=True))
+                shares[round(finest * POINTS_PER_INCH, 2)] += area / page_area
+        elif shares:
+            has_curves |= _is_drawn(item)
+    scans = [dpi for dpi, share in shares.items() if share >= _SCAN_SHARE]
+    if not scans:
+        return PRINT_DPI
+    if has_curves or sum(shares.values()) > _LAYERED_SHARE:
+        scans.append(min(PRINT_DPI, round(POINTS_PER_INCH * math.sqrt(_RAISED_PIXELS / page_area))))
+    return max(scans)
 
 
-def _area_scale(item: pdfium.PdfObject) -> float:
-    matrix = item.get_matrix()
-    return abs(matrix.a * matrix.d - matrix.b * matrix.c)
+def _sides(picture: pdfium.PdfImage) -> tuple[float, float]:
+    """In points on the page."""
+    matrix, holder = picture.get_matrix(), picture
+    while holder := holder.container:
+        matrix = matrix.multiply(holder.get_matrix())
+    return math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
+
+
+def _is_drawn(item: pdfium.PdfObject) -> bool:
+    """Whether it is a path or text, other than the unseen text that makes a scan searchable."""
+    if item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT:
+        return pdfium.raw.FPDFTextObj_GetTextRenderMode(item) != pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
+    return item.type == pdfium.raw.FPDF_PAGEOBJ_PATH

@@ -1,3 +1,4 @@
+import ctypes
 from dataclasses import replace
 
 import numpy as np
@@ -111,3 +112,43 @@ def test_a_huge_or_damaged_page_is_refused_by_name(tmp_path):
     for name, cause in (("huge", "200 megapixels"), ("cut", "damaged")):
         with pytest.raises(InkdeskError, match=rf"{name}\.pdf: .*{cause}"):
             open_image(tmp_path / f"{name}.pdf")
+
+
+def picture(pdf, page, size, box):
+    """`box` is its left, bottom, width and height in points."""
+    image = pdfium.PdfImage.new(pdf)
+    image.set_bitmap(pdfium.PdfBitmap.from_pil(Image.new("RGB", size, "grey")))
+    image.set_matrix(pdfium.PdfMatrix().scale(*box[2:]).translate(*box[:2]))
+    page.insert_obj(image)
+
+
+def words(pdf, page, mode):
+    text = pdfium.raw.FPDFPageObj_NewTextObj(pdf, b"Helvetica", 12)
+    pdfium.raw.FPDFText_SetText(text, (ctypes.c_ushort * 2)(ord("A"), 0))
+    pdfium.raw.FPDFTextObj_SetTextRenderMode(text, mode)
+    pdfium.raw.FPDFPage_InsertObject(page, text)
+
+
+WHOLE = (0, 0, 72, 72)
+PAGES = {  # pictures, how any text is drawn, and the page's resolution
+    "in strips": ([((600, 75), (0, 9 * n, 72, 9)) for n in range(8)], None, 600),
+    "a fax": ([((204, 98), WHOLE)], None, 204),
+    "lines as a second picture's mask": ([((100, 100), WHOLE), ((75, 75), WHOLE)], None, 300),
+    "searchable": ([((150, 150), WHOLE)], pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE, 150),
+    "lettering on a coarse ground": ([((4, 4), WHOLE)], pdfium.raw.FPDF_TEXTRENDERMODE_FILL, 300),
+    "with a fine stamp": ([((150, 150), WHOLE), ((100, 100), (0, 0, 6, 6))], None, 150),
+}
+
+
+@pytest.mark.parametrize("name", PAGES)
+def test_a_page_keeps_the_detail_of_its_scan(tmp_path, name):
+    pictures, mode, dpi = PAGES[name]
+    with pdfium.PdfDocument.new() as pdf:
+        page = pdf.new_page(72, 72)
+        for size, box in pictures:
+            picture(pdf, page, size, box)
+        if mode is not None:
+            words(pdf, page, mode)
+        page.gen_content()
+        pdf.save(tmp_path / "a.pdf")
+    assert open_image(tmp_path / "a.pdf").size == (dpi, dpi)
