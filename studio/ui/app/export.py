@@ -4,6 +4,7 @@ from collections.abc import Callable, Mapping
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
+from weakref import ref
 
 from studio.assistants.picture import Picture
 from studio.document import Document
@@ -29,13 +30,19 @@ def _kinds(transparent: bool = False) -> dict[str, str]:
 class Exports:
     def __init__(self, canvas: Canvas, files: FileController) -> None:
         self._canvas, self._controller, self._files = canvas, canvas.controller, files
+        self._last: dict[object, ExportOptions] = {}  # for the drawing and canvas that were exported last
 
     def with_options(self) -> None:
         from studio.ui.dialogs.export import ExportDialog
 
         def ask() -> None:
-            dialog = ExportDialog(self._canvas.window(), self._controller.document, self._controller.settings)
+            document = self._controller.document
+            dialog = ExportDialog(self._canvas.window(), document, self._controller.settings)
+            drawing = ref(self._controller.history), document.rect, document.dpi
+            if drawing in self._last:
+                dialog.resume(self._last[drawing])
             if dialog.exec():
+                self._last = {drawing: dialog.options}
                 kinds = {dialog.format.suffixes[0]: dialog.format.name}
                 self._choose_target("Export", kinds, partial(self._write_picture, dialog.options))
             dialog.deleteLater()

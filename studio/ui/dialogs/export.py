@@ -69,8 +69,18 @@ class ExportDialog(QDialog):
             self.quality.value() if self.format.quality else None,
             self._is_on(self.transparent),
             round(self.threshold.value() * 255 / 100) if self._is_on(self.one_bit) else None,
-            self._is_on(self.curves),
+            self.curves.isChecked(),
         )
+
+    def resume(self, last: ExportOptions) -> None:
+        """Starts from an earlier export of this drawing."""
+        self.fields.set_page(*last.size or self.fields.size, last.dpi or self.fields.resolution)
+        if self._form.isRowVisible(self.transparent):
+            self.transparent.setChecked(bool(last.transparent))
+        self.curves.setChecked(last.curves)
+        if last.threshold is not None:
+            self.threshold.setValue(round(last.threshold * 100 / 255))
+            self.one_bit.setChecked(True)
 
     def _is_on(self, box: QCheckBox) -> bool:
         return box.isChecked() and self._form.isRowVisible(box)

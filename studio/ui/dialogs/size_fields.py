@@ -75,10 +75,10 @@ class SizeFields(QObject):
             form.addRow(name, field)
         form.addRow("", self.note)
 
-    def set_page(self, width: float, height: float, dpi: int) -> None:
+    def set_page(self, width: float, height: float, dpi: float) -> None:
         """In pixels."""
-        self.dpi.setValue(dpi)
-        self._pixels = [width, height]
+        self.dpi.setValue(round(dpi))
+        self._pixels, self.resolution = [width, height], float(dpi)
         self._show()
 
     def _pixels_per_unit(self, axis: int) -> float:

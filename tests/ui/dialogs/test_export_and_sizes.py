@@ -66,6 +66,23 @@ def test_line_art_in_millimetres(through_dialog, type_in, qtbot, tmp_path):
     through_dialog("export_picture", remembered)
 
 
+def test_a_second_export_of_a_drawing_is_like_the_first(through_dialog, type_in, window, tmp_path):
+    def fill(dialog):
+        dialog.kind.setCurrentText("PNG")
+        type_in(dialog.fields.across, "900")
+        type_in(dialog.fields.dpi, "350")
+        dialog.one_bit.setChecked(True)
+        type_in(dialog.threshold, "70")
+
+    through_dialog("export_picture", fill, first := tmp_path / "a.png")
+    through_dialog("export_picture", lambda _: None, second := tmp_path / "b.png")
+    assert first.read_bytes() == second.read_bytes()
+    window.file_controller.start(INKED)
+    through_dialog("export_picture", lambda _: None, other := tmp_path / "c.png")
+    with Image.open(other) as image:
+        assert (image.size, image.mode) == ((600, 300), "RGB")
+
+
 @pytest.mark.parametrize(("kind", "mode"), [("PNG", "RGBA"), ("JPEG", "RGB")])
 def test_half_the_size_without_the_paper(through_dialog, type_in, window, tmp_path, kind, mode):
     def fill(dialog):
