@@ -16,48 +16,80 @@ from studio.files.psd.colour import in_srgb
 
 _FILL_MODES = {ColorMode.RGB: "RGB", ColorMode.GRAYSCALE: "L", ColorMode.DUOTONE: "L", ColorMode.CMYK: "CMYK"}
 
+Softness = tuple[float, int]  # a mask's feather in pixels, and its density up to 255
+
 
 def layer_pixels(source: Any, psd: PSDImage) -> Tiles:
     """Fails if the file has neither pixels for it nor settings that can be drawn."""
+    if source.kind == "shape" and _path_softness(source):
+        return _filled(source, psd, is_shape=False)  # its colour shows past the path, which becomes the mask
     if (image := source.topil(apply_icc=False)) is not None:
         image = in_srgb(image, psd)
         if image.mode == "RGB" and (alpha := source.topil(ChannelID.TRANSPARENCY_MASK)):
             image.putalpha(alpha)  # psd-tools drops it from CMYK and Lab
         return to_tiles(image, source.left, source.top)
-    return Tiles() if source.kind == "pixel" else _filled(source, psd)
+    return Tiles() if source.kind == "pixel" else _filled(source, psd, source.kind == "shape")
 
 
 def layer_mask(source: Any, canvas: Rect) -> Mask | None:
     """The pixel mask and the vector mask as one, with density and feather worked into its levels."""
-    theirs = source.mask
-    # A shape's path is in its pixels already, and a mask that Photoshop drew from the path stands for it.
-    is_drawn = theirs is not None and theirs.flags.user_mask_from_render
-    has_path = _has_path(source) and source.kind != "shape" and not is_drawn
-    mask = None if theirs is None else _pixel_mask(theirs, canvas)
-    if not has_path:
+    stored, softness = source.low_level.mask_data, _path_softness(source)
+    # Photoshop may store the two drawn as one, and then the pixel mask alone as the "real" one.
+    is_drawn = bool(stored and stored.flags.user_mask_from_render and not stored.real_flags)
+    mask = _pixel_mask(source, canvas) if stored and not (is_drawn and softness) else None
+    # A shape's path is in its pixels already.
+    if not (softness or (_has_path(source) and source.kind != "shape" and not is_drawn)):
         return mask
     levels = _levels(draw_vector_mask(source)[..., 0])
+    levels = _softened(levels, *softness) if softness else levels
     levels = scaled(levels, mask.read(canvas)) if mask and mask.enabled else levels
     return Mask(background=0).painted(Selection(canvas, levels), shows=True)
 
 
-def _pixel_mask(theirs: Any, canvas: Rect) -> Mask:
-    mask = Mask(background=255 * bool(theirs.background_color), enabled=not theirs.disabled)
-    if image := theirs.topil():
+def _pixel_mask(source: Any, canvas: Rect) -> Mask:
+    stored = source.low_level.mask_data
+    if stored.real_flags:
+        flags, ground, corner = (
+            stored.real_flags,
+            stored.real_background_color,
+            (stored.real_left, stored.real_top),
+        )
+    else:
+        flags, ground, corner = stored.flags, stored.background_color, (stored.left, stored.top)
+    mask = Mask(background=255 * bool(ground), enabled=not flags.mask_disabled)
+    if image := source.topil(
+        ChannelID.REAL_USER_LAYER_MASK if stored.real_flags else ChannelID.USER_LAYER_MASK
+    ):
         departure = np.asarray(image) ^ np.uint8(mask.background)
-        area = Selection(Rect(theirs.left, theirs.top, *image.size), departure)
-        mask = mask.painted(area, not mask.background)
-    if theirs.parameters and (feather := theirs.parameters.user_mask_feather):
-        soft = Image.fromarray(mask.read(canvas)).filter(ImageFilter.GaussianBlur(feather))
-        mask = Mask(enabled=mask.enabled).painted(Selection(canvas, 255 - np.asarray(soft)), shows=False)
-    if theirs.parameters and (density := theirs.parameters.user_mask_density) not in (None, 255):
-        mask = mask.painted(Selection(canvas, np.full(canvas[:1:-1], 255 - density, np.uint8)), shows=True)
+        mask = mask.painted(Selection(Rect(*corner, *image.size), departure), not mask.background)
+    settings = stored.parameters
+    if settings and (softness := _softness(settings.user_mask_feather, settings.user_mask_density)):
+        hidden = 255 - _softened(mask.read(canvas), *softness)
+        mask = Mask(enabled=mask.enabled).painted(Selection(canvas, hidden), shows=False)
     return mask
 
 
-def _filled(source: Any, psd: PSDImage) -> Tiles:
+def _path_softness(source: Any) -> Softness | None:
+    """None too for a shape with a stroke, which only its stored pixels hold."""
+    settings = source.mask and source.mask.parameters
+    if not (settings and _has_path(source)) or (source.has_stroke() and source.stroke.enabled):
+        return None
+    return _softness(settings.vector_mask_feather, settings.vector_mask_density)
+
+
+def _softness(feather: float | None, density: int | None) -> Softness | None:
+    softness = feather or 0, 255 if density is None else density
+    return None if softness == (0, 255) else softness
+
+
+def _softened(levels: np.ndarray, feather: float, density: int) -> np.ndarray:
+    blurred = Image.fromarray(levels).filter(ImageFilter.GaussianBlur(feather))
+    return np.asarray(blurred.point(lambda level: 255 - round((255 - level) * density / 255)))
+
+
+def _filled(source: Any, psd: PSDImage, is_shape: bool) -> Tiles:
     """A colour, gradient or pattern, in a shape or all over, may be stored as its settings alone."""
-    is_shape, canvas = source.kind == "shape", Rect(0, 0, *psd.size)
+    canvas = Rect(0, 0, *psd.size)
     rect = Rect.around(*source.bbox) & canvas if is_shape else canvas
     if is_shape and not rect:
         return Tiles()

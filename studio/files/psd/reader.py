@@ -10,9 +10,9 @@ from psd_tools.api.layers import AdjustmentLayer, Artboard
 from psd_tools.constants import ProtectedFlags, Resource, Tag
 from psd_tools.psd.parse_limits import ParseLimitError, ParseLimits
 
-from studio.document import Document, Group, Layer, PaintLayer, Rect
+from studio.document import PASS_THROUGH, Document, Group, Layer, PaintLayer, Rect
 from studio.document.geometry import check_size
-from studio.document.layers import MAX_DEPTH, TOO_DEEP
+from studio.document.layers import MAX_DEPTH, TOO_DEEP, clip_runs
 from studio.errors import InkdeskError
 from studio.files.decoding import check_layer_sizes
 from studio.files.importing import SCREEN_DPI, Losses, to_picture, to_tiles
@@ -69,6 +69,9 @@ def _stack(group: Any, psd: PSDImage, losses: Losses) -> tuple[Layer, ...]:
             losses.add("Adjustment layers are left out, so colours may differ.", _name(source))
         else:
             layers.append(_layer(source, psd, losses))
+    for base, *clipped in clip_runs(layers):
+        if clipped and base.blend == PASS_THROUGH and any(it.blend != "normal" for it in base.children):
+            losses.add("A group with layers clipped to it no longer blends with what lies below.", base.name)
     return tuple(layers)
 
 

@@ -30,7 +30,12 @@ def test_layers_match_or_the_picture_is_offered(cases, name):
     differs = (gaps.max(-1) > 8).mean() >= 0.005
     assert differs == any("look changes" in it for it in opened.losses) == (opened.flattened is not None)
     assert not differs or np.array_equal(opened.flattened, theirs)
-    assert not (differs and name in ("shapes-empty", "alpha-lost"))
+    assert not (differs and name in ("shapes-empty", "alpha-lost", "mask-data"))
+
+
+@pytest.mark.parametrize(("name", "cause"), [("clipped-group", "clipped to it"), ("knockout", "Knockout")])
+def test_a_change_of_look_has_its_cause(cases, name, cause):
+    assert any(cause in it for it in open_drawing(cases / f"psd-{name}.psd").losses)
 
 
 def test_a_duotone_keeps_its_tint(cases):
