@@ -6,6 +6,7 @@ import threading
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from itertools import dropwhile
 from typing import IO
 
 import pypdfium2 as pdfium
@@ -14,11 +15,12 @@ from PIL import Image
 from studio.document.geometry import check_size
 from studio.errors import InkdeskError
 from studio.files.pdf import POINTS_PER_INCH
+from studio.files.srgb import is_opaque
 
 PRINT_DPI = 300.0  # of a page that holds no scan
 _SCAN_SHARE = 0.25  # of the page, that the pictures of one resolution must cover to count as its scan
-_LAYERED_SHARE = 1.2  # pictures that cover more of the page than this lie on one another
 _RAISED_PIXELS = 35e6  # A2 at PRINT_DPI; a phone's photo may be stored as a page of over a metre
+_PROBE_SIDE = 64  # pixels, at which a picture is searched for a mask
 _INSET = 0.05  # pixels; more than a file's rounding moves the edge of its scan
 _WHITE = (255, 255, 255, 255)
 
@@ -82,26 +84,17 @@ def _rendered(page: pdfium.PdfPage, width: int, height: int) -> Image.Image:
 
 
 def _resolution(page: pdfium.PdfPage) -> float:
-    """That of its finest scan, and no less than print's if more is drawn over that.
-
-    A scanner may store a page in strips, or its lines finer than the paper behind them. Such lines are often
-    the mask of a second picture, and PDFium doesn't tell a mask's size.
-    """
+    """That of its finest scan, which may be stored in strips; no less than print's if there is more on it."""
     shares: defaultdict[float, float] = defaultdict(float)  # of the page, that each resolution covers
-    page_area, has_curves = math.prod(page.get_size()), False
-    for item in page.get_objects():
-        if isinstance(item, pdfium.PdfImage):
-            if area := math.prod(sides := _sides(item)):
-                finest = max(pixels / side for pixels, side in zip(item.get_px_size(), sides, strict=True))
-                shares[round(finest * POINTS_PER_INCH, 2)] += area / page_area
-        elif shares:
-            has_curves |= _is_drawn(item)
-    scans = [dpi for dpi, share in shares.items() if share >= _SCAN_SHARE]
-    if not scans:
-        return PRINT_DPI
-    if has_curves or sum(shares.values()) > _LAYERED_SHARE:
-        scans.append(min(PRINT_DPI, round(POINTS_PER_INCH * math.sqrt(_RAISED_PIXELS / page_area))))
-    return max(scans)
+    page_area = math.prod(page.get_size())
+    items = list(dropwhile(lambda it: not isinstance(it, pdfium.PdfImage), page.get_objects()))
+    for item in items:
+        if isinstance(item, pdfium.PdfImage) and (area := math.prod(sides := _sides(item))):
+            finest = max(pixels / side for pixels, side in zip(item.get_px_size(), sides, strict=True))
+            shares[round(finest * POINTS_PER_INCH, 2)] += area / page_area
+    scan = max((dpi for dpi, share in shares.items() if share >= _SCAN_SHARE), default=PRINT_DPI)
+    raised = min(PRINT_DPI, round(POINTS_PER_INCH * math.sqrt(_RAISED_PIXELS / page_area)))
+    return float(raised) if scan < raised and any(map(_may_be_finer, items)) else scan
 
 
 def _sides(picture: pdfium.PdfImage) -> tuple[float, float]:
@@ -112,8 +105,18 @@ def _sides(picture: pdfium.PdfImage) -> tuple[float, float]:
     return math.hypot(matrix.a, matrix.b), math.hypot(matrix.c, matrix.d)
 
 
-def _is_drawn(item: pdfium.PdfObject) -> bool:
-    """Whether it is a path or text, other than the unseen text that makes a scan searchable."""
+def _may_be_finer(item: pdfium.PdfObject) -> bool:
+    """True of a path, of text that shows, and of a picture with a mask.
+
+    A scanner's compact PDF holds the lines as a fine mask on a coarse picture. PDFium doesn't tell its size.
+    """
+    if isinstance(item, pdfium.PdfImage):
+        # It is drawn at the size of its place, which may be vast or in a form's own units.
+        place = item.get_matrix()
+        item.set_matrix(pdfium.PdfMatrix().scale(_PROBE_SIDE, _PROBE_SIDE))
+        drawn = item.get_bitmap(render=True, scale_to_original=False).to_pil().convert("RGBA")
+        item.set_matrix(place)
+        return not is_opaque(drawn)
     if item.type == pdfium.raw.FPDF_PAGEOBJ_TEXT:
         return pdfium.raw.FPDFTextObj_GetTextRenderMode(item) != pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE
     return item.type == pdfium.raw.FPDF_PAGEOBJ_PATH

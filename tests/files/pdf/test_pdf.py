@@ -114,10 +114,10 @@ def test_a_huge_or_damaged_page_is_refused_by_name(tmp_path):
             open_image(tmp_path / f"{name}.pdf")
 
 
-def picture(pdf, page, size, box):
+def picture(pdf, page, size, box, alpha=255):
     """`box` is its left, bottom, width and height in points."""
     image = pdfium.PdfImage.new(pdf)
-    image.set_bitmap(pdfium.PdfBitmap.from_pil(Image.new("RGB", size, "grey")))
+    image.set_bitmap(pdfium.PdfBitmap.from_pil(Image.new("RGBA", size, (9, 9, 9, alpha))))
     image.set_matrix(pdfium.PdfMatrix().scale(*box[2:]).translate(*box[:2]))
     page.insert_obj(image)
 
@@ -133,7 +133,8 @@ WHOLE = (0, 0, 72, 72)
 PAGES = {  # pictures, how any text is drawn, and the page's resolution
     "in strips": ([((600, 75), (0, 9 * n, 72, 9)) for n in range(8)], None, 600),
     "a fax": ([((204, 98), WHOLE)], None, 204),
-    "lines as a second picture's mask": ([((100, 100), WHOLE), ((75, 75), WHOLE)], None, 300),
+    "lines as a second picture's mask": ([((100, 100), WHOLE), ((75, 75), WHOLE, 40)], None, 300),
+    "lines as small masks": ([((150, 150), WHOLE), ((25, 25), (0, 0, 6, 6), 40)], None, 300),
     "searchable": ([((150, 150), WHOLE)], pdfium.raw.FPDF_TEXTRENDERMODE_INVISIBLE, 150),
     "lettering on a coarse ground": ([((4, 4), WHOLE)], pdfium.raw.FPDF_TEXTRENDERMODE_FILL, 300),
     "with a fine stamp": ([((150, 150), WHOLE), ((100, 100), (0, 0, 6, 6))], None, 150),
@@ -145,8 +146,8 @@ def test_a_page_keeps_the_detail_of_its_scan(tmp_path, name):
     pictures, mode, dpi = PAGES[name]
     with pdfium.PdfDocument.new() as pdf:
         page = pdf.new_page(72, 72)
-        for size, box in pictures:
-            picture(pdf, page, size, box)
+        for placed in pictures:
+            picture(pdf, page, *placed)
         if mode is not None:
             words(pdf, page, mode)
         page.gen_content()
