@@ -37,8 +37,9 @@ def ink_as_pixels(document: Document) -> list[str]:
         for run in filter(_has_curves, _split(layers)[1]):
             yield from (run[0].id, *curves(run[0].children))
 
-    kept = set(curves(document.layers))
-    return [it.name for it in document.walk(visible_only=True) if _is_ink(it) and it.id not in kept]
+    faded_out = (it for it in document.walk() if not it.opacity)
+    others = {*curves(document.layers), *(it.id for it in walk(faded_out))}
+    return [it.name for it in document.walk(visible_only=True) if _is_ink(it) and it.id not in others]
 
 
 def _is_ink(layer: Layer) -> bool:
@@ -61,7 +62,7 @@ def _runs(layers: Sequence[Layer]) -> list[Run]:
     for base, clipped in shown_runs(layers):
         if base.blend == PASS_THROUGH and base.opacity == 1 and not (clipped or base.enabled_mask):
             runs += _runs(base.children)
-        else:
+        elif base.opacity:
             runs.append([replace(base, clipped=False), *clipped])
     return runs
 

@@ -16,7 +16,7 @@ from studio.files.svg.writer import svg_text
 def visible_ink(layers: Iterable[Layer]) -> Ink:
     """Of the ink layers among these and inside them, with their masks and opacity applied."""
     ink = Ink()
-    for layer in filter(lambda it: it.visible, layers):
+    for layer in filter(lambda it: it.visible and it.opacity, layers):
         own = layer.ink if isinstance(layer, InkLayer) else visible_ink(layer.children)
         if own and (mask := layer.enabled_mask):
             own = cut(own, selected_area(Selection(own.bounds, mask.read(own.bounds))), inside=True)

@@ -21,7 +21,7 @@ from studio.document import (
 )
 from studio.document.ink import Ink, Line, Shape
 from studio.errors import InkdeskError
-from studio.files.drawings import open_drawing
+from studio.files.drawings import open_drawing, save_drawing
 from studio.files.export import ExportOptions, export_picture
 from studio.files.pdf.writer import ink_as_pixels
 from studio.files.pictures import count_pages, open_image, open_page, save_image
@@ -79,6 +79,21 @@ def test_what_is_covered_masked_or_off_the_canvas_is_not_in_the_file(tmp_path, l
         assert len(list(page.get_objects([pdfium.raw.FPDF_PAGEOBJ_PATH]))) == 1
         for image in page.get_objects([pdfium.raw.FPDF_PAGEOBJ_IMAGE]):
             assert image.get_bitmap().to_pil().convert("RGB").getpixel((40, 40)) != (1, 2, 3)
+
+
+@pytest.mark.parametrize(
+    "layers",
+    [
+        [replace(WRITING, opacity=0), replace(SECRET, opacity=0, blend="multiply")],
+        [Group("", (SECRET, WRITING), opacity=0)],
+    ],
+)
+@pytest.mark.parametrize("suffix", [".pdf", ".svg"])
+def test_a_layer_faded_to_nothing_leaves_no_trace(tmp_path, layers, suffix):
+    plain = Document.blank(200, 200).with_added(INK)
+    save_drawing(plain, without := tmp_path / f"a{suffix}")
+    save_drawing(faded := plain.with_added(*layers), path := tmp_path / f"b{suffix}")
+    assert path.read_bytes() == without.read_bytes() and not ink_as_pixels(faded)
 
 
 @pytest.mark.parametrize("dpi", [72, 96, 150.5, 300, 600])
