@@ -158,3 +158,16 @@ def test_a_book_is_not_replaced_by_its_first_page(window, answers, settle, tmp_p
     assert (
         "2 pages" in answers.asked[0] and "another name" in answers.asked[1] and path.read_bytes() == original
     )
+
+
+@pytest.mark.parametrize(("kind", "name"), [("PDF", "book.pdf"), ("TIFF", "book.tif")])
+def test_an_export_never_replaces_the_book_that_its_page_is_from(
+    through_dialog, window, settle, tmp_path, kind, name
+):
+    page = Image.new("L", (60, 60), 200)
+    page.save(path := tmp_path / name, save_all=True, append_images=[page])
+    book = path.read_bytes()
+    window.file_controller.open(path)
+    settle()
+    through_dialog("export_picture", lambda dialog: dialog.kind.setCurrentText(kind), path)
+    assert window.file_controller.name == "book" and path.read_bytes() == book
