@@ -33,7 +33,7 @@ RIM = 2  # pixels around a patch in which its colour may be mixed with another
 INK_CONTRAST = 0.8  # of the brightness around it: a line with less is not opaque
 FAINT_LINE = 0.5  # of that brightness: a lighter line is no border, though it differs from a strong colour
 MAX_COLORS = 32  # that one drag or lasso picks, the commonest first
-PAINTERLY = 0.25  # of what lies beside lines: with more in other colours, only a higher layer's are lines
+PAINTERLY = 0.25  # of what lies beside lines: with more in other colours, most marks are texture
 COLOR_SAMPLES = 4096
 
 
@@ -213,13 +213,13 @@ class _Finder:
         seen, ink = flatten(self._ground, rect, on_white=True), self._lines.ink[rect.within(self._rect)]
         alike, mask = like(seen, color, self._lines.tolerance), inside
         if (unlike := inside & ~alike & as_mask(ink == 0)).any():  # paint divides the areas
-            between = unlike & cv2.morphologyEx(alike, cv2.MORPH_CLOSE, SOFT_EDGE, iterations=RIM)
-            faint = _shaded(seen, color, between, FAINT_LINE)
+            between = cv2.morphologyEx(alike, cv2.MORPH_CLOSE, SOFT_EDGE, iterations=RIM)
+            faint = _shaded(seen, color, unlike & between, FAINT_LINE)
             unlike &= ~faint
             lines = inside & as_mask(cv2.dilate(ink, SOFT_EDGE) > 0)
             clear, beside = inside & ~lines, lines & as_mask(ink == 0)
             if cv2.countNonZero(beside & unlike) > PAINTERLY * cv2.countNonZero(beside):
-                lines &= as_mask(flatten(self._above, rect)[..., 3] > 0)
+                lines &= between | as_mask(flatten(self._above, rect)[..., 3] > 0)
             mine = inside & alike | faint
             if lines.any():  # each goes with the nearer colour
                 lines &= as_mask(distance_inside(~(mine & clear)) <= distance_inside(~(unlike & clear)))

@@ -96,3 +96,12 @@ def test_yellow_lines_hold_a_fill_and_their_gap_is_closed():
     pixels[45:125, 55:245] = 0
     done = cover(filled(under(pixels), pick(FACE), RED))
     assert done[45:245, 55:245].all() and not done[260:].any()
+
+
+def test_a_fold_takes_the_colour_in_an_area_that_is_mostly_painted():
+    pixels = np.full((200, 300, 3), 255, np.uint8)
+    pixels[:, 100:] = 250, 200, 60
+    pixels[90:92, 30:70] = 150
+    pixels[20:180:20, 130:170] = 0
+    done = flatten(filled(Document.from_array("", pixels), pick((20, 20)), NAVY))
+    assert done[:, :98, 0].max() < NAVY[0] + 25 and np.array_equal(done[:, 102:, :3], pixels[:, 102:])
