@@ -110,10 +110,11 @@ class LineMap:
         return cv2.threshold(ink, self.tolerance, 0, cv2.THRESH_TOZERO)[1], dark
 
     def _among_paint(self) -> tuple[Pixels, Pixels]:
+        """The lines and the blacks of `layers`."""
         pixels = flatten(self.layers, self.rect, on_white=True)
         grey = cv2.cvtColor(pixels, cv2.COLOR_RGBA2GRAY)
-        if grey.min() == 255:
-            return ~grey, ~grey
+        if grey.min() == grey.max():
+            return np.zeros_like(grey), np.zeros_like(grey)
         dark = cv2.inRange(pixels, (0, 0, 0, 0), (DARK, DARK, DARK, 255))
         ink, wide = (
             cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((side, side), np.uint8))

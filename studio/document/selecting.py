@@ -35,11 +35,11 @@ def wand_selection(document: Document, pick: Pick) -> Selection | None:
 
 def color_selection(document: Document, pick: Pick) -> Selection | None:
     """All of the colour at the pick's first point, with its soft edges and what of it lies under the ink."""
-    page, x, y = document.rect, *np.floor(pick.points[0]).astype(int).tolist()
-    if not Rect(x, y, 1, 1) & page:
+    page, click = document.rect, Rect.around_points(np.floor(pick.points[:1]) + 0.5)
+    if not click & page:
         return None
     shown = shown_to(document, pick.source)
-    spot = off_the_edge(shown, Rect(x, y, 1, 1), page, pick.tolerance)
+    spot = off_the_edge(shown, click, page, pick.tolerance)
     seen = flatten(shown, on_white=True)
     color = seen[spot.y, spot.x].astype(int)
     alike = like(seen, color, pick.tolerance)

@@ -17,7 +17,7 @@ from studio.imaging.borders import Borders, border_pixels, joined
 from studio.imaging.flooding import spread_under
 from studio.imaging.line_art import darkness_of, on_paper
 from studio.imaging.line_ends import COST_STEPS, closing_strokes
-from studio.imaging.masks import connected_to, disc, distance_inside
+from studio.imaging.masks import distance_inside
 
 LINE_LEVEL = 40  # of 255: fainter ink is paper
 MAX_PIXELS = 45_000_000  # a larger page is split at a smaller size, to bound the memory
@@ -131,9 +131,14 @@ def split_areas(ink: np.ndarray, borders: np.ndarray | None = None, gap: int | N
 
 def _solids(lines: np.ndarray, margin: int, depth: int) -> np.ndarray:
     """A mask of the ink more than `margin` from paper, where some of it lies `depth` deeper still."""
-    inner = cv2.erode(lines.view(np.uint8), disc(2 * margin + 1))
+    inner = cv2.erode(lines.view(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8))
     cores = cv2.erode(inner, np.ones((2 * depth + 1,) * 2, np.uint8), borderValue=(0,))
-    return connected_to(inner, cores) > 0 if cores.any() else np.zeros_like(lines)
+    found = np.zeros(np.add(lines.shape, 2), np.uint8)
+    for outline in cv2.findContours(cores, cv2.RETR_LIST, cv2.CHAIN_APPROX_SIMPLE)[0]:
+        x, y = outline[0, 0].tolist()
+        if not found[y + 1, x + 1]:
+            cv2.floodFill(inner, found, (x, y), (0,), flags=4 | cv2.FLOODFILL_MASK_ONLY)
+    return found[1:-1, 1:-1].view(bool)
 
 
 def _sizes(labels: np.ndarray, count: int, where: np.ndarray | None = None) -> np.ndarray:

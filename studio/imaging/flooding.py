@@ -46,6 +46,7 @@ def _flood(labels: np.ndarray, ink: np.ndarray) -> None:
             lightest = np.where(beside > 0, levels[around], np.uint8(255)).argmin(axis=0)
             owners[front] = taken = beside[lightest, np.arange(len(front))]
             around = around[:, taken > 0].ravel()
-            front = np.unique(around[(owners[around] == 0) & (levels[around] <= level)])
+            front = np.sort(around[(owners[around] == 0) & (levels[around] <= level)])
+            front = front[np.diff(front, prepend=-1) > 0]  # several times quicker than np.unique
             if not len(front):
                 break

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 
-from studio.document import Document, PaintLayer, flatten
+from studio.document import Document, PaintLayer, Rect, Selection, flatten
 from studio.document.fill import filled
 from studio.document.selecting import color_selection, wand_selection
 from studio.imaging.areas import ink_of, split_areas
@@ -105,3 +105,11 @@ def test_a_fold_takes_the_colour_in_an_area_that_is_mostly_painted():
     pixels[20:180:20, 130:170] = 0
     done = flatten(filled(Document.from_array("", pixels), pick((20, 20)), NAVY))
     assert done[:, :98, 0].max() < NAVY[0] + 25 and np.array_equal(done[:, 102:, :3], pixels[:, 102:])
+
+
+@pytest.mark.parametrize("source", ["all", "ink", "layer"])
+@pytest.mark.parametrize("box", [Rect(150, 70, 1, 1), Rect(120, 50, 60, 50), Rect(20, 70, 260, 2)])
+def test_a_selection_on_a_black_is_filled_and_no_more(box, source):
+    document = replace(under(on_clear()), selection=Selection.of_rect(box))
+    done = filled(document, pick(HAIR, source=source), RED)
+    assert cover(done)[HAIR[::-1]] == 255 and done.active.tiles.bounds & box == done.active.tiles.bounds
