@@ -107,7 +107,7 @@ class LineMap:
         ink, dark = self._among_paint()
         if self.over:
             ink = cv2.max(ink, ink_of(flatten(self.over, self.rect)))
-        return cv2.threshold(ink, self.tolerance, 0, cv2.THRESH_TOZERO)[1], dark
+        return cv2.threshold(ink, max(self.tolerance, LINE_LEVEL - 1), 0, cv2.THRESH_TOZERO)[1], dark
 
     def _among_paint(self) -> tuple[Pixels, Pixels]:
         """The lines and the blacks of `layers`."""

@@ -26,12 +26,14 @@ from studio.document.line_map import (
 from studio.document.model import Document
 from studio.document.selection import Selection
 from studio.document.tiles import Pixels
+from studio.imaging.color import LUMA
 from studio.imaging.masks import as_mask, connected_to, distance_inside
 
 TOLERANCE = 38  # levels of 255
 RIM = 2  # pixels around a patch in which its colour may be mixed with another
 INK_CONTRAST = 0.8  # of the brightness around it: a line with less is not opaque
-FAINT_LINE = 0.5  # of that brightness: a lighter line is no border, though it differs from a strong colour
+FAINT_LINE = 0.5  # of that brightness: a darker line is a border on any colour
+ROUNDING = 2  # levels
 MAX_COLORS = 32  # that one drag or lasso picks, the commonest first
 PAINTERLY = 0.25  # of what lies beside lines: with more in other colours, most marks are texture
 COLOR_SAMPLES = 4096
@@ -214,7 +216,8 @@ class _Finder:
         alike, mask = like(seen, color, self._lines.tolerance), inside
         if (unlike := inside & ~alike & as_mask(ink == 0)).any():  # paint divides the areas
             between = cv2.morphologyEx(alike, cv2.MORPH_CLOSE, SOFT_EDGE, iterations=RIM)
-            faint = _shaded(seen, color, unlike & between, FAINT_LINE)
+            tolerated = (self._lines.tolerance + ROUNDING) / max(float(color[:3] @ LUMA), 1)
+            faint = _shaded(seen, color, unlike & between, max(1 - tolerated, FAINT_LINE))
             unlike &= ~faint
             lines = inside & as_mask(cv2.dilate(ink, SOFT_EDGE) > 0)
             clear, beside = inside & ~lines, lines & as_mask(ink == 0)

@@ -113,3 +113,11 @@ def test_a_selection_on_a_black_is_filled_and_no_more(box, source):
     document = replace(under(on_clear()), selection=Selection.of_rect(box))
     done = filled(document, pick(HAIR, source=source), RED)
     assert cover(done)[HAIR[::-1]] == 255 and done.active.tiles.bounds & box == done.active.tiles.bounds
+
+
+@pytest.mark.parametrize(("tolerance", "crosses"), [(10, False), (38, True)])
+def test_a_faint_line_holds_a_fill_only_at_a_low_tolerance(tolerance, crosses):
+    pixels = np.full((100, 200, 3), 255, np.uint8)
+    pixels[:, 100:102] = 230
+    done = flatten(filled(Document.from_array("", pixels), pick((20, 20), tolerance=tolerance), NAVY))
+    assert (done[50, 150, 0] == NAVY[0]) == crosses
