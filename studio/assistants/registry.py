@@ -89,8 +89,11 @@ register(
                 "Same shape  ↔  same subject",
                 "At 0 the photos' shape alone counts, at 100 their subject alone",
             ),
-            "like": Parameter(None, saved=False),  # a photo's path, to search by in place of the source
+            "mirror": Parameter(True, "Mirrored too", "Flips the photos that face the other way"),
+            "marks": Parameter({}, saved=False),  # photos' paths, in order: True for like, False for unlike
+            "example": Parameter(None, saved=False),  # a photo's path, to search by in place of the source
             "photo": Parameter(None, saved=False),  # the path of the chosen result
+            "flipped": Parameter(False, saved=False),  # whether that is a mirrored match
             "model": _standard_model("search"),
         },
         commands=("studio.assistants.search.command:index", "studio.assistants.search.command:search"),

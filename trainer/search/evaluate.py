@@ -1,124 +1,152 @@
-"""The whole search on Sketchy and Quick, Draw!: `python -m trainer.search.evaluate DATA LIBRARY`.
+"""The whole search, on subjects left out of fitting: `python -m trainer.search.evaluate DATA CACHE`."""
 
-DATA holds sketchy-test/ and quickdraw/. LIBRARY is a file to index the photos into; a second run reuses it.
-"""
-
-import csv
-import os
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from statistics import fmean
+from typing import Annotated
 
 import torch
 import typer
+from torch import Tensor
 
-from studio.assistants.search.api import Library
-from studio.assistants.search.query import as_query
-from studio.assistants.search.ranking import Gallery, Query, rank
-from studio.assistants.search.sketch import PhotoQuery, Sketch
-from studio.assistants.terminal import terminal_progress
-from studio.document.stroke_order import order_layers
-from trainer.search.data import read_doodles
+from studio.assistants.search.ranking import rank
+from studio.assistants.search.terms import Gallery, Query
+from studio.assistants.search.vocabulary import load_vocabulary
+from trainer.search import sets
+from trainer.search.encodings import Encoded, Encodings, marked, struck_out
+from trainer.search.figures import figure_sketches
 from trainer.search.metrics import instance_accuracy, mean_average_precision, same_subject
-from trainer.search.prepare import TEST_DOODLES
 
-TOP = 5
-Case = tuple[str, Sketch | PhotoQuery | None, Path | None]  # subject, query, and the photo that was drawn
-
-
-def sketchy(folder: Path) -> Iterator[Case]:
-    for subject, photo, sketch in _read_tsv(folder / "pairs.tsv"):
-        yield subject, as_query(folder / sketch), (folder / photo).resolve()
+TOP, FIRST_PAGE = 5, 10  # photos
+SMALL_LIBRARY = 22  # subjects
+Metrics = dict[str, float]
 
 
-def doodles(data: Path, layer: int) -> Iterator[Case]:
-    """The last of each category, which training leaves out. Layer 1 is two thirds of the strokes."""
-    by_label = defaultdict(list)
-    for drawing in read_doodles(data / "quickdraw/simplified.ndjson.gz"):
-        by_label[drawing.subject].append(drawing.sketch)
-    for subject, label in _read_tsv(data / "sketchy-test/labels.tsv"):
-        for sketch in by_label[label][-TEST_DOODLES:]:
-            yield subject, Sketch(order_layers(sketch.strokes)[layer]), None
+def scores(queries: Iterable[Query], gallery: Gallery) -> Tensor:
+    """Queries x photos."""
+    rankings = (rank(query, gallery) for query in queries)
+    return torch.stack([each.scores[each.order.argsort()] for each in rankings])
 
 
-def report(library: Library, cases: Iterable[tuple[str, Query, Path | None]]) -> dict[str, float]:
-    gallery, paths = _gallery(library)
-    subjects, drawn, scores = [], [], defaultdict(list)
-    for subject, query, photo in cases:
-        subjects.append(subject)
-        drawn += [paths.index(photo)] if photo else []
-        for mode, variant in {"default": query, "shape only": replace(query, semantic=None)}.items():
-            order, ranked = rank(variant, gallery)
-            scores[mode].append(ranked[order.argsort()])
-    relevant, found = same_subject(subjects, [path.parent.name for path in paths]), {}
-    for mode, rows in scores.items():
-        found[f"mAP, {mode}"] = mean_average_precision(torch.stack(rows), relevant)
-        if drawn:
-            found[f"drawn photo first, {mode}"] = instance_accuracy(
-                torch.stack(rows), relevant, torch.tensor(drawn)
-            )
+def by_shape(queries: Iterable[Query]) -> Iterator[Query]:
+    return (Query(query.pose, query.subject) for query in queries)
+
+
+def measure(table: Tensor, sketches: Encoded, photos: Encoded) -> Metrics:
+    relevant = same_subject(sketches.subjects, photos.subjects)
+    found = {"mAP": mean_average_precision(table, relevant)}
+    if sketches.names[0]:
+        drawn = torch.tensor([photos.names.index(name) for name in sketches.names])
+        found["drawn photo first"] = instance_accuracy(table, relevant, drawn)
     return found
 
 
-def words_report(library: Library, cases: Iterable[Case]) -> dict[str, float]:
+def with_marks(sketches: Encoded, photos: Encoded, table: Tensor, within: int | None) -> Metrics:
+    """After the first right photo is liked and the first wrong one unliked, if `within` the first few."""
+    words, relevant = load_vocabulary(), same_subject(sketches.subjects, photos.subjects)
+    gallery, orders = photos.gallery(words), table.argsort(dim=1, descending=True)[:, :within]
+    queries = (
+        marked(query, gallery, order[is_right[order]][:1], order[~is_right[order]][:1])
+        for query, order, is_right in zip(sketches.queries(words), orders, relevant, strict=True)
+    )
+    return {"mAP": mean_average_precision(scores(queries, gallery), relevant)}
+
+
+def subject_reports(
+    sketches: Encoded, photos: Encoded, words: dict[str, str]
+) -> Iterator[tuple[str, Metrics]]:
+    whole = load_vocabulary()
+    gallery = photos.gallery(whole)
+    yield "default", measure(table := scores(sketches.queries(whole), gallery), sketches, photos)
+    yield "shape only", measure(scores(by_shape(sketches.queries(whole)), gallery), sketches, photos)
+    if sketches.names[0]:
+        yield "marks among the first ten", with_marks(sketches, photos, table, FIRST_PAGE)
+        yield "marks anywhere", with_marks(sketches, photos, table, None)
+        fewer = struck_out(whole, words.values())
+        yield "struck out", measure(scores(sketches.queries(fewer), photos.gallery(fewer)), sketches, photos)
+
+
+def people_report(figures: Encoded, photos: Encoded) -> Metrics:
+    words, found = load_vocabulary(), {}
+    gallery, same_pose = photos.gallery(words), same_subject(figures.subjects, photos.subjects)
+    is_person = same_pose.any(0)
+    for mode, queries in {
+        "": figures.queries(words),
+        ", shape only": by_shape(figures.queries(words)),
+    }.items():
+        table = scores(queries, gallery)
+        found[f"mAP of people{mode}"] = mean_average_precision(table, is_person.expand_as(table))
+        found[f"mAP of the pose{mode}"] = mean_average_precision(table, same_pose)
+    return found
+
+
+def words_report(encodings: Encodings, sketches: Encoded, photos: Encoded) -> Metrics:
     """The first five photos for sketches with words. phrases.tsv says which photos fit which words."""
-    engine = library.engine()
-    gallery, paths = _gallery(library)
-    phrases, found = _read_tsv(Path(__file__).with_name("phrases.tsv")), defaultdict(list)
-    for subject, picture, photo in cases:
-        if not (rows := [row[1:] for row in phrases if row[0] == subject]):
-            continue
-        query = engine.query(picture, "", gallery)
-        own = sorted((path, number) for number, path in enumerate(paths) if path.parent.name == subject)
-        members, name = [number for _, number in own], subject.partition("_")[0]
-        for words, places in rows:
-            fitting = {members[int(place)] for place in places.split()}
-            both = f"{name} {words}" if " " in words else f"{words} {name}"
-            for typed, text in {"no words": "", "description": words, "name": name, "both": both}.items():
-                phrase = engine.semantic.phrase(text) if text else None
-                order = rank(replace(query, text=phrase), gallery)[0].tolist()
-                top = order[: min(TOP, len(fitting))]
-                found[f"fit the description, {typed}"].append(fmean(each in fitting for each in top))
-                found[f"show the subject, {typed}"].append(fmean(each in members for each in order[:TOP]))
-                if photo in {paths[each] for each in fitting}:
-                    first = paths[min(members, key=order.index)]
-                    found[f"drawn photo first if it fits, {typed}"].append(first == photo)
+    vocabulary, found = load_vocabulary(), defaultdict(list)
+    gallery, phrases = photos.gallery(vocabulary), sets.read_tsv(Path(__file__).with_name("phrases.tsv"))
+    for subject, words, places in (row for row in phrases if row[0] in sketches.subjects):
+        members = [number for number, each in enumerate(photos.subjects) if each == subject]
+        fitting, name = {members[int(place)] for place in places.split()}, subject.partition("_")[0]
+        both = f"{name} {words}" if " " in words else f"{words} {name}"
+        own = sketches.where([subject])
+        other = sketches.where(sorted(set(sketches.subjects) - {subject}))[:: len(set(sketches.subjects))]
+        trials = {
+            "no words": (own, ""),
+            "description": (own, words),
+            "name": (own, name),
+            "both": (own, both),
+        }
+        for typed, (drawn, text) in (trials | {"both, beside another subject": (other, both)}).items():
+            phrase = encodings.semantic.phrase(text) if text else None
+            for query in drawn[::TOP].queries(vocabulary):
+                top = rank(replace(query, text=phrase), gallery).order[:TOP].tolist()
+                found[f"fit the description, {typed}"].append(
+                    fmean(it in fitting for it in top[: len(fitting)])
+                )
+                found[f"show the subject, {typed}"].append(fmean(it in members for it in top))
     return {metric: fmean(values) for metric, values in sorted(found.items())}
 
 
-def test_sets(data: Path) -> dict[str, Iterator[Case]]:
-    return {
-        "Sketchy": sketchy(data / "sketchy-test"),
-        "Doodles": doodles(data, 2),
-        "Two thirds": doodles(data, 1),
-    }
+def reports(data: Path, encodings: Encodings, part: str, step: int) -> Iterator[tuple[str, Metrics]]:
+    if part == "people":
+        figures = encodings.sketches("figures", (sets.Case(*each) for each in figure_sketches()))
+        yield "figures", people_report(figures, encodings.photos("people", sets.people(data)))
+        return
+    words = sets.subjects(data, "test")
+    photos = encodings.photos("test photos", sets.photos(data, "test"))
+    everything = photos + encodings.photos("validation photos", sets.photos(data, "validation"))
+    if part == "doodles":
+        for name, layer in {"doodles": 2, "two thirds": 1}.items():
+            doodles = encodings.sketches(f"test {name}", sets.doodles(data, "test", layer))
+            yield from ((f"{name}, {mode}", it) for mode, it in subject_reports(doodles, everything, words))
+        return
+    sketches = encodings.sketches("test sketches", sets.sketches(data, "test"))
+    if part == "words":
+        yield "typed", words_report(encodings, sketches, everything)
+    elif part == "sketches":
+        yield from subject_reports(sketches[::step], everything, words)
+    else:
+        libraries = len(words) // SMALL_LIBRARY
+        groups = [dict(list(words.items())[start::libraries]) for start in range(libraries)]
+        found = [dict(subject_reports(sketches.where(it)[::step], photos.where(it), it)) for it in groups]
+        for mode, metrics in found[0].items():
+            yield mode, {name: fmean(each[mode][name] for each in found) for name in metrics}
 
 
-def main(data: Path, library_file: Path) -> None:
-    library = Library(library_file)
-    library.index(data / "sketchy-test/photos", progress=terminal_progress())
-    engine = library.engine()
-    gallery = engine.gallery()[0]
-    for name, cases in test_sets(data).items():
-        queries = ((subject, engine.query(picture, "", gallery), photo) for subject, picture, photo in cases)
-        _print(name, report(library, queries))
-    _print("With words", words_report(library, sketchy(data / "sketchy-test")))
-
-
-def _print(title: str, metrics: dict[str, float]) -> None:
-    for metric, value in metrics.items():
-        print(f"{title}: {metric}: {value:.3f}", flush=True)
-
-
-def _gallery(library: Library) -> tuple[Gallery, list[Path]]:
-    gallery, names = library.engine().gallery()
-    return gallery, [Path(os.fsdecode(name)) for name in names]
-
-
-def _read_tsv(file: Path) -> list[list[str]]:
-    return list(csv.reader(file.read_text("utf-8").splitlines(), delimiter="\t"))[1:]
+def main(
+    data: Path,
+    cache: Path,
+    parts: Annotated[list[str] | None, typer.Argument(help="sketches, small, doodles, words, people")] = None,
+    step: Annotated[int, typer.Option(help="Use one of Sketchy's sketches in this many.")] = 1,
+) -> None:
+    """CACHE is a folder for the encoded pictures; a second run reuses it."""
+    encodings = Encodings(cache)
+    for part in parts or ["sketches", "small", "doodles", "words", "people"]:
+        for title, metrics in reports(data, encodings, part, step):
+            for metric, value in metrics.items():
+                print(f"{part}: {title}: {metric}: {value:.3f}", flush=True)
 
 
 if __name__ == "__main__":

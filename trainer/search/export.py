@@ -1,4 +1,4 @@
-"""Writes the two shipped files: `python -m trainer.search.export FOLDER WEIGHTS OUT`."""
+"""Writes the shape encoder and SigLIP's tables: `python -m trainer.search.export FOLDER WEIGHTS OUT`."""
 
 from pathlib import Path
 
@@ -31,10 +31,7 @@ WHITENING = 0.4  # the power of the variances that the axes are divided by; 0.5 
 def main(folder: Path, weights: Path, out: Path) -> None:
     words = WordVectors.read(folder / WORDS_FILE)
     write_encoder(weights, words, out / f"search{SUFFIX}")
-    tables = word_tables(words) | picture_tables(folder)
-    save_file(
-        tables, out / f"{MEANING_TABLES}{SUFFIX}", metadata(MEANING_TABLES, {"subjects": words.subjects})
-    )
+    save_file(picture_tables(folder), out / f"{MEANING_TABLES}{SUFFIX}", metadata(MEANING_TABLES, {}))
 
 
 def write_encoder(weights: Path, words: WordVectors, file: Path) -> None:
@@ -47,11 +44,6 @@ def write_encoder(weights: Path, words: WordVectors, file: Path) -> None:
         else:  # depthwise kernels are small, and sensitive; variances can leave half precision's range
             tensors[name] = value.half() if value.is_floating_point() and "running_var" not in name else value
     save_file(tensors, file, metadata("search", {"subjects": network.subjects}))
-
-
-def word_tables(words: WordVectors) -> dict[str, Tensor]:
-    vectors = torch.cat([words.subject_vectors, words.imagenet_vectors])
-    return {"text_mean": vectors.mean(0), **quantize("words", F.normalize(vectors - vectors.mean(0)), 6)}
 
 
 def picture_tables(folder: Path) -> dict[str, Tensor]:

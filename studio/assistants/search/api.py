@@ -6,9 +6,9 @@ import hashlib
 import os
 import threading
 from collections.abc import Iterable
-from itertools import islice
+from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from studio.assistants.search.library import indexing
 from studio.assistants.search.library import repair as repair
@@ -17,11 +17,14 @@ from studio.assistants.search.library.indexing import Encode, IndexPass, IndexRe
 from studio.assistants.search.library.store import Store
 from studio.assistants.search.models import (
     DEFAULT_BALANCE,
-    MEANING_TABLES,
+    FIRST_MEANING_MODEL,
+    MEANING_FILES,
     MEANING_VERSION,
     SHAPE_VERSION,
-    SIGLIP,
+    SIGLIP_PICTURES,
+    SIGLIP_WORDS,
 )
+from studio.assistants.search.results import Results
 from studio.assistants.search.tokenizer import start_tokenizer
 from studio.errors import InkdeskError
 from studio.paths import data_folder
@@ -33,11 +36,7 @@ if TYPE_CHECKING:
     from studio.assistants.search.query import QuerySource
 
 Location = str | os.PathLike[str]
-
-
-class Match(NamedTuple):
-    path: Path
-    score: float  # higher is better; comparable within one search
+Locations = Location | Iterable[Location]
 
 
 def default_library() -> Path:
@@ -57,7 +56,7 @@ class Library:
         self._device, self._weights = device, Path(weights or shipped("search"))
         read_config(self._weights, "search")
         self._shape_model = f"shape-{SHAPE_VERSION}-{_fingerprint(self._weights)}"
-        self._semantic_model = f"meaning-{MEANING_VERSION}-{_fingerprint(shipped(MEANING_TABLES))}"
+        self._semantic_model = f"meaning-{MEANING_VERSION}-{_fingerprint(*map(shipped, MEANING_FILES))}"
         self._store = Store(library_file(path))
         self._lock = threading.RLock()
         self._engine: Engine | None = None
@@ -90,11 +89,9 @@ class Library:
         """A small JPEG of an indexed photo."""
         return self._store.thumbnail(os.fspath(path))
 
-    def add(self, folders: Location | Iterable[Location]) -> list[str]:
+    def add(self, folders: Locations) -> list[str]:
         """Make folders part of the library, without indexing them yet. Returns their full paths."""
-        roots = [
-            _absolute(each) for each in ([folders] if isinstance(folders, str | os.PathLike) else folders)
-        ]
+        roots = [str(path) for path in _paths(folders)]
         for root in set(roots) - set(self.folders):
             if not Path(root).is_dir():
                 raise InkdeskError(f"{root} is not a folder")
@@ -102,14 +99,14 @@ class Library:
         return roots
 
     def remove(self, folder: Location) -> None:
-        root = os.fspath(folder) if os.fspath(folder) in self.folders else _absolute(folder)
+        root = os.fspath(folder) if os.fspath(folder) in self.folders else str(_paths(folder)[0])
         if root not in self.folders:
             raise InkdeskError(f"{folder} is not one of the library's folders")
         self._store.remove_folder(root)
 
     def index(
         self,
-        folders: Location | Iterable[Location] = (),
+        folders: Locations = (),
         shape_only: bool = False,
         progress: Progress | None = None,
     ) -> IndexReport:
@@ -132,38 +129,47 @@ class Library:
         fusion: str = "concatenation",
         refresh: bool = True,
         progress: Progress | None = None,
-    ) -> list[Match]:
+        *,
+        like: Locations = (),
+        unlike: Locations = (),
+        mirror: bool = True,
+    ) -> Results:
         """The best photos for a picture, its file, or a list of N x 2 strokes in drawing order.
 
-        `text` adds words, or stands alone with `query=None`. `balance` goes from 0, same shape, to 1, same
-        subject. With `refresh`, a library that was indexed with another model is first indexed again.
+        `text` adds words, and `like` and `unlike` photos to find more and less of; with `query=None`, words
+        or likes stand alone. `balance` goes from 0, same shape, to 1, same subject. With `mirror`, a photo
+        may match flipped. With `refresh`, a library that was indexed with another model is indexed again.
         """
-        if text.strip() and (folder := SIGLIP.folder()):
+        if text.strip() and (folder := SIGLIP_WORDS.folder()):
             start_tokenizer(folder)  # before torch is imported, so that both load at once
         from studio.assistants.search.ranking import rank
 
         if top < 1 or not 0 <= balance <= 1:
             raise InkdeskError("top must be at least 1, and balance between 0 and 1")
-        picture, text = None, text.strip()
+        picture, text, marks = None, text.strip(), (_paths(like), _paths(unlike))
+        if both := set(marks[0]) & set(marks[1]):
+            raise InkdeskError(f"{min(both)} is both liked and unliked")
         if query is not None:  # words alone need none of the picture libraries
             from studio.assistants.search.query import as_query
 
             picture = as_query(query)
-        if picture is None and not text:
+        if picture is None and not text and not marks[0]:
             raise InkdeskError("There is nothing to search by: the query is blank")
         if refresh:
             self._reindex_if_model_changed(progress)
+        if text and self._store.models("meaning"):
+            SIGLIP_WORDS.fetch(progress)
         with self._lock:
             engine = self.engine()
             gallery, paths = engine.gallery()
             if not paths:
-                return []
-            order, scores = rank(engine.query(picture, text, gallery), gallery, balance, fusion)
-        found = (
-            Match(Path(os.fsdecode(paths[n])), float(score))
-            for n, score in zip(order.numpy(), scores.numpy(), strict=True)
-        )
-        return list(islice((match for match in found if os.access(match.path, os.F_OK)), top))
+                return Results()
+            liked, unliked = (tuple(engine.mark(path, gallery) for path in each) for each in marks)
+            asked = replace(engine.query(picture, text, gallery, mirror), liked=liked, unliked=unliked)
+            found = Results.of(rank(asked, gallery, balance, fusion, 2 * top), paths, top)
+            if len(found) < top < len(paths) / 2:  # many have gone since the last scan
+                found = Results.of(rank(asked, gallery, balance, fusion), paths, top)
+        return found
 
     def warm_up(self) -> None:
         """Load the models and the vectors, so that the first search is as quick as the next."""
@@ -172,12 +178,13 @@ class Library:
             self._warm = True
 
     def _reindex_if_model_changed(self, progress: Progress | None) -> None:
-        """Once for each instance, encodes the photos that only other models have seen."""
+        """Once for each instance, encodes the photos that have no vectors that these models can use."""
         if self._models_checked:
             return
         used = self._store.models("meaning")
-        meaning = bool(used) and SIGLIP.folder() is not None
-        if self._store.has_unencoded(self._shape_model) or (meaning and self._semantic_model not in used):
+        is_usable = not used or {self._semantic_model, FIRST_MEANING_MODEL} & set(used)
+        meaning = not is_usable and SIGLIP_PICTURES.folder() is not None
+        if self._store.has_unencoded(self._shape_model) or meaning:
             try:
                 self.index(shape_only=not meaning, progress=progress)
             except ReadOnlyLibrary as error:
@@ -187,7 +194,7 @@ class Library:
 
     def _load_semantic(self, progress: Progress) -> Encode:
         try:
-            SIGLIP.fetch(progress)
+            SIGLIP_PICTURES.fetch(progress)
         except InkdeskError as error:
             raise InkdeskError(f"{error} The photos are indexed by shape, and can be searched.") from error
         return self.engine().encode_semantics
@@ -204,10 +211,12 @@ class Library:
             return self._engine
 
 
-def _absolute(folder: Location) -> str:
-    return str(Path(folder).expanduser().resolve())
+def _paths(places: Locations) -> list[Path]:
+    return [
+        Path(it).expanduser().resolve()
+        for it in ([places] if isinstance(places, str | os.PathLike) else places)
+    ]
 
 
-def _fingerprint(file: Path) -> str:
-    with file.open("rb") as data:
-        return hashlib.file_digest(data, "sha256").hexdigest()[:16]
+def _fingerprint(*files: Path) -> str:
+    return hashlib.sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]

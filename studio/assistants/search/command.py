@@ -53,6 +53,13 @@ def search(
     ] = None,
     library: LibraryFile = None,
     text: Annotated[str, typer.Option(metavar="WORDS", help="Words to go with the drawing, or alone.")] = "",
+    like: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A photo to find more of. May be repeated.")
+    ] = None,
+    unlike: Annotated[
+        list[Path] | None, typer.Option(metavar="FILE", help="A photo to find less of. May be repeated.")
+    ] = None,
+    mirror: Annotated[bool, typer.Option(help="Also match photos that face the other way.")] = True,
     top: Annotated[int, typer.Option(min=1, help="How many photos to list.")] = 20,
     as_json: Annotated[bool, typer.Option("--json", help="One line of JSON a query.")] = False,
     balance: Annotated[
@@ -69,8 +76,8 @@ def search(
     from studio.assistants.search.api import Library, library_file
     from studio.assistants.search.library.database import DamagedLibrary
 
-    if not queries and not text.strip():
-        raise InkdeskError("Give a picture to search by, or --text")
+    if not queries and not text.strip() and not like:
+        raise InkdeskError("Give a picture to search by, --text or --like")
     file = library_file(library)
     if not file.exists() or not (photos := Library(file, device, weights)).count:
         raise InkdeskError(f"The library {file} has no photos. Add some with: inkdesk index FOLDER")
@@ -81,7 +88,17 @@ def search(
     for query in files:
         checkpoint()
         try:
-            found = photos.search(query, top, text, balance, fusion, progress=progress)
+            found = photos.search(
+                query,
+                top,
+                text,
+                balance,
+                fusion,
+                progress=progress,
+                like=like or (),
+                unlike=unlike or (),
+                mirror=mirror,
+            )
         except DamagedLibrary:
             raise
         except InkdeskError as error:
@@ -90,9 +107,15 @@ def search(
             failed = True
             continue
         if as_json:
-            results = [{"path": str(path), "score": round(score, 6)} for path, score in found]
-            typer.echo(json.dumps({"query": query and str(query), "results": results}))
+            results = [
+                {"path": str(it.path), "score": round(it.score, 6), "mirrored": it.mirrored} for it in found
+            ]
+            typer.echo(
+                json.dumps({"query": query and str(query), "results": results, "notice": found.notice})
+            )
         else:
+            if found.notice:
+                say(f"{query}: {found.notice}" if len(files) > 1 else found.notice)
             heading = [f"{query}:"] if len(files) > 1 else []
             lines = heading + [f"{score:6.3f}  {path}" for path, score in found]
             typer.echo("\n".join(lines).encode(errors="surrogateescape"))

@@ -7,6 +7,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from studio.assistants.search.siglip import GRID
+from studio.runtime.device import fast_dtype
 
 CELLS, DEPTH = GRID // 2, 128  # cells on a side, and values in each
 SHARED_WEIGHT = 0.5  # of the mean over cells, or over placements, that is taken away
@@ -35,17 +36,26 @@ def photo_layout(patches: Tensor, aspect: Tensor) -> Tensor:
     return (cells * INT8_SCALE).round().clamp(-127, 127).to(torch.int8)
 
 
-def sketch_layouts(patches: Tensor, ink: Tensor) -> Tensor:
-    """V x 7 x 7 x D: a sketch's 14 x 14 centred patches at every placement, weighted by ink."""
+def sketch_cells(patches: Tensor, ink: Tensor) -> Tensor:
+    """A sketch's 14 x 14 x D centred patches, weighted by its H x W ink."""
     nearby = F.avg_pool2d(F.adaptive_avg_pool2d(ink[None], GRID), 3, 1, 1)[0]
-    weighted = centre_cells(patches[None])[0] * ((INK_GAIN * nearby).clamp(max=1) + BLANK_WEIGHT)[..., None]
-    return (_placement_matrices() @ weighted.flatten(0, 1)).unflatten(1, (CELLS, CELLS))
+    return centre_cells(patches[None])[0] * ((INK_GAIN * nearby).clamp(max=1) + BLANK_WEIGHT)[..., None]
+
+
+def placed(cells: Tensor) -> Tensor:
+    """V x 7 x 7 x D: a sketch's cells at every placement."""
+    return (_placement_matrices() @ cells.flatten(0, 1)).unflatten(1, (CELLS, CELLS))
 
 
 def layout_similarity(placements: Tensor, photos: Tensor) -> Tensor:
-    """N scores of N photo layouts: the best cosine with a sketch's V placements, less part of the mean."""
-    cosines = F.normalize(placements.flatten(1).float()) @ F.normalize(photos.flatten(1).float()).T
-    return cosines.amax(0) - SHARED_WEIGHT * cosines.mean(0)
+    """S x N scores of N photo layouts and S sketches: the best cosine with a sketch's V placements, less
+    part of the mean.
+    """
+    dtype = fast_dtype(photos.device)
+    sketches, photos = F.normalize(placements.flatten(2).float(), dim=2), photos.flatten(1)
+    products = F.linear(sketches.to(dtype), photos.to(dtype)).float()
+    cosines = products / photos.float().norm(dim=1).clamp(min=1)
+    return cosines.amax(1) - SHARED_WEIGHT * cosines.mean(1)
 
 
 @cache

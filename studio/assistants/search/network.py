@@ -23,7 +23,6 @@ POSE_CHANNELS, POSE_GRID = 16, 4
 SUBJECT_WIDTH, CODE_WIDTH = 160, 192
 IMAGENET_CLASSES = 1000
 LAYER_GAINS = (0.3, 0.8, 1.0)  # a sketch's first strokes say the least
-LAYER_VOTES = (0.1, 0.25, 0.65)  # each layer's weight in a sketch's subject probabilities
 WHOLE_WEIGHT, CROP_WEIGHT = 0.7, 0.3  # in the features that a photo is classified by
 CLASS_LOGIT_SCALE = 0.7
 DROPOUT = 0.3
@@ -121,10 +120,6 @@ class CompactEncoder(nn.Module):
         return Features(
             gains * pose_grid(maps), gains * (logits.softmax(2) @ self.subject_words.float()), logits
         )
-
-    def log_probabilities(self, logits: Tensor) -> Tensor:
-        """N x subjects, from the N x 3 x subjects logits of sketches' layers."""
-        return (logits.new_tensor(LAYER_VOTES) @ logits.log_softmax(2)).log_softmax(1)
 
     def photos(self, rgb: Tensor, aspect: Tensor) -> Features:
         """Of N x 3 x 224 x 224 pictures in 0..1, which were `aspect` times as wide as high."""

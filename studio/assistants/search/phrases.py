@@ -1,6 +1,7 @@
 """Splitting typed words into a subject and a description."""
 
 from collections.abc import Container
+from itertools import takewhile
 from typing import NamedTuple
 
 from torch import Tensor
@@ -10,7 +11,12 @@ PREPOSITIONS = frozenset(
     """above against among at behind below beside between by from in inside into near on outside over
     through under with without""".split()  # noqa: SIM905
 )
-ADJECTIVES = frozenset(["orange"])  # among the vocabulary's subjects
+# Words of the vocabulary that, typed beside a drawing, mostly describe its look or its setting.
+ADJECTIVES = frozenset(
+    """adult antique baby back bay beach blond blonde blue calico chestnut chocolate classic closeup denim
+    face female giant ginger grass grey head landing male mini miniature modern orange photo picture silk sky
+    small sunset velvet vintage wood wool young""".split()  # noqa: SIM905
+)
 MAX_NAME_WORDS = 3  # words
 
 
@@ -20,6 +26,18 @@ class TextQuery(NamedTuple):
     whole: Tensor
     subject: Tensor | None = None
     rest: Tensor | None = None
+    may_name: bool = False  # a subject that the vocabulary lacks
+
+    @property
+    def description(self) -> Tensor | None:
+        """Without the subject's name, which would order its photos by how typical they are, not by pose."""
+        return self.whole if self.subject is None else self.rest
+
+
+def may_name_subject(text: str) -> bool:
+    """Whether words that the vocabulary lacks could still be a name: "axolotl", but not "on ice"."""
+    head = takewhile(lambda word: word not in PREPOSITIONS, text.lower().split())
+    return any(word not in ADJECTIVES for word in head)
 
 
 def split_subject(text: str, subjects: Container[str]) -> tuple[str, str]:

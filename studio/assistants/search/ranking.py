@@ -1,142 +1,175 @@
 """Ordering a library's photos for a query.
 
-One matrix product per kind of vector scores every photo. The shortlist is then re-ranked, with database-side
-augmentation (each vector averaged with its nearest neighbours) and with each photo's layout.
+One matrix product per kind of vector scores every photo roughly. The shortlist then gets all of `terms`.
 """
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import NamedTuple
 
 import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from studio.assistants.search.description import description_score, names_another_subject
 from studio.assistants.search.fusion import similarity
-from studio.assistants.search.layout import layout_similarity
 from studio.assistants.search.models import DEFAULT_BALANCE
-from studio.assistants.search.phrases import TextQuery
+from studio.assistants.search.terms import (
+    Gallery,
+    Query,
+    Terms,
+    fitted,
+    mark_terms,
+    pose_similarity,
+    semantic_terms,
+    shape_terms,
+)
 
-SHORTLIST, NEIGHBOURS = 400, 20  # photos
-NEIGHBOUR_POWER = 4  # on similarity; steep, so that in a small library unrelated photos don't blend
-CLASS_WEIGHT = 0.1  # of the shape encoder's subject score, added to SigLIP's
-CLASS_WEIGHT_ALONE = 0.7  # the same, for a photo that SigLIP has not seen
-POSE_WEIGHT, LAYOUT_WEIGHT = 0.25, 2.0
-POSE_WEIGHT_ALONE = 0.5  # without a layout
-NAME_WEIGHT = 0.8  # of a subject that is named in words, beside the drawn one
-NAME_MATCH_COSINE = 0.3  # the cosine from which photos count as showing that subject
-TEXT_WEIGHT, TEXT_WEIGHT_ON_SUBJECT = 0.5, 0.3
-FULL_FIT = 0.5  # of the way from the subject's average photo to the one that fits the words best
-ON_SUBJECT_RAMP = 0.6, 0.9  # of the best subject score: where a photo comes to count as the subject
-MIN_TEXT_MARGIN = 0.02  # cosine, so that words which fit no photo choose none
-ON_SUBJECT_BONUS = 0.05  # keeps a dog that the words don't fit ahead of other subjects
-
-
-@dataclass(frozen=True)
-class Query:
-    """With words alone, `text` is all there is; without SigLIP, only `pose` and `subject`."""
-
-    pose: Tensor | None = None  # 3 x D
-    subject: Tensor | None = None  # 3 x E
-    semantic: Tensor | None = None  # 768
-    layouts: Tensor | None = None  # V x 7 x 7 x 128
-    text: TextQuery | None = None
+SHORTLIST = 400  # photos
+SHAPE_TERMS, MARK_TERMS = {"layout", "pose", "pose alone"}, {"like", "unlike"}  # the rest tell the subject
+GUESS_WEIGHT = 0.6  # of the shape encoder's words, which stand in for "agreement" in the rough score
+ROUGH_POSE_BELOW = 0.5  # the balance under which pose has a say in the shortlist
+DRAWN_WEIGHT = 0.35  # of the drawn subject beside a named one: enough to choose among birds for "bird"
+OWN_SUBJECTS = 0.1  # probability from which a finetuned model's own subjects are searched for
+PINNED = 10.0  # more than any score: what puts a liked photo first and an unliked one last
 
 
-@dataclass(frozen=True)
-class Gallery:
-    """Vectors as the library holds them, and each photo's row in them."""
-
-    pose: Tensor
-    subject: Tensor
-    shape_rows: Tensor
-    semantic: Tensor  # row 0 is zeros, for the photos that have none yet
-    semantic_rows: Tensor
-    layouts: Callable[[Tensor], Tensor]  # of some rows of `semantic`
+class Ranking(NamedTuple):
+    order: Tensor  # photo numbers, the best first
+    scores: Tensor  # falling
+    mirrored: Tensor  # whether each matches better flipped
+    fits: bool  # whether any photo seems to show what was asked for
 
 
 def rank(
-    query: Query, gallery: Gallery, balance: float = DEFAULT_BALANCE, fusion: str = "concatenation"
-) -> tuple[Tensor, Tensor]:
-    """Photo numbers, the best first, and their falling scores. `balance` is 0 for shape, 1 for subject."""
-    if query.pose is None or query.subject is None:
-        scores, order = _cosines(gallery, query.text and query.text.whole).sort(descending=True, stable=True)
-        return order, scores
-    pose_weight = POSE_WEIGHT_ALONE if query.semantic is None else POSE_WEIGHT
-    pose = pose_weight * similarity(query.pose[None], gallery.pose, fusion)[0, gallery.shape_rows]
-    class_score = similarity(query.subject[None], gallery.subject, fusion)[0, gallery.shape_rows]
-    if query.text and query.text.subject is not None and query.semantic is not None:
-        query = replace(query, semantic=F.normalize(query.semantic + NAME_WEIGHT * query.text.subject, dim=0))
-    has_semantic = (gallery.semantic_rows > 0) & (query.semantic is not None)
-    subject = _subject_score(_cosines(gallery, query.semantic), class_score, has_semantic)
-    description = _description(query.text, gallery, subject)
-    text = None if description is None else _cosines(gallery, description)
-    scores = balance * subject + (1 - balance) * pose + _text_score(text, subject)
-    scores, order = scores.sort(descending=True, stable=True)
-
-    best = order[:SHORTLIST]
-    class_score, shape, semantic = class_score[best], pose[best], torch.zeros(len(best))
-    class_score = _neighbour_averaged(gallery.subject[gallery.shape_rows[best], -1].float(), class_score)
-    if query.semantic is not None and query.layouts is not None and has_semantic[best].any():
-        vectors = gallery.semantic[gallery.semantic_rows[best]].float()
-        semantic = _neighbour_averaged(vectors, vectors @ query.semantic)
-        layout = layout_similarity(query.layouts, gallery.layouts(gallery.semantic_rows[best]))
-        shape = shape + LAYOUT_WEIGHT * (layout - layout[has_semantic[best]].mean()) * has_semantic[best]
-    subject = _subject_score(semantic, class_score, has_semantic[best])
+    query: Query,
+    gallery: Gallery,
+    balance: float = DEFAULT_BALANCE,
+    fusion: str = "concatenation",
+    count: int | None = None,
+) -> Ranking:
+    """At least the best `count` photos; by default all. `balance` is 0 for shape, 1 for subject."""
+    weights, query = fitted(), _with_named_subject(query, gallery)
+    pins, total = _pins(query, gallery), len(gallery.shape_rows)
+    rough, description = rough_terms(query, gallery, balance, fusion), None
+    if query.pose is not None and query.text and (words := query.text.description) is not None:
+        description = _cosines(gallery, words)
+    scores, order = (_score(rough, description, weights, balance) + pins).topk(
+        min(max(count or total, SHORTLIST), total)
+    )
+    best, mirrored = order[:SHORTLIST], torch.zeros(len(order), dtype=torch.bool)
+    if query.pose is None:
+        terms = {name: values[best] for name, values in rough.items()}
+    else:
+        terms, mirrored[:SHORTLIST] = shortlist_terms(query, gallery, best, fusion)
     reranked = (
-        balance * subject + (1 - balance) * shape + _text_score(None if text is None else text[best], subject)
+        _score(terms, None if description is None else description[best], weights, balance) + pins[best]
     )
     reranked, new_order = reranked.sort(descending=True, stable=True)
-    rest = scores[SHORTLIST:] + (reranked[-1] - scores[len(best) - 1])
-    return torch.cat([best[new_order], order[SHORTLIST:]]), torch.cat([reranked, rest])
+    order[:SHORTLIST], mirrored[:SHORTLIST] = best[new_order], mirrored[new_order]
+    scores = torch.cat([reranked, scores[SHORTLIST:] + (reranked[-1] - scores[len(best) - 1])])
+    return Ranking(order, scores, mirrored, _fits(query, gallery, terms, weights))
 
 
-def _cosines(gallery: Gallery, vector: Tensor | None) -> Tensor:
-    if vector is None:
-        return torch.zeros(len(gallery.shape_rows))
+def rough_terms(query: Query, gallery: Gallery, balance: float, fusion: str) -> Terms:
+    """Of every photo. A kind of vector that has little say is not read: there may be 100,000."""
+    seen, rows, terms = _seen(query, gallery), gallery.shape_rows, {}
+    if query.semantic is not None:
+        guessed = GUESS_WEIGHT * query.guess.probabilities @ query.guess.words if query.guess else 0
+        terms["meaning"] = _cosines(gallery, query.semantic + guessed)
+    if query.subject is not None and (share := _class_share(query, seen)).any():
+        terms["class"] = share * similarity(query.subject[None], gallery.subject, fusion)[0, rows]
+    if query.pose is not None and (balance < ROUGH_POSE_BELOW or not seen.any()):
+        terms["pose alone"] = pose_similarity(query, gallery.pose, fusion)[0][rows]
+    if seen.any():
+        liked, unliked = ([it.semantic for it in marks] for marks in (query.liked, query.unliked))
+        marks, rows = mark_terms(gallery.semantic, liked, unliked), gallery.semantic_rows
+    else:
+        liked, unliked = ([it.subject for it in marks] for marks in (query.liked, query.unliked))
+        marks = mark_terms(gallery.subject[:, -1], liked, unliked)
+    return terms | {name: values[rows] for name, values in marks.items()}
+
+
+def shortlist_terms(query: Query, gallery: Gallery, photos: Tensor, fusion: str) -> tuple[Terms, Tensor]:
+    """Of N photos, by SigLIP where it has seen them, and which of them match better flipped."""
+    seen, terms = _seen(query, gallery)[photos], Terms()
+    mirrored, share = torch.zeros_like(seen), _class_share(query, seen)
+    if share.any():
+        found, mirrored = shape_terms(query, gallery, photos, fusion)
+        terms = {name: values * (share if name == "class" else ~seen) for name, values in found.items()}
+    if seen.any():
+        found, mirrored[seen] = semantic_terms(query, gallery, photos[seen], fusion)
+        for name, values in found.items():
+            terms.setdefault(name, torch.zeros(len(photos)))[seen] = values
+    if query.text and query.text.subject is not None:  # it would vote for the subject that was drawn
+        terms.pop("neighbours' layout", None)
+    return terms, mirrored
+
+
+def subject_score(terms: Terms, weights: Mapping[str, float]) -> Tensor:
+    return _weighted(terms, weights, terms.keys() - SHAPE_TERMS - MARK_TERMS)
+
+
+def _score(terms: Terms, description: Tensor | None, weights: Mapping[str, float], balance: float) -> Tensor:
+    """The weights are those of the default balance. Squared, the shape's share soon outweighs the subject."""
+    subject, marks = subject_score(terms, weights), _weighted(terms, weights, MARK_TERMS)
+    shape = ((1 - balance) / (1 - DEFAULT_BALANCE)) ** 2 * _weighted(terms, weights, SHAPE_TERMS)
+    if "layout" not in terms and "pose alone" not in terms:
+        balance = DEFAULT_BALANCE
+    scores = balance / DEFAULT_BALANCE * subject + shape + marks
+    return scores if description is None else scores + description_score(description, subject + marks)
+
+
+def _weighted(terms: Terms, weights: Mapping[str, float], names: set[str]) -> Tensor:
+    chosen = (weights[name] * values for name, values in terms.items() if name in names)
+    return sum(chosen, torch.zeros_like(next(iter(terms.values()))))
+
+
+def _with_named_subject(query: Query, gallery: Gallery) -> Query:
+    """Typed words win: a subject that they name takes the place of the drawn one, which keeps the pose."""
+    if not (text := query.text):
+        return query
+    if query.semantic is None:
+        return replace(query, semantic=text.whole)
+    if text.may_name and names_another_subject(
+        _cosines(gallery, text.whole), _cosines(gallery, query.semantic)
+    ):
+        text = text._replace(subject=text.whole)
+    if text.subject is None:
+        return query
+    named = F.normalize(text.subject + DRAWN_WEIGHT * query.semantic, dim=0)
+    return replace(query, semantic=named, text=text, guess=None)
+
+
+def _fits(query: Query, gallery: Gallery, terms: Terms, weights: Mapping[str, float]) -> bool:
+    """The shape encoder's scores don't tell, and nor need they once a photo is liked."""
+    if query.liked or "meaning" not in terms:
+        return True
+    if (text := query.text) and (query.pose is None or text.subject is not None):
+        asked = text.whole if text.subject is None else text.subject
+        return float(_cosines(gallery, asked).max()) >= weights["fit to words"]
+    return float(subject_score(terms, weights).max()) >= weights["fit to a sketch"] * query.clarity
+
+
+def _seen(query: Query, gallery: Gallery) -> Tensor:
+    """The photos that are compared by SigLIP."""
+    by_likes_alone = query.pose is None and any(mark.semantic is not None for mark in query.liked)
+    uses_siglip = query.semantic is not None or by_likes_alone
+    return (gallery.semantic_rows > 0) & uses_siglip
+
+
+def _class_share(query: Query, seen: Tensor) -> Tensor:
+    """The shape encoder's say in each photo's subject: all without SigLIP, else for a user's own subjects."""
+    own = 1 - float(query.guess.probabilities.sum()) if query.guess else 0
+    return torch.where(seen, own * (own > OWN_SUBJECTS), 1.0)
+
+
+def _cosines(gallery: Gallery, vector: Tensor) -> Tensor:
     return (gallery.semantic @ vector.to(gallery.semantic.dtype)).float()[gallery.semantic_rows]
 
 
-def _subject_score(semantic: Tensor, class_score: Tensor, has_semantic: Tensor) -> Tensor:
-    return torch.where(has_semantic, semantic + CLASS_WEIGHT * class_score, CLASS_WEIGHT_ALONE * class_score)
-
-
-def _description(phrase: TextQuery | None, gallery: Gallery, subject: Tensor) -> Tensor | None:
-    """The text vector to score by: without the subject's name if the best photos show that subject.
-
-    The name would order them by how typical they are, and drown the pose.
-    """
-    if phrase is None or phrase.subject is None:
-        return phrase and phrase.whole
-    best = subject.topk(min(NEIGHBOURS, len(subject)))
-    found = _on_subject(best.values) @ gallery.semantic[gallery.semantic_rows[best.indices]].float()
-    return phrase.rest if F.normalize(found, dim=0) @ phrase.subject > NAME_MATCH_COSINE else phrase.whole
-
-
-def _text_score(text: Tensor | None, subject: Tensor) -> Tensor | float:
-    """N bonuses from N text cosines, mostly for photos of the subject, or "yellow" would turn a flower
-    into bananas. It saturates, so that the pose still orders the photos that fit well.
-    """
-    if text is None:
-        return 0.0
-    on_subject = _on_subject(subject)
-    margin = text - on_subject @ text / on_subject.sum().clamp(min=1)
-    fit = (margin / (FULL_FIT * (on_subject * margin).max().clamp(min=MIN_TEXT_MARGIN))).clamp(0, 1)
-    return TEXT_WEIGHT * text + on_subject * (ON_SUBJECT_BONUS + TEXT_WEIGHT_ON_SUBJECT * fit)
-
-
-def _on_subject(subject: Tensor) -> Tensor:
-    """N weights in 0..1: how far each photo counts as showing the subject."""
-    low, high = ON_SUBJECT_RAMP
-    return ((subject / subject.max().clamp(min=1e-3) - low) / (high - low)).clamp(0, 1)
-
-
-def _neighbour_averaged(vectors: Tensor, cosines: Tensor) -> Tensor:
-    """The query's N `cosines` as they would be had each of N x D unit vectors twice been averaged
-    with its nearest neighbours.
-    """
-    gram = vectors @ vectors.T
-    similarities, neighbours = gram.topk(min(NEIGHBOURS, len(gram)))
-    weights = torch.zeros_like(gram).scatter_(1, neighbours, similarities.relu() ** NEIGHBOUR_POWER)
-    weights = F.normalize(weights, p=1) @ F.normalize(weights, p=1)
-    lengths = ((weights @ gram) * weights).sum(1).clamp(min=1e-6).sqrt()
-    return weights @ cosines / lengths
+def _pins(query: Query, gallery: Gallery) -> Tensor:
+    pins = torch.zeros(len(gallery.pose))
+    pins[[mark.shape_row for mark in query.liked]] = PINNED
+    pins[[mark.shape_row for mark in query.unliked]] = -PINNED
+    return pins[gallery.shape_rows]

@@ -129,8 +129,8 @@ class ImageTower(TransformerBlocks):
 
 
 class TextTower:
-    def __init__(self, folder: Path, device: torch.device) -> None:
-        self._folder, self._device = folder, device
+    def __init__(self, folder: Path, device: torch.device, dtype: torch.dtype = torch.float32) -> None:
+        self._folder, self._device, self._dtype = folder, device, dtype
 
     @torch.inference_mode()
     def __call__(self, texts: Sequence[str]) -> Tensor:
@@ -146,13 +146,15 @@ class TextTower:
                 layers = self._load_blocks(f"encoder.layers.{block}.")
                 tokens = layers.feed_forward(block, layers.attend(block, tokens)[0])
             layers = self._load_blocks("final_layer_norm", "head")
-            return F.normalize(layers.linear("head", layers.norm("final_layer_norm", tokens[:, -1]))).cpu()
+            vectors = layers.linear("head", layers.norm("final_layer_norm", tokens[:, -1]))
+            return F.normalize(vectors.float()).cpu()
 
     def _load_blocks(self, *prefixes: str) -> TransformerBlocks:
-        weights = map_tensors(self._folder, "text_model", prefixes)
-        return TransformerBlocks(
-            {name: each.to(self._device) for name, each in weights.items()}, self._device, torch.float32
-        )
+        weights = {
+            name: each.to(self._device, torch.float32 if "norm" in name else self._dtype)
+            for name, each in map_tensors(self._folder, "text_model", prefixes).items()
+        }
+        return TransformerBlocks(weights, self._device, self._dtype)
 
 
 def _split_heads(values: Tensor) -> Tensor:

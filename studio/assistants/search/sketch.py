@@ -1,5 +1,6 @@
 """A drawing as three cumulative layers, by stroke order: the first third of its strokes, two thirds, all."""
 
+import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -18,6 +19,9 @@ class PhotoQuery:
     """A query that is matched as it is, not as a drawing."""
 
     pixels: np.ndarray  # H x W x 3
+
+    def digest(self) -> bytes:
+        return _digest([self.pixels])
 
 
 @dataclass(frozen=True)
@@ -46,8 +50,20 @@ class Sketch:
         ink = self.draw(self.strokes, SIDE) if self.ink is None else self.ink
         return (255 - ink)[..., None].repeat(3, 2)
 
+    def mirrored(self) -> "Sketch":
+        return Sketch(
+            [stroke * (-1, 1) for stroke in self.strokes], None if self.ink is None else self.ink[:, ::-1]
+        )
+
+    def digest(self) -> bytes:
+        return _digest([*self.strokes, *([] if self.ink is None else [self.ink])])
+
     def _fit(self, side: int) -> tuple[float, np.ndarray]:
         points = np.concatenate(self.strokes)
         low, high = points.min(0), points.max(0)
         scale = side * (1 - 2 * MARGIN) / max(float((high - low).max()), 1e-3)
         return scale, side / 2 - (low + high) / 2 * scale
+
+
+def _digest(arrays: Sequence[np.ndarray]) -> bytes:
+    return hashlib.sha256(b"".join(str(each.shape).encode() + each.tobytes() for each in arrays)).digest()

@@ -10,7 +10,7 @@ from PySide6.QtCore import QObject, Signal
 
 from studio.assistants.search.api import Library
 from studio.assistants.search.library.database import DamagedLibrary
-from studio.assistants.search.models import SIGLIP
+from studio.assistants.search.models import SIGLIP_PICTURES, SIGLIP_WORDS
 from studio.assistants.search.session import SearchSession
 from studio.errors import Cancelled
 from studio.runtime.progress import Progress
@@ -30,6 +30,7 @@ class LibrarySummary:
     photos: int = 0
     skipped: dict[str, str] = field(default_factory=dict)
     has_siglip: bool = True
+    has_words: bool = True  # its text tower too
     damaged: bool = False
 
 
@@ -60,7 +61,7 @@ class LibraryController(QObject):
         self.indexing.progressed.connect(self._on_progress)
         search.preview.changed.connect(self._notice_damage)
         documents.changed.connect(self._follow_pen)
-        documents.opened.connect(lambda: search.set(like=None, photo=None))
+        documents.opened.connect(lambda: search.set(example=None, photo=None, marks={}))
 
     def open(self) -> None:
         """Opens the library with the chosen model, and brings it up to date."""
@@ -104,13 +105,16 @@ class LibraryController(QObject):
             self.indexing.submit(self._catch_damage(lambda _: library.remove(folder)), lambda _: self.index())
 
     def offer_meaning(self) -> None:
-        self._downloads.need([SIGLIP], self.index, lambda: self._search.set(words=""))
+        self._downloads.need([SIGLIP_PICTURES], self.index)
+
+    def offer_words(self) -> None:
+        self._downloads.need([SIGLIP_PICTURES, SIGLIP_WORDS], self.index, lambda: self._search.set(words=""))
 
     def index(self) -> None:
         if library := self.library:
             self.unfinished = True
             work = self._catch_damage(
-                lambda job: library.index(shape_only=SIGLIP.folder() is None, progress=job)
+                lambda job: library.index(shape_only=SIGLIP_PICTURES.folder() is None, progress=job)
             )
             self.indexing.submit(work, lambda _: setattr(self, "unfinished", False))
 
@@ -133,9 +137,8 @@ class LibraryController(QObject):
     def _refresh(self) -> None:
         def summarise(_: Progress) -> LibrarySummary:
             assert library
-            return LibrarySummary(
-                library.folders, library.count, library.skipped, SIGLIP.folder() is not None
-            )
+            has_siglip, has_words = (it.folder() is not None for it in (SIGLIP_PICTURES, SIGLIP_WORDS))
+            return LibrarySummary(library.folders, library.count, library.skipped, has_siglip, has_words)
 
         self._refreshed = time.monotonic()
         if library := self.library:
@@ -148,7 +151,7 @@ class LibraryController(QObject):
     def _follow_pen(self, change: Change) -> None:
         """A new stroke ends a search by a picture."""
         if change.rect and change.new.active.strokes is not change.old.active.strokes:
-            self._search.set(like=None)
+            self._search.set(example=None)
             if self._search.source is not self._session.default_source:
                 self._search.close()
 

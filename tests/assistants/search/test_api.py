@@ -1,6 +1,6 @@
 import json
 import shutil
-from itertools import islice
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -9,8 +9,19 @@ from PIL import Image, ImageOps
 import studio
 from studio.errors import InkdeskError
 from studio.runtime.hub import HubModel
-from tests.assistants.search.pictures import CAT, CUP, PHOTOS, arc, drawn, need_siglip, photo, photo_folder
-from trainer.search import evaluate
+from tests.assistants.search.pictures import (
+    CAT,
+    CUP,
+    PHOTOS,
+    UMBRELLA,
+    arc,
+    drawn,
+    need_siglip,
+    photo,
+    photo_folder,
+)
+from trainer.search import evaluate, sets
+from trainer.search.metrics import mean_average_precision, same_subject
 
 
 @pytest.fixture(scope="module", params=["shape", "meaning"])
@@ -78,6 +89,60 @@ def test_a_name_settles_what_an_unclear_drawing_shows(library):
     assert [best(library, [arc(0, 0, 9, 9)], text=name) for name in ("a cat", "cups")] == ["cat", "cup"]
 
 
+def test_typed_words_win_over_the_drawing(library):
+    if not library.has_meaning:
+        pytest.skip("words need meaning")
+    for words, name in {
+        "red motorcycle": "motorbike",
+        "a rocket": "rocket",
+        "motocicleta": "motorbike",
+    }.items():
+        assert best(library, CAT, text=words) == name
+
+
+def test_a_search_says_when_nothing_fits(library):
+    assert not library.search(CAT).notice
+    if library.has_meaning:
+        assert "No photo fits" in library.search(UMBRELLA).notice
+        assert library.search(CAT, text="giraffe").notice and not library.search(None, text="cat").notice
+
+
+def test_likes_come_first_and_unlikes_last(library, tmp_path):
+    cat, *_, last = (match.path for match in library.search(CAT))
+    found = [path for path, _ in library.search(CAT, like=[last], unlike=cat)]
+    assert (found[0], found[-1], len(found)) == (last, cat, len(PHOTOS))
+
+    ImageOps.mirror(photo("rocket")).save(outside := tmp_path / "not indexed.png")
+    assert best(library, None, like=outside) == "rocket"
+    assert best(library, [arc(0, 0, 9, 9)], like=[outside]) == "rocket"
+    for marks, cause in ({"like": tmp_path / "lost.jpg"}, "lost.jpg"), ({"like": cat, "unlike": cat}, "both"):
+        with pytest.raises(InkdeskError, match=cause):
+            library.search(CAT, **marks)
+
+
+@pytest.mark.parametrize("shape_only", [True, False])
+def test_a_photo_that_faces_the_other_way_matches_mirrored(tmp_path, shape_only):
+    if not shape_only:
+        need_siglip()
+    drawn(CUP).save(tmp_path / "right.png")
+    library = studio.Library()
+    library.index(tmp_path, shape_only)
+    left = [stroke * [-1, 1] for stroke in CUP]
+    found = library.search(CUP) + library.search(left) + library.search(left, mirror=False)
+    assert [match.mirrored for match in found] == [False, True, False]
+
+
+def test_the_command_takes_likes_and_unlikes(inkdesk, tmp_path):
+    folder, sketch = photo_folder(tmp_path / "photos"), tmp_path / "cat.png"
+    drawn(CAT).save(sketch)
+    inkdesk("index", folder, "--shape-only")
+    marks = "--like", folder / "cup.jpg", "--like", folder / "rocket.jpg", "--unlike", folder / "cat.jpg"
+    names = [
+        Path(it["path"]).stem for it in json.loads(inkdesk("search", sketch, "--json", *marks)[1])["results"]
+    ]
+    assert (sorted(names[:2]), names[-1]) == (["cup", "rocket"], "cat")
+
+
 def test_shape_tells_which_way_the_subject_faces(tmp_path):
     for name, image in {"right": drawn(CUP), "left": ImageOps.mirror(drawn(CUP))}.items():
         image.save(tmp_path / f"{name}.png")
@@ -126,11 +191,11 @@ def test_quality_on_a_part_of_sketchy(shared, tmp_path):
             shutil.copy(file, tmp_path / subject)
     library = studio.Library()
     library.index(tmp_path)
+    cases = [case for split in ("validation", "test") for case in sets.doodles(shared, split, 2)]
+    cases = [case for case in cases if case.subject in subjects][::4]
     engine = library.engine()
-    gallery = engine.gallery()[0]
-    cases = islice((case for case in evaluate.doodles(data, 2) if case[0] in subjects), 0, None, 4)
-    found = evaluate.report(
-        library, ((name, engine.query(sketch, "", gallery), None) for name, sketch, _ in cases)
-    )
-    assert found["mAP, default"] > 0.85
-    assert found["mAP, shape only"] > 0.72
+    gallery, paths = engine.gallery()
+    queries = [engine.query(case.sketch, "", gallery) for case in cases]
+    relevant = same_subject([case.subject for case in cases], [Path(it.decode()).parent.name for it in paths])
+    assert mean_average_precision(evaluate.scores(queries, gallery), relevant) > 0.85
+    assert mean_average_precision(evaluate.scores(evaluate.by_shape(queries), gallery), relevant) > 0.72

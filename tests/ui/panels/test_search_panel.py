@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 from PySide6.QtCore import Qt
 
 from studio.assistants.picture import Picture
@@ -14,6 +14,7 @@ from studio.assistants.search.query import document_query, query_thumbnails
 from studio.document import Document, Group, PaintLayer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
+from studio.ui.panels.search.grid import mark_rect
 from tests.assistants.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
 from tests.ui.panels.drops import drop, on_canvas
 
@@ -53,7 +54,7 @@ def test_an_empty_library_says_how_to_begin(empty):
 
 
 def test_the_download_is_offered_with_its_size_and_skipped_files_are_listed(panel, answers):
-    assert "1535 MB" in answers.asked[0]
+    assert "372 MB" in answers.asked[0]
     assert panel.library_footer.meaning_button.isVisible()
     assert panel.library_footer.summary.text() == f"{len(PHOTOS)} photos, 1 skipped"
     assert "broken.jpg" in panel.library_footer.dialog.skipped.toPlainText()
@@ -121,6 +122,57 @@ def test_preview_and_more_like_this(panel, pen, settle):
     panel.window().file_controller.start(Document.blank(50, 50))
     settle()
     assert not panel.results.paths
+
+
+def test_marks_reorder_at_once_and_last_while_the_user_draws(panel, pen, settle, qtbot):
+    def press(row, liked):
+        at = mark_rect(panel.grid.visualRect(panel.results.index(row)), liked).center()
+        qtbot.mouseClick(panel.grid.viewport(), Qt.MouseButton.LeftButton, pos=at)
+        settle()
+
+    draw(pen, CUP[:-1])
+    settle()
+    first, _, third, *_ = before = panel.results.paths
+    press(2, True)
+    press(panel.results.paths.index(first), False)
+    assert panel.marks.summary.text() == "1 liked, 1 unliked"
+    draw(pen, CUP[-1:])
+    settle()
+    assert (panel.results.paths[0], panel.results.paths[-1]) == (third, first)
+    panel.marks.undo_button.click()
+    press(0, True)
+    assert panel.results.paths[0] == before[0] and not panel.marks.isVisible()
+    press(1, True)
+    panel.window().file_controller.start(Document.blank(50, 50))
+    settle()
+    assert not panel.results.paths and not panel.marks.isVisible()
+
+
+def test_a_mirrored_match_is_placed_flipped(empty, window, answers, pen, settle, tmp_path):
+    answers.path = tmp_path
+    ImageOps.mirror(drawn(CUP)).save(tmp_path / "left.png")
+    empty.add_button.click()
+    draw(pen, CUP)
+    settle()
+    assert empty.results.mirrored == {tmp_path / "left.png"}
+    empty.grid.setCurrentIndex(empty.results.index(0))
+    empty.apply_button.click()
+    settle()
+    placed = window.controller.document.layers[1].tiles
+    ink = placed.read(placed.bounds)[..., 0] < 128
+    assert ink[:, : ink.shape[1] // 10].any() and not ink[:, -ink.shape[1] // 10 :].any()  # as `CUP` lies
+    empty.controls["mirror"].click()
+    settle()
+    assert not empty.results.mirrored
+
+
+def test_words_ask_for_their_own_download(panel, answers, settle, qtbot):
+    qtbot.keyClicks(panel.words, "black")
+    qtbot.waitUntil(panel.notice.isVisible)
+    assert "1.2 GB" in panel.notice.text()
+    qtbot.keyClick(panel.words, Qt.Key.Key_Return)
+    settle()
+    assert "1164 MB" in answers.asked[-1] and not panel.notice.isVisible()
 
 
 def test_a_faded_reference_in_a_group_is_not_searched_by():

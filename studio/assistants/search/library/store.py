@@ -122,13 +122,18 @@ class Store:
         query = f"SELECT 1 FROM photos WHERE missing_since IS NULL AND NOT EXISTS ({encoded}) LIMIT 1"
         return bool(self._rows(query, model))
 
-    def vectors(self, model: str, after: int = 0) -> Iterator[list[tuple[int, bytes, bytes]]]:
-        """Batches of id, digest and data, in the order in which they were saved."""
+    def vectors(
+        self, model: str, after: int = 0, unless: str = ""
+    ) -> Iterator[list[tuple[int, bytes, bytes]]]:
+        """Batches of id, digest and data, in the order in which they were saved.
+
+        Photos that the model `unless` has a vector of are left out.
+        """
+        other = "SELECT 1 FROM vectors AS other WHERE other.model = ?3 AND other.digest = vectors.digest"
         with connect(self.path) as db:
             # The + keeps SQLite off the model's index, which would make it sort all the data.
-            rows = db.execute(
-                "SELECT id, digest, data FROM vectors WHERE id > ? AND +model = ?", [after, model]
-            )
+            chosen = f"id > ?1 AND +model = ?2 AND (?3 = '' OR NOT EXISTS ({other}))"
+            rows = db.execute(f"SELECT id, digest, data FROM vectors WHERE {chosen}", [after, model, unless])
             while batch := rows.fetchmany(4096):
                 yield batch
 

@@ -7,11 +7,11 @@ from PySide6.QtCore import QObject, QPoint, Qt, QUrl
 from PySide6.QtGui import QDesktopServices, QImage
 from PySide6.QtWidgets import QMenu, QWidget
 
-from studio.assistants.picture import Picture
-from studio.ui.controllers.sending import send
+from studio.ui.controllers.sending import picture_job, send
 from studio.ui.panels.base import Panel
 from studio.ui.panels.search.dialogs import LargePreview
 from studio.ui.panels.search.grid import ResultGrid
+from studio.ui.panels.search.marks import MARKS, MarksRow
 from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, row
 from studio.ui.widgets.send_menu import fill_send_menu, send_button
@@ -21,7 +21,7 @@ PREVIEW_SIDE = 1600  # pixels
 
 
 class ResultActions(QObject):
-    def __init__(self, panel: Panel, grid: ResultGrid) -> None:
+    def __init__(self, panel: Panel, grid: ResultGrid, marks: MarksRow) -> None:
         super().__init__(panel)
         self._assistant, self._grid = panel.assistant, grid
         assistant, parameters = panel.assistant, panel.assistant.parameters
@@ -29,7 +29,11 @@ class ResultActions(QObject):
         panel.status.watch(self._reading)
         self._actions: list[tuple[str, Callable[[], object], str]] = [
             ("Draw over it", assistant.apply, "arrange-send-backward"),
-            ("More like this", lambda: assistant.set(like=parameters["photo"]), "image-search-outline"),
+            *(
+                (title, partial(lambda liked: marks.toggle(parameters["photo"], liked), liked), icon_name)
+                for liked, (title, icon_name) in MARKS.items()
+            ),
+            ("More like this", lambda: assistant.set(example=parameters["photo"]), "image-search-outline"),
             ("Show in folder", self._show_in_folder, "folder-open-outline"),
         ]
         buttons: list[QWidget] = [button(*action) for action in self._actions]
@@ -41,6 +45,7 @@ class ResultActions(QObject):
 
         grid.selectionModel().currentChanged.connect(self._on_chosen)
         grid.results.modelReset.connect(self.buttons.hide)
+        grid.marked.connect(marks.toggle)
         grid.activated.connect(self.show_large)
         grid.customContextMenuRequested.connect(self._pop_up)
         self.large.stepped.connect(self._step)
@@ -53,7 +58,8 @@ class ResultActions(QObject):
                 self.large.caption.setText(str(path))
                 self.large.show()
 
-            self._reading.submit(lambda _: thumbnail(Picture.open(path).pixels, PREVIEW_SIDE), show)
+            read = picture_job(self._assistant)
+            self._reading.submit(lambda progress: thumbnail(read(progress).pixels, PREVIEW_SIDE), show)
 
     def menu(self) -> QMenu:
         menu = QMenu(self._grid)
@@ -65,7 +71,7 @@ class ResultActions(QObject):
 
     def _on_chosen(self) -> None:
         if chosen := self._grid.chosen:  # it outlasts the results, since the large preview may still show it
-            self._assistant.set(photo=chosen)
+            self._assistant.set(photo=chosen, flipped=chosen in self._grid.results.mirrored)
         self.buttons.setVisible(chosen is not None)
         if self.large.isVisible():
             self.show_large()

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QFileDialog, QVBoxLayout, QWidget
 
-from studio.assistants.search.models import SIGLIP
+from studio.assistants.search.models import SIGLIP_PICTURES
 from studio.ui.controllers.library import LibraryController
 from studio.ui.panels.search.dialogs import FolderList
 from studio.ui.widgets.basics import button, fill, icon_button, label, row
@@ -19,10 +19,10 @@ class LibraryFooter(QWidget):
             "refresh", "Resume indexing, or look for new and changed photos", library.index
         )
         self.meaning_button = button(
-            f"Search by meaning too ({SIGLIP.megabytes / 1000:.1f} GB)…",
+            f"Search by meaning too ({SIGLIP_PICTURES.megabytes} MB)…",
             library.offer_meaning,
             "download",
-            "SigLIP 2 finds the right subject far more often, and understands words.",
+            "SigLIP 2 finds the right subject far more often.",
         )
         folders = icon_button("folder-multiple-image", "Folders, skipped files and model", self.dialog.show)
         add = icon_button("folder-plus-outline", "Add a folder of photos", self.add_folder)

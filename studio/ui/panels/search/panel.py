@@ -6,6 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QImage
 from PySide6.QtWidgets import QWidget
 
+from studio.assistants.search.models import SIGLIP_WORDS
 from studio.assistants.search.session import QUERY_SIDE, Matches
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers import file_dialogs
@@ -18,12 +19,14 @@ from studio.ui.panels.controls import watch
 from studio.ui.panels.search.actions import ResultActions
 from studio.ui.panels.search.footer import LibraryFooter
 from studio.ui.panels.search.grid import ResultGrid, ResultModel
+from studio.ui.panels.search.marks import MarksRow
 from studio.ui.qimage import thumbnail
 from studio.ui.widgets.basics import button, column, icon_button, label, line_edit, row
 from studio.ui.widgets.fitted import FittedImage
 
 TYPING_MS = 400  # a pause after which words count
 LAYERS = {"⅓": "The first third of the strokes", "⅔": "The first two thirds", "All": "All strokes"}
+WORDS_NOTICE = f"Words need a download of {SIGLIP_WORDS.megabytes / 1000:.1f} GB. Press Enter to get it."
 
 
 class SearchPanel(Panel):
@@ -33,9 +36,17 @@ class SearchPanel(Panel):
         self.library_footer = LibraryFooter(library, self.controls["model"])
         self.results = ResultModel(assistant.documents.jobs.queue(Policy.QUEUE), self._thumbnail)
         self.grid = ResultGrid(self.results)
-        self.result_actions = ResultActions(self, self.grid)
+        self.marks, self.notice = MarksRow(assistant), label()
+        self.result_actions = ResultActions(self, self.grid, self.marks)
         self._query, self._advice = self._make_query(), self._make_advice()
-        for widget in (self._query, self.grid, self._advice, self.result_actions.buttons):
+        for widget in (
+            self._query,
+            self.notice,
+            self.grid,
+            self._advice,
+            self.marks,
+            self.result_actions.buttons,
+        ):
             self.body.addWidget(widget, widget in (self.grid, self._advice))
         self.footer.addWidget(self.library_footer)
         self.setAcceptDrops(True)
@@ -43,9 +54,10 @@ class SearchPanel(Panel):
             self.status.watch(queue)
         self.preview.changed.connect(self._show_matches)
         library.changed.connect(self._show_matches)
-        assistant.taken.connect(lambda _: assistant.set(like=None))
-        for name in ("words", "balance", "like"):
+        assistant.taken.connect(lambda _: assistant.set(example=None))
+        for name in ("words", "balance", "example", "marks"):
             watch(assistant, name, lambda _: self.grid.scrollToTop())
+        watch(assistant, "marks", self.results.show_marks)
         watch(assistant, "model", lambda _: library.open())
         self._show_matches()
 
@@ -71,7 +83,7 @@ class SearchPanel(Panel):
             by_file,
             spacing=3,
         )
-        return column(views, self.words, self.controls["balance"])
+        return column(views, self.words, self.controls["balance"], self.controls["mirror"])
 
     def _make_advice(self) -> QWidget:
         self.hint = label(role="hint")
@@ -88,7 +100,9 @@ class SearchPanel(Panel):
     def show_state(self) -> None:
         super().show_state()
         assistant = self.assistant
-        by_drawing = assistant.source is assistant.session.default_source and not assistant.parameters["like"]
+        by_drawing = (
+            assistant.source is assistant.session.default_source and not assistant.parameters["example"]
+        )
         self.back_button.setVisible(not by_drawing)
 
     def choose_picture(self) -> None:
@@ -110,14 +124,18 @@ class SearchPanel(Panel):
     def _enter_words(self) -> None:
         self.canvas.setFocus()
         self.assistant.set(words=self.words.text())
-        if self.words.text().strip() and not self.library.contents.has_siglip:
-            self.library.offer_meaning()
+        if self.words.text().strip() and not self.library.contents.has_words:
+            self.library.offer_words()
 
     def _show_matches(self) -> None:
         contents, draft = self.library.contents, self.preview.draft
-        paths, views, _ = draft.state if draft and contents.photos else Matches()
-        if list(paths) != self.results.paths:
-            self.results.show(list(paths))
+        found = draft.state if draft and contents.photos else Matches()
+        paths, views = found.paths, found.thumbnails
+        if (list(paths), found.mirrored) != (self.results.paths, self.results.mirrored):
+            self.results.show(list(paths), found.mirrored)
+        needs_download = self.assistant.parameters["words"].strip() and not contents.has_words
+        self.notice.setText(WORDS_NOTICE if needs_download else found.notice)
+        self.notice.setVisible(bool(self.notice.text()))
         for view, pixels in zip(self.layers, [*views, None, None, None], strict=False):
             view.show_image(QImage() if pixels is None else thumbnail(pixels, QUERY_SIDE))
         self.hint.setText(_advice(contents, searched=bool(views)))
