@@ -91,6 +91,9 @@ class Page:
         if rng.random() < 0.5:
             spacing = max(width, 1.3) * rng.uniform(1.1, 3)
             self.add_strokes(hatching(rng, size, spacing, int(rng.integers(1, 7))), width, (0.1, 0.6), 0.2)
+        if rng.random() < 0.25:  # shading so dense that it is a tone, however dark
+            shading = hatching(rng, size, max(width, 1.3) * rng.uniform(0.6, 1.4), int(rng.integers(2, 8)))
+            self.add_strokes(shading, width, (0.35, 0.8), 0)
         if rng.random() < 0.45:
             grain = backgrounds.streaks(rng, size) if rng.random() < 0.8 else 1
             self.add(backgrounds.washes(rng, centre) * grain, (0.1, 0.65), 0.35)

@@ -18,7 +18,7 @@ from trainer.lines.targets import Example
 from trainer.task import hold_out
 
 # How much more often than a pack of curves these are sampled: people's over-drawing, and pictures of ink.
-OVERDRAWN_SHARE, TRACED_SHARE = 3.4, 2.8
+OVERDRAWN_SHARE, TRACED_SHARE = 4.2, 2.8
 SYNTHETIC_TRIES = 3  # roughs made of each clean drawing that is measured
 PAGE = 384  # side of the synthetic pages that are measured
 

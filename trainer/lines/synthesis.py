@@ -32,6 +32,7 @@ PUPIL = 19  # px; a filled spot narrower than this is solid even in grey pencil
 THINNEST = 1.25  # px; the ink for the faintest line of a rough
 FINE_INK = 1.7  # px; finished ink this fine is too crowded to teach how to redraw,
 FINE_INK_WEIGHT = 0.05  # so its losses on redrawn lines have this weight
+FINISHED_WEIGHT = 0.2  # other finished ink is seldom redrawn, and its double lines look like a rough's
 
 
 @dataclass
@@ -92,7 +93,8 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
         page.add_rough_work(width, is_pen, at_least_some=kind == "finished")
     planes, visible = page.planes(is_pen)
     truth = to_bytes(centre * visible, crop.solid * visible, crop.drawn() * visible)
-    weight = FINE_INK_WEIGHT if kind == "finished" and drawing.ink is not None and width < FINE_INK else 1
+    is_fine = kind == "finished" and drawing.ink is not None and width < FINE_INK
+    weight = FINE_INK_WEIGHT if is_fine else FINISHED_WEIGHT if is_finished else 1
     return Example(planes, truth, float(np.hypot(max(width, 1), 3.2 * spread)), is_finished, weight)
 
 

@@ -42,7 +42,7 @@ class Recipe:
     entropy: float = 1.0  # cross entropy of centre lines and solid blacks, and the error of breadth
     coverage: float = 0.7
     finished: float = 0.1  # telling finished ink from roughs, and finding its marks
-    continuity: float = 1.0
+    continuity: float = 1.5
     crf: float = 0.01
     adversarial: float = 0.002
 

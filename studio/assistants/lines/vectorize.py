@@ -70,7 +70,8 @@ def trace_coverage(
     length = max(int(edge.sum()), 1)
 
     def share_under(width: int) -> float:
-        wide = cv2.morphologyEx(mask, cv2.MORPH_OPEN, np.ones((width, width), np.uint8))
+        square = np.ones((width | 1,) * 2, np.uint8)  # an even one would shift the result
+        wide = cv2.morphologyEx(mask, cv2.MORPH_OPEN, square)
         return int(np.count_nonzero(edge > wide)) / length
 
     room = min(int((LARGEST_ENLARGED / coverage.size) ** 0.5), enlargement)
