@@ -66,7 +66,7 @@ def trace_maps(
     ] = 1
     by_junction = cv2.dilate(by_junction, None).view(bool)
     lines = link_branches(branches, maps.probability, maps.support, depth)
-    lines = without_unsure(lines, maps.probability, by_junction, threshold)
+    lines = without_unsure(lines, maps.probability, threshold)
     if not len(lines.sizes):
         return shapes
     progress.check()

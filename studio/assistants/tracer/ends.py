@@ -1,15 +1,20 @@
 """Carrying the ends of lines on to the lines that they meet, so that a bucket fill does not leak."""
 
+import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
 from studio.assistants.tracer.skeleton import values_at, xy
+from studio.assistants.tracer.walls import needed_walls
+from studio.document.ink.curves import unpacked
 from studio.imaging.chains import Chains, dot, unit
 
 SNAP = 2.5  # px from which an end is put on a line
-BRIDGE = 18  # px from which it is carried on to a line ahead
+BRIDGE = 24  # px from which it is carried on to a line ahead
 AHEAD, SIDEWAYS = 0.6, 4.0  # the least cosine of that turn is the first, less the second over the distance
 LOOK_STEP, NEIGHBOURS = 6, 10  # px between the places ahead at which it looks, and the points found at each
+# An end is always carried this nearly straight on, by this share of its line's length; else only to seal.
+STRAIGHT, CARRY = 0.8, 0.3
 STUB = 8  # points; an end that meets only a line this short still looks further
 
 
@@ -37,7 +42,14 @@ def extended_ends(
     paths = points[ends[np.nonzero(is_ahead)[0]]] + step[is_ahead] * np.linspace(0, 1, BRIDGE)[:, None]
     is_ahead[is_ahead] = values_at(support, paths).all(0)
     cost = np.where(is_close, distance, np.where(is_ahead, distance * (2 - ahead), np.inf)) + penalty
-    found, targets = np.isfinite(cost.min(1)), near[np.arange(len(ends)), cost.argmin(1)]
+    best = np.arange(len(ends)), cost.argmin(1)
+    found, targets = np.isfinite(cost[best]), near[best]
+    is_natural = (ahead[best] > STRAIGHT) & (distance[best] < CARRY * lines.sizes[lines.owner[ends]])
+    doubtful = np.flatnonzero(found & ~is_natural & (distance[best] > SNAP))
+    if len(doubtful := doubtful[np.argsort(-cost[best][doubtful])]):
+        bridges = points[np.column_stack([ends, targets])]
+        paper = _paper(lines, bridges[found], solid)
+        found[doubtful] = needed_walls(paper, bridges[doubtful].mean(1), unit(step[best][doubtful]))
 
     reached, is_free = points.copy(), np.zeros(len(points), bool)
     at_solid = values_at(solid, points[ends] + SNAP * outward)
@@ -50,3 +62,10 @@ def extended_ends(
         )
     reached[ends[at_solid]] = (points[ends] + SNAP * outward)[at_solid]
     return reached, is_free
+
+
+def _paper(lines: Chains, bridges: np.ndarray, solid: np.ndarray) -> np.ndarray:
+    """H x W bool: what is left between the lines, N x 2 ends of bridges, and the solids."""
+    paper, opened = (~solid).view(np.uint8), lines.opened()[0]
+    paths = unpacked(np.rint(xy(opened.points)).astype(np.int32), opened.sizes)
+    return cv2.polylines(paper, [*paths, *np.rint(xy(bridges)).astype(np.int32)], False, 0).view(bool)

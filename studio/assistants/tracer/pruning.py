@@ -14,8 +14,7 @@ from studio.assistants.tracer.skeleton import (
 from studio.imaging.chains import Chains
 
 SPUR = 2.0  # px by which a side branch must stand out of its line
-SPUR_SHARE = 0.7  # of the threshold, for a side branch,
-JOINING_SHARE = 0.4  # and for a stroke that joins two others
+SPUR_SHARE = 0.7  # of the threshold, for a side branch
 LONGEST_COPY = 24  # points, of a sure and fine stroke that may be a copy
 TOUCH = 1.5  # px from a better stroke within which a sure one is a copy,
 SUPPRESSION = 10.0  # and how much further for an unlikely one
@@ -44,13 +43,10 @@ def pruned_branches(
     return find_branches(skeleton)
 
 
-def without_unsure(
-    lines: Chains, probability: np.ndarray, by_junction: np.ndarray, threshold: float
-) -> Chains:
-    """A stroke is judged whole, so a faint stretch of a sure one stays. One that joins two needs less."""
+def without_unsure(lines: Chains, probability: np.ndarray, threshold: float) -> Chains:
+    """A stroke is judged whole, so a faint stretch of a sure one stays."""
     sure = chain_means(lines, values_at(probability, lines.points)) / 255
-    joins = values_at(by_junction, lines.points[[lines.first, lines.last]]).all(0)
-    return select(lines, (sure >= threshold * np.where(joins, JOINING_SHARE, 1))[lines.owner])
+    return select(lines, (sure >= threshold)[lines.owner])
 
 
 def without_copies(lines: Chains, probability: np.ndarray, depth: np.ndarray) -> Chains:
