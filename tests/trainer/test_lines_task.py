@@ -107,3 +107,14 @@ def test_only_the_matched_score_sees_a_doubled_line():
     truth[20] = doubled[18] = doubled[22] = True
     assert metrics.window(doubled, truth) == (1, 1)
     assert metrics.matched(doubled, truth) == (0.5, 1)
+
+
+def test_the_continuity_loss_wants_a_whole_line_near_the_true_one():
+    truth = torch.zeros(1, 1, 32, 32)
+    truth[..., 15:18] = torch.tensor([0.4, 1, 0.4])
+    dots = truth * (torch.arange(32) % 2)[:, None]
+    beside, dotted, faded, far = (
+        losses.continuity(lines.logit(1e-3), truth).sum()
+        for lines in (truth.roll(1, -1), dots, truth / 3, truth.roll(8, -1))
+    )
+    assert 2 * beside < dotted < faded < far

@@ -169,3 +169,11 @@ def test_the_teapot(shared):
     assert ndimage.label(~ink[895:985, 785:915])[1] == 7 * 4 + 1  # the crosshatch
     assert crossings(ink[850, 1500:1600]) == 1  # the handle's passes
     assert not ink[700:720, 980:1020].any()  # a guide
+
+
+def test_an_overdrawn_spiral_is_followed_to_both_of_its_ends():
+    angle = np.linspace(0, 4.5 * np.pi, 200)
+    spiral = 190 + np.stack([np.cos(angle), np.sin(angle)], 1) * (14 + 1.2 * angle + 0.04 * angle**3)[:, None]
+    [line] = live(draw(draw(BLANK, spiral, size=2), spiral + 1, size=2)).ink.items
+    assert not line.closed
+    assert np.sort(line.samples[[0, -1], 1]) == pytest.approx(spiral[[0, -1], 1], abs=4)

@@ -12,6 +12,7 @@ from scipy import ndimage
 import studio
 from benchmarks.vector_quality import rendered
 from studio.assistants.lines.vectorize import trace_coverage, trace_line_art
+from studio.assistants.tracer import core
 from studio.document import Rect
 from studio.document.ink import coverage
 from trainer.lines.metrics import soft_iou as overlap
@@ -172,3 +173,10 @@ def test_blank_and_black_pages(outline):
     blank = ElementTree.fromstring(studio.trace(np.full((30, 40), 255, np.uint8), outline))
     assert (blank.get("viewBox"), len(blank)) == ("0 0 40 30", 0)
     assert rendered(studio.trace(np.zeros((30, 40), np.uint8), outline)).mean() > 245
+
+
+def test_broad_lines_are_traced_at_a_reduced_size(monkeypatch):
+    ink, shapes, skeletonize = drawn("M15 20C60 0 110 40 100 100", 3, size=1000), [], core.skeletonize
+    monkeypatch.setattr(core, "skeletonize", lambda mask: shapes.append(mask.shape) or skeletonize(mask))
+    assert overlap(redrawn(ink), ink) > 0.96
+    assert max(shapes[0]) <= 500
