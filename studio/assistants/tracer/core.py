@@ -23,6 +23,7 @@ SPECK = 2.0  # px of ink; a mark that stands alone needs more
 # A point's weight in the spline is its probability to a power, less in a junction, and never under LOOSEST.
 WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 4, 0.25, 0.004
 CORNER_WEIGHT = 0.05
+GAP = 14  # px that a rough may leave open, and an inker would close
 FIRST_STIFFNESS = 3.0  # of the spline that only takes out the pixels' steps
 
 
@@ -44,7 +45,8 @@ def trace_maps(
 ) -> Ink:
     """Black shapes, then lines, in the maps' pixels. Strokes less probable than `threshold`, 0..1, go.
 
-    With `thinnest`, a width in pixels, the lines are an inker's: steadier than the coverage, and tapered.
+    With `thinnest`, a width in pixels, the lines are an inker's: steadier than the coverage, tapered,
+    and closed over small gaps.
     """
     progress = progress or Progress()
     shapes = trace_shapes(maps.solid, maps.coverage)
@@ -82,7 +84,7 @@ def trace_maps(
     if thinnest is not None:  # a ridge cuts its corners, so there the two sides are carried on
         weights = weights * np.where(running_max(lines, stiffness == 0, 1), CORNER_WEIGHT, 1)
     lines = smoothed(replace(lines, points=centres), weights, stiffness)
-    reached, is_free = extended_ends(lines, meets, maps.support, maps.solid)
+    reached, is_free = extended_ends(lines, meets, maps.support, maps.solid, 0 if thinnest is None else GAP)
 
     amount = np.add.reduceat(widths, lines.first) + chain_means(lines, widths) ** 2
     kept = ((amount > SPECK) | (np.add.reduceat(meets, lines.first) > 0))[lines.owner]

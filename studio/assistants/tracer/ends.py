@@ -11,20 +11,22 @@ from studio.imaging.chains import Chains, dot, unit
 
 SNAP = 2.5  # px from which an end is put on a line
 BRIDGE = 24  # px from which it is carried on to a line ahead
-AHEAD, SIDEWAYS = 0.6, 4.0  # the least cosine of that turn is the first, less the second over the distance
+AHEAD, SIDEWAYS = 0.6, 10  # the least cosine of that turn is the first, less the second over the distance
 LOOK_STEP, NEIGHBOURS = 6, 10  # px between the places ahead at which it looks, and the points found at each
 # An end is always carried this nearly straight on, by this share of its line's length; else only to seal.
 STRAIGHT, CARRY = 0.8, 0.3
+GAP_SHARE = 0.12  # of the shorter line: the most bare paper that is bridged, so that dashes stay apart
 STUB = 8  # points; an end that meets only a line this short still looks further
 
 
 def extended_ends(
-    lines: Chains, meets: np.ndarray, support: np.ndarray, solid: np.ndarray
+    lines: Chains, meets: np.ndarray, support: np.ndarray, solid: np.ndarray, gap: float = 0
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each point, the place that it reaches, and whether it is an end that meets nothing.
 
     An end reaches a line beside it, or one ahead across the H x W `support`, or a `solid`. Other points stay.
-    `meets` says which points lie in a junction of the skeleton.
+    `meets` says which points lie in a junction of the skeleton. To seal a region, an end may also cross
+    up to `gap` px of bare paper.
     """
     points = lines.points
     ends = np.concatenate([lines.first[~lines.closed], lines.last[~lines.closed]])
@@ -40,11 +42,15 @@ def extended_ends(
     is_ahead = is_other & (ahead > AHEAD - SIDEWAYS / (distance + 1)) & (distance < BRIDGE)
     is_ahead &= ~(is_close & (penalty == 0)).any(1, keepdims=True)
     paths = points[ends[np.nonzero(is_ahead)[0]]] + step[is_ahead] * np.linspace(0, 1, BRIDGE)[:, None]
-    is_ahead[is_ahead] = values_at(support, paths).all(0)
+    is_inked = np.zeros_like(is_ahead)
+    is_inked[is_ahead] = values_at(support, paths).all(0)
+    shorter = np.minimum(lines.sizes[owner], lines.sizes[lines.owner[ends, None]])
+    is_ahead &= is_inked | (distance < np.minimum(gap, GAP_SHARE * shorter))
     cost = np.where(is_close, distance, np.where(is_ahead, distance * (2 - ahead), np.inf)) + penalty
     best = np.arange(len(ends)), cost.argmin(1)
     found, targets = np.isfinite(cost[best]), near[best]
     is_natural = (ahead[best] > STRAIGHT) & (distance[best] < CARRY * lines.sizes[lines.owner[ends]])
+    is_natural &= is_inked[best]
     doubtful = np.flatnonzero(found & ~is_natural & (distance[best] > SNAP))
     if len(doubtful := doubtful[np.argsort(-cost[best][doubtful])]):
         bridges = points[np.column_stack([ends, targets])]

@@ -274,3 +274,9 @@ def test_real_roughs(shared, name, floor):
     pairs = find_pairs(shared / "lines" / name)
     scores = [metrics.matched(studio.clean(pair.rough)[..., 3] > 127, pair.clean > 127) for pair in pairs]
     assert metrics.f1(scores) > floor
+
+
+@pytest.mark.parametrize(("missing", "is_sealed"), [(3, True), (15, False)])
+def test_a_small_gap_in_a_rough_is_closed_and_a_wide_one_is_meant(missing, is_sealed):
+    regions, _ = ndimage.label(studio.clean(drawn([outline()[:-missing]], grey=110))[..., 3] < 128)
+    assert (regions[SIDE // 2, SIDE // 2] != regions[0, 0]) == is_sealed
