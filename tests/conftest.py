@@ -37,6 +37,12 @@ def shared():
 
 
 @pytest.fixture(scope="session")
+def with_real():
+    """Lists the input that a test made and, where the measuring data is here, its real counterpart."""
+    return lambda made, real: [made, SHARED / real] if (SHARED / "data").is_dir() else [made]
+
+
+@pytest.fixture(scope="session")
 def symlinks(tmp_path_factory):
     """Windows makes symbolic links only in developer mode, and Wine only pretends to."""
     link = tmp_path_factory.mktemp("links") / "link"

@@ -1,13 +1,16 @@
 import io
+import re
 import struct
 import subprocess
 import sys
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import pytest
 from PIL import Image, ImageCms, PngImagePlugin
+from skimage import data
 
 from studio.errors import InkdeskError
 from studio.files.pictures import (
@@ -22,33 +25,45 @@ from studio.files.pictures import (
 pillow_heif.register_heif_opener()  # to write test files
 
 RAMP = np.tile(np.arange(0, 256, 4, dtype=np.uint8), (48, 1))
-
-
-@pytest.fixture
-def formats(shared):
-    return shared / "formats"
+FLOAT_COLOUR = "multipage_rgb.tif"  # one of scikit-image's samples, of a kind that Pillow can't decode
+AS_STORED = {
+    2: Image.Transpose.FLIP_LEFT_RIGHT,
+    3: Image.Transpose.ROTATE_180,
+    4: Image.Transpose.FLIP_TOP_BOTTOM,
+    5: Image.Transpose.TRANSPOSE,
+    6: Image.Transpose.ROTATE_90,
+    7: Image.Transpose.TRANSVERSE,
+    8: Image.Transpose.ROTATE_270,
+}
 
 
 def difference(a, b):
     return np.abs(np.asarray(a, np.int16) - np.asarray(b, np.int16)).mean()
 
 
-def test_every_sample_opens_and_is_already_normal(formats):
-    paths = [path for path in formats.rglob("*") if path.suffix in PICTURE_SUFFIXES]
-    assert len(paths) > 50
-    for path in paths:
-        image = open_image(path, at_least=100)
-        assert image.mode in ("RGB", "RGBA"), path
-        assert to_srgb8(image).tobytes() == image.tobytes(), path
+def test_every_sample_opens_and_is_already_normal(with_real):
+    folders = with_real(Path(data.data_dir), "data/formats")
+    for folder, least in zip(folders, (20, 50), strict=False):
+        paths = [path for path in folder.rglob("*") if path.suffix in PICTURE_SUFFIXES]
+        paths = [path for path in paths if path.name != FLOAT_COLOUR]
+        assert len(paths) > least
+        for path in paths:
+            image = open_image(path, at_least=100)
+            assert image.mode in ("RGB", "RGBA"), path
+            assert to_srgb8(image).tobytes() == image.tobytes(), path
 
 
 @pytest.mark.parametrize("number", range(2, 9))
-def test_exif_orientation(formats, number):
-    folder = formats / "exif-orientation"
-    upright = open_image(folder / "Landscape_1.jpg", at_least=150)
-    turned = open_image(folder / f"Landscape_{number}.jpg", at_least=150)
-    assert turned.size == (225, 150)
-    assert difference(turned, upright) < 3
+def test_exif_orientation(with_real, tmp_path, number):
+    photo, exif = Image.fromarray(data.coffee()).resize((900, 600)), Image.Exif()
+    photo.save(tmp_path / "Landscape_1.jpg", quality=95)
+    exif[0x0112] = number
+    photo.transpose(AS_STORED[number]).save(tmp_path / f"Landscape_{number}.jpg", quality=95, exif=exif)
+    for folder in with_real(tmp_path, "data/formats/exif-orientation"):
+        upright = open_image(folder / "Landscape_1.jpg", at_least=150)
+        turned = open_image(folder / f"Landscape_{number}.jpg", at_least=150)
+        assert turned.size == (225, 150)
+        assert difference(turned, upright) < 3
 
 
 @pytest.mark.parametrize("suffix", [".png", ".tif", ".webp", ".avif", ".heic"])
@@ -60,14 +75,16 @@ def test_other_formats_are_turned_exactly_once(tmp_path, suffix):
     assert difference(open_image(path).convert("L"), np.rot90(RAMP, -1)) < 3
 
 
-def test_a_profile_is_honoured(formats):
-    path = formats / "wide-gamut" / "rgb-to-gbr-test.jpg"
-    with Image.open(path) as raw:
-        profile = io.BytesIO(raw.info["icc_profile"])
-        expected = ImageCms.profileToProfile(raw, profile, ImageCms.createProfile("sRGB"))
-        assert difference(raw, expected) > 10
-        assert difference(to_srgb8(raw), expected) < 1
-    assert difference(open_image(path), expected) < 1
+def test_a_profile_is_honoured(with_real, tmp_path):
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB"))
+    swapped = re.sub(rb"[rb]XYZ", lambda tag: {b"rXYZ": b"bXYZ", b"bXYZ": b"rXYZ"}[tag[0]], srgb.tobytes())
+    Image.fromarray(data.coffee()).save(tmp_path / "bgr.jpg", icc_profile=swapped)
+    for path in with_real(tmp_path / "bgr.jpg", "data/formats/wide-gamut/rgb-to-gbr-test.jpg"):
+        with Image.open(path) as raw:
+            expected = ImageCms.profileToProfile(raw, io.BytesIO(raw.info["icc_profile"]), srgb)
+            assert difference(raw, expected) > 10
+            assert difference(to_srgb8(raw), expected) < 1
+        assert difference(open_image(path), expected) < 1
 
 
 @pytest.mark.parametrize(

@@ -17,21 +17,52 @@ def gap(a, b):
     return np.abs(np.asarray(on_white(a), np.int16) - np.asarray(on_white(b)))
 
 
-@pytest.mark.parametrize(
-    "name",
-    ["16bit5x5", "2layers", "group", "hidden-layer", "mask", "semi-transparent-layers", "transparentbg-gimp"],
-)
-def test_our_layers_look_like_photoshops_own_picture(shared, name):
-    path = shared / f"formats/psd/{name}.psd"
+def open_alike(path):
+    """Open a file, and check that its layers look like its own flattened picture."""
     opened = open_drawing(path)
     assert gap(Image.fromarray(flatten(opened.document)), open_image(path)).mean() < 1
     assert opened.save_path is None
+    return opened
 
 
-def test_names_and_losses(shared):
-    assert open_drawing(shared / "formats/psd/2layers.psd").document.layers[0].name == "Фон"
-    assert any(it.mask for it in open_drawing(shared / "formats/psd/mask.psd").document.walk())
-    assert "8 bits" in open_drawing(shared / "formats/psd/16bit5x5.psd").losses[0]
+@pytest.fixture
+def samples(with_real, tmp_path):
+    """Photoshop's sample of a name, and a file with the same feature that psd-tools wrote and composed."""
+
+    def files(name):
+        psd = PSDImage.new("RGBA", (16, 16), color=(1.0, 1.0, 1.0, 0.0))
+        if name != "transparentbg-gimp":
+            PixelLayer.frompil(Image.new("RGB", (16, 16), "blue"), psd, "ground").name = "Фон"
+        parent = Group.new(psd, "group") if name == "group" else psd
+        alpha = 100 if name == "semi-transparent-layers" else 255
+        layer = PixelLayer.frompil(Image.new("RGB", (9, 9), "red"), parent, "red", top=2, left=3)
+        layer.visible, layer.opacity = name != "hidden-layer", alpha
+        if name == "mask":
+            layer.create_mask(Image.linear_gradient("L").resize((9, 9)), top=2, left=3)
+        psd.save(tmp_path / f"{name}.psd")
+        return with_real(tmp_path / f"{name}.psd", f"data/formats/psd/{name}.psd")
+
+    return files
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["2layers", "group", "hidden-layer", "mask", "semi-transparent-layers", "transparentbg-gimp"],
+)
+def test_our_layers_look_like_photoshops_own_picture(samples, name):
+    for path in samples(name):
+        open_alike(path)
+
+
+def test_names_and_masks(samples):
+    assert all(open_drawing(path).document.layers[0].name == "Фон" for path in samples("2layers"))
+    assert all(any(it.mask for it in open_drawing(path).document.walk()) for path in samples("mask"))
+
+
+def test_16_bits_keep_their_look_and_are_named_as_a_loss(with_real, tmp_path):
+    PSDImage.new("RGB", (5, 5), color=0.5, depth=16).save(tmp_path / "deep.psd")
+    for path in with_real(tmp_path / "deep.psd", "data/formats/psd/16bit5x5.psd"):
+        assert "8 bits" in open_alike(path).losses[0]
 
 
 def test_an_export_keeps_every_layer(drawing, tmp_path):

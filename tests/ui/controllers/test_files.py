@@ -3,6 +3,7 @@ import os
 import shutil
 import subprocess
 import sys
+import zipfile
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ from PySide6.QtGui import QDropEvent, QImage
 from PySide6.QtWidgets import QApplication
 
 from studio.assistants.picture import Picture
-from studio.document import Rect, Selection, flatten
-from studio.files.drawings import open_drawing
+from studio.document import Document, Rect, Selection, flatten
+from studio.files.drawings import open_drawing, save_drawing
 from studio.files.location import Location
 from studio.paths import RESOURCES
 from studio.ui.canvas.testing import Pen
@@ -138,15 +139,19 @@ def test_pixels_outside_the_canvas_can_be_revealed_and_trimmed(window, pen, do):
     assert document.bounds == document.rect and document.active.strokes[0].points[:, 0].max() < 200
 
 
-def test_a_richer_file_is_never_written_over(window, do, answers, shared, tmp_path):
-    path = tmp_path / "theirs.ora"
-    shutil.copy(shared / "formats/mypaint/smallimage.ora", path)
-    original = path.read_bytes()
-    do("open", path)
-    assert "Not everything" in answers.asked[0]
-    do("save", path)
-    assert "Choose another name" in answers.asked[-1]
-    assert path.read_bytes() == original
+def test_a_richer_file_is_never_written_over(window, do, answers, with_real, tmp_path):
+    save_drawing(Document.blank(8, 8), made := tmp_path / "made.ora")
+    with zipfile.ZipFile(made, "a") as archive:
+        archive.writestr("data/layer_strokemap.dat", "another program's own data")
+    for source in with_real(made, "data/formats/mypaint/smallimage.ora"):
+        path = tmp_path / f"their-{source.name}"
+        path.write_bytes(original := source.read_bytes())
+        answers.asked.clear()
+        do("open", path)
+        assert "Not everything" in answers.asked[0]
+        do("save", path)
+        assert "Choose another name" in answers.asked[-1]
+        assert path.read_bytes() == original
 
 
 def test_a_drop_opens_on_a_blank_page_and_adds_a_layer_later(window, settle, tmp_path):
