@@ -1,7 +1,9 @@
 """File dialogs, each starting in the folder that was used last."""
 
 import mimetypes
+import os
 from collections.abc import Iterable, Mapping
+from itertools import chain, count
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -30,6 +32,13 @@ def _folder(settings: Settings) -> Path:
     return Path(settings.get("folder", str(Path.home())))
 
 
+def _unused(folder: Path, stem: str, suffixes: list[str]) -> Path:
+    """A name that is free with each ending. A drawing is named after its scan, which must not be offered."""
+    stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
+    free = next(it for it in stems if not any(os.path.exists(folder / f"{it}{end}") for end in suffixes))
+    return folder / f"{free}{suffixes[0]}"
+
+
 def choose_picture(parent: QWidget, settings: Settings, drawings: bool = False) -> Path | None:
     title = "Drawings and pictures" if drawings else "Pictures"
     readable = (suffix for it in FORMATS if it.signature for suffix in it.suffixes)
@@ -51,7 +60,7 @@ def choose_target(
     """
     filters = {f"{name} (*{suffix})": suffix for suffix, name in kinds.items()}
     stem = "".join("_" if letter in '\\/:*?"<>|' else letter for letter in stem)
-    start = _folder(settings) / f"{stem}{next(iter(kinds))}"
+    start = _unused(_folder(settings), stem, list(kinds))
     name, chosen = QFileDialog.getSaveFileName(parent, title, str(start), ";;".join(filters))
     if not name:
         return None

@@ -169,8 +169,6 @@ class FileController(QObject):
     def choose_target(self, title: str, kinds: Mapping[str, str], stem: str = "") -> Path | None:
         """Asks where to write, and refuses the file that the drawing came from if that holds more."""
         stem, source = stem or self.name, self.location.source
-        if source and source.stem == stem and source.suffix.lower() in kinds:
-            stem += " (Inkdesk)"
         path = file_dialogs.choose_target(self._window, self._controller.settings, title, stem, kinds)
         with suppress(OSError):
             if path and source and path.samefile(source) and _holds_more(source):
