@@ -80,6 +80,18 @@ def underlay(
     return replace(picture_layer(name, pixels, frame), opacity=UNDERLAY_OPACITY, reference=True)
 
 
+def with_background(document: Document, name: str, pixels: Pixels) -> Document:
+    """With a picture that covers the canvas, under all but the paper. What juts out is kept, if not huge."""
+    size, canvas = np.array(pixels.shape[1::-1]), np.array(document.rect[2:])
+    scale = (canvas / size).max()
+    if (scale * size).prod() > MOST_PIXELS:
+        cut = ((size - canvas / scale) // 2).clip(0, (size - 1) // 2).astype(int)
+        pixels, size = pixels[cut[1] : size[1] - cut[1], cut[0] : size[0] - cut[0]], canvas / scale
+    covering = np.rint(scale * size).astype(int)
+    layer = picture_layer(name, pixels, Rect(*((canvas - covering) // 2).tolist(), *covering.tolist()))
+    return with_layers(document, [layer], document.layers[0].id, below=True)
+
+
 def middle(rect: Rect) -> Point:
     return rect.x + rect.width / 2, rect.y + rect.height / 2
 

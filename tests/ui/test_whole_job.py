@@ -1,10 +1,12 @@
-"""A day's work through all four assistants, offline, with no file passed by hand between them."""
+"""A day's work through the assistants, offline, with no file passed by hand between them."""
 
 import itertools
 
 import numpy as np
 import pytest
+from PIL import Image
 from PySide6.QtWidgets import QMenu
+from skimage import data
 
 from studio.document import flatten
 from studio.files.drawings import open_drawing
@@ -70,3 +72,17 @@ def test_sketch_find_cut_out_cartoonize_redraw_clean_and_export(window, pen, set
     expected = [(paper.name, True), (cartoon.name, True), ("Sketch", False), ("Ink", True)]
     assert [(layer.name, layer.visible) for layer in exported.layers] == expected
     assert np.array_equal(flatten(exported), flatten(controller.document))
+
+
+def test_a_cartoon_sent_to_the_background_fills_the_page_behind_the_drawing(window, pen, settle, tmp_path):
+    pen.stroke([(100, 100), (900, 900)])
+    Image.fromarray(data.coffee()[:100, :300]).save(tmp_path / "table.png")
+    window.panel("cartoon").assistant.take(tmp_path / "table.png")
+    settle()
+    send(window.panel("cartoon"), "background")
+    settle()
+    document = window.controller.document
+    shown = [layer.name for layer in document.layers if layer.visible]
+    assert shown == ["Paper", "table cartoon", "Sketch"]
+    assert document.active.tiles.read(document.rect)[..., 3].all()
+    assert document.active.bounds[2:] == (4500, 1500) and not window.canvas.staged

@@ -184,7 +184,7 @@ def _help_menu(window: Workspace, menu: QMenu) -> None:
 def _toolbars(window: Workspace) -> None:
     commands = window.commands
     top, side = QToolBar("Options"), QToolBar("Tools")
-    for names in (("new", "open", "save", "export"), ("undo", "redo")):
+    for names in (("new", "open", "save", "export_picture"), ("undo", "redo")):
         top.addActions([commands[name] for name in names])
         top.addSeparator()
     window.options.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Fixed)

@@ -179,6 +179,8 @@ class Workspace(QMainWindow):
             self.controller.place([picture])
         elif target == "under":
             self.controller.place_under(picture)
+        elif target == "background":
+            self.controller.place_behind(picture)
         elif target == "reference":
             self.reference.take(picture)
             self.docks["Reference"].show()

@@ -18,7 +18,7 @@ from studio.ui.widgets.theme import icon
 _STEPS = (
     "Sketch on this page, or drop in a scan.",
     "Press Clean, in the Lines panel.",
-    "Apply the ink as a layer, and export it.",
+    "Apply the ink, and colour it in Flats.",
 )
 _MARGIN = 22
 _WIDTH_FOR_SAMPLE = 660  # of the area, below which the sample's picture is left out
@@ -26,22 +26,27 @@ _MAX_TILES = 4
 _TILE = QSize(136, 132)
 _PICTURE = QSize(120, 96)
 _STORED_THUMBNAILS = {".ora": "Thumbnails/thumbnail.png", ".kra": "preview.png"}
+_PLAIN_PICTURES = (".png", ".jpg", ".jpeg", ".webp")
+_QUICK_BYTES = 8_000_000  # a larger picture is not decoded just for its tile
 
 
-def _stored_thumbnail(path: Path) -> QImage | None:
-    """Null if the file holds none, and None if the file is gone."""
+def _thumbnail(path: Path, may_decode: bool) -> QImage | None:
+    """Null if none is quick to get, and None if the file is gone."""
     import numpy as np
 
     from studio.files.archive import Archive
     from studio.files.decoding import decode, reading
-    from studio.files.pictures import on_white
+    from studio.files.pictures import on_white, open_image
 
+    side = 2 * _PICTURE.width()
     with suppress(InkdeskError, KeyError, OSError):
         if not path.is_file():
             return None
+        if may_decode and path.suffix.lower() in _PLAIN_PICTURES and path.stat().st_size < _QUICK_BYTES:
+            return thumbnail(np.asarray(on_white(open_image(path, at_least=side))), side)
         entry = _STORED_THUMBNAILS[path.suffix.lower()]
         with reading(path) as file:
-            return thumbnail(np.asarray(on_white(decode(Archive(file).open(entry)))), 2 * _PICTURE.width())
+            return thumbnail(np.asarray(on_white(decode(Archive(file).open(entry)))), side)
     return QImage()
 
 
@@ -81,7 +86,8 @@ class Welcome(QFrame):
         layout.addWidget(column(self._title, None, self._steps, None, self._button_slot))
         if recent:  # off this thread, since a network drive may be slow to answer
             jobs.queue(Policy.QUEUE).submit(
-                lambda _: {path: _stored_thumbnail(path) for path in recent}, self._show_thumbnails
+                lambda _: {path: _thumbnail(path, index < _MAX_TILES) for index, path in enumerate(recent)},
+                self._show_thumbnails,
             )
 
     def dismiss(self) -> None:

@@ -11,7 +11,15 @@ from studio.assistants.open_work import tidied
 from studio.assistants.picture import Incoming, Picture, load
 from studio.assistants.session import Source
 from studio.document import Document, History, Rect, changed_rect
-from studio.document.placing import Point, frame_for, picture_layer, sized_for, underlay, with_layers
+from studio.document.placing import (
+    Point,
+    frame_for,
+    picture_layer,
+    sized_for,
+    underlay,
+    with_background,
+    with_layers,
+)
 from studio.errors import Cancelled
 from studio.runtime.progress import Progress
 from studio.ui.controllers.jobs import Job, Jobs, Policy
@@ -165,11 +173,14 @@ class DocumentController(QObject):
             lambda it: with_layers(it, [underlay(it, picture.name, picture.pixels, picture.at)]),
         )
 
+    def place_behind(self, picture: Picture) -> None:
+        self.edit("Add background", lambda it: with_background(it, picture.name, picture.pixels))
+
     def export(self, path: Path, write: Callable[[Progress], object]) -> None:
         self.exporting.submit(write, lambda _: self.say(f"Exported {path.name}"), f"Exporting {path.name}")
 
     def send(self, target: str, picture: Picture | Source) -> None:
-        """To an assistant by name; a picture also to layer, under, reference, clipboard or file."""
+        """To an assistant by name; a picture also to any other target of the Send To menu."""
         self.sent.emit(target, picture)
 
     def say(self, message: str) -> None:

@@ -40,5 +40,5 @@ def send(assistant: AssistantController, target: str) -> None:
         else:
             documents.warn("The picture was not sent, because another drawing was opened first.")
 
-    queue = documents.edits if target in ("layer", "under") else documents.exporting
+    queue = documents.edits if target in ("layer", "under", "background") else documents.exporting
     queue.submit(picture_job(assistant), deliver, assistant.entry.title, assistant.failed.emit)

@@ -9,7 +9,11 @@ from studio.assistants.registry import ASSISTANTS
 from studio.ui.widgets.basics import button
 from studio.ui.widgets.theme import icon
 
-CANVAS = ("layer", "New layer", "layers-plus"), ("under", "Layer under the sketch", "arrange-send-backward")
+CANVAS = (
+    ("layer", "New layer", "layers-plus"),
+    ("under", "Layer under the sketch", "arrange-send-backward"),
+    ("background", "Background", "image-filter-hdr"),
+)
 ELSEWHERE = (
     ("reference", "Reference view", "image-outline"),
     ("clipboard", "Clipboard", "content-copy"),

@@ -92,6 +92,7 @@ def test_a_later_launch_offers_the_recent_drawings_that_still_exist(
     settle(again := new_window())
     welcome = again.canvas_area.welcome
     assert list(welcome.tiles) == [scan, drawing] and welcome.tiles[drawing].icon().availableSizes()
+    assert welcome.tiles[scan].icon().pixmap(8).toImage().pixelColor(3, 3).name() == "#ff0000"
     tile = welcome.tiles[drawing]
     assert again.childAt(tile.mapTo(again, tile.rect().center())) is tile
     assert welcome.geometry().contains(tile.mapTo(again.canvas_area, tile.rect().bottomRight()))

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, Qt
 from PySide6.QtGui import QColor, QKeySequence
+from PySide6.QtWidgets import QToolBar
 
 from studio.assistants.picture import Picture
 from studio.assistants.registry import ASSISTANTS
@@ -143,3 +144,9 @@ def test_a_picture_goes_under_the_sketch_or_to_the_reference_view(window, pen, q
     assert window.docks["Reference"].isFloating() and window.reference.isVisible()
     qtbot.mouseClick(window.reference.view, LEFT)
     assert window.brush_settings.color == QColor(9, 99, 199)
+
+
+def test_every_toolbar_button_has_an_icon(window):
+    actions = [action for bar in window.findChildren(QToolBar) for action in bar.actions() if action.text()]
+    assert window.commands["export_picture"] in actions
+    assert [action.text() for action in actions if action.icon().isNull()] == []
