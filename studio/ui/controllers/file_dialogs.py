@@ -35,7 +35,7 @@ def _folder(settings: Settings) -> Path:
 def _unused(folder: Path, stem: str, suffixes: list[str]) -> Path:
     """A name that is free with each ending. A drawing is named after its scan, which must not be offered."""
     stems = chain([stem], (f"{stem}-{number}" for number in count(2)))
-    free = next(it for it in stems if not any(os.path.exists(folder / f"{it}{end}") for end in suffixes))
+    free = next(it for it in stems if not any(os.path.lexists(folder / f"{it}{end}") for end in suffixes))
     return folder / f"{free}{suffixes[0]}"
 
 
