@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 
 import numpy as np
 import torch
@@ -18,7 +18,7 @@ from studio.runtime.weights import read_config, shipped
 from trainer.data_errors import DatasetError
 from trainer.matte import compose, losses, pretrained, tile_cache, trimaps
 from trainer.matte.evaluate import evaluate
-from trainer.matte.examples import find_backgrounds, find_examples, stock_backgrounds
+from trainer.matte.examples import Example, find_backgrounds, find_examples, stock_backgrounds
 from trainer.matte.recipes import RECIPES, Recipe
 from trainer.reading import read_all
 from trainer.task import Batch, Setup, Task, hold_out, raise_if_problems
@@ -66,9 +66,13 @@ class MatteTask(Task):
             examples = [
                 examples[index] for index in np.linspace(0, len(examples) - 1, recipe.tiles, dtype=int)
             ]
-        large = sum(bool(example.alpha) for example in examples) or len(examples)
-        most = int(np.clip(recipe.tiles // max(large, 1), 1, tile_cache.MOST_TILES))
-        read = partial(tile_cache.read_tiles, side=recipe.tile, most=most, recomposite=recomposite)
+        photos = sum(bool(example.alpha) for example in examples)
+
+        def read(example: Example) -> list[tile_cache.Tile]:
+            """Photos are large and few, so each gets more tiles than a cut-out."""
+            most = min(recipe.tiles // (photos if example.alpha else len(examples)), tile_cache.MOST_TILES)
+            return tile_cache.read_tiles(example, recipe.tile, most, recomposite)
+
         tiles = read_all(read, examples, problems)
         raise_if_problems(problems)
         backgrounds = tile_cache.on_device(self.backgrounds, self.setup.device)

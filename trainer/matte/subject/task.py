@@ -139,6 +139,8 @@ class SubjectTask(Task):
     def measure(self) -> dict[str, float]:
         errors, ious = [], []
         for _, alpha, found in map(self._predict, self.held_out):
+            if not alpha.any():  # without a subject, the mask is only a guess
+                continue
             mask = found[:, :1].round()
             errors.append(float((mask - alpha).abs().mean()))
             ious.append(float(mask.minimum(alpha).sum() / mask.maximum(alpha).sum()))
