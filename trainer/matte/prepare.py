@@ -2,14 +2,12 @@
 
 python -m trainer.matte.prepare collect DATA STAMPS PLANTS FOLDER
 python -m trainer.matte.prepare draw FOLDER
-python -m trainer.matte.prepare graphics SUBJECT_FOLDER FOLDER
 """
 
 import json
 import multiprocessing
 import shutil
 from functools import partial
-from itertools import product
 from pathlib import Path
 
 import cv2
@@ -21,12 +19,9 @@ from trainer.matte.synthetic import draw as draw_foreground
 
 DRAWN = {"fur": 380, "hair": 340, "foliage": 240, "threads": 140, "net": 140, "veil": 60, "solid": 300}
 # How often each subfolder is drawn: "image" is the photos as they are, "alpha" their subjects cut out.
-SHARES = {"image": 14, "alpha": 14, "things": 9, "plants": 9, "particles": 1, "brows": 1} | {
-    "fur": 14, "hair": 14, "foliage": 12, "threads": 6, "net": 8, "veil": 2, "solid": 6,
+SHARES = {"image": 13, "alpha": 14, "things": 9, "plants": 5, "particles": 1, "brows": 1} | {
+    "fur": 14, "hair": 14, "foliage": 10, "threads": 5, "net": 4, "veil": 1, "solid": 9,
 }  # fmt: skip
-# How many of each kind of the subject network's composites: here colour says little about alpha.
-GRAPHICS = {"line_art": 70, "camouflaged": 60, "wheels": 20, "lettering": 10}
-GRAPHIC_SIDE = 384  # pixels: one tile each
 
 app = typer.Typer(add_completion=False)
 
@@ -77,15 +72,6 @@ def draw(folder: Path, amount: float = 1.0) -> None:
     jobs = [(kind, number) for kind, count in DRAWN.items() for number in range(round(count * amount))]
     with multiprocessing.Pool(initializer=cv2.setNumThreads, initargs=(0,)) as pool:
         pool.starmap(partial(_draw_one, folder, textures), jobs, chunksize=8)
-
-
-@app.command()
-def graphics(subject_folder: Path, folder: Path) -> None:
-    """Add composites that `python -m trainer.matte.subject prepare` made, as photos with mattes."""
-    for kind, count in GRAPHICS.items():
-        for number, (part, suffix) in product(range(count), (("image", "jpg"), ("alpha", "png"))):
-            picture = Image.open(subject_folder / "composites" / part / f"{kind}-{number}.{suffix}")
-            ImageOps.fit(picture, (GRAPHIC_SIDE,) * 2).save(folder / part / f"{kind}-{number}.png")
 
 
 def _draw_one(folder: Path, textures: list[Path], kind: str, number: int) -> None:

@@ -8,18 +8,16 @@ from trainer.matte.augment import bernoulli, smooth_noise, uniform
 
 REACH = 20  # the widest margin that a trimap leaves around an edge, in pixels
 EVEN, OPEN_PATCHES = 0.4, 0.17  # the shares of trimaps with an even band, and with wide patches left unknown
-TIGHT = 0.2  # the share that hug the edge, as the subject network's do
 
 
 @torch.no_grad()
 def varied_trimaps(alpha: Tensor) -> Tensor:
-    """Trimaps as tools and people make them: even, tight or wobbly bands, and wide open patches."""
+    """Trimaps as tools and people make them: even bands, wobbly ones, and wide patches left unknown."""
     slack = uniform(alpha, 0.004, 0.04)
     pure = torch.cat([alpha >= 1 - slack, alpha <= slack], 1)
     even = uniform(alpha, 2.5, 15)
     wobbly = uniform(alpha, 2, 14, 2) * torch.exp(smooth_noise(alpha, 7, 2) * uniform(alpha, 0.1, 0.6))
-    margin = torch.where(bernoulli(alpha, EVEN), even, wobbly)
-    margin = torch.where(bernoulli(alpha, TIGHT), margin / 4, margin).clamp(1, REACH - 1)
+    margin = torch.where(bernoulli(alpha, EVEN), even, wobbly).clamp(1, REACH - 1)
     known = _squared_distance(pure) > margin**2
     # People skip the small gaps and islands inside a tangle.
     known_share = F.interpolate(

@@ -1,6 +1,5 @@
 """Cut-outs, for the API, the command and the window."""
 
-from collections.abc import Sequence
 from pathlib import Path
 
 import cv2
@@ -105,12 +104,3 @@ def matte_file(
 
     layer = PaintLayer.from_array("Cut-out", np.asarray(result.convert("RGBA")))
     save_drawing(Document(*image.size, (layer,), *image.info.get("dpi", ())[:1]), target)
-
-
-def trimap_for(photo: Path, candidates: Sequence[Path]) -> Path:
-    """The one file among `candidates` that has the photo's stem."""
-    found = [path for path in candidates if path.stem == photo.stem]
-    found = found or [path for path in candidates if path.stem.casefold() == photo.stem.casefold()]
-    if len(found) != 1:
-        raise InkdeskError(f"{photo}: the trimap folder has {len(found) or 'no'} pictures named {photo.stem}")
-    return found[0]

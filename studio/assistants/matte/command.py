@@ -35,7 +35,7 @@ def matte(
     device: Device = None,
 ) -> None:
     """Cut subjects out of photos, with hair and fur intact. With no trimap, finds the subject."""
-    from studio.assistants.batch import expand
+    from studio.assistants.batch import expand, namesake
 
     trimaps = expand([trimap]) if trimap else []
     batch = plan(inputs, output, overwrite, keep=trimaps)
@@ -44,7 +44,7 @@ def matte(
             f"{output}: a cut-out needs transparency; end the name in .png, .webp, .tif, .avif, .ora or .psd"
         )
 
-    from studio.assistants.matte.api import matte_file, trimap_for
+    from studio.assistants.matte.api import matte_file
     from studio.assistants.matte.models import DINO
     from studio.assistants.matte.network import load_matting_network
 
@@ -56,7 +56,7 @@ def matte(
             raise InkdeskError(f"{error} With --trimap, nothing needs downloading.") from error
 
     def convert(source: Path, target: Path) -> None:
-        labels = trimap_for(source, trimaps) if trimap and trimap.is_dir() else trimap
+        labels = namesake(source, trimaps, "trimap") if trimap and trimap.is_dir() else trimap
         matte_file(source, target, labels, mask, weights, device)
 
     convert_all(batch, convert)

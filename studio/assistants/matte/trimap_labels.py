@@ -127,7 +127,9 @@ def _rgba(pixels: np.ndarray) -> np.ndarray:
     """Each pixel is opaque, or clear and black."""
     if pixels.shape[2:] != (4,):
         return cv2.cvtColor(pixels, cv2.COLOR_GRAY2RGBA if pixels.ndim == 2 else cv2.COLOR_RGB2RGBA)
-    return cv2.bitwise_or(pixels, (0, 0, 0, 255), mask=cv2.inRange(cv2.extractChannel(pixels, 3), 64, 255))
+    painted, opaque = pixels[..., 3:] >= 64, pixels.copy()
+    opaque[..., 3] = 255
+    return (opaque.view(np.uint32) * painted).view(np.uint8)
 
 
 def _trimap(bg: np.ndarray, fg: np.ndarray) -> np.ndarray:

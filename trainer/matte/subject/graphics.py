@@ -69,7 +69,7 @@ def wheels(rng: Generator) -> Image.Image:
         thickness = int(rng.integers(2, 7)) * count
         for number, angle in enumerate(np.linspace(0, 2 * np.pi, rng.integers(10, 37))):
             turns = np.array([angle + (-1) ** number, angle])
-            ends = hub + np.stack([np.cos(turns), np.sin(turns)], 1) * [[20], [radius - 8]]
+            ends = hub + np.stack([np.cos(turns), np.sin(turns)], 1) * np.array([[20], [radius - 8]])
             draw.line(ends.ravel().tolist(), wire, thickness)
         draw.circle(hub.tolist(), 26, wire)
         draw.circle(hub.tolist(), radius, None, wire, int(rng.integers(30, 50)))
