@@ -66,7 +66,7 @@ def wheels(rng: Generator) -> Image.Image:
     tyre, wire, paint = (tuple(_material(rng).tolist()) for _ in range(3))
     hubs = np.array([(340, 430), (2 * CANVAS - 340, 430)])[:count]
     for hub in hubs:
-        thickness = int(rng.integers(2, 7)) * count
+        thickness = int(rng.integers(2, 7) * count)
         for number, angle in enumerate(np.linspace(0, 2 * np.pi, rng.integers(10, 37))):
             turns = np.array([angle + (-1) ** number, angle])
             ends = hub + np.stack([np.cos(turns), np.sin(turns)], 1) * np.array([[20], [radius - 8]])
