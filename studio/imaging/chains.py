@@ -1,6 +1,6 @@
 """Many polylines in one array, so that no step needs a Python loop over them."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
@@ -51,25 +51,8 @@ class Chains:
     def heading(self, steps: int) -> np.ndarray:
         return unit(self.points[self.ahead(steps)] - self.points[self.ahead(-steps)])
 
-    def smoothed(self, rounds: int, pinned: np.ndarray | None = None) -> "Chains":
-        """Ends and `pinned` points stay put. What one blur takes from a curve, a second one gives back."""
-        before, after, here = self.ahead(-1), self.ahead(1), np.arange(len(self.points))
-        still = (before == here) | (after == here) | (False if pinned is None else pinned)
-        before[still] = after[still] = here[still]
-
-        def blurred(values: np.ndarray) -> np.ndarray:
-            for _ in range(rounds):
-                values = (values[before] + values + values[after]) * (1 / 3)
-            return values
-
-        once = blurred(self.points)
-        return replace(self, points=once + blurred(self.points - once))
-
-    def median(self, values: np.ndarray) -> np.ndarray:
-        """For each chain, the median of its points' values."""
-        return self.quantile(values, 0.5)
-
     def quantile(self, values: np.ndarray, share: float) -> np.ndarray:
+        """For each chain, the value that this share of its points lie under."""
         order = np.argsort(self.owner * (np.ptp(values) + 1.0) + values)
         return values[order[self.first + ((self.sizes - 1) * share).astype(int)]]
 
@@ -96,19 +79,6 @@ class Chains:
         return Chains(points, sizes, self.closed), np.interp(wanted, along, values[source])
 
 
-def sampled(curves: list[np.ndarray]) -> Chains:
-    """Points on Bézier curves, a pixel or two apart."""
-    spans = np.array([len(curve) // 3 for curve in curves])
-    starts = 3 * np.arange(spans.sum()) + ragged(spans)[0]
-    controls = np.concatenate(curves)[starts[:, None] + np.arange(4)]
-    counts = (np.abs(np.diff(controls)).sum(1) / 1.5).astype(int) + 2
-    span, position = ragged(counts)
-    t = position / (counts[span] - 1)
-    a, b, c, d = controls[span].T
-    points = (1 - t) ** 2 * ((1 - t) * a + 3 * t * b) + t * t * (3 * (1 - t) * c + t * d)
-    return Chains(points, np.add.reduceat(counts, np.cumsum(spans) - spans), np.zeros(len(curves), bool))
-
-
 def ragged(sizes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """For runs of these sizes laid end to end: each item's run, and its index within the run."""
     owner = np.repeat(np.arange(len(sizes)), sizes)
@@ -131,13 +101,6 @@ def turn(a: np.ndarray, b: np.ndarray) -> np.ndarray:
 
 def dot(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     return a.real * b.real + a.imag * b.imag
-
-
-def pen_fits(ink: np.ndarray, paths: np.ndarray, widths: np.ndarray) -> np.ndarray:
-    """Whether pens of these widths stay in the ink along N paths of M points that start on a line."""
-    rim = 1j * unit(np.gradient(paths, axis=1)) * (0.45 * widths[:, None] - 0.7).clip(0)
-    cover = cover_at(ink, np.stack([paths + rim, paths - rim]))
-    return cover.min((0, 2)) >= 0.5 * cover_at(ink, paths[:, 0])
 
 
 def cover_at(ink: np.ndarray, points: np.ndarray) -> np.ndarray:

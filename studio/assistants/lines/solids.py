@@ -9,17 +9,14 @@ from studio.imaging.masks import disc, distance_inside
 from studio.imaging.regions import aligned, bounding_region
 
 # Lengths are in working pixels; darkness, coverage and probability are out of 255.
-HINT, REACH = 14, 6  # a large spot lies within this distance of that probability
+LARGEST_EYE = 3000  # area of a spot that is judged whole;
+HINT, REACH = 14, 6  # a larger one lies within this distance of that probability
 INKED, DARK = 110, 165  # each of its pixels has this coverage, or that darkness in the rough
 THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within those limits
 BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
 BLACK = 135  # darkness, before levelling, of a rough that is really black
 WIDEST_GREY = 5.0  # picture pixels of radius
-# The probability that a spot needs: a black one, a grey one, and a grey one wider than that.
-LEAST_BLACK, LEAST_GREY, LEAST_WIDE = 24, 28, 80
-# An eye needs none: a spot with at most this many times the area of its inner circle, a radius of this many
-# narrowest spots, at most this area, and this darkness after and before levelling.
-ROUND, SMALLEST_EYE, LARGEST_EYE, EYE_DARKNESS, EYE_BLACK = 1.9, 1.4, 3000, 200, 115
+LEAST, LEAST_WIDE = 42, 80  # the probability that a spot needs, and a grey one wider than that
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone
@@ -55,17 +52,14 @@ def find_solids(
 
     areas, found = total(None), probability[at].astype(float)
     darkness, boost = (total(planes[at][:, plane]) / areas.clip(1) for plane in (DARKNESS, BOOST))
-    is_black = darkness - boost > BLACK
     radii = np.zeros(count)
     np.maximum.at(radii, spots[at], distance_inside(thick)[at])
-    is_wide = radii > WIDEST_GREY * scale
-    least = np.where(is_black, LEAST_BLACK, np.where(is_wide, LEAST_WIDE, LEAST_GREY))
+    least = np.where((radii > WIDEST_GREY * scale) & (darkness - boost <= BLACK), LEAST_WIDE, LEAST)
     # A small spot on a line or in a junction is only a bead. One that stands alone is a dot or a pupil.
     around = cv2.dilate(spots.astype(np.float32), disc(7))[lines > cv2.dilate(thick, disc(5))]
     is_bead = (np.bincount(around.astype(int), minlength=count) > 0) & (areas < BEAD * narrowest**2)
     score = total(found**2) / (least * total(found) + 1) * ~is_bead
-    is_round = (areas < ROUND * np.pi * radii**2) & (radii > SMALLEST_EYE * narrowest)
-    is_filled = (score > 1) | (is_round & (darkness > EYE_DARKNESS) & (darkness - boost > EYE_BLACK))
+    is_filled = score > 1
     is_filled |= (score > TWIN_SCORE) & _twins(is_filled, areas, darkness, centres)
     thick[at] = is_filled[spots[at]]
     solid[region] = cv2.morphologyEx(cv2.dilate(thick, disc(3)) & inked, cv2.MORPH_CLOSE, disc(5))

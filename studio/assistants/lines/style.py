@@ -1,6 +1,6 @@
 """How heavy the ink's lines are drawn. Changing this needs no new tracing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -46,7 +46,5 @@ def styled(ink: Ink, style: LineStyle, colour: Color, usual: float | None = None
         widths = samples[:, 2]
         samples[:, 2] = np.maximum(widths * (wanted / usual), widths.clip(max=min(wanted, SEALING)))
     lines = iter(unpacked(samples, sizes))
-    return Ink(
-        Line(next(lines), opacity=1 if style.even else item.opacity) if isinstance(item, Line) else item
-        for item in ink.items
-    ).recolored(colour)
+    items = (item.with_paths([next(lines)]) if isinstance(item, Line) else item for item in ink.items)
+    return Ink(replace(item, opacity=1) if style.even else item for item in items).recolored(colour)

@@ -59,7 +59,7 @@ def trace_maps(
         skeleton &= ~cv2.dilate(maps.solid.view(np.uint8), None).view(bool)
     progress.check()
     depth = distance_inside(np.pad(coverage > 127, 1))[1:-1, 1:-1].copy()
-    if (branches := pruned_branches(skeleton, maps.probability, depth, threshold)) is None:
+    if (branches := pruned_branches(skeleton, depth)) is None:
         return shapes
     junctions = branches.chains.points[np.column_stack([branches.chains.first, branches.chains.last])]
     by_junction = np.zeros(skeleton.shape, np.uint8)

@@ -14,7 +14,6 @@ from studio.assistants.tracer.skeleton import (
 from studio.imaging.chains import Chains
 
 SPUR = 2.0  # px by which a side branch must stand out of its line
-SPUR_SHARE = 0.7  # of the threshold, for a side branch
 LONGEST_COPY = 24  # points, of a sure and fine stroke that may be a copy
 TOUCH = 1.5  # px from a better stroke within which a sure one is a copy,
 SUPPRESSION = 10.0  # and how much further for an unlikely one
@@ -23,17 +22,14 @@ COVERED = 0.95  # the share of a copy's points that are so near
 NEIGHBOURS = 24
 
 
-def pruned_branches(
-    skeleton: np.ndarray, probability: np.ndarray, depth: np.ndarray, threshold: float
-) -> Branches | None:
-    """The skeleton's branches, if any, without side branches that lead nowhere and are short or unsure."""
+def pruned_branches(skeleton: np.ndarray, depth: np.ndarray) -> Branches | None:
+    """The skeleton's branches, if any, without short side branches that lead nowhere."""
     if not skeleton.any():
         return None
     chains, attached = branches = find_branches(skeleton)
     roots = np.where(attached[:, 0], chains.first, chains.last)
     is_short = chains.sizes <= values_at(depth, chains.points[roots]) + SPUR
-    is_unsure = chain_means(chains, values_at(probability, chains.points)) < 255 * threshold * SPUR_SHARE
-    gone = ((attached.sum(1) == 1) & (is_short | is_unsure))[chains.owner]
+    gone = ((attached.sum(1) == 1) & is_short)[chains.owner]
     if not gone.any():
         return branches
     # Found afresh, so that a line runs on where a spur was.
