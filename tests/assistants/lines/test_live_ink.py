@@ -13,6 +13,7 @@ from studio.document.brush import paint_stroke
 from studio.document.ink import coverage
 from studio.document.stroke_order import with_stroke
 from studio.files.drawings import open_drawing
+from studio.paths import RESOURCES
 from studio.runtime.progress import Progress
 from tests.assistants.lines.sketches import SIDE, agreement, clean, passes, rough
 
@@ -177,3 +178,10 @@ def test_an_overdrawn_spiral_is_followed_to_both_of_its_ends():
     [line] = live(draw(draw(BLANK, spiral, size=2), spiral + 1, size=2)).ink.items
     assert not line.closed
     assert np.sort(line.samples[[0, -1], 1]) == pytest.approx(spiral[[0, -1], 1], abs=4)
+
+
+def test_each_part_of_the_sample_can_be_filled_alone():
+    document = open_drawing(RESOURCES / "sample.ora").document
+    regions, _ = ndimage.label(coverage(live(document).ink, document.rect) < 128)
+    # The paper, two leaves, four parts of the mug and twelve of the fox.
+    assert np.count_nonzero(np.bincount(regions.ravel())[1:] > 400) == 19
