@@ -45,7 +45,7 @@ def fold(rng: np.random.Generator, size: int) -> np.ndarray:
     """The gutter of an open book: a straight valley of shadow, darkest at its middle."""
     distance = np.abs(edge_distance(rng, size, waver=0.3))
     shadow = np.exp(-((distance / log_uniform(rng, 3, 30)) ** rng.uniform(0.8, 2))) * rng.uniform(0.2, 0.85)
-    return 1 - (1 - shadow) * (1 - np.exp(-distance / rng.uniform(0.7, 3)) * rng.uniform(0, 0.7))
+    return 1 - (1 - shadow) * (1 - np.exp(-distance / rng.uniform(0.7, 3)) * rng.uniform(0.1, 0.8))
 
 
 def ruling(rng: np.random.Generator, size: int) -> np.ndarray:

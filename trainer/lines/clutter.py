@@ -14,7 +14,7 @@ from trainer.lines.targets import to_bytes
 BARE_PEN, BARE_PENCIL = 0.6, 0.2  # nothing on the page but the lines
 TINTED, PARTLY_COLOURED = 0.12, 0.3  # all lines are of one colour; firm coloured lines beside black ones
 SCREENTONE, GUIDES, FLATS = 0.03, 0.15, 0.12
-FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.06, 0.13, 0.03
+FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.18, 0.13, 0.03
 DIGITAL_PEN, DIGITAL_PENCIL = 0.7, 0.2  # no paper and no camera
 PALE = 0.4  # darkness, before levelling, up to which a coloured line under grey ones is construction
 

@@ -48,7 +48,7 @@ class GapCloser:
         return result
 
     def _with_ends(self, asked: np.ndarray, around: np.ndarray, spreads: np.ndarray) -> list[np.ndarray]:
-        """The samples of each line, carried on to one just ahead, or else cut back to one that it overshoots."""
+        """The samples of each line, carried on to one just ahead, or cut back to one that it overshoots."""
         if not len(asked):
             return []
         lines = self._open.lines
