@@ -12,6 +12,7 @@ from trainer.flats.pairs import borders
 from trainer.flats.synthetic.panels import Drawing
 from trainer.flats.synthetic.parts import Part, normals
 
+GROUND = 255, 0, 255  # stands for transparency: a colour that clip art rarely has
 INK_LEVEL = 50  # in clip art, no channel of ink is lighter
 WIDEST_LINE = 0.04  # of the picture; wider black is an area
 SMALLEST_AREA = 30  # px
@@ -93,7 +94,7 @@ def from_clip_art(rgba: np.ndarray, needs_outlines: bool) -> Drawing | None:
     """None unless it is in flat colours and, with `needs_outlines`, has black lines between them."""
     rgba = np.pad(rgba, ((8, 8), (8, 8), (0, 0)))
     outside = rgba[..., 3] < 128
-    rgb = np.where(outside[..., None], np.uint8([255, 0, 255]), rgba[..., :3])
+    rgb = np.where(outside[..., None], np.array(GROUND, np.uint8), rgba[..., :3])
     black = (rgb.max(2) < INK_LEVEL).view(np.uint8)
     ink = (
         black > cv2.morphologyEx(black, cv2.MORPH_OPEN, disc(round(WIDEST_LINE * max(black.shape))))

@@ -9,15 +9,25 @@ from scipy import ndimage, sparse
 from skimage.measure import label
 
 from studio.assistants.flats.dabs import Dab
-from studio.assistants.flats.graph import Graph
+from studio.assistants.flats.graph import (
+    LOG_AREA,
+    LOG_DEPTH,
+    LOG_LENGTH,
+    LOG_PERIMETER,
+    LOGIT,
+    PROBABILITY,
+    UNLIKENESS,
+    Graph,
+)
 from studio.assistants.flats.network import STRIDE, planes_of
-from studio.assistants.flats.page import Page, Seeded
+from studio.assistants.flats.page import Page
 from studio.imaging.masks import distance_inside
 from trainer.distributions import log_uniform
 from trainer.flats.pairs import Pair, borders
 
 PAPER = 55  # ink below this is paper, where a colour can be seen
 SMALLEST_AREA = 25e-6  # of the page: a smaller flat area gets no dab
+SIZE_WEIGHT = 0.75  # exponent of a region's area in its weight
 ZOOM, TURN = (0.7, 1.4), 14  # degrees
 
 
@@ -83,7 +93,7 @@ class Puzzle(NamedTuple):
 
 def puzzle(pair: Pair, page: Page) -> Puzzle:
     areas = flat_areas(pair)
-    seeded: Seeded = page.seeded_at_once(dab_each(pair, areas))
+    seeded = page.seeded_at_once(dab_each(pair, areas))
     on_paper = areas[::2, ::2] > 0
     nodes, under = seeded.node_of[seeded.pieces[::2, ::2][on_paper]], areas[::2, ::2][on_paper]
     votes = sparse.coo_array(
@@ -104,7 +114,7 @@ def dabbed(rng: Generator, puzzle: Puzzle) -> np.ndarray:
         first = order[np.unique(puzzle.area[order], return_index=True)[1]]
         is_dabbed = np.zeros_like(is_dabbed)
         is_dabbed[first[np.isin(puzzle.area[first], puzzle.area[puzzle.dab_of >= 0])]] = True
-    if 0.1 < kind < 0.45:  # the work is not finished: large parts come first
+    if 0.07 < kind < 0.45:  # the work is not finished: large parts come first
         nodes = np.flatnonzero(is_dabbed)
         order = np.argsort(-0.6 * np.log(weights[nodes]) - rng.gumbel(size=len(nodes)))
         is_dabbed[nodes[order[round(log_uniform(rng, 1, max(len(nodes), 1))) :]]] = False
@@ -116,15 +126,34 @@ def dabbed(rng: Generator, puzzle: Puzzle) -> np.ndarray:
 
 
 def doubted(rng: Generator, graph: Graph) -> Graph:
-    """With the border network less sure and more often wrong, as it is on another artist's work."""
-    doubt = rng.uniform(0, 1)
+    """With the border network less sure and more often wrong, as on another artist's work, and resized."""
+    doubt, zoom = rng.uniform(0, 0.8), rng.normal(0, 0.25)
     edges, (start, end) = graph.edges.copy(), graph.ends
     drift = rng.normal(0, 1, (len(graph.nodes), 2))
     noise = rng.normal(0, 0.7) + drift[start, 0] * drift[end, 0] + (drift[start, 1] + drift[end, 1]) / 2
-    change = doubt * (1.5 * noise - 0.5 * edges[:, 0])
-    edges[:, 0] += change
-    odds = (edges[:, 1] + 1e-4) / (1.0001 - edges[:, 1]) * np.exp(change)
-    edges[:, 1] = odds / (1 + odds)
+    change = doubt * (1.5 * noise - 0.5 * edges[:, LOGIT])
+    edges[:, LOGIT] += change
+    odds = (edges[:, PROBABILITY] + 1e-4) / (1.0001 - edges[:, PROBABILITY]) * np.exp(change)
+    edges[:, PROBABILITY] = odds / (1 + odds)
     embeddings = graph.embeddings * (1 - 0.3 * doubt) + rng.normal(0, 0.18 * doubt, graph.embeddings.shape)
-    edges[:, 2] = np.linalg.norm(embeddings[start] - embeddings[end], axis=1)
-    return graph._replace(edges=edges, embeddings=embeddings.astype(np.float32))
+    edges[:, UNLIKENESS] = np.linalg.norm(embeddings[start] - embeddings[end], axis=1)
+    nodes = graph.nodes + rng.normal(0, 0.05, graph.nodes.shape).astype(np.float32)
+    nodes[:, [LOG_AREA, LOG_DEPTH, LOG_PERIMETER]] += (2 * zoom, zoom, zoom)
+    edges[:, LOG_LENGTH] += zoom
+    return graph._replace(nodes=nodes, edges=edges, embeddings=embeddings.astype(np.float32))
+
+
+def grouping_batch(rng: Generator, puzzles: list[Puzzle]) -> dict[str, np.ndarray]:
+    """The pages as one graph, newly dabbed. `right` is N x dabs: whether that dab has the node's colour."""
+    pages, seeds, first = [], [dabbed(rng, each) for each in puzzles], 0
+    most = max(dab_of.max() for dab_of in seeds) + 1
+    for number, (each, dab_of) in enumerate(zip(puzzles, seeds, strict=True)):
+        is_dabbed, right = dab_of >= 0, np.zeros((len(dab_of), most), bool)
+        right[:, : is_dabbed.sum()] = each.colour[:, None] == each.colour[is_dabbed]
+        graph = doubted(rng, each.graph)._replace(ends=each.graph.ends.T + first)
+        answers = {"right": right, "has_dab": np.isin(each.area, each.area[is_dabbed])}
+        answers["weight"] = (each.paper**SIZE_WEIGHT * ~is_dabbed).astype(np.float32) / len(puzzles)
+        pages.append(graph._asdict() | answers | {"dab_of": dab_of, "page_of": np.full(len(dab_of), number)})
+        first += len(dab_of)
+    batch = {name: np.concatenate([page[name] for page in pages]) for name in pages[0]}
+    return batch | {"ends": np.ascontiguousarray(batch["ends"].T)}

@@ -4,6 +4,7 @@ import copy
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -23,12 +24,11 @@ from trainer.flats.pairs import line_files, palette, read_pair
 from trainer.reading import read_all
 from trainer.task import Batch, Setup, Task, hold_out, raise_if_problems
 
-CONFIG = {"widths": [16, 32, 64, 96, 128], "hidden": 48, "rounds": 4}
+CONFIG: dict[str, Any] = {"widths": [16, 32, 64, 96, 128], "hidden": 48, "rounds": 4}
 POINTS = 192  # of each crop, between which the embedding is compared
 ALIKE = 3.0  # the logit that two points with one embedding have one colour
 NEAR = 0.2  # of a crop: pairs of points count less beyond this
 BARE_WEIGHT = 0.1  # of a pixel that is on no line and no border
-SIZE_WEIGHT = 0.7  # exponent of a region's area in its weight
 WALK_WEIGHT = 0.3
 
 
@@ -37,15 +37,14 @@ class Recipe:
     crops: int = 6  # in a step, for the border network
     crop: int = 256
     pages: int = 0  # in a step, for the grouper
-    most_pages: int = 700  # that the grouper learns from; each is split into regions once
     held_out: int = 12
     learning_rate: float = 4e-3
 
 
 RECIPES = {
     "default": Recipe(),
-    "grouper": Recipe(crops=0, pages=4, learning_rate=3e-3, held_out=24),
-    "finetune": Recipe(crops=4, pages=2, learning_rate=4e-4, held_out=24),
+    "grouper": Recipe(crops=0, pages=8, learning_rate=4e-3, held_out=60),
+    "finetune": Recipe(crops=4, pages=4, learning_rate=4e-4, held_out=24),
 }
 
 
@@ -61,24 +60,20 @@ class FlatsTask(Task):
         self.config = read_config(start, self.name) if start else CONFIG
         self.network: FlatsNetwork = (
             read_network(self.name, FlatsNetwork, start) if start else FlatsNetwork(**CONFIG)
-        )  # type: ignore[arg-type]
+        )
         files = line_files(setup.folder)
-        self.files, self.held_out = (
-            (files[:0], files) if setup.mode == "evaluate" and files else hold_out(files, recipe.held_out)
-        )
-        if not recipe.crops:
-            self.files = self.files[: recipe.most_pages]
+        is_evaluating = setup.mode == "evaluate" and files
+        self.files, self.held_out = (files[:0], files) if is_evaluating else hold_out(files, recipe.held_out)
         problems: list[str] = []
-        self.pages = read_all(
-            lambda file: examples.reduced(read_pair(file)), self.files + self.held_out, problems
-        )
+        cropped = self.files + self.held_out if recipe.crops else self.held_out[:1]
+        self.pages = dict(read_all(lambda file: (file, examples.reduced(read_pair(file))), cropped, problems))
         raise_if_problems(problems)
         # The grouper learns from the borders as they were found at the start, so that a run can resume.
-        self._first_borders = [copy.deepcopy(self.network.borders)]
-        self._puzzle = cache(lambda file: self._solve(file, self._first()))
-        self._first = cache(lambda: for_inference(self._first_borders[0], setup.device))
+        first = self._borders_now()
+        self._puzzle = cache(lambda file: self._solve(file, first))
 
     def to(self, *arguments: object, **options: object) -> "FlatsTask":  # type: ignore[override]
+        """The grouper stays on the CPU."""
         self.network.borders.to(*arguments, **options)  # type: ignore[call-overload]
         return self
 
@@ -103,33 +98,28 @@ class FlatsTask(Task):
         if recipe.crops:
             chosen = rng.integers(len(self.files), size=recipe.crops)
             planes, truth = zip(
-                *(examples.crop(rng, self.pages[at], recipe.crop) for at in chosen), strict=True
+                *(examples.crop(rng, self.pages[self.files[at]], recipe.crop) for at in chosen), strict=True
             )
             batch = {"planes": np.array(planes), "truth": np.array(truth)}
-        for number, at in enumerate(rng.integers(min(len(self.files), recipe.most_pages), size=recipe.pages)):
-            puzzle = self._puzzle(self.files[at])
-            puzzle = puzzle._replace(
-                graph=examples.doubted(rng, puzzle.graph), dab_of=examples.dabbed(rng, puzzle)
-            )
-            batch |= {f"{number}/{place}": array for place, array in enumerate([*puzzle.graph, *puzzle[1:]])}
+        if recipe.pages:
+            chosen = rng.integers(len(self.files), size=recipe.pages)
+            batch |= examples.grouping_batch(rng, [self._puzzle(self.files[at]) for at in chosen])
         return {name: torch.from_numpy(array) for name, array in batch.items()}
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         terms = self._border_losses(batch["planes"], batch["truth"]) if self.recipe.crops else {}
-        losses = []
-        for number in range(self.recipe.pages):
-            arrays = [value.cpu().numpy() for name, value in batch.items() if name.startswith(f"{number}/")]
-            split = len(Graph._fields)
+        if self.recipe.pages:
             with torch.autocast("cpu", enabled=False):
-                losses.append(self._grouping_loss(examples.Puzzle(Graph(*arrays[:split]), *arrays[split:])))
-        return terms | ({"grouping": torch.stack(losses).mean().to(self.setup.device)} if losses else {})
+                loss = self._grouping_loss({name: value.cpu() for name, value in batch.items()})
+            terms["grouping"] = loss.to(self.setup.device)
+        return terms
 
     def _border_losses(self, planes: Tensor, truth: Tensor) -> dict[str, Tensor]:
         maps = self.network.borders(planes.permute(0, 3, 1, 2) / 255).float().permute(0, 2, 3, 1)
         small = planes[:, ::STRIDE, ::STRIDE]
         border, on_page = truth[..., 0].float(), small[..., 2] > 0
         weight = ((small[..., 1] < 40) | (border > 0)).float().clamp(min=BARE_WEIGHT) * on_page
-        # Half of the chance goes to paper near lines, where the small regions are.
+        # Paper near lines is likelier to be chosen, where the small regions are.
         chances = (on_page * (1 - border) / (small[..., 1] + 20.0) ** 2).flatten(1) + TINY
         points = chances.multinomial(POINTS, replacement=True)
         embeddings = maps.flatten(1, 2).gather(1, points[..., None].expand(-1, -1, maps.shape[3]))[..., 1:]
@@ -144,18 +134,19 @@ class FlatsTask(Task):
             "embedding": entropy(logits, same, near, reduction="sum") / near.sum(),
         }
 
-    def _grouping_loss(self, puzzle: examples.Puzzle) -> Tensor:
+    def _grouping_loss(self, batch: Batch) -> Tensor:
         """A region should take a dab of its colour or, if its flat area has no dab, may take none."""
-        choice = self.network.grouper(puzzle.graph, puzzle.dab_of)
-        is_dabbed = puzzle.dab_of >= 0
-        right = torch.from_numpy(puzzle.colour[:, None] == puzzle.colour[is_dabbed])
-        has_dab = torch.from_numpy(np.isin(puzzle.area, puzzle.area[is_dabbed]))
+        graph, right, has_dab = (
+            Graph(*(batch[name].numpy() for name in Graph._fields)),
+            batch["right"],
+            batch["has_dab"],
+        )
+        choice = self.network.grouper(graph, batch["dab_of"].numpy(), batch["page_of"].numpy())
         allowed = torch.cat([right.gather(1, choice.dabs), ~has_dab[:, None]], 1)
         chosen = (choice.logits.softmax(1) * allowed).sum(1)
         arrived = (choice.arrivals * right).sum(1).float()
         losses = -(chosen + 1e-3).log() - WALK_WEIGHT * (arrived + 1e-4).log() * has_dab
-        weights = torch.from_numpy(puzzle.paper**SIZE_WEIGHT * ~is_dabbed).float()
-        return (losses * weights).sum() / (weights.sum() + 0.5)
+        return (losses * batch["weight"]).sum()
 
     def _solve(self, file: Path, borders: BorderNetwork) -> examples.Puzzle:
         pair = read_pair(file)
@@ -175,7 +166,7 @@ class FlatsTask(Task):
         return {"wrong": float(np.mean(wrong))}
 
     def preview(self) -> np.ndarray:
-        page = self.pages[len(self.files)]
+        page = self.pages[self.held_out[0]]
         logits = predict(self._borders_now(), page[..., :3])[..., 0]
         border = cv2.resize(torch.from_numpy(logits).sigmoid().numpy(), page.shape[1::-1])[..., None]
         ink = page[..., :1] / 255

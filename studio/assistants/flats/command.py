@@ -46,7 +46,8 @@ def flat(
 
     def convert(source: Path, target: Path) -> None:
         lines = open_image(source)
-        dabs = hints and open_image(namesake(source, candidates, "hints") if hints.is_dir() else hints)
+        named = namesake(source, candidates, "hints") if hints and hints.is_dir() else hints
+        dabs = open_image(named) if named else None
         save_flats(lines, *flatted(lines, dabs, weights, device), target, separate)
 
     convert_all(batch, convert)

@@ -24,9 +24,9 @@ class Dab(NamedTuple):
 def dabs_in(hints: np.ndarray, shape: tuple[int, ...]) -> list[Dab]:
     """Each blot of one colour, without its soft edge, in H x W x 4 hints for line art of `shape`."""
     if hints.shape[:2] != shape[:2]:
-        sizes = [f"{each[1]} x {each[0]}" for each in (hints.shape, shape)]
+        found, wanted = (f"{each[1]} x {each[0]}" for each in (hints.shape, shape))
         raise InkdeskError(
-            f"The hints are {sizes[0]} pixels, but the line art is {sizes[1]}. They must be one size."
+            f"The hints are {found} pixels, but the line art is {wanted}. They must be one size."
         )
     painted = hints[..., 3] >= FAINTEST_DAB
     if painted.all():

@@ -12,16 +12,25 @@ from scipy import sparse
 from scipy.sparse.linalg import splu
 from torch import Tensor, nn
 
-from studio.assistants.flats.graph import EDGE_FEATURES, NODE_FEATURES, Graph
+from studio.assistants.flats.graph import (
+    EDGE_FEATURES,
+    LOG_AREA,
+    LOG_DEPTH,
+    LOG_LENGTH,
+    LOGIT,
+    NODE_FEATURES,
+    PROBABILITY,
+    Graph,
+)
 
 CANDIDATES = 6  # dabs that are weighed for each region
-PAIR_FEATURES, DAB_FEATURES, PAGE_FEATURES = 7, 1, 3
+PAIR_FEATURES, PAGE_FEATURES = 7, 3
+USUAL_DABS = 30
 TINY = 1e-12
 STEEPEST = 14  # logit: the walker's odds stay within this of even
-# The features' usual values and spreads, to bring them near 0 and 1.
-NODE_MEANS, NODE_SPREADS = (-7, -5, -1.5, 3, 3.5, 0.2, 0, 0.5), (2, 1, 1, 1, 1, 0.2, 0.2, 0.3)
-EDGE_MEANS = (0, 0.5, 1, -3.5, 0.2, 0.2, 0, 0.5, 0.6, 0, 0, 0, 0)
-EDGE_SPREADS = (3, 0.4, 1, 1.5, 0.2, 0.2, 0.3, 0.3, 0.3, 0.4, 0.4, 3, 1.5)
+# The usual values and spreads of the first features, which the graph leaves unscaled.
+NODE_SCALE = (-7, -5, -1.5), (2, 1, 1)
+EDGE_SCALE = (0, 0.5, 1, -3.5), (3, 0.4, 1, 1.5)
 
 
 class Choice(NamedTuple):
@@ -64,12 +73,25 @@ def _pooled(values: Tensor, groups: Tensor, count: int, weights: Tensor) -> Tens
     return sums / weights.new_full((count,), TINY).index_add(0, groups, weights)[:, None]
 
 
+def _scaled(features: Tensor, scale: tuple[tuple[float, ...], ...]) -> Tensor:
+    means, spreads = torch.tensor(scale)
+    return torch.cat([(features[:, : len(means)] - means) / spreads, features[:, len(means) :]], 1)
+
+
+def _progress(seeds: Tensor, area: Tensor, pages: Tensor) -> Tensor:
+    """N x PAGE_FEATURES: how far the dabbing of each region's page has got."""
+    count, is_dabbed = int(pages.max()) + 1, (seeds >= 0).float()[:, None]
+    dabs = seeds.new_zeros(count).scatter_reduce(0, pages, seeds + 1, "amax")[:, None]
+    shares = _pooled(is_dabbed, pages, count, area), _pooled(is_dabbed, pages, count, area**0).sqrt()
+    return torch.cat([*shares, (dabs / USUAL_DABS).tanh()], 1)[pages]
+
+
 class Grouper(nn.Module):
     """It runs on the CPU, in float32."""
 
-    def __init__(self, hidden: int, rounds: int) -> None:
+    def __init__(self, embedding: int, hidden: int, rounds: int) -> None:
         super().__init__()
-        self.node = _mlp(NODE_FEATURES + DAB_FEATURES, hidden, hidden)
+        self.node = _mlp(NODE_FEATURES + embedding + 1, hidden, hidden)
         self.edge = _mlp(EDGE_FEATURES, hidden, hidden)
         self.ends = nn.ModuleList(nn.Linear(hidden, 2 * hidden) for _ in range(rounds))
         self.messages = nn.ModuleList(nn.Linear(hidden, hidden) for _ in range(rounds))
@@ -80,59 +102,51 @@ class Grouper(nn.Module):
         self.pair = _mlp(2 * hidden + PAIR_FEATURES, hidden, 1, silent=True)
         self.none = _mlp(hidden + PAGE_FEATURES + 1, hidden, 1, silent=True)
 
-    def forward(self, graph: Graph, dab_of: np.ndarray) -> Choice:
-        """`dab_of` gives each region's dab, from 0, or -1. There is at least one."""
+    def forward(self, graph: Graph, dab_of: np.ndarray, page_of: np.ndarray | None = None) -> Choice:
+        """`dab_of` gives each region's dab, or -1. Each page has some, counted from 0."""
         nodes, places, embeddings, ends, edges = map(torch.from_numpy, graph)
         seeds = torch.from_numpy(dab_of).long()
-        is_dabbed, area, count = seeds >= 0, nodes[:, 0].exp(), int(seeds.max()) + 1
-        state, crossing = self._pass_messages(nodes, is_dabbed, ends, edges)
-        shares = [
-            area[is_dabbed].sum() / area.sum(),
-            is_dabbed.float().mean().sqrt(),
-            torch.tensor(count / 30).tanh(),
-        ]
-        page = torch.stack(shares).expand(len(nodes), -1)
+        pages = torch.zeros_like(seeds) if page_of is None else torch.from_numpy(page_of)
+        is_dabbed, area, count = seeds >= 0, nodes[:, LOG_AREA].exp(), int(seeds.max()) + 1
+        described = torch.cat([_scaled(nodes, NODE_SCALE), embeddings, 2.0 * is_dabbed[:, None]], 1)
+        state, crossing = self._pass_messages(self.node(described), ends, edges)
+        in_context = torch.cat([state, _progress(seeds, area, pages)], 1)
 
         start = ends[0]
-        odds = (crossing + edges[:, 3] - edges[:, 0]).clamp(-STEEPEST, STEEPEST).double().exp()
-        quitting = self.giving_up(torch.cat([state, page], 1))[:, 0] - STEEPEST / 2
-        total = quitting.clamp(-STEEPEST, STEEPEST).double().exp().index_add(0, start, odds)
-        targets = (seeds[:, None] == torch.arange(count)).double()
-        arrivals = _Walk.apply(odds / total[start] * ~is_dabbed[start], ends, targets).clamp(min=0)
+        odds = (crossing + edges[:, LOG_LENGTH] - edges[:, LOGIT]).clamp(-STEEPEST, STEEPEST).double().exp()
+        quitting = (self.giving_up(in_context)[:, 0] - STEEPEST / 2).clamp(-STEEPEST, STEEPEST).double().exp()
+        steps = odds / quitting.index_add(0, start, odds)[start] * ~is_dabbed[start]
+        arrivals = _Walk.apply(steps, ends, (seeds[:, None] == torch.arange(count)).double()).clamp(min=0)
 
         likeliest, dabs = arrivals.topk(min(CANDIDATES, count))
-        described = torch.cat([nodes[:, :2], places, embeddings, state], 1)
-        of_dab = _pooled(described[is_dabbed], seeds[is_dabbed], count, area[is_dabbed])[dabs]
-        apart = (described[:, None] - of_dab)[..., : -state.shape[1]]
+        owners, candidates = (pages * count + seeds)[is_dabbed], pages[:, None] * count + dabs
+
+        def of_dabs(values: Tensor) -> Tensor:
+            means = _pooled(values[is_dabbed], owners, (int(pages.max()) + 1) * count, area[is_dabbed])
+            return means.index_select(0, candidates.ravel()).unflatten(0, dabs.shape)
+
+        larger, apart, unlike = (each[:, None] - of_dabs(each) for each in (nodes, places, embeddings))
         logits = (likeliest + TINY).log().float()
-        distance = apart[..., 2:4].norm(dim=2)
         features = [
             logits / 4,
             likeliest.float(),
-            apart[..., 0] / 3,
-            apart[..., 1],
-            (3 * apart[..., 1]).tanh(),
+            larger[..., LOG_AREA] / 3,
+            larger[..., LOG_DEPTH],
+            (3 * larger[..., LOG_DEPTH]).tanh(),
+            (apart.norm(dim=2) + 0.01).log() + 2,
+            unlike.norm(dim=2) - 1,
         ]
-        features += [(distance + 0.01).log() + 2, apart[..., 4:].norm(dim=2) - 1]
-        own = state[:, None].expand(-1, dabs.shape[1], -1)
-        logits = (
-            logits
-            + self.pair(torch.cat([own, of_dab[..., -state.shape[1] :], torch.stack(features, 2)], 2))[..., 0]
-        )
+        pairs = [state[:, None].expand(-1, dabs.shape[1], -1), of_dabs(state), torch.stack(features, 2)]
+        logits = logits + self.pair(torch.cat(pairs, 2))[..., 0]
         lost = (1 - arrivals.sum(1, keepdim=True)).clamp(min=TINY).log().float()
-        none = lost + self.none(torch.cat([state, page, lost / 4], 1))
+        none = lost + self.none(torch.cat([in_context, lost / 4], 1))
         return Choice(dabs, torch.cat([logits, none], 1), arrivals)
 
-    def _pass_messages(
-        self, nodes: Tensor, is_dabbed: Tensor, ends: Tensor, edges: Tensor
-    ) -> tuple[Tensor, Tensor]:
+    def _pass_messages(self, state: Tensor, ends: Tensor, edges: Tensor) -> tuple[Tensor, Tensor]:
         """Each region's state, and a logit for crossing each edge."""
         start, end = ends
-        scaled = (nodes - torch.tensor(NODE_MEANS)) / torch.tensor(NODE_SPREADS)
-        state = self.node(torch.cat([scaled, 2.0 * is_dabbed[:, None]], 1))
-        link = self.edge((edges - torch.tensor(EDGE_MEANS)) / torch.tensor(EDGE_SPREADS))
-        length = edges[:, 3].exp()
-        likeness = length * (1.02 - edges[:, 1]) ** 2
+        link, length = self.edge(_scaled(edges, EDGE_SCALE)), edges[:, LOG_LENGTH].exp()
+        likeness = length * (1.02 - edges[:, PROBABILITY]) ** 2
         for project, message, update in zip(self.ends, self.messages, self.updates, strict=True):
             mine, theirs = project(self.norm(state)).chunk(2, 1)
             sent = (mine.index_select(0, start) + theirs.index_select(0, end) + message(link)).relu()

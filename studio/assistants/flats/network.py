@@ -7,8 +7,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn.functional import interpolate, pad
 
-from studio.assistants.flats.graph import panel_size
 from studio.assistants.flats.grouper import Grouper
+from studio.assistants.flats.measurements import panel_size
 from studio.imaging.masks import distance_inside
 from studio.imaging.sizes import resize_channels, scaled_size
 from studio.runtime.blocks import ConvBlock, Residual
@@ -50,7 +50,7 @@ class BorderNetwork(nn.Module):
 class FlatsNetwork(nn.Module):
     def __init__(self, widths: list[int], hidden: int, rounds: int) -> None:
         super().__init__()
-        self.borders, self.grouper = BorderNetwork(widths), Grouper(hidden, rounds)
+        self.borders, self.grouper = BorderNetwork(widths), Grouper(2 * EMBEDDING, hidden, rounds)
 
 
 def planes_of(ink: np.ndarray) -> np.ndarray:

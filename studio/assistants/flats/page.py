@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from studio.assistants.flats.dabs import Dab, meant_pixels
-from studio.assistants.flats.graph import Graph, Measurements, measure, panel_size
+from studio.assistants.flats.graph import LOG_DEPTH, Graph, graph_of
+from studio.assistants.flats.measurements import Measurements, measure, panel_size
 from studio.imaging.areas import Areas
 
 if TYPE_CHECKING:
@@ -32,8 +33,8 @@ class Page:
         self.ink, self.areas, self.planes = ink, areas, planes_of(ink)
         self.maps = predict(network, self.planes)
         self.measurements = self._measure(areas.pieces)
-        self.graph = self.measurements.graph(areas.area_of)
-        self._depths = np.exp(self.graph.nodes[:, 1]) * panel_size(ink.shape)
+        self.graph = graph_of(self.measurements, areas.area_of)
+        self._depths = np.exp(self.graph.nodes[:, LOG_DEPTH]) * panel_size(ink.shape)
 
     def seeded_in_order(self, dabs: Sequence[Dab]) -> Seeded:
         """A later dab takes a region from an earlier one."""
@@ -59,9 +60,8 @@ class Page:
         dab_of = np.full(node_of.max() + 1, -1)
         for number, pixels in enumerate(meant):
             dab_of[node_of[pieces.flat[pixels]]] = number
-        return Seeded(
-            pieces, node_of, (self._measure(pieces) if is_cut else self.measurements).graph(node_of), dab_of
-        )
+        measured = self._measure(pieces) if is_cut else self.measurements
+        return Seeded(pieces, node_of, graph_of(measured, node_of), dab_of)
 
     def _meant(self, dab: Dab) -> np.ndarray:
         return meant_pixels(dab, self.ink, self.areas.labels, self._depths)

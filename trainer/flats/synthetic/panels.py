@@ -61,7 +61,7 @@ def _background(rng: Generator, cast: Cast, aspect: float, ground: int) -> list[
     kind = rng.random()
     if kind < 0.5:
         return scenery.speed_lines(rng) if kind < 0.05 else []
-    parts = scenery.room(rng) + _objects(rng, cast, rng.integers(0, 3), aspect, 0.15, 0.5)
+    parts = scenery.room(rng) + _objects(rng, cast, int(rng.integers(0, 3)), aspect, 0.15, 0.5)
     if kind < 0.65:  # left for later, in the colour of the ground
         return [part if part.colour == SOLID else replace(part, colour=ground) for part in parts]
     return parts
@@ -72,7 +72,7 @@ def panel(rng: Generator, cast: Cast, side: int) -> Pair:
     aspect, ground, kind = log_uniform(rng, 0.6, 1.7), new_colour(rng), rng.random()
     if kind < 0.3 and cast.objects:
         parts = _background(rng, cast, aspect, ground) + _objects(
-            rng, cast, rng.integers(1, 4), aspect, 0.5, 1.2
+            rng, cast, int(rng.integers(1, 4)), aspect, 0.5, 1.2
         )
     else:
         parts = _background(rng, cast, aspect, ground)
