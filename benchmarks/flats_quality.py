@@ -24,7 +24,7 @@ COARSE = 4  # the step at which wrong areas are looked for
 
 def painted(model: FlatsNetwork, seeded: Seeded, dabs: list[Dab], step: int = 1) -> np.ndarray:
     """The number of each pixel's colour."""
-    return (coloured(model, seeded, dabs, None) & 255)[seeded.node_of][seeded.pieces[::step, ::step]]
+    return (coloured(model, seeded, dabs) & 255)[seeded.node_of][seeded.pieces[::step, ::step]]
 
 
 def dabs_needed(model: FlatsNetwork, pair: Pair, page: Page) -> int:

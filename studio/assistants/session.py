@@ -60,15 +60,12 @@ class Underneath:
     """Puts a draft or a result under its source, where it would otherwise lie above."""
 
     layer_id: int  # the lowest of the source
-    opaque: tuple[int, ...] = ()  # layers that have paper of their own, and so are set to multiply
+    blends: Mapping[int, str]  # by layer: the mode that lets it through a source's own paper
 
     def placed(self, document: Document, layers: Sequence[Layer]) -> Document:
-        return with_layers(self.seen_through(document), layers, self.layer_id, below=True)
-
-    def seen_through(self, document: Document) -> Document:
-        for layer in filter(None, map(document.find, self.opaque)):
-            document = document.with_layer(layer.id, blend="multiply")
-        return document
+        for layer in filter(None, map(document.find, self.blends)):
+            document = document.with_layer(layer.id, blend=self.blends[layer.id])
+        return with_layers(document, layers, self.layer_id, below=True)
 
 
 @dataclass(frozen=True, eq=False)

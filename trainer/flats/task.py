@@ -161,7 +161,7 @@ class FlatsTask(Task):
         for file in self.held_out:
             puzzle = self._solve(file, borders) if self.recipe.crops else self._puzzle(file)
             dab_of = np.where(puzzle.dab_of >= 0, np.arange(len(puzzle.dab_of)), -1)
-            found = group(self.network.grouper, puzzle.graph, dab_of, puzzle.colour, none_above=1)
+            found, _ = group(self.network.grouper, puzzle.graph, dab_of, puzzle.colour)
             wrong.append(1 - puzzle.paper[puzzle.colour[found] == puzzle.colour].sum())
         return {"wrong": float(np.mean(wrong))}
 

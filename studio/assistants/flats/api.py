@@ -10,9 +10,9 @@ from PIL import Image
 from studio.assistants.arrays import ImageOrArray, as_pixels, as_rgba, as_same_type
 from studio.assistants.flats import palette
 from studio.assistants.flats.dabs import dabs_in
-from studio.assistants.flats.line_art import checked_ink
+from studio.assistants.flats.line_art import checked_ink, has_light_lines
 from studio.assistants.flats.page import Page
-from studio.imaging.areas import split_areas
+from studio.imaging.areas import ink_of, split_areas
 
 
 def flat(
@@ -42,17 +42,33 @@ def flatted(
     if hints is None:
         areas = split_areas(ink)
         return areas.pieces, palette.distinct_colours(areas)[areas.area_of]
-    dabs = dabs_in(as_rgba(hints), ink.shape)
+    dabs = dabs_in(as_rgba(hints), ink)
 
     from studio.assistants.flats.colouring import coloured, network  # only hints need torch
 
     model = network(weights, device)
     seeded = Page(ink, split_areas(ink), model.borders).seeded_at_once(dabs)
-    return seeded.pieces, coloured(model, seeded, dabs, None)[seeded.node_of]
+    return seeded.pieces, coloured(model, seeded, dabs)[seeded.node_of]
 
 
 def rgb_of(labels: np.ndarray, colours: np.ndarray) -> np.ndarray:
     return cv2.cvtColor(palette.as_rgba(colours[labels]), cv2.COLOR_RGBA2RGB)
+
+
+def open_lines(path: Path) -> Image.Image:
+    """A picture or, of a file with layers, those that hold its ink."""
+    from studio.files import LAYERED_SUFFIXES
+    from studio.files.pictures import open_image
+
+    if path.suffix.lower() not in LAYERED_SUFFIXES:
+        return open_image(path)
+
+    from studio.assistants.flats.ink_layers import ink_layers, only
+    from studio.files.drawings import open_drawing
+    from studio.files.importing import to_picture
+
+    document = open_drawing(path).document
+    return to_picture(only(document, ink_layers(document) or document.layers))
 
 
 def save_flats(
@@ -65,7 +81,8 @@ def save_flats(
     if path.suffix.lower() not in LAYERED_SUFFIXES:
         return save_image(as_same_type(lines, rgb_of(labels, colours)), path)
 
-    from studio.assistants.flats.painting import NAME, Painter, hides_flats
+    from studio.assistants.flats.ink_layers import NAME, blend_over_flats
+    from studio.assistants.flats.painting import Painter
     from studio.document import Group, PaintLayer
     from studio.files.drawings import save_drawing
     from studio.files.importing import from_picture
@@ -77,5 +94,6 @@ def save_flats(
         if separate
         else PaintLayer(NAME, painter.tiles(colours))
     )
-    ink = replace(ink, blend="multiply") if hides_flats(ink) else ink
+    is_light = has_light_lines(pixels := as_pixels(lines), ink_of(pixels))
+    ink = replace(ink, blend=blend_over_flats(ink, is_light) or ink.blend)
     save_drawing(replace(document, layers=(flats, ink)), path)

@@ -16,8 +16,6 @@ from studio.runtime.gate import device_gate
 from studio.runtime.networks import load_network
 from studio.runtime.weights import shipped
 
-UNDABBED = 0.5  # the probability above which a region is in no part that has a dab
-
 
 def network(weights: str | Path | None = None, device: str | None = None) -> FlatsNetwork:
     return load_network("flats", FlatsNetwork, Path(weights) if weights else shipped("flats"), device)
@@ -29,10 +27,15 @@ def _grouper(of: FlatsNetwork) -> Grouper:
         return copy.deepcopy(of.grouper).to("cpu", torch.float32)
 
 
-def coloured(
-    model: FlatsNetwork, seeded: Seeded, dabs: Sequence[Dab], otherwise: np.ndarray | None
-) -> np.ndarray:
-    """Each node's packed colour. One in no dabbed part has its colour in `otherwise`, if that is given."""
-    colours = np.array([dab.colour for dab in dabs], np.uint8).view("<u4").ravel()
-    found = group(_grouper(model), seeded.graph, seeded.dab_of, colours, 1 if otherwise is None else UNDABBED)
-    return colours[found] if otherwise is None else np.where(found < 0, otherwise, colours[found])
+def grouped(model: FlatsNetwork, seeded: Seeded, dabs: Sequence[Dab]) -> tuple[np.ndarray, np.ndarray]:
+    """Each node's likeliest dab, and the probability that it belongs to none."""
+    return group(_grouper(model), seeded.graph, seeded.dab_of, _packed(dabs))
+
+
+def coloured(model: FlatsNetwork, seeded: Seeded, dabs: Sequence[Dab]) -> np.ndarray:
+    """The packed colour of each node's likeliest dab."""
+    return _packed(dabs)[grouped(model, seeded, dabs)[0]]
+
+
+def _packed(dabs: Sequence[Dab]) -> np.ndarray:
+    return np.array([dab.colour for dab in dabs], np.uint8).view("<u4").ravel()

@@ -36,7 +36,7 @@ def flat(
     if separate and batch.suffix not in LAYERED_SUFFIXES:
         raise InkdeskError(f"{output}: --separate makes layers; end the name in .ora or .psd")
 
-    from studio.assistants.flats.api import flatted, save_flats
+    from studio.assistants.flats.api import flatted, open_lines, save_flats
     from studio.files.pictures import open_image
 
     if hints:
@@ -45,7 +45,7 @@ def flat(
         network(weights, device)  # bad weights are one error, not one for each file
 
     def convert(source: Path, target: Path) -> None:
-        lines = open_image(source)
+        lines = open_lines(source)
         named = namesake(source, candidates, "hints") if hints and hints.is_dir() else hints
         dabs = open_image(named) if named else None
         save_flats(lines, *flatted(lines, dabs, weights, device), target, separate)

@@ -157,19 +157,17 @@ class Grouper(nn.Module):
 
 
 def group(
-    grouper: Grouper, graph: Graph, dab_of: np.ndarray, colour_of: np.ndarray, none_above: float
-) -> np.ndarray:
-    """Each region's dab, or -1 where the probability that it belongs to none is above `none_above`.
+    grouper: Grouper, graph: Graph, dab_of: np.ndarray, colour_of: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Each region's likeliest dab, and the probability that it belongs to none.
 
     Dabs with one number in `colour_of` pool their probabilities.
     """
     used, numbers = np.unique(np.append(-1, dab_of), return_inverse=True)
-    if len(used) == 1:
-        return dab_of
     with torch.inference_mode():
         choice = grouper(graph, numbers[1:] - 1)
     dabs, probability = used[1:][choice.dabs.numpy()], choice.logits.double().softmax(1).numpy()
     colours = colour_of[dabs]
     pooled = ((colours[:, :, None] == colours[:, None]) * probability[:, None, :-1]).sum(2)
     best = np.take_along_axis(dabs, pooled.argmax(1)[:, None], 1)[:, 0]
-    return np.where(dab_of >= 0, dab_of, np.where(probability[:, -1] > none_above, -1, best))
+    return np.where(dab_of >= 0, dab_of, best), probability[:, -1] * (dab_of < 0)

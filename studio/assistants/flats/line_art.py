@@ -10,9 +10,8 @@ from studio.imaging.sizes import resize_channels, size_within
 JUDGED_PIXELS = 640 * 640
 WIDEST_LINE = 9  # px at that size
 TONES = 12, 200  # of 255: between paper and solid black
-TONE_SHARE = 0.2  # of a photo, at least, is in those tones and wider than a line
-FLAT_SHARE = 0.6  # of those, in a drawing with greys, are in a few levels
-FEW_LEVELS = 16
+FLAT_TONES = 16  # the commonest levels may be a drawing's flat greys
+SHADED_SHARE = 0.08  # of a photo, at least, is in other tones and wider than a line
 
 
 def checked_ink(pixels: np.ndarray) -> np.ndarray:
@@ -21,7 +20,7 @@ def checked_ink(pixels: np.ndarray) -> np.ndarray:
     small = resize_channels(ink, size_within(ink.shape, JUDGED_PIXELS))
     broad = cv2.morphologyEx(small, cv2.MORPH_OPEN, np.ones((WIDEST_LINE, WIDEST_LINE), np.uint8))
     tones = np.sort(np.bincount(broad.ravel(), minlength=256)[slice(*TONES)])
-    if tones.sum() > TONE_SHARE * small.size and tones[-FEW_LEVELS:].sum() < FLAT_SHARE * tones.sum():
+    if tones[:-FLAT_TONES].sum() > SHADED_SHARE * small.size:
         raise InkdeskError(
             "This looks like a photo or a painting, and Flats needs line art. "
             "Lines makes ink from a sketch, and Cartoon from a photo."
@@ -29,3 +28,11 @@ def checked_ink(pixels: np.ndarray) -> np.ndarray:
     if ink.max() < LINE_LEVEL or ink.min() >= LINE_LEVEL:
         raise InkdeskError("There are no lines here to flat: the page is blank.")
     return ink
+
+
+def has_light_lines(pixels: np.ndarray, ink: np.ndarray) -> bool:
+    """Whether the picture is lighter where it has most ink than where it has least."""
+    line, ground = (
+        np.atleast_3d(pixels)[np.unravel_index(at, ink.shape)] for at in (ink.argmax(), ink.argmin())
+    )
+    return bool(line[:3].min() > ground[:3].min())

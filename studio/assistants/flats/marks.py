@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from studio.assistants.flats.ink_layers import KEY
 from studio.assistants.session import Request
 from studio.document import Attachment, Brush, Document, Stroke
 from studio.document.strokes import arc_lengths
 
-KEY = "flats"
 DAB, CLEAR, SPLIT = "dab", "clear", "split"  # kinds of brush
 
 
@@ -30,6 +30,30 @@ def pixels_of(mark: Stroke, shape: tuple[int, ...]) -> np.ndarray:
     x, y = np.floor(path_of(mark.points)).astype(np.intp).T
     inside = (x >= 0) & (x < shape[1]) & (y >= 0) & (y < shape[0])
     return np.unique(y[inside] * shape[1] + x[inside])
+
+
+def colour_of(dab: Stroke) -> tuple[int, int, int, int]:
+    """RGBA."""
+    return (0, 0, 0, 0) if dab.brush.kind == CLEAR else (*dab.brush.color, 255)
+
+
+def packed_colours(dabs: Sequence[Stroke]) -> np.ndarray:
+    return np.array(list(map(colour_of, dabs)), np.uint8).ravel().view("<u4")
+
+
+def recoloured(colours: np.ndarray, request: Request) -> Document:
+    """With each dab in the commonest of the H x W packed colours under it. On 0 it clears."""
+
+    def matched(mark: Stroke) -> Stroke:
+        under, counts = np.unique(colours.flat[pixels_of(mark, colours.shape)], return_counts=True)
+        if mark.brush.kind == SPLIT or not len(under):
+            return mark
+        red, green, blue, alpha = int(under[counts.argmax()]).to_bytes(4, "little")
+        return replace(
+            mark, brush=replace(mark.brush, kind=DAB if alpha else CLEAR, color=(red, green, blue))
+        )
+
+    return _with_marks(request, list(map(matched, marks_of(request))))
 
 
 def with_mark(kind: str, colour: tuple[int, int, int], points: np.ndarray, request: Request) -> Document:

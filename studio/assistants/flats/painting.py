@@ -3,13 +3,10 @@
 import numpy as np
 
 from studio.assistants.flats.palette import as_rgba
-from studio.document import Layer, PaintLayer, Rect, Tiles
-from studio.document.layers import walk
+from studio.document import PaintLayer, Rect, Tiles
 from studio.document.tiles import TILE, tile_keys, tile_rect
 
-NAME = "Flats"
 MOST_LAYERS = 200
-LIGHT, PAPER_SHARE = 80, 0.1  # a layer with this share of pixels that light and opaque is on paper
 
 
 class Painter:
@@ -25,6 +22,10 @@ class Painter:
             np.repeat(np.arange(len(found)), list(map(len, found))),
         )
         self._sizes = np.concatenate([each[at] for each, at in zip(counts, found, strict=True)])
+
+    def __len__(self) -> int:
+        """The number of regions."""
+        return int(self._regions.max()) + 1
 
     def tiles(self, colours: np.ndarray, before: tuple[np.ndarray, Tiles] | None = None) -> Tiles:
         """With a packed colour for each region. `before` is what other colours gave."""
@@ -49,13 +50,3 @@ class Painter:
 
     def _labels_in(self, key: tuple[int, int]) -> np.ndarray:
         return self._labels[(tile_rect(key) & self._rect).within(self._rect)]
-
-
-def hides_flats(ink: Layer) -> bool:
-    """Whether it has paper of its own, as a scan has, and so must multiply for flats to show under it."""
-    return any(it.tiles.is_solid and _is_light(it.tiles) for it in walk([ink], visible_only=True))
-
-
-def _is_light(tiles: Tiles) -> bool:
-    samples = np.concatenate([tile[::16, ::16].reshape(-1, 4) for tile in tiles.grid.values()])
-    return bool((samples.min(1) > LIGHT).mean() > PAPER_SHARE)

@@ -43,7 +43,7 @@ def distinct_colours(areas: Areas, earlier: np.ndarray | None = None) -> np.ndar
     borders = areas.borders.between(areas.area_of)
     ends = np.append(borders.first, borders.second), np.append(borders.second, borders.first)
     touching = sparse.csr_array((np.ones(len(ends[0])), ends), (len(sizes),) * 2)
-    unused = np.resize(_palette()[~np.isin(_palette(), colours)], len(sizes) + CHOICES)
+    unused = np.resize(_palette()[np.isin(_palette(), colours, invert=True)], len(sizes) + CHOICES)
     own, spare = as_rgba(colours), as_rgba(unused)
     order = np.argsort(-sizes, kind="stable")
     for taken, area in enumerate(order[colours[order] == 0].tolist()):
@@ -54,14 +54,29 @@ def distinct_colours(areas: Areas, earlier: np.ndarray | None = None) -> np.ndar
     return colours
 
 
+def is_automatic(colours: np.ndarray) -> np.ndarray:
+    known = _sorted_palette()
+    return known[np.searchsorted(known[:-1], colours)] == colours
+
+
+@cache
+def _sorted_palette() -> np.ndarray:
+    return np.sort(_palette())
+
+
+def commonest(labels: np.ndarray, values: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """For each of `count` labels, its commonest value and that one's share of it; 0 and 0 if it is absent."""
+    keys, sizes = np.unique(labels.astype(np.int64) << 32 | values, return_counts=True)
+    order = np.argsort(-sizes, kind="stable")
+    present, first = np.unique(keys[order] >> 32, return_index=True)
+    found, most = np.zeros(count, "<u4"), np.zeros(count)
+    found[present], most[present] = keys[order[first]] & 0xFFFFFFFF, sizes[order[first]]
+    return found, most / np.bincount(labels.ravel(), minlength=count).clip(1)
+
+
 def _inherited(labels: np.ndarray, earlier: np.ndarray, sizes: np.ndarray) -> np.ndarray:
     """Of the areas that had one automatic colour, only the one with most of it keeps that."""
-    keys, counts = np.unique(labels.astype(np.int64) << 32 | earlier, return_counts=True)
-    keys = keys[np.argsort(-counts, kind="stable")]
-    keys = keys[np.sort(np.unique(keys >> 32, return_index=True)[1])]
-    found = keys.astype("<u4")
-    kept = ~np.isin(found, _palette())
-    kept[np.unique(found, return_index=True)[1]] = True
-    colours = np.zeros(len(sizes), "<u4")
-    colours[keys[kept] >> 32] = found[kept]
-    return colours
+    found, share = commonest(labels, earlier, len(sizes))
+    order, kept = np.argsort(-share * sizes, kind="stable"), ~is_automatic(found)
+    kept[order[np.unique(found[order], return_index=True)[1]]] = True
+    return found * kept

@@ -136,3 +136,41 @@ def test_the_command_matches_hints_by_name_and_writes_layers(inkdesk, tmp_path):
 def test_flats_without_hints_load_no_torch():
     script = "import sys, numpy, studio; studio.flat(1 - numpy.eye(64)); assert 'torch' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("fault", ["resized", "lossy", "with the lines"])
+def test_hints_as_people_save_them_give_one_colour_for_each_dab(fault, tmp_path):
+    dabs = DABS | {(440, 280): BLUE}
+    hints = hints_for(two_rings(), dabs)
+    for place, colour in dabs.items():
+        cv2.circle(hints, place, 9, (*colour, 255), -1)
+    picture = Image.fromarray(hints)
+    if fault == "resized":
+        picture = picture.resize((300, 200), Image.Resampling.LANCZOS).resize(
+            picture.size, Image.Resampling.LANCZOS
+        )
+    elif fault == "lossy":
+        picture.save(tmp_path / "hints.webp", quality=80)
+        picture = Image.open(tmp_path / "hints.webp")
+    else:
+        picture = Image.alpha_composite(picture, Image.fromarray(on_clear(two_rings())))
+    flats = studio.flat(two_rings(), picture)
+    assert len(colours_in(flats)) == 3
+    assert np.abs(flats.astype(int) - studio.flat(two_rings(), hints)).max() < 12
+
+
+@pytest.mark.parametrize("suffix", [".ora", ".psd"])
+def test_a_layered_file_is_flatted_from_its_ink_alone(inkdesk, tmp_path, suffix):
+    Image.fromarray(two_rings()).save(tmp_path / "ink.png")
+    Image.fromarray(hints_for(two_rings(), DABS)).save(tmp_path / "dabs.png")
+    inkdesk(
+        "flat",
+        tmp_path / "ink.png",
+        "--hints",
+        tmp_path / "dabs.png",
+        "--separate",
+        "-o",
+        tmp_path / f"a{suffix}",
+    )
+    assert inkdesk("flat", tmp_path / f"a{suffix}", "-o", tmp_path / "again.png")[0] == 0
+    assert np.array_equal(Image.open(tmp_path / "again.png"), studio.flat(two_rings()))

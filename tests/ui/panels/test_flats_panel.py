@@ -5,10 +5,13 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QColor
 
+from studio.assistants.flats.live import SPECK
 from studio.document import Document, PaintLayer, flatten, flatten_layers
 from studio.document.transform import layer_warped
 from studio.files.drawings import open_drawing, save_drawing
 from tests.assistants.flats.drawings import BLUE, GREEN, LEFT, OUTSIDE, RED, RIGHT, at, on_clear, two_rings
+from trainer.flats.synthetic.panels import Cast
+from trainer.flats.synthetic.panels import panel as synthetic_panel
 
 ABOVE, BELOW = (130, 110), (130, 190)
 ACROSS = [(48, 150), (130, 150), (212, 150)]
@@ -144,4 +147,56 @@ def test_a_blank_drawing_says_so(window, settle):
     panel = window.panel("flats")
     panel.flat_button.click()
     settle()
-    assert "no lines" in panel.status.error.text()
+    assert "no lines" in panel.status.error.text() and not panel.apply_button.isEnabled()
+
+
+def test_flat_again_reopens_the_flats_with_the_colours_that_they_were_given(window, panel, pen, dab, settle):
+    dab(LEFT, RED)
+    panel.apply_button.click()
+    settle()
+    window.commands["fill"].trigger()
+    dab(LEFT, GREEN)
+    dab(RIGHT, BLUE)
+    panel.flat_button.click()
+    settle()
+    assert [at(flats(panel), place)[:3] for place in (LEFT, RIGHT)] == [GREEN, BLUE]
+    dab(OUTSIDE, RED)
+    panel.apply_button.click()
+    settle()
+    document = window.controller.document
+    assert [at(flatten(document), place)[:3] for place in (LEFT, RIGHT, OUTSIDE)] == [GREEN, BLUE, RED]
+    assert sum(layer.visible for layer in document.layers if layer.name.startswith("Flats")) == 1
+
+
+def test_all_visible_leaves_a_painted_background_under_the_flats(window, dab, settle):
+    sky, ink = np.full((300, 460, 3), (100, 160, 230), np.uint8), on_clear(two_rings())
+    layers = [
+        PaintLayer.from_array(*it)
+        for it in (("Sky", sky), ("Left", ink[:, :230]), ("Right", ink[:, 230:], 230))
+    ]
+    window.file_controller.start(Document.blank(460, 300).with_added(*layers))
+    panel = window.panel("flats")
+    panel.scope.buttons["all"].click()
+    settle()
+    dab(LEFT, RED)
+    panel.apply_button.click()
+    settle()
+    assert [layer.name for layer in window.controller.document.layers[2:]] == [
+        "Sky",
+        "Flats",
+        "Left",
+        "Right",
+    ]
+    assert at(flatten(window.controller.document), LEFT) == (*RED, 255)
+
+
+def test_a_dab_changes_no_region_to_another_dabs_colour(start, dab):
+    pair = synthetic_panel(np.random.default_rng(4), Cast([], []), 460)
+    panel, rng = start(on_clear(255 - pair.ink[:300])), np.random.default_rng(0)
+    regions = panel.preview.draft.state.regions
+    sizes = np.bincount(regions.areas.area_of, regions.areas.sizes)
+    for number, place in enumerate(rng.integers(5, np.minimum(pair.ink.shape[::-1], 295), (8, 2)).tolist()):
+        before = panel.preview.draft.state.colours
+        dab(place, (number + 1, 0, 0))
+        after = panel.preview.draft.state.colours
+        assert set(after[(after != before) & (sizes > SPECK * sizes.sum())].tolist()) == {0xFF000001 + number}

@@ -3,7 +3,7 @@
 from functools import partial
 
 from studio.assistants.flats import marks
-from studio.assistants.flats.session import all_visible
+from studio.assistants.flats.session import FlatsSession, all_visible
 from studio.assistants.session import Source
 from studio.ui.canvas.widget import Canvas
 from studio.ui.controllers.assistant import AssistantController
@@ -31,6 +31,7 @@ TOOL_ROWS = [
         (REMOVE, "Remove", "eraser", "Rub out dabs and splitting strokes"),
     ],
 ]
+WORKING = "Pick a colour and dab each part. Edit the ink, and the flats follow."
 IDLE = "Choose the layer with your ink, or open a scan of it, then press Flat."
 
 
@@ -50,8 +51,8 @@ class FlatsPanel(Panel):
         self._dab_tool = DabTool(assistant, lambda: toolbox.brush_settings.color)
         self._tool_rows = [Segments(tools) for tools in TOOL_ROWS]
         self.tool_buttons = {name: it for line in self._tool_rows for name, it in line.buttons.items()}
-        self._work = column(self.scope, *self._tool_rows, self.forget_button, spacing=4)
-        for widget in (self.hint, self._work, self.controls["spread"], self.controls["separate"]):
+        self._work = column(*self._tool_rows, self.forget_button, spacing=4)
+        for widget in (self.hint, self.scope, self._work, self.controls["spread"], self.controls["separate"]):
             self.body.addWidget(widget)
         self.body.addWidget(self.advanced_section())
         self.body.addStretch()
@@ -61,7 +62,15 @@ class FlatsPanel(Panel):
             line.chosen.connect(self._take_tool)
         self.scope.chosen.connect(self._take_scope)
         self.tool_dropped.connect(partial(self._show_tool, None))
-        self._source: Source | None = None
+        self._had_regions = False
+
+    def trigger(self) -> None:
+        """Ink that has flats already goes on with those."""
+        assistant, session = self.assistant, self.assistant.session
+        assert isinstance(session, FlatsSession)
+        if not assistant.source and (earlier := session.earlier_result(assistant.documents.document)):
+            return assistant.reopen(earlier)
+        super().trigger()
 
     def show_state(self) -> None:
         super().show_state()
@@ -69,16 +78,14 @@ class FlatsPanel(Panel):
         self.flat_button.setVisible(not source)
         for widget in (self.apply_button, self.close_button):
             widget.setVisible(bool(source))
-        self._work.setEnabled(bool(source))
+        self._work.setEnabled(bool(draft))
+        self.apply_button.setEnabled(bool(draft) and self.assistant.can_apply)
         layers = self.assistant.request.layers if source else ()
         self.forget_button.setEnabled(bool(source and marks.marks_of(self.assistant.request)))
         self.scope.set_current(source and ("layer" if len(layers) == 1 else "all"))
         where = f" under “{layers[0].name}”" if len(layers) == 1 else ""
-        count = f"{len(draft.state.colours):,} regions{where}. " if draft else ""
-        self.hint.setText(
-            f"{count}Pick a colour and dab each part. Edit the ink, and the flats follow." if source else IDLE
-        )
-        is_new, self._source = source and source is not self._source, source
+        self.hint.setText(f"{len(draft.state.colours):,} regions{where}. {WORKING}" if draft else IDLE)
+        is_new, self._had_regions = draft and not self._had_regions, bool(draft)
         if is_new and self.isVisible():
             self._take_tool(marks.DAB)
         if self.canvas.panel_tool is self._dab_tool:
