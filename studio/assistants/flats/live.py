@@ -21,7 +21,7 @@ from studio.runtime.progress import Progress
 
 SPLIT_WIDTH = 2  # px
 SAME_REGION = 0.8  # the share of a region, old and new, that an edit must leave for it to keep its dab
-UNDABBED = 0.75  # the probability above which a region is in no part that has a dab
+UNDABBED = 0.7  # the probability above which a region is in no part that has a dab
 SPECK, SPECK_UNDABBED = 2e-4, 0.93  # the same for a region of less than this share of the page
 
 
@@ -80,6 +80,7 @@ class LiveFlats:
     answer: Answer
     colours: np.ndarray  # as shown
     tiles: Tiles = field(default_factory=Tiles)
+    has_overruled: bool = False  # the last dab took the region of one in another colour
     answers: dict[tuple[int, ...], Answer] = field(default_factory=dict)  # by the dabs' identities, for Undo
 
     @classmethod
@@ -130,7 +131,9 @@ class LiveFlats:
                 (colours == self.automatic) & palette.is_automatic(colours), given[found], colours
             )
         tiles = self.regions.painter.tiles(colours, (self.colours, self.tiles))
-        return replace(self, answer=answer, colours=colours, tiles=tiles)
+        under = self.regions.areas.labels.flat[[pixels[0] for _, pixels in placed]]
+        overruled = (found[under] == len(strokes) - 1) & (given != colours[under])
+        return replace(self, answer=answer, colours=colours, tiles=tiles, has_overruled=bool(overruled.any()))
 
     def layers(self) -> tuple[PaintLayer, ...]:
         """One for each colour. If the user has chosen any, the automatic ones share a layer."""

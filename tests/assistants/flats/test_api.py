@@ -76,7 +76,7 @@ def test_a_dab_takes_the_whole_part_across_its_strands_and_folds():
         for dab in examples.dab_each(pair, examples.flat_areas(pair)):
             hints.reshape(-1, 4)[dab.pixels] = dab.colour
         wrong.append((studio.flat(255 - pair.ink, hints)[..., 0] != pair.colours)[pair.ink < 55].mean())
-    assert np.mean(wrong) < 0.1
+    assert np.mean(wrong) < 0.05
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -68,7 +68,9 @@ def test_a_dab_leaves_other_parts_alone_and_a_later_one_corrects_it(window, pane
     dab(OUTSIDE, BLUE)
     assert at(flats(panel), LEFT) == at(before, LEFT)
     dab(ABOVE, RED)
+    assert "Split" not in panel.hint.text()
     dab(BELOW, GREEN)
+    assert "Split" in panel.hint.text()
     assert at(flats(panel), ABOVE) == (*GREEN, 255) and at(flats(panel), RIGHT) == at(before, RIGHT)
     pen.modifiers = Qt.KeyboardModifier.AltModifier
     dab(BELOW, GREEN)

@@ -32,6 +32,7 @@ TOOL_ROWS = [
     ],
 ]
 WORKING = "Pick a colour and dab each part. Edit the ink, and the flats follow."
+OVERRULED = "This dab overrules one in the same region. To keep both, draw between them with Split."
 IDLE = "Choose the layer with your ink, or open a scan of it, then press Flat."
 
 
@@ -84,7 +85,8 @@ class FlatsPanel(Panel):
         self.forget_button.setEnabled(bool(source and marks.marks_of(self.assistant.request)))
         self.scope.set_current(source and ("layer" if len(layers) == 1 else "all"))
         where = f" under “{layers[0].name}”" if len(layers) == 1 else ""
-        self.hint.setText(f"{len(draft.state.colours):,} regions{where}. {WORKING}" if draft else IDLE)
+        advice = OVERRULED if draft and draft.state.has_overruled else WORKING
+        self.hint.setText(f"{len(draft.state.colours):,} regions{where}. {advice}" if draft else IDLE)
         is_new, self._had_regions = draft and not self._had_regions, bool(draft)
         if is_new and self.isVisible():
             self._take_tool(marks.DAB)
