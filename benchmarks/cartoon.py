@@ -23,7 +23,7 @@ class Cartoonize(Job):
     def window(self, window: Any) -> Iterator[Step]:
         yield "drop and preview", lambda: window.panel("cartoon").assistant.take(self.source)
         yield "and apply", window.panel("cartoon").apply_button.click
-        assert window.controller.document.active.tiles
+        assert window.controller.document.active.bounds
 
     def peer(self) -> Sequence[str | Path]:
         return "cartoon", self.source
@@ -33,7 +33,7 @@ def styles(photo: Path, folder: Path) -> Iterator[Result]:
     small = studio.open_image(photo).resize((1280, 720))
     small.save(folder / "small.png")
     baseline = peer_seconds("cartoon", folder / "small.png")[0]
-    for style in "comic", "painted":
+    for style in "comic", "painted", "lineart":
         seconds = timed(partial(studio.cartoonize, small, style, device="cpu"))
         yield Result(f"1280 x 720, API: `{style}`", seconds, baseline)
 

@@ -6,7 +6,7 @@ Code is named as "module:attribute" and imported on first use, so that this load
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field
 
-from studio.assistants.cartoon.settings import RANGES
+from studio.assistants.cartoon.settings import LINE_ART, RANGES, StyleChoice
 from studio.assistants.matte.models import DINO
 from studio.assistants.parameters import Choice, Colour, Model, Number, Parameter
 from studio.assistants.search.models import DEFAULT_BALANCE
@@ -139,13 +139,23 @@ register(
         "palette-outline",
         "Turn a photo into a cartoon",
         session="studio.assistants.cartoon.session:CartoonSession",
+        panel="studio.ui.panels.cartoon.panel:CartoonPanel",
         parameters={
-            "style": Model(
+            "style": StyleChoice(
                 "cartoon-comic",
                 "Style",
                 "Assistants > Train makes a style from your own pictures",
                 task="cartoon",
-                shipped={"cartoon-comic": "Comic", "cartoon-painted": "Painted"},
+                shipped={"cartoon-comic": "Comic", "cartoon-painted": "Painted", LINE_ART: "Line art"},
+            ),
+            "tone": Choice(
+                "none",
+                "Tone",
+                options={
+                    "none": ("None", "Lines and spot blacks on a clear ground"),
+                    "grey": ("Grey", "Shaded with grey"),
+                    "screentone": ("Screentone", "Shaded with dots, for print"),
+                },
             ),
             "strength": Number(1.0, "Strength", "How much of the photo the cartoon replaces"),
             "shape_size": Number(
@@ -153,7 +163,7 @@ register(
             ),
             "ink": Number(1.0, "Ink", "100% is as the style draws it", limits=RANGES["ink"]),
             "sharpness": Number(0.0, "Sharpness", "How closely the colour follows the photo's fine edges"),
-            "separate": Parameter(False, "Colour and ink as two layers"),
+            "separate": Parameter(True, "Flats, shadows and ink as layers"),
             "view": Choice(
                 "cartoon",
                 "What the cartoon is made of",

@@ -1,15 +1,28 @@
 """Wang and Yu's losses, and those that pretrain on composed targets. Pictures are N x 3 x H x W in 0..1."""
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
 
-from studio.assistants.cartoon.network import ink_colour
-from studio.assistants.cartoon.representations import COLOUR_SHIFT, LUMA, SURFACE_EPS, SURFACE_RADIUS
-from trainer.task import call_frozen
+from studio.assistants.cartoon.light import INK_GREY, LOG_RANGE, LUMA, SHADOW_DEPTH, TOE, TONE_STEPS
+from studio.assistants.cartoon.network import Maps, ink_colour, with_skin
+from studio.assistants.cartoon.representations import (
+    COLOUR_SHIFT,
+    SURFACE_EPS,
+    SURFACE_RADIUS,
+    structure,
+    to_uint8,
+)
+from trainer.task import Batch, call_frozen
 
-FLAT_WEIGHT, BORDER_WEIGHT, CRISPNESS_WEIGHT, INK_WEIGHT = 10, 10, 4, 1.5  # of the pretraining losses
+# Weights of the pretraining losses, and what a head's and a facial feature's pixels count beyond others.
+FLAT_WEIGHT, BORDER_WEIGHT, CRISPNESS_WEIGHT, TONE_WEIGHT, DEPTH_WEIGHT = 10, 14, 6, 1.0, 0.5
+SKIN_WEIGHT, INK_WEIGHT, LINES_WEIGHT = 0.7, 1.3, 0.6
+HEAD_WEIGHT, FEATURE_WEIGHT = 0.5, 1.0
+INK_BIAS, MIN_TONE_WEIGHT, SKIN_TONE_WEIGHT = 0.9, 0.1, 0.6
+TONE_SLOPE = 8  # of the soft thresholds through which the joint losses reach the tone field
 
 
 class Discriminator(nn.Sequential):
@@ -31,8 +44,29 @@ class Discriminator(nn.Sequential):
         return generator_loss, ((real - 1).square().mean() + fake.square().mean()) / 2
 
 
-def composite_ink(flat: Tensor, ink: Tensor) -> Tensor:
-    return flat + ink * (ink_colour(flat) - flat)
+def composite(maps: Maps) -> Tensor:
+    """Nearly as the application draws them, with gradients."""
+    flat, ink = maps.flat, maps.ink.sigmoid()
+    if maps.tone is None or maps.skin is None:
+        return flat + ink * (ink_colour(flat) - flat)
+    shadows = torch.stack([(TONE_SLOPE * (maps.tone - step)).sigmoid() for step in TONE_STEPS]).mean(0)
+    return flat * (1 - shadows * SHADOW_DEPTH * maps.skin) * (1 - ink) + ink * INK_GREY / 255
+
+
+def target_maps(target: Batch) -> Maps:
+    flat = with_skin(target["flat"], target["guides"], target["skin"])
+    return Maps(flat, target["ink"].logit(1e-4), None, target["tone"], target["depth"], target["skin"])
+
+
+def flat_regions(pictures: Tensor) -> Tensor:
+    """The structure representation of each picture."""
+    pixels = to_uint8(pictures.detach().permute(0, 2, 3, 1).float().cpu().numpy())
+    return (
+        torch.from_numpy(np.stack([structure(each) for each in pixels]))
+        .to(pictures.device)
+        .permute(0, 3, 1, 2)
+        / 255
+    )
 
 
 def guided(guide: Tensor, source: Tensor, radius: int, eps: float) -> Tensor:
@@ -71,20 +105,41 @@ def feature_distance(ours: Tensor, theirs: Tensor) -> Tensor:
     return (ours - theirs).abs().float().mean() / (theirs.detach().float().mean() + 1e-3)
 
 
-def target_losses(
-    flat: Tensor, ink_logits: Tensor, target_flat: Tensor, target_ink: Tensor
-) -> dict[str, Tensor]:
+def _skin_loss(skin: Tensor, wanted: Tensor, head: Tensor) -> Tensor:
+    """Cross entropy within heads. Torch's own refuses probabilities under autocast."""
+    share, wanted = ((each / (head + 1e-3)).clamp(1e-4, 1 - 1e-4) for each in (skin, wanted))
+    return -(head * (wanted * share.log() + (1 - wanted) * (-share).log1p())).mean()
+
+
+def target_losses(maps: Maps, target: Batch) -> dict[str, Tensor]:
     """`crispness` asks for borders as steep as the target's nearby: a blur is no way to hedge their place."""
+    assert (
+        maps.lines is not None and maps.tone is not None and maps.depth is not None and maps.skin is not None
+    )
 
     def steepness(pictures: Tensor) -> Tensor:
         energy = pictures.diff(dim=2)[..., 1:].square() + pictures.diff(dim=3)[..., 1:, :].square()
         return (functional.avg_pool2d(energy.sum(1, keepdim=True), 6) + 1e-5).sqrt()
 
-    error = flat - target_flat
+    def coverage_loss(logits: Tensor, wanted: Tensor) -> Tensor:
+        """Missing ink costs more than adding it, or a line whose place is unsure would fade."""
+        entropy = functional.binary_cross_entropy_with_logits(
+            logits, wanted, weight * (1 + INK_BIAS * wanted)
+        )
+        return entropy + (weight * (logits.sigmoid() - wanted).abs()).mean()
+
+    head, _, eyes, mouth = functional.interpolate(target["guides"][:, 3:7], scale_factor=2).split(1, 1)
+    weight = 1 + HEAD_WEIGHT * head + FEATURE_WEIGHT * (eyes + mouth.abs()).clamp(max=1)
+    flat = with_skin(target["flat"], target["guides"], target["skin"])
+    error = (maps.flat - flat) / (flat + TOE) / LOG_RANGE  # as on the log scale
+    tone_error = (maps.tone - target["tone"]) * (MIN_TONE_WEIGHT + SKIN_TONE_WEIGHT * target["skin"])
     return {
-        "flat": FLAT_WEIGHT * error.abs().mean(),
-        "borders": BORDER_WEIGHT * total_variation(error),
-        "crispness": CRISPNESS_WEIGHT * (steepness(flat) - steepness(target_flat)).abs().mean(),
-        "ink": INK_WEIGHT * functional.binary_cross_entropy_with_logits(ink_logits, target_ink)
-        + INK_WEIGHT * (ink_logits.sigmoid() - target_ink).abs().mean(),
+        "flat": FLAT_WEIGHT * (weight * error.abs()).mean(),
+        "borders": BORDER_WEIGHT * total_variation(weight * error),
+        "crispness": CRISPNESS_WEIGHT * (steepness(maps.flat) - steepness(flat)).abs().mean(),
+        "tone": TONE_WEIGHT * ((weight * tone_error.abs()).mean() + 2 * total_variation(tone_error)),
+        "depth": DEPTH_WEIGHT * (maps.depth - target["depth"]).abs().mean(),
+        "skin": SKIN_WEIGHT * _skin_loss(maps.skin, target["skin"], head),
+        "ink": INK_WEIGHT * coverage_loss(maps.ink, target["ink"]),
+        "lines": LINES_WEIGHT * coverage_loss(maps.lines, target["lines"]),
     }

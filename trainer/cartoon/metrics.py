@@ -41,6 +41,7 @@ def centre_distance(a: Tensor, b: Tensor) -> float:
 
 def frechet_distance(a: Tensor, b: Tensor) -> float:
     """Between Gaussians fitted to two sets of vectors; exact with fewer vectors than dimensions, too."""
+    a, b = a.cpu(), b.cpu()  # MPS has no SVD
     x, y = ((each - each.mean(0)) / max(len(each) - 1, 1) ** 0.5 for each in (a, b))
     spread = x.square().sum() + y.square().sum() - 2 * torch.linalg.matrix_norm(x @ y.T, "nuc")
     return float((a.mean(0) - b.mean(0)).square().sum() + spread)

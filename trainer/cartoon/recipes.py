@@ -8,11 +8,17 @@ class Recipe:
     photos: str = ""  # a folder of inputs; by default FOLDER/photos, else the photo library
     style: str = "comic"  # the composed targets to pretrain on, or the shipped style to finetune
     paper: bool = False  # the published generator, pretrained on the photos themselves
-    tiles: int = 1536  # pieces of photo, cut once and kept in memory
-    batch: int = 28
-    crop: int = 224
+    mediapipe: str = (
+        ""  # the wheel of its version 0.10.21, whose person model firms up silhouettes in targets
+    )
+    teacher: str = ""  # the weights of a version 1 style, whose colour takes the place of the composed flats
+    cache: str = ""  # a folder that keeps the targets for the next run
+    pictures: int = 1536  # of the art and of the photos, that are read at most
+    tiles: int = 900  # pieces of photo, cut once and kept in memory
+    batch: int = 6
+    crop: int = 144
     rate: float = 2.5e-3
-    joint_from: float = 0.78  # the share of the run spent pretraining
+    joint_from: float = 1.0  # the share of the run spent pretraining
     joint_rate: float = 2e-4
     vgg_stages: int = 3
     segmented: int = 1  # pictures of a batch in the structure loss, which runs on the CPU
@@ -36,6 +42,7 @@ RECIPES = {
     "default": Recipe(),
     "paper": Recipe(
         paper=True,
+        tiles=1536,
         batch=16,
         crop=256,
         rate=2e-4,
@@ -50,5 +57,7 @@ RECIPES = {
         content=2.0,
         variation=1.0,
     ),
-    "finetune": Recipe(tiles=160, batch=2, joint_from=0, joint_rate=2.5e-4, content=0.2),
+    "finetune": Recipe(
+        pictures=160, tiles=160, batch=2, crop=224, joint_from=0, joint_rate=2.5e-4, content=0.2
+    ),
 }

@@ -1,31 +1,35 @@
 """Training a cartoon style: pretraining on composed targets, then Wang and Yu's joint training."""
 
 from copy import deepcopy
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
 import torch
 from PIL import Image, ImageOps
+from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
-from studio.assistants.cartoon import render
-from studio.assistants.cartoon.inference import run_generator
-from studio.assistants.cartoon.network import SHARPNESS_EPS, STRIDE, BaseGenerator, build_generator
-from studio.assistants.cartoon.settings import CartoonSettings, find_style
+from studio.assistants.cartoon.api import draw
+from studio.assistants.cartoon.network import SHARPNESS_EPS, STRIDE, BaseGenerator, Maps, build_generator
+from studio.assistants.cartoon.settings import CartoonSettings, choose_style
 from studio.errors import InkdeskError
 from studio.runtime.networks import for_inference, read_network
-from studio.runtime.progress import Progress
 from studio.runtime.weights import read_config
-from trainer.cartoon import data, losses, metrics
+from trainer.cartoon import data, losses, metrics, tiles
+from trainer.cartoon.muon import Muon
 from trainer.cartoon.recipes import RECIPES
 from trainer.cartoon.style_matching import ArtPatches, apply_palette, fit_palette
-from trainer.cartoon.targets import STYLE_SETTINGS, TARGETS, flat_regions
+from trainer.cartoon.targets.person import PersonModel
+from trainer.cartoon.targets.styles import STYLE_SETTINGS, TARGETS
 from trainer.task import Batch, Setup, Task, hold_out
 from trainer.vgg import Vgg16
 
-CPU_TARGETS = 96  # without a GPU, each takes half a second to compose
+MUON_LAYERS = "top", "down", "narrow", "up"
+MUON_SHARE = 0.4  # of the learning rate
+FIXED_NORM_FROM = 0.7  # of pretraining
 SHAPE_SIZES = 1.0, 1.2, 1.4
 MAX_NOISE = 0.03  # standard deviation added to inputs in pretraining, for pictures in 0..1
 HELD_PHOTOS = 8  # each is drawn whole at every measurement
@@ -45,39 +49,44 @@ class CartoonTask(Task):
         self.has_targets = setup.mode == "train" and not recipe.paper
         if self.has_targets and recipe.style not in TARGETS:
             raise InkdeskError(f"No targets named {recipe.style!r}; choose from {', '.join(TARGETS)}")
-        if recipe.crop % STRIDE or not 32 <= recipe.crop <= data.TILE:
-            raise InkdeskError(f"crop must be a multiple of {STRIDE} from 32 to {data.TILE}")
-        if setup.weights or setup.mode != "train":
-            start = setup.weights or find_style(recipe.style)
+        if recipe.crop % STRIDE or not 32 <= recipe.crop <= tiles.TILE:
+            raise InkdeskError(f"crop must be a multiple of {STRIDE} from 32 to {tiles.TILE}")
+        if setup.mode != "train" or (setup.weights and recipe.paper):
+            start = setup.weights or choose_style(recipe.style).weights
             self.network = read_network(self.name, build_generator, start)
             self._config = read_config(start, self.name)
         else:
-            self._config = {"paper": recipe.paper} | (
-                STYLE_SETTINGS[recipe.style] if self.has_targets else {}
+            self._config = (
+                {"paper": True} if recipe.paper else {"layered": True} | STYLE_SETTINGS[recipe.style]
             )
             self.network = build_generator(**self._config)
+            if setup.weights:
+                _adopt(self.network, setup.weights)
         self._fitted: dict[str, Any] = {}
         self.register_buffer("begun", torch.tensor(False))
 
-        self.held_art, self.held_photos = data.read_data(setup.folder, recipe.photos, recipe.tiles)
+        self.held_art, self.held_photos = data.read_data(setup.folder, recipe.photos, recipe.pictures)
         if setup.mode != "evaluate":
             art, self.held_art = hold_out(self.held_art)
             photos, self.held_photos = hold_out(self.held_photos, 24 if self.has_targets else HELD_PHOTOS)
             self._prepare(art, photos)
 
     def _prepare(self, art: list[Image.Image], photos: list[Image.Image]) -> None:
-        recipe, device = self.recipe, self.setup.device
-        count = min(recipe.tiles, CPU_TARGETS) if self.has_targets and device.type == "cpu" else recipe.tiles
-        self.art = data.cut_tiles(art, min(recipe.tiles, max(4 * len(art), 64))).to(device)
-        self.tiles = data.cut_tiles(photos, min(count, 32 * len(photos)), augment=True).to(device)
+        recipe = self.recipe
+        self.art = tiles.cut_tiles(art, min(recipe.tiles, max(4 * len(art), 64)))
+        compose, cache = None, Path(recipe.cache) / recipe.style if recipe.cache else None
         if self.has_targets:
-            held = data.cut_tiles(self.held_photos, min(len(self.held_photos), count // 16 + 2)).to(device)
-            self.tiles, self.held_tiles = (
-                data.with_targets(each, recipe.style) for each in (self.tiles, held)
-            )
+            people = PersonModel(Path(recipe.mediapipe)) if recipe.mediapipe else None
+            compose = partial(TARGETS[recipe.style], people=people)
+            self.held_tiles = tiles.cut_tiles(self.held_photos, recipe.tiles // 32 + 2, False, compose, cache)
+        self.tiles = tiles.cut_tiles(photos, min(recipe.tiles, 32 * len(photos)), True, compose, cache)
+        if self.has_targets and recipe.teacher:
+            teacher = read_network(self.name, build_generator, Path(recipe.teacher))
+            tiles.teach_flats([*self.tiles, *self.held_tiles], for_inference(teacher, self.setup.device))
         if self.setup.mode == "finetune":
             self.start = deepcopy(self.network).requires_grad_(False)
-            self._fitted = {"palette": fit_palette(self.tiles, self.art, recipe.palette)}
+            ours, theirs = (tiles.stacked(each)["maps"] for each in (self.tiles, self.art))
+            self._fitted = {"palette": fit_palette(ours, theirs, recipe.palette)}
             self._fitted["shape_size"] = recipe.shape_size or self._fit_shape_size(art, photos)
         self.vgg = Vgg16(recipe.vgg_stages).requires_grad_(False)
         self.surface_judge, self.texture_judge = losses.Discriminator(3), losses.Discriminator(1)
@@ -100,45 +109,52 @@ class CartoonTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         discriminators = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
+        rate, weights = self.recipe.rate, dict(self.network.named_parameters())
+        inner = [name for name in weights if name.startswith(MUON_LAYERS) and weights[name].dim() == 4]
+        muon = [Muon([weights.pop(name) for name in inner], MUON_SHARE * rate)] if self.has_targets else []
         return [
-            torch.optim.Adam(self.network.parameters(), self.recipe.rate, (0.9, 0.99), fused=True),
-            torch.optim.Adam(discriminators, self.recipe.rate, (0.5, 0.99), fused=True),
+            torch.optim.Adam(weights.values(), rate, (0.9, 0.99), fused=True),
+            torch.optim.Adam(discriminators, rate, (0.5, 0.99), fused=True),
+            *muon,
         ]
 
     def rate(self, fraction: float) -> float:
         recipe = self.recipe
         if recipe.paper:
             return 1.0
-        if fraction < recipe.joint_from:
+        if fraction < recipe.joint_from or recipe.joint_from == 1:
             return super().rate(fraction / recipe.joint_from)
         joint = (fraction - recipe.joint_from) / (1 - recipe.joint_from)
         return super().rate(joint) * recipe.joint_rate / recipe.rate
 
     def sample(self, rng: np.random.Generator) -> Batch:
         size = self.recipe.batch, self.recipe.crop
-        art = data.random_crops(self.art, *size, rng)
-        return data.unpack(data.random_crops(self.tiles, *size, rng)) | {"art": art}
+        art = tiles.random_crops(self.art, *size, rng)["maps"]
+        return tiles.random_crops(self.tiles, *size, rng) | {"art": art}
 
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
-        joint, photos = fraction >= self.recipe.joint_from, batch["photo"]
+        joint, batch = fraction >= self.recipe.joint_from, tiles.unpack(batch) | {"art": batch["art"]}
         self.begun.fill_(True)
-        # Joint batches can be tiny, so batch norm keeps the statistics of pretraining.
-        self.network.train(not joint)
+        # Batches are small, so batch norm keeps any statistics that it has, or else ends on fixed ones.
+        self.network.train(not self.setup.weights and fraction < FIXED_NORM_FROM * self.recipe.joint_from)
+        photos = batch["photo"]
         noise = torch.randn_like(photos) * MAX_NOISE * torch.rand_like(photos[:, :1, :1, :1]) ** 4
-        flat, ink_logits = self.network(photos + noise if self.has_targets else photos, batch["grain"])
+        inputs = (photos + noise).clamp(0, 1) if self.has_targets else photos
+        maps = self.network(inputs, batch["grain"], batch["guides"])
         if self.has_targets:
-            terms = losses.target_losses(flat, ink_logits, batch["flat"], batch["ink"])
+            terms = losses.target_losses(maps, batch)
         else:
-            terms = {} if joint else {"reconstruction": functional.l1_loss(flat, photos)}
-        return terms | self._joint_losses(batch, flat, ink_logits.sigmoid()) if joint else terms
+            terms = {} if joint else {"reconstruction": functional.l1_loss(maps.flat, photos)}
+        return terms | self._joint_losses(batch, self._in_palette(maps)) if joint else terms
 
-    def _joint_losses(self, batch: Batch, flat: Tensor, ink: Tensor) -> dict[str, Tensor]:
-        recipe, photos, art = self.recipe, batch["photo"], data.unpack(batch["art"])["photo"]
-        if self._fitted:
-            flat = apply_palette(flat, self._fitted["palette"])
-        drawn = losses.composite_ink(flat, ink)
+    def _in_palette(self, maps: Maps) -> Maps:
+        return maps._replace(flat=apply_palette(maps.flat, self._fitted["palette"])) if self._fitted else maps
+
+    def _joint_losses(self, batch: Batch, maps: Maps) -> dict[str, Tensor]:
+        recipe, art = self.recipe, batch["art"][..., :3].permute(0, 3, 1, 2) / 255
+        drawn, flat = losses.composite(maps), maps.flat
         if recipe.paper:
-            drawn = flat = losses.guided(photos, drawn, 1, SHARPNESS_EPS)
+            drawn = flat = losses.guided(batch["photo"], drawn, 1, SHARPNESS_EPS)
         shift = 2 * torch.rand(3, device=drawn.device) - 1
         surfaces = (losses.surface(each, recipe.ignore_cast) for each in (art, drawn))
         surface, surface_critic = self.surface_judge.losses(*surfaces)
@@ -146,9 +162,8 @@ class CartoonTask(Task):
         features = self.vgg(drawn)
         reference = self._reference(batch)
         segmented_part = np.s_[: recipe.segmented, :, : recipe.segmented_side, : recipe.segmented_side]
-        regions = self.vgg(
-            losses.composite_ink(flat_regions(flat[segmented_part]), ink[segmented_part].detach())
-        )
+        part = Maps._make(each if each is None else each[segmented_part].detach() for each in maps)
+        regions = self.vgg(losses.composite(part._replace(flat=losses.flat_regions(flat[segmented_part]))))
         terms = {
             "surface": recipe.surface * surface,
             "texture": recipe.texture * texture,
@@ -169,32 +184,31 @@ class CartoonTask(Task):
     def _reference(self, batch: Batch) -> Tensor:
         """What the content loss holds a drawing to. Held to the photo, a finetune fades back into it."""
         if self.setup.mode == "finetune":
-            flat, ink_logits = self.start.eval()(batch["photo"], batch["grain"])
-            return losses.composite_ink(apply_palette(flat, self._fitted["palette"]), ink_logits.sigmoid())
-        return losses.composite_ink(batch["flat"], batch["ink"]) if self.has_targets else batch["photo"]
+            maps = self.start.eval()(batch["photo"], batch["grain"], batch["guides"])
+            return losses.composite(self._in_palette(maps))
+        return losses.composite(losses.target_maps(batch)) if self.has_targets else batch["photo"]
+
+    def _on_device(self, some: list[tiles.Tile]) -> Batch:
+        return tiles.unpack({name: it.to(self.setup.device) for name, it in tiles.stacked(some).items()})
 
     @cached_property
     def _art_centre(self) -> Tensor:
-        vectors = [self._embed(data.unpack(tiles)["photo"], 154) for tiles in self.art[:64].split(8)]
+        vectors = [self._embed(self._on_device([tile])["photo"], 154) for tile in self.art[:64]]
         return functional.normalize(torch.cat(vectors).mean(0), dim=0)
 
     @cached_property
     def _art_patches(self) -> ArtPatches:
-        return ArtPatches(self.vgg, data.unpack(self.art[:48, 64:-64, 64:-64])["photo"])
+        return ArtPatches(self.vgg, self._on_device(self.art[:48])["photo"][..., 64:-64, 64:-64])
 
     def measure(self) -> dict[str, float]:
-        """`distance` is to the composed targets in VGG features, or else to the art in DINOv2's."""
+        """`distance` is the pretraining loss on held-out targets, or else to the art in DINOv2's features."""
         if self.has_targets:
-            held = data.unpack(self.held_tiles)
-            flat, ink_logits = self.network(held["photo"], held["grain"])
-            drawn, target = (
-                losses.composite_ink(flat, ink_logits.sigmoid()),
-                losses.composite_ink(held["flat"], held["ink"]),
-            )
-            return {
-                "distance": float(losses.feature_distance(self.vgg(drawn)[-1], self.vgg(target)[-1])),
-                "pixel_error": float(255 * (drawn - target).abs().mean()),
-            }
+            held = (self._on_device([tile]) for tile in self.held_tiles)
+            terms = [
+                losses.target_losses(self.network(it["photo"], it["grain"], it["guides"]), it) for it in held
+            ]
+            means = {name: float(np.mean([float(each[name]) for each in terms])) for name in terms[0]}
+            return {"distance": sum(means.values())} | means
         art, photos = self._held_vectors
         ours = self._embed.whole(self._draw(self.held_photos, self.config))
         return {
@@ -216,16 +230,22 @@ class CartoonTask(Task):
         network = build_generator(**config)
         network.load_state_dict(self.network.state_dict())
         for_inference(network, self.setup.device)
-        arrays = map(np.asarray, photos)
-        return [
-            render.cartoon(run_generator(network, pixels), pixels, CartoonSettings(), Progress())
-            for pixels in arrays
-        ]
+        return [draw(network, np.asarray(photo), CartoonSettings()) for photo in photos]
 
     def preview(self) -> np.ndarray:
         photos = self.held_photos[:3]
         rows = photos, map(Image.fromarray, self._draw(photos, self.config))
         return np.vstack([np.hstack([np.asarray(ImageOps.fit(x, (320, 320))) for x in row]) for row in rows])
+
+
+@torch.no_grad()
+def _adopt(network: BaseGenerator, earlier: Path) -> None:
+    """Copies the weights that two generators share. One of version 1 has fewer outputs and no guides."""
+    if read_config(earlier, "cartoon").get("paper"):
+        raise InkdeskError("Weights of the paper's generator need --recipe paper")
+    ours = network.state_dict()
+    for name, values in load_file(earlier).items():
+        ours[name][tuple(map(slice, values.shape))] = values
 
 
 TASK = CartoonTask

@@ -1,66 +1,121 @@
-"""A skin-colour detector of small faces. A false detection only costs a finer drawing of that spot."""
+"""Finding faces with YuNet, and the maps that tell the generator about them."""
 
-import math
+import threading
+from functools import cache
 from typing import NamedTuple
 
 import cv2
 import numpy as np
 
-STEP = 3  # the search runs at a third of the size
-WIDTHS = 7, 9, 13, 17  # of a face, in pixels at that size
-SKIN_HUE = 0.6, 0.8, 1.4, 1.7  # radians in the Cb-Cr plane: the corners of a trapezoid
-SKIN_SATURATION = 0.04, 0.08, 0.33, 0.47  # chroma over luma, likewise
-FEATURE_CONTRAST = 0.04  # mean black-hat response at which a patch fully counts as having eyes and a mouth
-SURROUND_WEIGHT = 0.85  # of the skin around a patch, against that inside it
-LOW_SCORE, HIGH_SCORE = 0.24, 0.4
-CONTEXT_SIDE, MAX_CONTEXT_SKIN = (
-    45,
-    0.33,
-)  # pixels, and the fraction of skin there that calls for a high score
-MAX_UNSURE_FACES, MAX_FACES = 5, 24  # each costs time
-MIN_SPACING = 0.6  # face widths
+from studio.assistants.cartoon.light import LOG_RANGE, LUMA, TOE, luma, to_log
+from studio.imaging.sizes import half_size, resize_channels, size_within
+from studio.paths import WEIGHTS
+
+SEARCH_AREA = 300_000  # pixels; YuNet finds faces from about 12 of them across
+MIN_SCORE = 0.7
+# Channels: the lit skin's colour (3), the head, light against that skin, eyes, nose and mouth, and features.
+GUIDES = 8
+HEAD_RADII, HEAD_RIM = (1.0, 1.3), 0.25  # face sizes across and down, and the share over which it fades
+MARK_RADIUS = 0.17  # face sizes
+# Of the light on a face's middle. A dim face takes its lit colour from nearer its highlights, by its median.
+SHADED_PERCENTILE, LIT_PERCENTILE = 25, ((0.3, 0.6), (82, 69))
+CONTRAST_LIMITS = 0.065, 0.2  # between those two, on the log scale
+CHROMA_GAIN = 1.05  # makes up for the grey of highlights, and for the chroma that a shadow takes
+SKIN_SAMPLES = 16  # along each side of the face's middle
+
+_detecting = threading.Lock()
 
 
 class Face(NamedTuple):
-    x: float
-    y: float
-    width: float
+    centre: np.ndarray  # x, y
+    size: float  # about its width when seen from the front
+    marks: np.ndarray  # 5 x 2: the eyes, the nose and the corners of the mouth
+
+    def moved(self, scale: float, shift: np.ndarray | tuple[float, float] = (0, 0)) -> "Face":
+        return Face(self.centre * scale + shift, self.size * scale, self.marks * scale + shift)
 
 
-def find_small_faces(photo: np.ndarray) -> list[Face]:
-    """In an H x W x 3 uint8 photo: blobs of skin colour that hold dark horizontal lines, best first."""
-    height, width = (side // STEP for side in photo.shape[:2])
-    if min(height, width) < WIDTHS[-1]:
+class Skin(NamedTuple):
+    colour: np.ndarray  # where it is lit, on the log scale
+    contrast: float  # from there to its shade
+
+
+@cache
+def _detector() -> cv2.FaceDetectorYN:
+    # From memory, since OpenCV cannot open every path on Windows. It warns of a setting that it makes itself.
+    model = np.fromfile(WEIGHTS / "face-detector.onnx", np.uint8)
+    level = cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_ERROR)
+    detector = cv2.FaceDetectorYN.create("onnx", model, np.empty(0, np.uint8), (32, 32), MIN_SCORE)
+    cv2.utils.logging.setLogLevel(level)
+    return detector
+
+
+def find_faces(photo: np.ndarray) -> list[Face]:
+    """The faces in an H x W x 3 uint8 photo, largest first."""
+    size = size_within(photo.shape, SEARCH_AREA)
+    if min(size) < SKIN_SAMPLES:
         return []
+    small = cv2.cvtColor(resize_channels(photo, size), cv2.COLOR_RGB2BGR)
+    with _detecting:
+        _detector().setInputSize(size)
+        rows = _detector().detect(small)[1]
+    faces = [
+        Face(row[:2] + row[2:4] / 2, 0.88 * float(np.sqrt(row[2] * row[3])), row[4:14].reshape(5, 2))
+        for row in ([] if rows is None else rows)
+    ]
+    return sorted((face.moved(photo.shape[1] / size[0]) for face in faces), key=lambda face: -face.size)
 
-    def reduced(pixels: np.ndarray) -> np.ndarray:
-        whole = pixels[: height * STEP, : width * STEP]
-        return cv2.resize(whole, (width, height), interpolation=cv2.INTER_AREA) / np.float32(255)
 
-    luma, red, blue = cv2.split(cv2.cvtColor(reduced(photo), cv2.COLOR_RGB2YCrCb))
-    # Hue, and saturation for its lightness, are what all skin tones share.
-    chroma, hue = cv2.cartToPolar(0.5 - blue, red - 0.5)
-    warm = np.interp(hue, SKIN_HUE, (0, 1, 1, 0))
-    skin = warm * np.interp(chroma / (luma + 0.15), SKIN_SATURATION, (0, 1, 1, 0))
-    grey = cv2.cvtColor(photo, cv2.COLOR_RGB2GRAY)
-    dark_lines = skin * reduced(cv2.morphologyEx(grey, cv2.MORPH_BLACKHAT, np.ones((7, 1)))) / (luma + 0.12)
-    scores = []
-    for size in WIDTHS:
-        inside, around = cv2.blur(skin, (size, size + 2)), cv2.blur(skin, (2 * size + 1, 2 * size + 1))
-        has_features = np.minimum(cv2.blur(dark_lines, (size - 2, size - 2)) / FEATURE_CONTRAST, 1)
-        scores.append((inside - SURROUND_WEIGHT * around) * inside * has_features)
-    best = np.max(scores, 0)
-    # A weak detection amid much skin is an eye or a curl of a large portrait, and would show as a blotch.
-    threshold = np.where(
-        cv2.blur(skin, (CONTEXT_SIDE, CONTEXT_SIDE)) > MAX_CONTEXT_SKIN, HIGH_SCORE, LOW_SCORE
-    )
-    peaks = np.argwhere((best > threshold) & (best == cv2.dilate(best, np.ones((9, 9)))))
-    faces: list[Face] = []
-    for y, x in sorted(peaks, key=lambda peak: -best[tuple(peak)])[: 3 * MAX_FACES]:
-        if len(faces) >= MAX_UNSURE_FACES and best[y, x] < HIGH_SCORE:
-            break
-        size = WIDTHS[np.argmax([score[y, x] for score in scores])]
-        face = Face((x + 0.5) * STEP, (y + 0.5) * STEP, size * STEP)
-        if all(math.dist(face[:2], other[:2]) > MIN_SPACING * other.width for other in faces):
-            faces.append(face)
-    return faces[:MAX_FACES]
+def skin_of(photo: np.ndarray, face: Face) -> Skin:
+    """Measured between the forehead and the upper lip, where there is least hair and background."""
+    left, right, _, *corners = face.marks
+    eyes, down = (left + right) / 2, np.mean(corners, 0) - (left + right) / 2
+    across, along = (np.linspace(*span, SKIN_SAMPLES) for span in ((-0.62, 0.62), (-0.55, 0.95)))
+    along = along[np.abs(along + 0.08) > 0.24]  # not the eyes and brows
+    places = eyes + across[:, None, None] * (right - left) + along[:, None] * down
+    samples = cv2.remap(photo, places.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
+    light = luma(to_log(samples))
+    shaded, lit = np.percentile(light, (SHADED_PERCENTILE, np.interp(np.median(light), *LIT_PERCENTILE)))
+    # The lightness of its lit parts, with its usual hue and chroma.
+    lab = cv2.cvtColor(samples / np.float32(255), cv2.COLOR_RGB2Lab)
+    colour = np.r_[
+        lab[..., 0].flat[np.abs(light - lit).argmin()], CHROMA_GAIN * np.median(lab[..., 1:], (0, 1))
+    ]
+    rgb = cv2.cvtColor(np.array([[colour]], np.float32), cv2.COLOR_Lab2RGB)[0, 0]
+    return Skin(np.log1p(rgb / TOE) / np.float32(LOG_RANGE), float(np.clip(lit - shaded, *CONTRAST_LIMITS)))
+
+
+def face_guides(photo: np.ndarray, faces: list[Face], colours: list[np.ndarray]) -> np.ndarray:
+    """H/2 x W/2 x GUIDES float32, zero away from faces. Where heads overlap, the nearer centre counts.
+
+    `colours` are those of their skin, on the log scale. The last channel is left for `features.guides_with`.
+    """
+    width, height = half_size(photo.shape)
+    guides, nearest = np.zeros((height, width, GUIDES), np.float32), np.ones((height, width), np.float32)
+    for whole, colour in zip(faces, colours, strict=True):
+        face, skin = whole.moved(0.5), skin_of(photo, whole)
+        radii = np.multiply(HEAD_RADII, face.size)
+        (left, top), (right, bottom) = (
+            (face.centre + side * radii).clip(0, (width, height)).astype(int) for side in (-1, 1)
+        )
+        if right <= left or bottom <= top:
+            continue
+        y, x = (np.float32(0.5) + axis.astype(np.float32) for axis in np.ogrid[top:bottom, left:right])
+        part = resize_channels(photo[2 * top : 2 * bottom, 2 * left : 2 * right], (x.size, y.size))
+        distance = np.hypot((x - face.centre[0]) / radii[0], (y - face.centre[1]) / radii[1])
+        head = ((1 - distance) / HEAD_RIM).clip(0, 1)
+        light = ((luma(to_log(part)) - (skin.colour * LUMA).sum()) / skin.contrast).clip(-4, 4) / 2
+        marks = [
+            np.exp(-(((x - a) / (MARK_RADIUS * face.size)) ** 2))
+            * np.exp(-(((y - b) / (MARK_RADIUS * face.size)) ** 2))
+            for a, b in face.marks
+        ]
+        maps = [*colour, head, head * light, marks[0] + marks[1], marks[3] + marks[4] - marks[2]]
+        box = np.s_[top:bottom, left:right]
+        np.copyto(
+            guides[box][..., :-1],
+            np.stack(np.broadcast_arrays(*maps), 2),
+            where=(distance < nearest[box])[..., None],
+        )
+        np.minimum(nearest[box], distance, out=nearest[box])
+    return guides

@@ -1,81 +1,76 @@
-"""From the generator's output and the user's settings to pixels, at any size."""
+"""From colour and ink to the finished picture, or to its layers."""
+
+from functools import reduce
 
 import cv2
 import numpy as np
+from PIL import Image
 
 from studio.assistants.cartoon.flatten import blend
-from studio.assistants.cartoon.inference import LEVELS_PER_LOGIT, GeneratorOutput
-from studio.assistants.cartoon.network import SHARPNESS_EPS, ink_colour
+from studio.assistants.cartoon.light import INK_GREY
+from studio.assistants.cartoon.line_art import tone_coverage
+from studio.assistants.cartoon.network import ink_colour
+from studio.assistants.cartoon.planes import Planes
 from studio.assistants.cartoon.representations import to_uint8
-from studio.assistants.cartoon.resize import resize_flat_and_ink
 from studio.assistants.cartoon.settings import CartoonSettings
-from studio.imaging.guided import guided_filter
-from studio.runtime.progress import Progress
 
-# From a line's probability to its coverage: an unlikely line is left out, a likely one is solid.
-COVERAGE_CURVE = (0.1, 0.3, 0.82), (0, 0.3, 1)
-# A face crop's blending weight: 1 in the middle, 0 at the rim.
-FACE_WEIGHT = np.interp(np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]), (0.62, 0.9), (1, 0)).astype(np.float32)
-INK_LOGIT_SHIFT = 3  # logits for each unit of the ink setting
-INK_FADE_SLOPE = 3  # ink fades once the setting is under a third
 INK_SHADES = to_uint8(ink_colour(np.arange(256) / 255))
+FLATS, SHADOWS, INK = "Flats", "Shadows", "Ink"  # layers; the shadows multiply
 
 
-def cartoon(
-    output: GeneratorOutput, pixels: np.ndarray, settings: CartoonSettings, progress: Progress
-) -> np.ndarray:
-    """The finished uint8 picture, with the size, channels and alpha of the photo `pixels`."""
-    flat, ink = _flat_and_ink(output, pixels, settings, progress)
-    return _with_alpha(blend(flat, cv2.LUT(flat, INK_SHADES), ink), pixels)
+def cartoon(planes: Planes, pixels: np.ndarray, settings: CartoonSettings, pen: bool) -> np.ndarray:
+    """The finished uint8 picture, with the channels and alpha of the photo `pixels`. Line art is RGBA."""
+    if settings.line_art:
+        parts = map(Image.fromarray, layers(planes, pixels, settings).values())
+        return np.array(reduce(Image.alpha_composite, parts))
+    planes = _at_strength(planes, pixels, settings.strength)
+    return _with_alpha(blend(planes.flat, _ink_colour(planes.flat, pen), planes.ink), pixels)
 
 
-def layers(
-    output: GeneratorOutput, pixels: np.ndarray, settings: CartoonSettings, progress: Progress
-) -> list[np.ndarray]:
-    """Flat colour, and ink as RGBA; one over the other gives `cartoon`."""
-    flat, ink = _flat_and_ink(output, pixels, settings, progress)
-    if pixels.shape[2] == 4:
-        ink = cv2.multiply(ink, cv2.extractChannel(pixels, 3), scale=1 / 255)
-    return [_with_alpha(flat, pixels), cv2.merge([cv2.LUT(flat, INK_SHADES), ink])]
+def layers(planes: Planes, pixels: np.ndarray, settings: CartoonSettings) -> dict[str, np.ndarray]:
+    """RGBA by name, bottom first; together they give `cartoon`."""
+
+    def layer(colour: np.ndarray, coverage: np.ndarray) -> np.ndarray:
+        if pixels.shape[2] == 4:
+            coverage = cv2.multiply(coverage, cv2.extractChannel(pixels, 3), scale=1 / 255)
+        return cv2.merge([colour, coverage])
+
+    if settings.line_art:
+        black, result = np.zeros_like(planes.flat), {}
+        if settings.strength < 1:
+            faded = np.full_like(planes.ink, round(255 * (1 - settings.strength)))
+            result["Photo"] = layer(cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), faded)
+        coverages = {INK: planes.ink}
+        if settings.tone != "none":
+            coverages = {"Tone": tone_coverage(planes.flat, settings.tone == "screentone")} | coverages
+        return result | {
+            name: layer(black, cv2.convertScaleAbs(each, alpha=settings.strength))
+            for name, each in coverages.items()
+        }
+    planes = _at_strength(planes, pixels, settings.strength)
+    ink = layer(_ink_colour(planes.flat, planes.lit is not None), planes.ink)
+    if planes.lit is None:
+        return {"Colour": _with_alpha(planes.flat, pixels), INK: ink}
+    shade = cv2.bitwise_not(cv2.divide(cv2.subtract(planes.lit, planes.flat), planes.lit, scale=255))
+    shadows = cv2.merge([shade, cv2.bitwise_not(cv2.inRange(shade, (255,) * 3, (255,) * 3))])
+    return {FLATS: _with_alpha(planes.lit, pixels), SHADOWS: shadows, INK: ink}
+
+
+def _ink_colour(flat: np.ndarray, pen: bool) -> np.ndarray:
+    return np.full_like(flat, INK_GREY) if pen else cv2.LUT(flat, INK_SHADES)
 
 
 def _with_alpha(colour: np.ndarray, pixels: np.ndarray) -> np.ndarray:
     return cv2.merge([colour, cv2.extractChannel(pixels, 3)]) if pixels.shape[2] == 4 else colour
 
 
-def _flat_and_ink(
-    output: GeneratorOutput, pixels: np.ndarray, settings: CartoonSettings, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    flat, ink = _at_size(output, (pixels.shape[1], pixels.shape[0]), settings, progress)
-    if settings.strength < 1:
-        cv2.addWeighted(
-            flat, settings.strength, cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB), 1 - settings.strength, 0, flat
-        )
-        ink = cv2.convertScaleAbs(ink, alpha=settings.strength)
-    return flat, ink
+def _at_strength(planes: Planes, pixels: np.ndarray, strength: float) -> Planes:
+    if strength == 1:
+        return planes
+    photo = cv2.cvtColor(pixels, cv2.COLOR_RGBA2RGB)
 
+    def mixed(colour: np.ndarray) -> np.ndarray:
+        return cv2.addWeighted(colour, strength, photo, 1 - strength, 0)
 
-def _at_size(
-    output: GeneratorOutput, size: tuple[int, int], settings: CartoonSettings, progress: Progress
-) -> tuple[np.ndarray, np.ndarray]:
-    flat = output.flat
-    if settings.sharpness:
-        guided = guided_filter(output.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
-        flat = cv2.addWeighted(to_uint8(guided), settings.sharpness, flat, 1 - settings.sharpness, 0)
-    flat, ink = resize_flat_and_ink(flat, output.ink_logits, _coverage_table(settings.ink), size, progress)
-    for relative_box, face_crop in reversed(output.face_crops):
-        left, top, right, bottom = (
-            round(fraction * side) for fraction, side in zip(relative_box, 2 * size, strict=True)
-        )
-        if right > left and bottom > top:
-            box, extent = np.s_[top:bottom, left:right], (right - left, bottom - top)
-            weight = cv2.resize(FACE_WEIGHT, extent)
-            for whole, part in zip((flat, ink), _at_size(face_crop, extent, settings, progress), strict=True):
-                whole[box] = cv2.blendLinear(part, whole[box], weight, 1 - weight)
-    return flat, ink
-
-
-def _coverage_table(amount: float) -> np.ndarray:
-    """256 uint8 coverages, by stored logit. Less ink first thins lines and drops faint ones, then fades."""
-    probability = 1 / (1 + np.exp(INK_LOGIT_SHIFT * (1 - amount) - (np.arange(256) - 128) / LEVELS_PER_LOGIT))
-    return to_uint8(np.interp(probability, *COVERAGE_CURVE) * min(INK_FADE_SLOPE * amount, 1))
+    ink = cv2.convertScaleAbs(planes.ink, alpha=strength)
+    return Planes(mixed(planes.flat), ink, None if planes.lit is None else mixed(planes.lit))

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 import numpy as np
 
+from studio.assistants.cartoon.light import LUMA
 from studio.imaging.guided import guided_filter
 
 # The paper's pictures run from -1 to 1, so its eps of 0.2 is a quarter of that on 0..1.
 SURFACE_RADIUS, SURFACE_EPS = 5, 0.05
-LUMA = (0.299, 0.587, 0.114)
 COLOUR_SHIFT = 0.2  # the weight of the random channel mix, against luma
 EVEN_DEVIATION, VARIED_DEVIATION = 20, 40  # levels of 255, within a region
 MAX_COLOUR_DISTANCE = 60.0  # the distance in 8-bit RGB at which two regions have nothing in common

@@ -9,6 +9,17 @@ from collections.abc import Callable
 import cv2
 import numpy as np
 
+from studio.assistants.cartoon.flow import (
+    channel_mean,
+    edge_tangent,
+    gradients,
+    pixel_grid,
+    remap,
+    shock_offsets,
+    smooth_along,
+    soft_clamp,
+    warp,
+)
 from studio.runtime.progress import Progress
 from studio.runtime.tiling import tiles
 
@@ -31,18 +42,18 @@ Sampler = Callable[..., np.ndarray]
 def upscale_colour(flat: np.ndarray, size: tuple[int, int], progress: Progress) -> np.ndarray:
     """H x W x 3 uint8 colour at `size` (width, height), by a shock filter (Osher and Rudin 1990)."""
     zoom, original = size[0] / flat.shape[1], flat.astype(np.float32)
-    colour = _smooth_along(original, _edge_tangent(original, COLOUR_TANGENT_SIGMA), COLOUR_STEPS)
+    colour = smooth_along(original, edge_tangent(original, COLOUR_TANGENT_SIGMA), COLOUR_STEPS)
     if zoom > SECOND_PASS_ZOOM:
-        colour = _warp(colour, _soft_clamp(12 * _shock_offsets(colour, 1.1), 0.4))
-        colour = _smooth_along(colour, _edge_tangent(colour, COLOUR_TANGENT_SIGMA), SECOND_COLOUR_STEPS)
-    change = cv2.GaussianBlur(_channel_mean(cv2.absdiff(colour, original)), (0, 0), 0.8)
+        colour = warp(colour, soft_clamp(12 * shock_offsets(colour, 1.1), 0.4))
+        colour = smooth_along(colour, edge_tangent(colour, COLOUR_TANGENT_SIGMA), SECOND_COLOUR_STEPS)
+    change = cv2.GaussianBlur(channel_mean(cv2.absdiff(colour, original)), (0, 0), 0.8)
     keep_original = ((change - DETAIL_LEVELS[0]) / (DETAIL_LEVELS[1] - DETAIL_LEVELS[0])).clip(0, 1)
     colour = cv2.blendLinear(original, colour, keep_original, 1 - keep_original)
     colour = clamped_unsharp(colour, cv2.GaussianBlur(colour, (5, 5), 0.9), UNSHARP_GAIN)
-    offsets = 1.2 * zoom * _shock_offsets(colour, 0.6)
+    offsets = 1.2 * zoom * shock_offsets(colour, 0.6)
 
     def render_tile(sample: Sampler) -> np.ndarray:
-        return sample(colour, _soft_clamp(sample(offsets), max(1 - 1 / zoom, 0.1)))
+        return sample(colour, soft_clamp(sample(offsets), max(1 - 1 / zoom, 0.1)))
 
     return _render_tiled(render_tile, flat.shape, size, progress)
 
@@ -56,13 +67,13 @@ def upscale_ink(
     """
     zoom, field, solid = size[0] / logits.shape[1], logits.astype(np.float32), float(coverage[-1])
     for _ in range(2 if zoom > SECOND_PASS_ZOOM else 1):
-        field = _smooth_along(field, _edge_tangent(field, INK_TANGENT_SIGMA), INK_STEPS, cv2.INTER_CUBIC)
+        field = smooth_along(field, edge_tangent(field, INK_TANGENT_SIGMA), INK_STEPS, cv2.INTER_CUBIC)
     # One tone across a line, however faint: the ink's own soft edge would look like a smudge.
     strongest = cv2.dilate(cv2.LUT(cv2.convertScaleAbs(field), coverage), None)
     line_peak = cv2.GaussianBlur(strongest, (0, 0), 1.3)
     edge_levels = np.maximum(np.arange(256) * LINE_EDGE, MIN_COVERAGE * solid)
     inside = field - cv2.LUT(line_peak, np.searchsorted(coverage, edge_levels, "right").astype(np.float32))
-    gradient = cv2.GaussianBlur(cv2.magnitude(*_gradients(inside)), (0, 0), 0.8)
+    gradient = cv2.GaussianBlur(cv2.magnitude(*gradients(inside)), (0, 0), 0.8)
     distance = inside / (gradient + 1) * (INK_EDGE_SLOPE * zoom)
     tone = (line_peak * np.float32(INK_TONE_GAIN)).clip(1.7 * MIN_COVERAGE * solid, solid)
     return _render_tiled(
@@ -100,70 +111,12 @@ def _render_tiled(
 def _sampler(rows: np.ndarray, columns: np.ndarray) -> Sampler:
     top, left = (max(int(axis[0]) - MARGIN, 0) for axis in (rows, columns))
     window = np.s_[top : int(rows[-1]) + MARGIN, left : int(columns[-1]) + MARGIN]
-    grid = _grid(2 * (rows - top) - 0.5, 2 * (columns - left) - 0.5)
+    grid = pixel_grid(2 * (rows - top) - 0.5, 2 * (columns - left) - 0.5)
 
     def sample(field: np.ndarray, offsets: np.ndarray | None = None) -> np.ndarray:
         # OpenCV's cubic alone ripples along a slope, which shows as a saw edge.
         fine = cv2.resize(field[window], None, fx=2, fy=2, interpolation=cv2.INTER_CUBIC)
         at = grid if offsets is None else cv2.scaleAdd(offsets, 2, grid)
-        return _remap(cv2.GaussianBlur(fine, (5, 5), 0.9), at)
+        return remap(cv2.GaussianBlur(fine, (5, 5), 0.9), at)
 
     return sample
-
-
-def _edge_tangent(values: np.ndarray, sigma: float) -> np.ndarray:
-    """H x W x 2, from the structure tensor: along the nearest edge, and short at corners."""
-    dx, dy = _gradients(values)
-    xx, xy, yy = (cv2.GaussianBlur(_channel_mean(p), (0, 0), sigma) for p in (dx * dx, dx * dy, dy * dy))
-    contrast, angle = cv2.cartToPolar(xx - yy, 2 * xy)
-    x, y = cv2.polarToCart((contrast / (xx + yy + 0.02)) ** 2, angle / 2)
-    return cv2.merge([-y, x])
-
-
-def _smooth_along(
-    values: np.ndarray, tangent: np.ndarray, steps: tuple[float, ...], method: int = cv2.INTER_LINEAR
-) -> np.ndarray:
-    grid = _grid(*map(np.arange, values.shape[:2]))
-    for step in steps:
-        ahead, behind = (_remap(values, cv2.scaleAdd(tangent, side, grid), method) for side in (step, -step))
-        values = cv2.addWeighted(ahead, 0.5, behind, 0.5, 0)
-    return values
-
-
-def _shock_offsets(colour: np.ndarray, sigma: float) -> np.ndarray:
-    """H x W x 2 vectors that point away from the nearest border, and are zero on it."""
-    smooth = cv2.GaussianBlur(colour, (0, 0), sigma)
-    dx, dy = _gradients(smooth)
-    energy = _channel_mean(dx * dx + dy * dy)
-    (ex, ey), laplacian = _gradients(energy), cv2.Laplacian(smooth, -1, ksize=3, scale=-1 / 4)
-    # Two measures of a border's side: energy alone closes a highlight, the Laplacian alone widens a streak.
-    scale = 0.5 / (cv2.GaussianBlur(energy, (5, 5), 1) + 0.05)
-    return cv2.merge(
-        [(_channel_mean(gradient * laplacian) - fall / 2) * scale for gradient, fall in ((dx, ex), (dy, ey))]
-    )
-
-
-def _soft_clamp(offsets: np.ndarray, limit: float) -> np.ndarray:
-    x, y = cv2.split(offsets)
-    scale = limit / np.sqrt(1 + x * x + y * y)
-    return cv2.merge([x * scale, y * scale])
-
-
-def _warp(values: np.ndarray, offsets: np.ndarray) -> np.ndarray:
-    return _remap(values, offsets + _grid(*map(np.arange, values.shape[:2])))
-
-
-def _grid(rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
-    return cv2.merge(np.meshgrid(columns.astype(np.float32), rows.astype(np.float32)))
-
-
-def _remap(values: np.ndarray, grid: np.ndarray, method: int = cv2.INTER_LINEAR) -> np.ndarray:
-    return cv2.remap(values, grid, None, method, borderMode=cv2.BORDER_REPLICATE)
-
-
-def _gradients(values: np.ndarray) -> list[np.ndarray]:
-    return [cv2.Scharr(values, -1, *order, scale=1 / 32) for order in ((1, 0), (0, 1))]
-
-
-def _channel_mean(values: np.ndarray) -> np.ndarray:
-    return cv2.transform(values, np.full((1, 3), 1 / 3)) if values.ndim == 3 else values

@@ -3,15 +3,15 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from PIL import Image
 from skimage import color, data
 
 import studio
+from studio.assistants.cartoon.layers import editable
 from studio.assistants.cartoon.session import CartoonSession
 from studio.assistants.picture import Picture
 from studio.assistants.registry import ASSISTANTS
 from studio.assistants.session import Request, Source
-from studio.document import Document, flatten
+from studio.document import Document, PaintLayer, Rect, flatten, flatten_layers
 from studio.errors import Cancelled, InkdeskError
 from studio.imaging.sizes import resize_channels
 from studio.runtime.progress import Progress
@@ -32,7 +32,7 @@ def opaque(pixels):
 
 
 def opened(pixels, style="comic"):
-    """A session, and a request for colour and ink layers of a dropped photo."""
+    """A session, and a request for the layers of a dropped photo."""
     session, source = CartoonSession("cartoon"), Source.of_picture(Picture("Photo", opaque(pixels)))
     chosen = {"style": f"cartoon-{style}", "separate": True}
     known = ASSISTANTS["cartoon"].parameters
@@ -123,10 +123,11 @@ def test_the_export_has_the_previews_look_and_the_layers_add_up_to_it():
     assert difference(resize_channels(export, preview.shape[1::-1]), preview) < 0.4 * difference(
         small, preview
     )
-    stacked = Image.alpha_composite(
-        *map(Image.fromarray, session.render_layers(request, Progress()).values())
-    )
-    assert np.abs(export - np.asarray(stacked, int)).max() <= 2
+    parts = session.render_layers(request, Progress())
+    assert 0.03 < (parts["Shadows"][..., 3] > 0).mean() < 0.6
+    frame = Rect(0, 0, 2720, 2400)
+    layers = editable((PaintLayer.from_array(*part) for part in parts.items()), frame, False, Progress())
+    assert np.abs(export - flatten_layers(layers, frame).astype(int)).max() <= 2
 
 
 def test_a_cancelled_job_stops():
@@ -139,7 +140,7 @@ def test_a_cancelled_job_stops():
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"style": "manga"}, "comic, painted"),
+        ({"style": "manga"}, "comic, lineart, painted"),
         ({"ink": 3}, "Ink"),
         ({"shape_size": float("nan")}, "Shape size"),
     ],

@@ -31,7 +31,9 @@ def test_a_layered_output_adds_up_to_the_flat_one_and_an_unknown_ending_is_refus
     for name in "flat.png", "layers.ora":
         assert inkdesk("cartoon", photo, "-o", tmp_path / name)[0] == 0
     document = open_drawing(tmp_path / "layers.ora").document
-    assert [layer.name for layer in document.layers] == ["Colour", "Ink"] and round(document.dpi) == 150
+    [group] = document.layers
+    assert [layer.name for layer in group.children] == ["Flats", "Shadows", "Ink"]
+    assert round(document.dpi) == 150
     assert np.abs(flatten(document)[..., :3].astype(int) - Image.open(tmp_path / "flat.png")).max() <= 2
     status, _, said = inkdesk("cartoon", photo, "-o", tmp_path / "x.gif")
     assert status == 1 and said.startswith("error:")

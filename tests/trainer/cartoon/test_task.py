@@ -5,16 +5,19 @@ import numpy as np
 import pytest
 import torch
 from PIL import Image
+from safetensors.torch import save_file
 from skimage import data as samples
 
 import studio
 from studio.assistants.cartoon import representations
-from studio.assistants.cartoon.network import WhiteBoxGenerator
+from studio.assistants.cartoon.light import TONE_STEPS, from_log
+from studio.assistants.cartoon.network import Generator, WhiteBoxGenerator
 from studio.assistants.matte.models import DINO
 from studio.errors import InkdeskError
-from studio.runtime.weights import finetuned_folder
+from studio.runtime.weights import finetuned_folder, metadata
 from trainer import loop
-from trainer.cartoon import data, losses, metrics, targets
+from trainer.cartoon import data, losses, metrics
+from trainer.cartoon.targets import styles
 from trainer.cartoon.task import CartoonTask
 from trainer.task import Setup
 from trainer.vgg import VGG16
@@ -122,10 +125,30 @@ def test_art_alone_is_enough(folder):
 def test_comic_targets_flatten_texture_and_ink_outlines():
     photo = cv2.circle(np.full((96, 96, 3), (70, 120, 200), np.uint8), (48, 48), 28, (230, 240, 235), -1)
     noisy = (photo + np.random.default_rng(0).normal(0, 5, photo.shape)).clip(0, 255).astype(np.uint8)
-    flat, ink = targets.comic(as_batch(noisy), torch.zeros(1, 1, 96, 96))
-    assert flat[..., 36:60, 36:60].std((2, 3)).max() < 1 / 255
-    assert ink[0, 0, 48, 16:24].max() > 0.8
-    assert ink[..., 30:66, 30:66].max() == 0
+    target = styles.comic(noisy, np.zeros((96, 96), np.float32), [], None)
+    assert from_log(target.flat[36:60, 36:60]).std((0, 1)).max() < 1 / 255
+    assert target.ink[48, 16:24].max() > 0.8
+    assert target.ink[30:66, 30:66].max() == 0
+
+
+def test_a_shaded_ball_has_its_dark_side_in_shadow():
+    shading = np.linspace(1, 0.55, 128)[None, :, None] * np.float32((240, 170, 130))
+    ball = cv2.circle(np.zeros((128, 128), np.uint8), (64, 64), 44, 1, -1)[..., None]
+    photo = np.where(ball, shading, (40, 90, 160)).astype(np.uint8)
+    target = styles.comic(photo, np.zeros((128, 128), np.float32), [], None)
+    assert target.tone[64, 30] < TONE_STEPS[0] < target.tone[64, 98]
+
+
+def test_training_can_start_from_a_style_of_version_1_and_keeps_its_targets(pretrained, folder, tmp_path):
+    earlier = Generator().state_dict()
+    save_file(earlier, start := tmp_path / "old.safetensors", metadata("cartoon", {"fills": True}))
+    settings = SMALL | {"tiles": 1, "style": "painted", "cache": str(tmp_path / "cache")}
+    first, second = (
+        CartoonTask(Setup("train", folder, torch.device("cpu"), "default", start, settings)) for _ in "12"
+    )
+    assert torch.equal(first.network.head.weight[:20], earlier["head.weight"]) and first.config["layered"]
+    assert np.array_equal(first.tiles[0].maps, second.tiles[0].maps)
+    assert len(list((tmp_path / "cache" / "painted").iterdir())) == 3
 
 
 def test_training_sees_the_representations_that_the_panel_shows():

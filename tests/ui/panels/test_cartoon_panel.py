@@ -6,7 +6,7 @@ from skimage import data
 
 import studio
 from studio.assistants.picture import Picture
-from studio.document import Document, PaintLayer, flatten
+from studio.document import Document, PaintLayer, flatten, flatten_layers
 
 PHOTO = np.dstack([data.astronaut()[:240, 100:360], np.full((240, 260), 255, np.uint8)])
 
@@ -43,6 +43,7 @@ def test_the_preview_follows_the_last_settings_and_apply_matches_it(window, pane
     settle()
     wanted = studio.cartoonize(PHOTO, "painted", ink=1.5, shape_size=2, strength=0.8, sharpness=0.5)
     assert np.array_equal(shown(panel), wanted)
+    panel.controls["separate"].click()
     panel.apply_button.click()
     settle()
     assert np.array_equal(flatten(window.controller.document), wanted)
@@ -60,7 +61,7 @@ def test_the_views_differ_and_the_divider_shows_the_photo(window, panel, settle)
     assert np.array_equal(flatten(panel.preview.compare(window.controller.document)[0]), PHOTO)
 
 
-def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(window, settle):
+def test_a_cutout_layer_gets_flats_shadows_and_ink_in_its_place_in_one_step(window, settle):
     cutout = PHOTO.copy()
     cutout[:120, :130, 3] = 0
     before = Document.blank(400, 300).with_added(PaintLayer.from_array("Cut", cutout, 70, 30))
@@ -69,12 +70,13 @@ def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(wind
     panel.take_layer()
     settle()
     taken = window.controller.document
-    panel.controls["separate"].click()
     panel.apply_button.click()
     settle()
     *_, original, group = window.controller.document.layers
-    colour, ink = group.children
-    assert [group.name, colour.name, ink.name] == ["Cartoon · Cut", "Colour", "Ink"]
+    colour, shadows, ink = group.children
+    assert [it.name for it in (group, *group.children)] == ["Cartoon · Cut", "Flats", "Shadows", "Ink"]
+    assert shadows.blend == "multiply" and shadows.clipped and ink.ink.lines
+    assert np.abs(flatten_layers([group], original.bounds)[..., 3].astype(int) - cutout[..., 3]).max() <= 1
     alpha, colour_alpha, ink_alpha = (
         each.tiles.read(before.rect)[..., 3] for each in (original, colour, ink)
     )
@@ -82,6 +84,47 @@ def test_a_cutout_layer_gets_colour_and_ink_layers_in_its_place_in_one_step(wind
     assert ink_alpha.any() and not ink_alpha[alpha == 0].any()
     window.controller.undo()
     assert window.controller.document is taken
+
+
+def test_line_art_offers_tones_and_applies_on_a_clear_ground(window, panel, settle):
+    assert not panel.controls["tone"].isVisible()
+    panel.controls["style"].setCurrentIndex(2)
+    panel.controls["style"].activated.emit(2)
+    panel.controls["tone"].buttons["screentone"].click()
+    settle()
+    assert panel.controls["tone"].isVisible()
+    assert np.array_equal(shown(panel), studio.cartoonize(PHOTO, "lineart", tone="screentone"))
+    panel.apply_button.click()
+    settle()
+    tone, ink = window.controller.document.layers[-1].children
+    assert tone.name == "Tone" and ink.ink.lines
+
+
+@pytest.mark.parametrize(("brush", "sign"), [("more", 1), ("less", -1)])
+def test_the_detail_brush_changes_what_it_covers_and_is_kept_with_the_result(
+    window, panel, pen, settle, brush, sign
+):
+    def error(pixels):
+        return np.abs(pixels[170:240, 90:200].astype(int) - PHOTO[170:240, 90:200]).mean()
+
+    plain = shown(panel)
+    panel.brushes.buttons[brush].click()
+    panel.brush_size.setValue(90)
+    pen.stroke([(125, 205), (180, 205)])
+    settle()
+    brushed = shown(panel)
+    assert sign * (error(plain) - error(brushed)) > 0.5 and np.array_equal(brushed[:, :60], plain[:, :60])
+    window.controller.undo()
+    settle()
+    assert np.array_equal(shown(panel), plain)
+    window.controller.redo()
+    settle()
+    panel.apply_button.click()
+    settle()
+    assert np.abs(flatten(window.controller.document).astype(int) - brushed).max() <= 2
+    panel.reopen_button.click()
+    settle()
+    assert np.array_equal(shown(panel), brushed)
 
 
 def test_opening_another_drawing_forgets_the_photo(window, panel, settle):

@@ -84,7 +84,7 @@ def test_the_layer_gives_way_in_one_step_even_after_a_crop(window, take, settle,
     settle()
     *_, original, result = window.controller.document.layers
     assert (original.visible, result.visible) == (False, True)
-    assert result.tiles.bounds == Rect(50, 50, 512, 384)
+    assert result.bounds == Rect(50, 50, 512, 384)
     window.controller.undo()
     assert window.controller.document == cropped
 

@@ -1,0 +1,132 @@
+"""One pass of a generator over a picture at its working size."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+
+import cv2
+import numpy as np
+import torch
+
+from studio.assistants.cartoon.faces import Face
+from studio.assistants.cartoon.features import Features, draw_features, guides_with
+from studio.assistants.cartoon.flatten import Regions
+from studio.assistants.cartoon.flow import mix
+from studio.assistants.cartoon.light import from_log
+from studio.assistants.cartoon.network import STRIDE, BaseGenerator, make_grain
+from studio.assistants.cartoon.shadows import shaded_skin, shadow_tones
+from studio.runtime.gate import device_gate
+
+LEVELS_PER_LOGIT = 16  # of ink, as stored in a byte around 128
+MAX_LOGIT = 6
+FEATURE_LIGHT = 0.3  # how far features are kept out of a shadow
+SKIN_INK_LOGITS = 0.4  # a doubtful line on a face ages it
+FEATURE_LOGITS = (0, 0.08, 0.5, 1), (-MAX_LOGIT, -2.5, -0.2, 2.5)  # from their ink's coverage
+OPENING = (0, 25, 75, 150, 255), (0, 32, 84, 155, 255)  # the curve that lets light into the shadows
+OPENED = np.interp(np.arange(256), *OPENING).round().astype(np.uint8)
+HISTOGRAM_SIGMA = 10  # grey levels
+CONTRAST_LIMITS = 0.6, 1.25  # on the tone curve's slope
+SHADOW_GAIN = (-15, 0, 20, 80), (0.6, 1.7, 1.7, 1)  # grey levels above the photo's black, and the gain there
+MAX_SILHOUETTE_LOGIT = 3
+SILHOUETTE_STEP, SILHOUETTE_FALLOFF = 110, 10  # alpha levels: the edge that gets full ink, and a logit less
+
+
+@dataclass(frozen=True)
+class GeneratorOutput:
+    """H x W uint8 maps at the working size. Every setting but shape size is applied to these."""
+
+    photo: np.ndarray  # RGB, as is `flat`
+    flat: np.ndarray
+    ink: np.ndarray  # 128 + LEVELS_PER_LOGIT x logit
+    lines: np.ndarray  # likewise, for line art
+    faces: list[Face]
+    # Of a pen style: `flat` before its skin was shaded, and the light that shadows take from other regions.
+    shadows: tuple[np.ndarray, np.ndarray] | None = None
+
+
+def forward(
+    generator: BaseGenerator, photo: np.ndarray, alpha: np.ndarray, faces: list[Face]
+) -> GeneratorOutput:
+    """For an H x W x 3 uint8 photo and its alpha."""
+    (height, width), (equalise, restore) = alpha.shape, _tone_curves(photo)
+    padded = cv2.copyMakeBorder(photo, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
+    seen, features = cv2.LUT(padded, equalise), draw_features(padded, faces) if generator.features else []
+    restore = OPENED[restore] if generator.features else restore
+    guides = guides_with(seen, features, restore) if features else None
+    colour, maps = _run(generator, seen, guides)
+    if features:
+        maps["ink"] -= SKIN_INK_LOGITS * maps["skin"]
+    ink, lines = (_ink_bytes(maps.get(name, maps["ink"]), alpha) for name in ("ink", "lines"))
+    if generator.fills:
+        regions = Regions(colour, seen)
+        colour = regions.flattened(maps["ink"].clip(-MAX_LOGIT, MAX_LOGIT))
+    colour = cv2.LUT(colour, restore)
+    for each in features:
+        _add_features(each, generator.features, colour, ink, lines)
+        maps["skin"][each.box] *= 1 - FEATURE_LIGHT * each.coverage
+    if generator.palette:
+        colour = cv2.transform(colour, np.array(generator.palette) * (1, 1, 1, 255))
+    flat = colour[inside := np.s_[:height, :width]]
+    if not generator.pen:
+        return GeneratorOutput(photo, flat, ink[inside], lines[inside], faces)
+    darkening = shadow_tones(regions, maps["tone"], maps["depth"], maps["skin"])[inside]
+    shaded = shaded_skin(flat, maps["tone"][inside], maps["skin"][inside])
+    return GeneratorOutput(photo, shaded, ink[inside], lines[inside], faces, (flat, darkening))
+
+
+def _run(
+    generator: BaseGenerator, photo: np.ndarray, guides: np.ndarray | None
+) -> tuple[np.ndarray, dict[str, np.ndarray]]:
+    """H x W x 3 uint8 colour, and the generator's other maps by name, as H x W float32."""
+    with device_gate(generator) as device, torch.inference_mode():
+        values = torch.from_numpy(np.stack(cv2.split(photo))).to(device)[None] / 255
+        hints = None if guides is None else torch.from_numpy(guides).to(device).permute(2, 0, 1)[None]
+        maps = generator(values, _grain(*photo.shape[:2]).to(device), hints)._asdict()
+        arrays = {name: each[0].cpu().numpy() for name, each in maps.items() if each is not None}
+    colour = cv2.merge([_bytes(plane, 255) for plane in arrays.pop("flat")])
+    return colour, {name: each[0] for name, each in arrays.items()}
+
+
+def _ink_bytes(logits: np.ndarray, alpha: np.ndarray) -> np.ndarray:
+    if alpha.min() < 255:
+        _ink_silhouette(logits[: alpha.shape[0], : alpha.shape[1]], alpha)
+    return _bytes(logits.clip(-MAX_LOGIT, MAX_LOGIT), LEVELS_PER_LOGIT, 128)
+
+
+def _add_features(
+    features: Features, opacity: float, flat: np.ndarray, ink: np.ndarray, lines: np.ndarray
+) -> None:
+    box = features.box
+    flat[box] = _bytes(mix(flat[box], 255 * from_log(features.colour), opacity * features.coverage), 1)
+    for logits, coverage in (ink, features.ink), (lines, np.maximum(features.ink, features.blacks)):
+        drawn = np.interp(opacity * cv2.GaussianBlur(coverage, (3, 3), 0.5), *FEATURE_LOGITS)
+        np.maximum(logits[box], _bytes(drawn, LEVELS_PER_LOGIT, 128), out=logits[box])
+
+
+def _bytes(values: np.ndarray, gain: float, offset: float = 0) -> np.ndarray:
+    return cv2.addWeighted(values, gain, values, 0, offset, dtype=cv2.CV_8U)
+
+
+def _tone_curves(photo: np.ndarray) -> np.ndarray:
+    """2 x 256 uint8: a contrast-limited equalisation and its inverse, so that dim subjects get lines too."""
+    levels, sample = np.arange(256), photo[::6, ::6].ravel()
+    histogram = np.bincount(sample, minlength=256) * 256 / len(sample)
+    density = cv2.GaussianBlur(histogram, (0, 0), HISTOGRAM_SIGMA).ravel()
+    shadows = np.interp(levels - np.percentile(sample, 1), *SHADOW_GAIN)
+    gain = np.sqrt(density).clip(*CONTRAST_LIMITS) * shadows
+    curve = np.interp(gain.cumsum(), (gain[0], gain.sum()), (0, 255))
+    return np.round([curve, np.interp(levels, curve, levels)]).astype(np.uint8)
+
+
+@lru_cache(maxsize=4)
+def _grain(height: int, width: int) -> torch.Tensor:
+    return torch.from_numpy(make_grain(np.random.default_rng(0), height, width))[None, None]
+
+
+def _ink_silhouette(ink_logits: np.ndarray, alpha: np.ndarray) -> None:
+    """Ink a cut-out's silhouette as heavily as the style inks anything. Soft edges get no line."""
+    max_logit = min(np.percentile(ink_logits[::2, ::2], 99.8), MAX_SILHOUETTE_LOGIT)
+    step = cv2.morphologyEx(
+        cv2.GaussianBlur(alpha, (0, 0), 0.7), cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8)
+    )
+    logits = max_logit + (step - np.float32(SILHOUETTE_STEP)) / SILHOUETTE_FALLOFF
+    np.maximum(ink_logits, np.minimum(logits, max_logit), out=ink_logits)
