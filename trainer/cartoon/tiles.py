@@ -27,7 +27,8 @@ FACE_SIZES, MAX_FACE_UPSCALE = (75, 270), 2.6  # pixels in a tile; a smaller fac
 FACE_SPREAD = 0.14  # of a tile: the deviation of a crop's centre from the face's
 # Colour augmentation: the share of tiles that get each, and its range.
 GREY_SHARE, GRADED_SHARE, DIMMED_FACE_SHARE = 0.1, 0.4, 0.3
-GAMMA_RANGE, CHANNEL_GAIN_RANGE, DIM_RANGE = (0.7, 1.5), (0.92, 1.08), (0.3, 0.8)
+GAMMA_RANGE, CHANNEL_GAIN_RANGE, DIM_RANGE = (0.7, 1.5), (0.92, 1.08), (0.45, 1.0)
+SHADE_RANGE, TERMINATOR_WIDTHS = (0.2, 0.8), (12, 50)  # of the lit side's light, and pixels
 GRAIN_RANGE = 8  # grain is stored as a byte that spans this many deviations
 GUIDE_ZERO, GUIDE_LEVELS = 128, np.array([127] * 4 + [63] * 3 + [127], np.float32)  # likewise, for each guide
 TARGET_MAPS = {"flat": 3, "tone": 1, "depth": 1, "ink": 1, "lines": 1, "skin": 1}
@@ -99,9 +100,17 @@ def _graded(pixels: np.ndarray, on_face: bool, rng: np.random.Generator) -> np.n
     if rng.random() < GRADED_SHARE:
         values = values ** rng.uniform(*GAMMA_RANGE) * rng.uniform(*CHANNEL_GAIN_RANGE, 3)
     if on_face and rng.random() < DIMMED_FACE_SHARE:
-        values = values * np.linspace(rng.uniform(*DIM_RANGE), rng.uniform(*DIM_RANGE), TILE)[:, None]
+        values = values * _side_light(rng)
     pixels = to_uint8(values)
     return np.dstack([luma(pixels)] * 3) if rng.random() < GREY_SHARE else pixels
+
+
+def _side_light(rng: np.random.Generator) -> np.ndarray:
+    """TILE x 1 gains that fall off across the middle, where the face is."""
+    lit, width = rng.uniform(*DIM_RANGE), rng.uniform(*TERMINATOR_WIDTHS)
+    return np.interp(np.arange(TILE) - TILE / 2, (-width, width), (lit, lit * rng.uniform(*SHADE_RANGE)))[
+        :, None
+    ]
 
 
 def _packed(target: Target) -> np.ndarray:

@@ -19,7 +19,7 @@ HEAD_RADII, HEAD_RIM = (1.0, 1.3), 0.25  # face sizes across and down, and the s
 MARK_RADIUS = 0.17  # face sizes
 # Of the light on a face's middle. A dim face takes its lit colour from nearer its highlights, by its median.
 SHADED_PERCENTILE, LIT_PERCENTILE = 25, ((0.3, 0.6), (82, 69))
-CONTRAST_LIMITS = 0.065, 0.2  # between those two, on the log scale
+CONTRAST_LIMITS = 0.125, 0.22  # between those two, on the log scale
 CHROMA_GAIN = 1.05  # makes up for the grey of highlights, and for the chroma that a shadow takes
 SKIN_SAMPLES = 16  # along each side of the face's middle
 

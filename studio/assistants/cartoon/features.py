@@ -10,7 +10,7 @@ from numpy.polynomial import polynomial
 
 from studio.assistants.cartoon.face_mesh import Eye, Mesh, find_mesh
 from studio.assistants.cartoon.faces import Face, face_guides, skin_of
-from studio.assistants.cartoon.flow import at, blur, mix, smoothstep
+from studio.assistants.cartoon.flow import at, blur, gradients, mix, smoothstep
 from studio.assistants.cartoon.light import LOG_LEVELS, LUMA, from_log, luma, to_log
 from studio.imaging.sizes import half_size
 
@@ -25,6 +25,12 @@ LOWER_LIP = (
 )
 CHIN, FOREHEAD, NECK = 152, 10, [58, 288]
 HAIRLINE, NECK_LENGTH = 0.2, 0.6  # in lengths of the mesh
+CHEEKS = [50, 280]
+MOUSTACHE = [57, 216, 165, 164, 391, 436, 287, 409, 267, 37, 185]
+BEARD = [57, 91, 17, 321, 287, 434, 365, 378, 152, 149, 136, 214]
+HAIR_DARKNESS, MIN_MOUSTACHE, MIN_BEARD = 0.13, 0.45, 0.22  # and the shares of those outlines that it covers
+EYE_RING = 0.5 + 0.62 * np.exp(2j * np.pi * np.arange(16) / 16)  # from an eye's outer corner, in its widths
+DARK_GLASSES = 0.55  # of the skin's light, which neither ring then has
 MIN_SIZE = 45  # pixels; a smaller face has no room for these
 LEVELS = np.arange(256)
 MARGIN = 0.1
@@ -44,7 +50,7 @@ class Features:
 
     def __init__(self, photo: np.ndarray, face: Face, mesh: Mesh) -> None:
         self.face, self.mesh, self.skin = face, mesh, skin_of(photo, face)
-        outline = mesh.points[[*BROWS[0][0], *BROWS[1][0], *LOWER_LIP[1]]]
+        outline = mesh.points[[*BROWS[0][0], *BROWS[1][0], *BEARD]]
         left, top, right, bottom = (
             int(np.clip(pick(axis) + side * MARGIN * face.size, 0, length - (side < 0)) // 2 * 2)
             for pick, side in ((np.min, -1), (np.max, 1))
@@ -55,15 +61,21 @@ class Features:
         self._light, self._lit = luma(self._photo), float((self.skin.colour * LUMA).sum())
         self._white = 0.75 * WHITE + 0.25 * self.skin.colour
         self.colour = np.zeros_like(self._photo)
-        # Of `colour`, of ink, of what line art fills, and of the open eyes.
-        self.coverage, self.ink, self.blacks, self.eyes = np.zeros((4, *self._light.shape), np.float32)
+        # Of `colour`, of ink, of what only line art draws, of the open eyes, and of a beard.
+        self.coverage, self.ink, self.blacks, self.eyes, self.hair = np.zeros(
+            (5, *self._light.shape), np.float32
+        )
         self.has_mouth = False
         points, eyes = mesh.moved(-complex(left, top))
         for upper, lower in BROWS:
             self._brow(points[upper], points[lower])
+        self.darker_cheek = float(at(blur(self._light, 0.02 * face.size), points[CHEEKS]).min())
+        self._facial_hair(points)
         self._mouth(points)
-        for eye in eyes:
-            self._eye(eye)
+        rings = [eye.upper[0] + (eye.upper[-1] - eye.upper[0]) * EYE_RING for eye in eyes]
+        if max(np.percentile(at(self._light, ring), 70) for ring in rings) > DARK_GLASSES * self._lit:
+            for eye in eyes:
+                self._eye(eye)
 
     def _brow(self, upper: np.ndarray, lower: np.ndarray) -> None:
         """The mesh gives a brow's place, and the photo its shape."""
@@ -72,7 +84,7 @@ class Features:
         darkness = (cv2.blur(light, (round(0.17 * size),) * 2) - light) / self.skin.contrast
         if np.median(at(light, 2 * upper - lower)) < np.median(at(light, (upper + lower) / 2)):
             near = 0.85 * near  # hair hangs over it
-        shape = smoothstep(0.55, 0.63, near + 0.6 * darkness.clip(-0.3, 0.6)) * smoothstep(0.05, 0.15, near)
+        shape = _shape(near + 0.7 * darkness.clip(-0.25, 0.6) * smoothstep(0.05, 0.25, near), 0.68)
         self.blacks = np.maximum(self.blacks, shape)
         self._paint(shape, 0.85 * np.minimum(self._typical(area, 25), 0.72 * self.skin.colour))
 
@@ -89,20 +101,33 @@ class Features:
         self._paint(lips, colour)
         self._paint(self._between(points[UPPER_LIP[0]], top), colour - 0.05)
         width = max(MOUTH_WIDTH * size, MIN_MOUTH_PIXELS)
-        if is_open := abs(top[5] - bottom[5]) > OPEN_MOUTH * size:
-            green = blur(self._photo[..., 1], 0.012 * size)
+        gap, palest = abs(top[5] - bottom[5]) / size, self._typical(opening, 85)
+        has_teeth = palest[0] - palest[1] < 0.8 * (colour[0] - colour[1]) + 0.01  # less red than lips
+        if is_open := gap > OPEN_MOUTH * (1 if has_teeth else 2.5):
             self._paint(opening, 0.45 * colour)
-            darkest = max(TEETH[0] * self._lit, TEETH[1] * self._typical(opening, 85)[1])
-            self._paint(opening * smoothstep(-0.01, 0.01, green - darkest), self._white)
+            self.blacks = np.maximum(self.blacks, self._stroke(bottom, width, 0.3))
+        if is_open and has_teeth:
+            darkest = max(TEETH[0] * self._lit, TEETH[1] * palest[1])
+            self._paint(opening * _shape(blur(self._photo[..., 1], 0.012 * size), darkest), self._white)
         line, corners = top if is_open else (top + bottom) / 2, points[UPPER_LIP[0]]
-        self._stroke(np.r_[corners[0], line[1:-1], corners[-1]], width, 0.3)
+        self.ink = np.maximum(self.ink, self._stroke(np.r_[corners[0], line[1:-1], corners[-1]], width, 0.3))
+        for edge in corners[1:-1], points[LOWER_LIP[1][2:-2]]:
+            self.blacks = np.maximum(self.blacks, self._stroke(edge, width, 0.4))
+
+    def _facial_hair(self, points: np.ndarray) -> None:
+        """What is much darker than either cheek, and too large for a lip's or the nose's shadow."""
+        light = blur(self._light, 0.012 * self.face.size)
+        darkness = self.darker_cheek - light
+        for outline, least in (MOUSTACHE, MIN_MOUSTACHE), (BEARD, MIN_BEARD):
+            area = polygon(light.shape, points[outline])
+            hair = _shape(darkness * smoothstep(0.02, 0.3, blur(area, 0.025 * self.face.size)), HAIR_DARKNESS)
+            if (hair * area).sum() > least * area.sum():
+                self.hair = np.maximum(self.hair, hair)
 
     def _eye(self, eye: Eye) -> None:
         across = eye.upper[-1] - eye.upper[0]
-        ring = eye.upper[0] + across * (0.5 + 0.62 * np.exp(2j * np.pi * np.arange(16) / 16))
         opening = self._between(eye.upper, eye.lower)
-        is_dark = np.percentile(at(self._light, ring), 70) < 0.45 * self._lit
-        if is_dark or abs(across) < 2.2 * eye.radius:  # behind dark glasses, or turned away
+        if abs(across) < 2.2 * eye.radius:  # turned away
             return
         down = 1j * across / abs(across) * np.sign(across.real)
         width = max(LID_WIDTH * self.face.size, MIN_LID_PIXELS)
@@ -124,9 +149,9 @@ class Features:
             ):
                 self._paint(area, paint)
             self.blacks, self.eyes = np.maximum(self.blacks, iris - glint), np.maximum(self.eyes, opening)
-            self._stroke(eye.lower[:7] + 0.4 * down, 0.4 * width, 0.6)
+            self.ink = np.maximum(self.ink, self._stroke(eye.lower[:7] + 0.4 * down, 0.4 * width, 0.6))
         lid = np.r_[1.5 * eye.upper[0] - 0.5 * eye.upper[1], eye.upper]
-        self._stroke(lid - 0.45 * width * down, width, 0.55)
+        self.ink = np.maximum(self.ink, self._stroke(lid - 0.45 * width * down, width, 0.55))
 
     def _typical(self, area: np.ndarray, percentile: float | list[float]) -> np.ndarray:
         """The colour at a percentile of an area's light."""
@@ -138,11 +163,11 @@ class Features:
         box = np.s_[y : y + height, x : x + width]
         self.colour[box] = mix(self.colour[box], colour, coverage[box] / (self.coverage[box] + 1e-6))
 
-    def _stroke(self, points: np.ndarray, width: float, taper: float) -> None:
+    def _stroke(self, points: np.ndarray, width: float, taper: float) -> np.ndarray:
         curve = _curve(points)
         side = 1j * np.exp(1j * np.angle(np.gradient(curve))) * width / 2
         side *= 1 - taper * np.linspace(-1, 1, len(curve)) ** 2
-        self.ink = np.maximum(self.ink, polygon(self.ink.shape, np.r_[curve + side, (curve - side)[::-1]]))
+        return polygon(self.ink.shape, np.r_[curve + side, (curve - side)[::-1]])
 
     def _between(self, top: np.ndarray, bottom: np.ndarray) -> np.ndarray:
         return polygon(self.ink.shape, np.r_[_curve(top), _curve(bottom)[::-1]])
@@ -156,7 +181,7 @@ def draw_features(photo: np.ndarray, faces: list[Face]) -> list[Features]:
 
 
 def guides_with(photo: np.ndarray, features: list[Features], curve: np.ndarray = LEVELS) -> np.ndarray:
-    """The guides for these faces, cut to their heads and necks, and showing where features are drawn.
+    """The guides for these faces, cut to beardless heads and necks, and showing where features are drawn.
 
     Skin gets the colour that `curve`, applied to the drawing, will turn into the measured one.
     """
@@ -173,7 +198,9 @@ def guides_with(photo: np.ndarray, features: list[Features], curve: np.ndarray =
             np.r_[points[NECK], points[NECK] + NECK_LENGTH * down],
         ):
             np.maximum(heads, hull(heads.shape, outline), out=heads)
-        part = guides[..., -1][tuple(slice(span.start // 2, span.stop // 2) for span in each.box)]
+        box = tuple(slice(span.start // 2, span.stop // 2) for span in each.box)
+        part = guides[..., -1][box]
+        guides[..., 3][box] *= 1 - cv2.resize(each.hair, half_size(each.hair.shape))
         drawn = cv2.resize(np.maximum(each.coverage, each.ink), half_size(each.ink.shape))
         np.maximum(part, drawn, out=part)
     guides[..., 3:5] *= np.minimum(2 * cv2.blur(heads, (3, 3)), 1)[..., None]
@@ -196,6 +223,12 @@ def polygon(shape: tuple[int, ...], points: np.ndarray) -> np.ndarray:
     small = cv2.resize(canvas, size.tolist(), interpolation=cv2.INTER_AREA)
     coverage[low[1] : low[1] + size[1], low[0] : low[0] + size[0]] = small / 255
     return coverage
+
+
+def _shape(values: np.ndarray, threshold: float) -> np.ndarray:
+    """Antialiased coverage of where smooth `values` exceed a threshold."""
+    gradient = cv2.magnitude(*gradients(values)) + np.float32(1e-4)
+    return (0.5 + (values - np.float32(threshold)) / (1.4 * gradient)).clip(0, 1)
 
 
 def _curve(points: np.ndarray) -> np.ndarray:

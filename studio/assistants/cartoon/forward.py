@@ -69,7 +69,11 @@ def forward(
     if not generator.pen:
         return GeneratorOutput(photo, flat, ink[inside], lines[inside], faces)
     darkening = shadow_tones(regions, maps["tone"], maps["depth"], maps["skin"])[inside]
-    shaded = shaded_skin(flat, maps["tone"][inside], maps["skin"][inside])
+    shaded = (
+        shaded_skin(flat, maps["tone"][inside], maps["skin"][inside], features[0].face.size)
+        if features
+        else flat
+    )
     return GeneratorOutput(photo, shaded, ink[inside], lines[inside], faces, (flat, darkening))
 
 

@@ -18,8 +18,8 @@ from studio.runtime.progress import Progress
 MAX_UPSCALE = 1.35  # beyond it, a small photo's lines would end up thinner than its pixels
 SECTION_LENGTH, SECTION_HALO = 3.5, 0.4  # shorter sides; the halo is to hold a face that lies on a seam
 # The generator learnt faces of about 75 to 270 working pixels.
-SMALL_FACE, REDRAWN_FACE, LARGE_FACE = 72, 140, 290
-FACE_SIDE = 224  # pixels, of the crop in which a small face is drawn again
+SMALL_FACE, REDRAWN_FACE, LARGE_FACE = 105, 140, 290
+FACE_SIDE = 256  # pixels, of the crop in which a small face is drawn again
 MIN_FACE, MAX_FACE_UPSCALE = 14, 3.5  # in the photo's pixels; enlarged further, it would look out of focus
 MAX_FACES = 40  # that are drawn again, in a section
 MIN_VISIBLE_ALPHA = 24  # of 255

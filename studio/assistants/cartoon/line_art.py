@@ -8,7 +8,7 @@ from studio.assistants.cartoon.forward import GeneratorOutput
 from studio.assistants.cartoon.light import luma
 
 BLACK, MAX_BLACK_SHARE = 40, 14  # the lightest grey that is filled, and the per cent of a dim picture
-BLACK_SIGMA = 1.3  # working pixels; it rounds specks away
+BLACK_SIGMA = 2.2  # working pixels; it rounds specks away
 FACE_RADII = 0.45, 0.6  # face sizes: a dark face gets lines like any other, and no black
 WHITE_PERCENTILE, MIN_WHITE = 75, 110  # of grey: what is lighter stays paper
 TONE_CURVE = (0, 0.35, 0.85, 0.95), (0.45, 0.3, 0.08, 0)  # from grey over that white, to coverage

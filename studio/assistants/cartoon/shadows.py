@@ -7,19 +7,20 @@ from studio.assistants.cartoon.fields import distance_field, field_coverage
 from studio.assistants.cartoon.flatten import Regions
 from studio.assistants.cartoon.light import SHADOW_DEPTH, TONE_STEPS, luma
 
-TONE_SIGMA = 1.0  # pixels: the network's blocks would make a shadow's border ragged
+TONE_SIGMA = 0.009  # face sizes: the network's noise would make a shadow's border ragged
 STEP = 255 * SHADOW_DEPTH / 2  # levels that each tone takes from white
-SATURATION, SATURATION_TOE = 1.7, 50  # a shadow takes less from a colour's strongest channel
+# A shadow takes this share less from a colour's strongest channel, unless the colour is nearly grey.
+SATURATION, MIN_CHROMA = 0.27, 20
 MIN_SKIN = 0.02  # coverage, under which no face's shadow shows
 SKIN_EDGE = 0.25, 0.8  # coverages, over which it comes to count fully
 
 
-def shaded_skin(flat: np.ndarray, tone: np.ndarray, skin: np.ndarray) -> np.ndarray:
+def shaded_skin(flat: np.ndarray, tone: np.ndarray, skin: np.ndarray, face_size: float) -> np.ndarray:
     """H x W x 3 uint8 `flat`, darkened on `skin` where the float32 `tone` field passes its steps."""
     x, y, width, height = cv2.boundingRect(cv2.compare(skin, MIN_SKIN, cv2.CMP_GT))
     box, result = np.s_[y : y + height, x : x + width], flat.copy()
     if width:
-        fields = distance_field(cv2.GaussianBlur(tone[box], (0, 0), TONE_SIGMA), *TONE_STEPS)
+        fields = distance_field(cv2.GaussianBlur(tone[box], (0, 0), TONE_SIGMA * face_size), *TONE_STEPS)
         first, second = (field_coverage(field, (width, height), STEP) for field in fields)
         share = ((skin[box] - SKIN_EDGE[0]) / (SKIN_EDGE[1] - SKIN_EDGE[0])).clip(0, 1)
         darkening = cv2.convertScaleAbs(share * (first + second))
@@ -40,7 +41,9 @@ def lit(flat: np.ndarray, darkening: np.ndarray) -> np.ndarray:
 
 
 def _multiplier(flat: np.ndarray, darkening: np.ndarray) -> np.ndarray:
-    grey = cv2.cvtColor(cv2.add(luma(flat), (SATURATION_TOE,) * 4), cv2.COLOR_GRAY2RGB)
-    ratio = cv2.divide(cv2.add(flat, (SATURATION_TOE,) * 4), grey, scale=128)
-    share = cv2.addWeighted(ratio, -SATURATION, ratio, 0, 128 * (1 + SATURATION))
+    grey, (red, green, blue) = luma(flat), cv2.split(flat)
+    chroma = cv2.max(cv2.subtract(cv2.max(cv2.max(red, green), blue), grey), np.full_like(grey, MIN_CHROMA))
+    tint = cv2.subtract(flat, cv2.cvtColor(grey, cv2.COLOR_GRAY2RGB), dtype=cv2.CV_32F)
+    tint = cv2.divide(tint, cv2.cvtColor(chroma, cv2.COLOR_GRAY2RGB), dtype=cv2.CV_32F).clip(-1, 1)
+    share = cv2.convertScaleAbs(tint, alpha=-128 * SATURATION, beta=128)
     return cv2.bitwise_not(cv2.multiply(cv2.cvtColor(darkening, cv2.COLOR_GRAY2RGB), share, scale=1 / 128))

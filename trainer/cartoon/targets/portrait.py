@@ -5,7 +5,6 @@ Lengths are in face sizes, and lists of numbers are points of the face mesh.
 
 import numpy as np
 
-from studio.assistants.cartoon.faces import Skin
 from studio.assistants.cartoon.features import CHIN, FOREHEAD, Features, hull
 from studio.assistants.cartoon.flow import blur, mix, smoothstep
 from studio.assistants.cartoon.light import LUMA, luma
@@ -17,8 +16,8 @@ JAW = [234, 93, 132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 
 NOSE = [129, 98, 2, 327, 358, 4]
 LIP_PEAKS = [39, 269]
 BEARD_ROUGHNESS, BEARD_DARKNESS = (0.006, 0.011), (1.0, 1.5)  # on the log scale, and in the skin's contrast
-SHADOW_SIGMA = 0.022
-SHADOW_START, SHADOW_STEP = 0.6, 1.25  # in the skin's contrast, below its lit colour
+SHADOW_SIGMA = 0.026
+SHADOW_START, SHADOW_STEP = 0.65, 1.1  # in the skin's contrast, below its lit colour
 
 
 class Portrait:
@@ -40,17 +39,8 @@ class Portrait:
         jaw = points[JAW[5:-5]]
         neck = hull(head.shape, np.r_[jaw, jaw + 0.15 * (points[CHIN] - points[FOREHEAD])])
         bare = np.maximum(near_features, middle)
-        mask = _skin_mask(
-            fine,
-            ties,
-            head,
-            hull(head.shape, points),
-            neck,
-            blur(hull(head.shape, points[JAW[2:-2]]), 0.03 * size),
-            bare,
-            skin,
-            size,
-        )
+        oval, chin = hull(head.shape, points), blur(hull(head.shape, points[JAW[2:-2]]), 0.03 * size)
+        mask = _skin_mask(fine, ties, head, oval, neck, chin, bare, features)
 
         plain, shade = mask * (1 - near_features) + 1e-3, np.dot(skin.colour, LUMA) - luma(fine)
         shade = blur(plain * shade, SHADOW_SIGMA * size) / blur(plain, SHADOW_SIGMA * size)
@@ -79,13 +69,13 @@ def _skin_mask(
     neck: np.ndarray,
     chin: np.ndarray,
     bare: np.ndarray,
-    skin: Skin,
-    size: float,
+    features: Features,
 ) -> np.ndarray:
     """What has the skin's colour within the mesh, and what joins that without an edge, such as the neck.
 
     On the `chin`, what is rough and dark is a beard.
     """
+    skin, size = features.skin, features.face.size
     light, lit = luma(fine), float(np.dot(skin.colour, LUMA))
     tint, own = fine - light[..., None], skin.colour - lit
     strength = ((tint * own).sum(2) / (np.dot(own, own) + 1e-5)).clip(0.45, 1.7)  # shade changes saturation
@@ -99,6 +89,12 @@ def _skin_mask(
     )
     darkness = blur(lit - light, 0.015 * size) / skin.contrast
     alike *= 1 - smoothstep(*BEARD_ROUGHNESS, stubble) * smoothstep(*BEARD_DARKNESS, darkness) * chin
+    in_shade = smoothstep(0.12, 0.07, np.abs(light - features.darker_cheek)) * smoothstep(
+        0.012, 0.007, stubble
+    )
+    alike = np.maximum(
+        alike, in_shade * smoothstep(0.5, 0.8, blur(oval, 0.015 * size))
+    )  # it has lost its hue
     inside = np.maximum(within * np.maximum(alike, bare), 0.3 * neck * alike * (roughness < 0.006))
     outside = np.maximum(1 - alike, np.maximum(1 - head, smoothstep(0.005, 0.012, roughness) * (1 - oval)))
     outside *= 1 - within * bare

@@ -12,6 +12,7 @@ from studio.assistants.cartoon.flow import blur
 from studio.imaging.chains import Chains, as_complex
 
 MIN_POINTS = 10  # of a contour, which goes up a line and back
+STEP_SIGMA = 1.63  # points; it takes out the pixels' steps
 STRAIGHT_SIGMA, STRAIGHT_WITHIN = 7, 0.55  # points, and the pixels by which straightening may move one
 
 
@@ -47,7 +48,8 @@ def _crests(strength: np.ndarray, angle: np.ndarray, floor: float) -> Chains | N
     offset = ((ahead - behind) / (2 * (2 * strength - ahead - behind).clip(1e-6)))[y, x].clip(-0.6, 0.6)
     points = x + 1j * y + offset * as_complex(normal[y, x])
     chains = Chains(points, np.array([len(each) for each in contours]), np.ones(len(contours), bool))
-    chains = chains.smoothed(4)
+    once = along(chains, points, STEP_SIGMA)  # what one blur takes from a curve, a second gives back
+    chains = replace(chains, points=once + along(chains, points - once, STEP_SIGMA))
     straight = along(chains, chains.points, STRAIGHT_SIGMA) - chains.points
     bend = along(chains, np.abs(straight), STRAIGHT_SIGMA / 2)
     return replace(

@@ -128,7 +128,7 @@ def _portraits(
     portrait.outline = smoothstep(0.02, 0.06, steepness(blur(smoothstep(0.3, 0.7, person), 3)))
     guides = guides_with(pixels, drawn).repeat(2, 0).repeat(2, 1)
     for features in drawn:
-        head = guides[..., 3] * (guides[..., :3] == features.skin.colour).all(2)
+        head = guides[..., 3] * np.isclose(guides[..., :3], features.skin.colour, atol=1e-3).all(2)
         portrait.add(fine, ties, head * smoothstep(0.1, 0.5, person), features)
     return portrait
 
