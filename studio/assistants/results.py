@@ -65,6 +65,14 @@ def applied_at(document: Document, layer_id: int | None) -> Applied | None:
     )
 
 
+def top_of_active(document: Document) -> int:
+    """The active layer or, if that is in a result, the highest of it and its shown sources: flats' ink."""
+    if not (applied := applied_at(document, document.active.id)):
+        return document.active.id
+    shown = {it.id for it in document.walk(visible_only=True)}.intersection(applied.source.layer_ids)
+    return [it.id for it in document.walk() if it.id in shown or it is applied.layer][-1]
+
+
 def with_result(
     document: Document,
     result: Result,

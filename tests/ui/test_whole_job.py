@@ -8,8 +8,10 @@ from PIL import Image
 from PySide6.QtWidgets import QMenu
 from skimage import data
 
-from studio.document import flatten
+from studio.assistants.picture import Picture
+from studio.document import Document, PaintLayer, flatten
 from studio.files.drawings import open_drawing
+from tests.assistants.flats.drawings import on_clear, two_rings
 from tests.assistants.matte.scenes import go_offline
 from tests.assistants.search.pictures import CAT, photo_folder
 
@@ -86,3 +88,23 @@ def test_a_cartoon_sent_to_the_background_fills_the_page_behind_the_drawing(wind
     assert shown == ["Paper", "table cartoon", "Sketch"]
     assert document.active.tiles.read(document.rect)[..., 3].all()
     assert document.active.bounds[2:] == (4500, 1500) and not window.canvas.staged
+
+
+@pytest.mark.parametrize("separate", [False, True])
+def test_a_photo_never_lands_between_ink_and_its_flats(window, settle, separate):
+    ink = PaintLayer.from_array("Ink", on_clear(two_rings()))
+    window.file_controller.start(Document.blank(460, 300).with_added(ink))
+    flats = window.panel("flats")
+    flats.assistant.set(separate=separate)
+    for button in (flats.flat_button, flats.apply_button):
+        button.click()
+        settle()
+    active = window.controller.document.active
+    cartoon = window.panel("cartoon")
+    cartoon.assistant.take(Picture.from_image("table", Image.fromarray(data.coffee()[:64, :64])))
+    settle()
+    assert window.controller.document.active is active
+    cartoon.apply_button.click()
+    settle()
+    names = [layer.name for layer in window.controller.document.layers]
+    assert names[2:] == ["Flats", "Ink", "table", "Cartoon · table"]

@@ -1,6 +1,7 @@
 """Runs an assistant in the window: its source and parameters, drafts, corrections and Apply."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import cache, partial
 from pkgutil import resolve_name
 from typing import Any
@@ -96,7 +97,11 @@ class AssistantController(QObject):
                 return document  # it is the dropped photo that is open already
             layers = Request(rest, source, {}).layers
             is_fresh = bool(source.selection) or not any(session.name in it.data for it in layers)
-            document = session.begin(rest, source)
+            if source.picture and self.takes_photos:  # its layer goes above the active one
+                document = session.begin(replace(rest, active_id=results.top_of_active(rest)), source)
+                document = replace(document, active_id=rest.active.id)
+            else:
+                document = session.begin(rest, source)
             return (
                 open_work.opened(document, session.name, source, not is_fresh)
                 if self.takes_photos
