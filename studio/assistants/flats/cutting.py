@@ -10,11 +10,15 @@ from studio.imaging.regions import bounding_region
 
 COARSE_PIXELS = 100_000  # the cut is found at this size, and then fitted to the lines
 SMOOTHING = 1.5  # coarse pixels
+NOOK = 0.2  # a dab with less than this share of the clearance around it means a detail, not the open space
 SEAM = 5  # coarse pixels on either side of it that are fitted
 
 
-def cut(region: np.ndarray, ink: np.ndarray, seeds: list[np.ndarray]) -> np.ndarray:
-    """For each pixel of the H x W mask `region`, which of the `seeds` (flat indices) it goes with."""
+def cut(region: np.ndarray, ink: np.ndarray, seeds: list[np.ndarray], spare: bool) -> np.ndarray:
+    """For each pixel of the H x W mask `region`, which of the `seeds` (flat indices) it goes with.
+
+    With `spare`, the widest place is one more seed.
+    """
     box = bounding_region(region)
     assert box
     inside = region[box]
@@ -26,7 +30,10 @@ def cut(region: np.ndarray, ink: np.ndarray, seeds: list[np.ndarray]) -> np.ndar
     markers = np.zeros(blocked.shape, np.int32)
     for number, (y, x) in enumerate(places, 1):
         markers[y // step, x // step] = number
-    coarse = _basins(distance_inside(np.pad(blocked == 0, 1))[1:-1, 1:-1], markers)
+    clearance = distance_inside(np.pad(blocked == 0, 1))[1:-1, 1:-1]
+    if spare:
+        markers.flat[clearance.argmax()] = len(seeds) + 1
+    coarse = _basins(clearance, markers)
     coarse[cv2.morphologyEx(coarse, cv2.MORPH_GRADIENT, np.ones((SEAM, SEAM), np.uint8)) > 0] = 0
     labels = coarse.repeat(step, 0).repeat(step, 1)[: inside.shape[0], : inside.shape[1]].astype(np.int32)
     labels[walls] = 0
@@ -36,12 +43,20 @@ def cut(region: np.ndarray, ink: np.ndarray, seeds: list[np.ndarray]) -> np.ndar
 
 
 def _basins(clearance: np.ndarray, markers: np.ndarray) -> np.ndarray:
-    """A watershed in which each marker first takes its share of the open space that it lies in."""
+    """A watershed in which each marker, unless it is in a nook, first takes its share of its open space."""
     relief = -cv2.GaussianBlur(clearance, (0, 0), SMOOTHING)
-    spaces, nearest, marked = watershed(relief), _nearest(markers, markers > 0), markers > 0
-    holds = np.zeros((spaces.max() + 1, markers.max() + 1), bool)
-    holds[spaces[marked], markers[marked]] = True
-    return watershed(-clearance, nearest * holds[spaces, nearest]).astype(np.uint16)
+    spaces, marked = watershed(relief), markers > 0
+    widest = np.zeros(spaces.max() + 1, np.float32)
+    np.maximum.at(widest, spaces.ravel(), clearance.ravel())
+    in_the_open = marked & (clearance >= NOOK * widest[spaces])
+    if in_the_open.any():
+        holds, nearest = np.zeros((len(widest), markers.max() + 1), bool), _nearest(markers, in_the_open)
+        holds[spaces[in_the_open], markers[in_the_open]] = True
+        reach = (
+            distance_inside(holds[spaces, markers] | ~marked) > 2 * clearance
+        )  # a detail keeps its surroundings
+        markers = np.where(marked, markers, nearest * (holds[spaces, nearest] & reach))
+    return watershed(-clearance, markers).astype(np.uint16)
 
 
 def _flooded(labels: np.ndarray, walls: np.ndarray) -> np.ndarray:

@@ -64,6 +64,11 @@ def planes_of(ink: np.ndarray) -> np.ndarray:
     return (255 * np.dstack([np.tanh(small * 0.7), distance, np.ones_like(small)])).astype(np.uint8)
 
 
+def distance_of(planes: np.ndarray) -> np.ndarray:
+    """From the ink, in the planes' own pixels."""
+    return np.expm1(planes[..., 1] / 255 * np.log1p(SIDE))
+
+
 def predict(network: BorderNetwork, planes: np.ndarray) -> np.ndarray:
     """float32 maps at half the size of `planes`, channels last, from them and from their mirror image."""
     height, width = planes.shape[:2]

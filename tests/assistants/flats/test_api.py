@@ -174,3 +174,8 @@ def test_a_layered_file_is_flatted_from_its_ink_alone(inkdesk, tmp_path, suffix)
     )
     assert inkdesk("flat", tmp_path / f"a{suffix}", "-o", tmp_path / "again.png")[0] == 0
     assert np.array_equal(Image.open(tmp_path / "again.png"), studio.flat(two_rings()))
+
+
+def test_a_dab_on_a_detail_with_no_outline_does_not_take_the_open_space():
+    flats = studio.flat(two_rings(), hints_for(two_rings(), DABS | {(130, 78): GREEN}))
+    assert at(flats, (130, 78)) == GREEN and at(flats, (130, 105)) == RED
