@@ -4,6 +4,7 @@ import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from itertools import count
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -17,7 +18,7 @@ from benchmarks.routes import Job, Step, every_route, peer_seconds
 from studio.assistants.search.library.store import EncodedPhoto, PhotoRecord, Store
 from studio.assistants.search.models import SIGLIP
 
-INDEXED, SEARCHED = (10, 100, 1000), (1000, 10_000, 100_000)
+INDEXED, SEARCHED = 32, (1000, 100_000)
 TURN = np.linspace(0, 6.3, 60)
 STROKES = [np.c_[np.cos(TURN), np.sin(TURN)] * size + size + 200 for size in (400, 80, 40, 200, 20)]
 
@@ -53,7 +54,8 @@ class Search(Job):
         return self.source.parent
 
     def api(self) -> Callable[[], object]:
-        return partial(studio.Library(self.home() / "library.sqlite").search, STROKES, top=240)
+        library, shifts = studio.Library(self.home() / "library.sqlite"), count()
+        return lambda: library.search([it + next(shifts) for it in STROKES], top=240)  # a repeat is cached
 
     def command(self) -> Sequence[str | Path]:
         return "search", self.source, "--library", self.home() / "library.sqlite"
@@ -72,6 +74,19 @@ class Search(Job):
 
     def peer(self) -> Sequence[str | Path]:
         return "search", self.source, self.home() / "gallery.npy"
+
+
+def like(home: Path) -> Iterator[Result]:
+    from benchmarks.driving import finish, opened_window
+    from studio.ui.canvas.testing import Pen
+
+    with opened_window(home) as window:
+        finish(window, partial(window.panel, "search"))
+        panel = window.panel("search")
+        finish(window, partial(Pen(window.canvas).stroke, STROKES[0]))
+        presses = (partial(panel.grid.marked.emit, path, True) for path in panel.results.paths[5:8])
+        seconds, stall = sorted(finish(window, press) for press in presses)[1]
+    yield Result("Search 100,000 photos, window: like to results", seconds, stall=stall)
 
 
 def camera_files(photos: Path) -> Iterator[Result]:
@@ -120,22 +135,22 @@ def run(data: Path, folder: Path) -> Iterator[Result]:
     SIGLIP.fetch()
     sketchy = data / "search" / "sketchy-test"
     small = sorted(sketchy.glob("photos/*/*.jpg"))
-    for size in INDEXED:
-        (photos := folder / f"{size} photos").mkdir()
-        for photo in small[:: len(small) // size][:size]:
-            (photos / photo.name).write_bytes(photo.read_bytes())
-        yield from every_route(Index(f"Index {size:,} photos of 256 px", photos, size < INDEXED[-1]))
+    (indexed := folder / "indexed").mkdir()
+    for photo in small[:: len(small) // INDEXED][:INDEXED]:
+        (indexed / photo.name).write_bytes(photo.read_bytes())
+    yield from every_route(Index(f"Index {INDEXED} photos of 256 px", indexed))
     (photos := folder / "camera").mkdir()
     for photo in sorted(data.glob("photos/test/**/*.jpg"))[:16]:
         camera_sized(photo, (4000, 3000)).save(photos / photo.name, quality=92)
     yield from isolated(camera_files, photos)
 
-    python("studio", "index", folder / "100 photos", "--library", folder / "seed.sqlite")
+    python("studio", "index", indexed, "--library", folder / "seed.sqlite")
     for size in SEARCHED:
         (home := folder / str(size)).mkdir()
         fill_library(home, Store(folder / "seed.sqlite"), size)
         (sketch := home / "sketch.png").write_bytes(min(sketchy.glob("sketches/horse/*.png")).read_bytes())
         yield from every_route(Search(f"Search {size:,} photos", sketch))
+    yield from isolated(like, home)
     for name, arguments in {
         "Search 100,000 photos with words": ("search", sketch, "--text", "at night"),
         "Rescan 100,000 unchanged photos": ("index",),

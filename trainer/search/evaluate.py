@@ -118,9 +118,8 @@ def reports(data: Path, encodings: Encodings, part: str, step: int) -> Iterator[
     photos = encodings.photos("test photos", sets.photos(data, "test"))
     everything = photos + encodings.photos("validation photos", sets.photos(data, "validation"))
     if part == "doodles":
-        for name, layer in {"doodles": 2, "two thirds": 1}.items():
-            doodles = encodings.sketches(f"test {name}", sets.doodles(data, "test", layer))
-            yield from ((f"{name}, {mode}", it) for mode, it in subject_reports(doodles, everything, words))
+        doodles = encodings.sketches("test two thirds", sets.doodles(data, "test", 1))
+        yield from subject_reports(doodles, everything, words)
         return
     sketches = encodings.sketches("test sketches", sets.sketches(data, "test"))
     if part == "words":

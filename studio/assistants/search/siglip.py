@@ -53,7 +53,9 @@ class TransformerBlocks:
         return F.layer_norm(values.float(), [WIDTH], weight, offset, 1e-6).to(self.dtype)
 
     def mlp(self, name: str, values: Tensor) -> Tensor:
-        return self.linear(f"{name}.fc2", F.gelu(self.linear(f"{name}.fc1", values), approximate="tanh"))
+        # The two forms differ by less than bfloat16 can tell, and a CPU computes the exact one far faster.
+        form = "none" if self.dtype == torch.bfloat16 else "tanh"
+        return self.linear(f"{name}.fc2", F.gelu(self.linear(f"{name}.fc1", values), approximate=form))
 
     def attend(self, block: int, tokens: Tensor, bias: Tensor | None = None) -> tuple[Tensor, Tensor]:
         """The tokens after a block's attention, and their keys."""
@@ -62,7 +64,7 @@ class TransformerBlocks:
         query, key, value = (
             _split_heads(self.linear(f"{name}.self_attn.{part}_proj", normed)) for part in "qkv"
         )
-        mixed = F.scaled_dot_product_attention(query, key, value, bias).transpose(1, 2).flatten(2)
+        mixed = _attention(query, key, value, bias).transpose(1, 2).flatten(2)
         return tokens + self.linear(f"{name}.self_attn.out_proj", mixed), key
 
     def feed_forward(self, block: int, tokens: Tensor) -> Tensor:
@@ -122,8 +124,8 @@ class ImageTower(TransformerBlocks):
                 [self.weights["head.probe"], tokens, tokens], weights, biases, strict=True
             )
         )
-        attention = (query @ key.mT / key.shape[-1] ** 0.5 + self._size_bias(sizes)).softmax(-1)
-        pooled = self.linear("head.attention.out_proj", (attention @ value).flatten(1))
+        mixed = _attention(query, key, value, self._size_bias(sizes))
+        pooled = self.linear("head.attention.out_proj", mixed.flatten(1))
         pooled = pooled + self.mlp("head.mlp", self.norm("head.layernorm", pooled))
         return F.normalize(pooled.float()).cpu()
 
@@ -155,6 +157,12 @@ class TextTower:
             for name, each in map_tensors(self._folder, "text_model", prefixes).items()
         }
         return TransformerBlocks(weights, self._device, self._dtype)
+
+
+def _attention(query: Tensor, key: Tensor, value: Tensor, bias: Tensor | None) -> Tensor:
+    """Written out: for so few tokens, torch's fused kernel takes twice as long on a CPU."""
+    logits = query / key.shape[-1] ** 0.5 @ key.mT
+    return (logits if bias is None else logits.add_(bias)).softmax(-1) @ value
 
 
 def _split_heads(values: Tensor) -> Tensor:
