@@ -82,7 +82,7 @@ def like(home: Path) -> Iterator[Result]:
 
     with opened_window(home) as window:
         finish(window, partial(window.panel, "search"))
-        panel = window.panel("search")
+        panel: Any = window.panel("search")
         finish(window, partial(Pen(window.canvas).stroke, STROKES[0]))
         presses = (partial(panel.grid.marked.emit, path, True) for path in panel.results.paths[5:8])
         seconds, stall = sorted(finish(window, press) for press in presses)[1]

@@ -91,7 +91,7 @@ register(
             ),
             "mirror": Parameter(True, "Mirrored too", "Flips the photos that face the other way"),
             "marks": Parameter({}, saved=False),  # photos' paths, in order: True for like, False for unlike
-            "example": Parameter(None, saved=False),  # a photo's path, to search by in place of the source
+            "example": Parameter(None, saved=False),  # a photo to search by: its path, and if flipped
             "photo": Parameter(None, saved=False),  # the path of the chosen result
             "flipped": Parameter(False, saved=False),  # whether that is a mirrored match
             "model": _standard_model("search"),

@@ -43,7 +43,9 @@ def figure_sketches() -> Iterator[tuple[str, Sketch]]:
             joints = np.array(text.split(), float).reshape(-1, 2)
             head = _oval(joints[0] - (0, HEAD_RADIUS), joints[0] + (0, HEAD_RADIUS), HEAD_RADIUS - 1)
             sticks = [np.linspace(joints[start], joints[end], 6) for start, end in BONES]
-            ovals = [_oval(*joints[list(bone)], half) for bone, half in zip(BONES, HALF_WIDTHS, strict=True)]
+            ovals = [
+                _oval(joints[a], joints[b], half) for (a, b), half in zip(BONES, HALF_WIDTHS, strict=True)
+            ]
             for style, body in enumerate([sticks, ovals, _outline(joints)]):
                 facing = (-1) ** (number + style), 1
                 yield pose, Sketch([(it + rng.normal(0, WOBBLE, it.shape)) * facing for it in [head, *body]])

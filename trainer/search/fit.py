@@ -1,7 +1,8 @@
 """Fits the ranking's weights on the validation subjects: `python -m trainer.search.fit DATA CACHE OUT`.
 
-The sketches search three times: with the whole vocabulary, with all of those subjects struck out of it, and
-as unfinished doodles. The loss ranks a subject's photos above the others, and the drawn one first of them.
+The sketches search four times: with the whole vocabulary, with all of those subjects struck out of it, as
+unfinished doodles, and in a sparse library. The loss ranks a subject's photos above the others, and the drawn
+one first of them.
 """
 
 import json
@@ -23,10 +24,12 @@ from trainer.search import sets
 from trainer.search.encodings import Encoded, Encodings, marked, struck_out
 from trainer.search.metrics import instance_accuracy, mean_average_precision, same_subject
 
+SPARSE_STEP = 12  # leaves two or three photos of each subject
 FUSION = "concatenation"
 COMPARED = 150  # photos for each sketch
 CLASS_SCALE = 0.5  # "class" is about as large as "meaning" at this weight, in a half-indexed library
 POSE_SHARE, POSE_SHARPNESS = 0.3, 4  # the weight of the drawn photo's loss, and its scale on the scores
+POSE_SHARE_ALONE = 0.1  # without SigLIP the subject is harder to find, and pose gets in its way
 FALSE_NOTICES = 0.03  # the share of right photos that are said not to fit
 
 
@@ -46,26 +49,30 @@ def shortlists(queries: Iterator[Query], sketches: Encoded, gallery: Gallery, ph
     Marks are a user's: the first right photo liked, and the first wrong one or just the next one unliked.
     """
     rows, relevant, drawn, clarity = [], [], [], []
+    is_whole = set(sketches.names) <= set(photos.names)
     right_photos = same_subject(sketches.subjects, photos.subjects)
     for number, (query, is_right, name) in enumerate(zip(queries, right_photos, sketches.names, strict=True)):
         rough = subject_score(
             rough_terms(query, gallery, DEFAULT_BALANCE, FUSION), {"meaning": 1, "class": 1}
         )
-        best = (rough + is_right).topk(COMPARED).indices
+        best = (rough + is_right).topk(min(COMPARED, len(rough))).indices
         best = best[rough[best].argsort(descending=True)]
         right, wrong = best[is_right[best]], best[~is_right[best]]
         marks = (right[:1], wrong[:1]), (right[:0], wrong[:1]), (right[:1], best[best != right[0]][:1])
         query = marked(query, gallery, *marks[number % len(marks)])
-        rows.append({"like": torch.zeros(COMPARED)} | shortlist_terms(query, gallery, best, FUSION)[0])
+        rows.append({"like": torch.zeros(len(best))} | shortlist_terms(query, gallery, best, FUSION)[0])
         clarity.append(query.clarity)
         relevant.append(is_right[best])
-        drawn.append(best.tolist().index(photos.names.index(name)) if name else -1)
+        drawn.append(best.tolist().index(photos.names.index(name)) if is_whole and name else -1)
     terms = {term: torch.stack([row[term] for row in rows]) for term in rows[0]}
     return Searches(terms, torch.stack(relevant), torch.tensor(drawn), torch.tensor(clarity))
 
 
 def fit(
-    searches: list[Searches], names: list[str], given: dict[str, float] | None = None
+    searches: list[Searches],
+    names: list[str],
+    given: dict[str, float] | None = None,
+    pose_share: float = POSE_SHARE,
 ) -> dict[str, float]:
     """The weights of `names`, as logits, beside those that are `given`."""
     values = torch.ones(len(names), requires_grad=True)
@@ -81,7 +88,7 @@ def fit(
             total = total + F.softplus((wrong - scores)[each.relevant]).mean()
             if each.drawn[0] >= 0:
                 among_right = (POSE_SHARPNESS * scores).masked_fill(~each.relevant, -torch.inf)
-                total = total + POSE_SHARE * F.cross_entropy(among_right, each.drawn)
+                total = total + pose_share * F.cross_entropy(among_right, each.drawn)
         total.backward()
         return total.detach()
 
@@ -104,15 +111,16 @@ def least_fit(title: str, present: Tensor, scores: Tensor, relevant: Tensor) -> 
 
 
 def fit_all(photos: Encoded, sketches: Encoded, doodles: Encoded, words: dict[str, str]) -> dict[str, float]:
-    def search(queries: Encoded, vocabulary: Vocabulary, by_shape: bool = False) -> Searches:
+    def search(queries: Encoded, vocabulary: Vocabulary, by_shape: bool = False, step: int = 1) -> Searches:
         asked = (replace(it, semantic=None) if by_shape else it for it in queries.queries(vocabulary))
-        return shortlists(asked, queries, photos.gallery(vocabulary), photos)
+        return shortlists(asked, queries, photos[::step].gallery(vocabulary), photos[::step])
 
     whole = load_vocabulary()
     meaning = [
         search(sketches, whole),
         search(sketches, struck_out(whole, words.values())),
         search(doodles, whole),
+        search(sketches, whole, step=SPARSE_STEP),
     ]
     names = [name for name in meaning[0].terms if name not in ("like", "unlike")]
     for left_out in names:
@@ -122,11 +130,12 @@ def fit_all(photos: Encoded, sketches: Encoded, doodles: Encoded, words: dict[st
     weights = {name: DEFAULT_BALANCE * value / logits["meaning"] for name, value in logits.items()}
 
     shape = [search(sketches[::2], whole, by_shape=True), search(doodles, whole, by_shape=True)]
-    report("Shape alone", shape, logits := fit(shape, ["class", "pose alone"]))
+    report("Shape alone", shape, logits := fit(shape, ["class", "pose alone"], pose_share=POSE_SHARE_ALONE))
     weights |= {name: CLASS_SCALE * value / logits["class"] for name, value in logits.items()}
 
-    scores = torch.cat([subject_score(each.terms, weights) / each.clarity[:, None] for each in meaning])
-    relevant = torch.cat([each.relevant for each in meaning])
+    dense = meaning[:-1]
+    scores = torch.cat([subject_score(each.terms, weights) / each.clarity[:, None] for each in dense])
+    relevant = torch.cat([each.relevant for each in dense])
     found = scores.amax(1)[relevant.gather(1, scores.argmax(1, keepdim=True))[:, 0]]
     weights["fit to a sketch"] = least_fit("Sketches", found, scores, relevant)
     named = whole.words[[whole.rows[word] for word in words.values()]] @ photos.gallery(whole).semantic[1:].T

@@ -130,8 +130,8 @@ class Library:
         refresh: bool = True,
         progress: Progress | None = None,
         *,
-        like: Locations = (),
-        unlike: Locations = (),
+        like: Locations | None = None,
+        unlike: Locations | None = None,
         mirror: bool = True,
     ) -> Results:
         """The best photos for a picture, its file, or a list of N x 2 strokes in drawing order.
@@ -146,7 +146,7 @@ class Library:
 
         if top < 1 or not 0 <= balance <= 1:
             raise InkdeskError("top must be at least 1, and balance between 0 and 1")
-        picture, text, marks = None, text.strip(), (_paths(like), _paths(unlike))
+        picture, text, marks = None, text.strip(), (_paths(like or ()), _paths(unlike or ()))
         if both := set(marks[0]) & set(marks[1]):
             raise InkdeskError(f"{min(both)} is both liked and unliked")
         if query is not None:  # words alone need none of the picture libraries

@@ -95,8 +95,8 @@ def search(
                 balance,
                 fusion,
                 progress=progress,
-                like=like or (),
-                unlike=unlike or (),
+                like=like,
+                unlike=unlike,
                 mirror=mirror,
             )
         except DamagedLibrary:

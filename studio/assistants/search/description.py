@@ -3,7 +3,7 @@
 from torch import Tensor
 
 WEIGHT, WEIGHT_ON_SUBJECT = 0.5, 0.3
-FULL_FIT = 0.5  # of the way from the subject's average photo to the one that fits the words best
+FULL_FIT = 0.75  # of the way from the subject's average photo to the one that fits the words best
 ON_SUBJECT_RAMP = 0.6, 0.9  # of the best subject score: where a photo comes to count as the subject
 MIN_MARGIN = 0.02  # cosine, so that words which fit no photo choose none
 ON_SUBJECT_BONUS = 0.05  # keeps a dog that the words don't fit ahead of other subjects

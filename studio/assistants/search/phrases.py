@@ -27,6 +27,7 @@ class TextQuery(NamedTuple):
     subject: Tensor | None = None
     rest: Tensor | None = None
     may_name: bool = False  # a subject that the vocabulary lacks
+    of_people: bool = False
 
     @property
     def description(self) -> Tensor | None:

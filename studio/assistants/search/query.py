@@ -35,8 +35,9 @@ def as_query(source: QuerySource) -> Sketch | PhotoQuery | None:
     return trace(pixels) if is_sketch(pixels) else PhotoQuery(pixels)
 
 
-def read_photo_query(path: Path) -> PhotoQuery:
-    return PhotoQuery(small_photo(path, SIDE))
+def read_photo_query(path: Path, flipped: bool) -> PhotoQuery:
+    pixels = small_photo(path, SIDE)
+    return PhotoQuery(pixels[:, ::-1].copy() if flipped else pixels)
 
 
 def _sketch_from_strokes(strokes: Strokes) -> Sketch | None:

@@ -31,6 +31,7 @@ GUESS_WEIGHT = 0.6  # of the shape encoder's words, which stand in for "agreemen
 ROUGH_POSE_BELOW = 0.5  # the balance under which pose has a say in the shortlist
 DRAWN_WEIGHT = 0.35  # of the drawn subject beside a named one: enough to choose among birds for "bird"
 OWN_SUBJECTS = 0.1  # probability from which a finetuned model's own subjects are searched for
+PEOPLE_FIT = 0.5  # the mean that photos are centred by is largely of people, which lowers their cosines
 PINNED = 10.0  # more than any score: what puts a liked photo first and an unliked one last
 
 
@@ -82,11 +83,9 @@ def rough_terms(query: Query, gallery: Gallery, balance: float, fusion: str) -> 
     if query.pose is not None and (balance < ROUGH_POSE_BELOW or not seen.any()):
         terms["pose alone"] = pose_similarity(query, gallery.pose, fusion)[0][rows]
     if seen.any():
-        liked, unliked = ([it.semantic for it in marks] for marks in (query.liked, query.unliked))
-        marks, rows = mark_terms(gallery.semantic, liked, unliked), gallery.semantic_rows
+        marks, rows = mark_terms(gallery.semantic, query, "semantic"), gallery.semantic_rows
     else:
-        liked, unliked = ([it.subject for it in marks] for marks in (query.liked, query.unliked))
-        marks = mark_terms(gallery.subject[:, -1], liked, unliked)
+        marks = mark_terms(gallery.subject[:, -1], query, "subject")
     return terms | {name: values[rows] for name, values in marks.items()}
 
 
@@ -142,13 +141,17 @@ def _with_named_subject(query: Query, gallery: Gallery) -> Query:
 
 
 def _fits(query: Query, gallery: Gallery, terms: Terms, weights: Mapping[str, float]) -> bool:
-    """The shape encoder's scores don't tell, and nor need they once a photo is liked."""
-    if query.liked or "meaning" not in terms:
+    """The shape encoder's scores don't tell. A liked photo fits the drawing, but maybe not the words."""
+    if "meaning" not in terms:
         return True
     if (text := query.text) and (query.pose is None or text.subject is not None):
         asked = text.whole if text.subject is None else text.subject
-        return float(_cosines(gallery, asked).max()) >= weights["fit to words"]
-    return float(subject_score(terms, weights).max()) >= weights["fit to a sketch"] * query.clarity
+        least = weights["fit to words"] * (PEOPLE_FIT if text.of_people else 1)
+        return float(_cosines(gallery, asked).max()) >= least
+    return (
+        bool(query.liked)
+        or float(subject_score(terms, weights).max()) >= weights["fit to a sketch"] * query.clarity
+    )
 
 
 def _seen(query: Query, gallery: Gallery) -> Tensor:

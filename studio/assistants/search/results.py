@@ -17,6 +17,9 @@ class Match(NamedTuple):
     path: Path
     score: float  # higher is better; comparable within one search
 
+    def __fspath__(self) -> str:
+        return str(self.path)
+
     @property
     def mirrored(self) -> bool:
         """Whether the photo has the sketch's pose once it is flipped left to right."""

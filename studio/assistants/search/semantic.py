@@ -24,6 +24,8 @@ from studio.assistants.search.vocabulary import load_vocabulary
 from studio.runtime.networks import read_network
 from studio.runtime.weights import shipped
 
+PEOPLE_COSINE = 0.3  # with "person", from which words are about people
+
 
 class SemanticEncoder:
     def __init__(self, folder: Path, device: torch.device) -> None:
@@ -68,10 +70,16 @@ class SemanticEncoder:
     def phrase(self, words: str) -> TextQuery:
         vocabulary = load_vocabulary()
         subject, rest = split_subject(words, vocabulary.rows)
-        if not subject:
-            return TextQuery(self._centred_text(words), may_name=may_name_subject(words))
-        named = vocabulary.words[vocabulary.rows[subject]]
-        return TextQuery(self._centred_text(words), named, self._centred_text(rest) if rest else None)
+        whole = self._centred_text(words)
+        named = vocabulary.words[vocabulary.rows[subject]] if subject else None
+        person = vocabulary.words[vocabulary.rows["person"]]
+        return TextQuery(
+            whole,
+            named,
+            self._centred_text(rest) if subject and rest else None,
+            may_name=not subject and may_name_subject(words),
+            of_people=float(person @ (whole if named is None else named)) > PEOPLE_COSINE,
+        )
 
     def _encode(self, kind: str, pixels: np.ndarray, keep: Sequence[int]) -> tuple[Tensor, Tensor]:
         vectors, patches = self.tower(pixels, keep)

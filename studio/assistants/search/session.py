@@ -111,7 +111,7 @@ def _query(request: Request) -> Sketch | PhotoQuery | None:
     from studio.assistants.search.query import as_query, document_query, read_photo_query
 
     if example := request.parameters["example"]:
-        return read_photo_query(example)
+        return read_photo_query(*example)
     if picture := request.source.picture:
         return as_query(picture.pixels)
     document = request.document

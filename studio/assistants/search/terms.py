@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import torch
 from torch import Tensor
@@ -17,8 +17,9 @@ from studio.assistants.search.vocabulary import LOGIT_SCALE
 from studio.paths import WEIGHTS
 
 WEIGHTS_FILE = WEIGHTS / "search-ranking.json"
-NEIGHBOURS, NEIGHBOUR_ROUNDS = 20, 3
-NEIGHBOUR_POWER = 3  # on similarity; steep, so that in a small library unrelated photos don't blend
+NEIGHBOURS, FEW_NEIGHBOURS = 20, 5
+# The power on similarity, steep so that in a small library unrelated photos don't blend, and the rounds.
+SEMANTIC_AVERAGING, CLASS_AVERAGING = (3, 3), (4, 2)
 AGREEMENT_FLOOR = 0.01  # probability: the shape encoder can't rule out a subject that it never learnt
 MIRROR_MARGIN = 0.01  # in layout similarity: by how much a photo must match better flipped
 MIRROR_MARGIN_ALONE = 0.05  # the same in pose similarity
@@ -82,7 +83,7 @@ def semantic_terms(query: Query, gallery: Gallery, photos: Tensor, fusion: str) 
     assert query.semantic is not None
     rows = gallery.semantic_rows[photos]
     vectors = gallery.semantic[rows].float()
-    averaging = _neighbour_weights(vectors)
+    averaging = _neighbour_weights(vectors, *SEMANTIC_AVERAGING)
     averaged = F.normalize(averaging @ vectors)
     terms, mirrored = {"meaning": averaged @ query.semantic}, torch.zeros(len(photos), dtype=torch.bool)
     if query.guess:
@@ -92,19 +93,20 @@ def semantic_terms(query: Query, gallery: Gallery, photos: Tensor, fusion: str) 
         sides = torch.stack([query.layouts, query.layouts.flip(-2)]) if query.mirror else query.layouts[None]
         layout, mirrored = _better_side(layout_similarity(sides, gallery.layouts(rows)), MIRROR_MARGIN)
         layout = layout - layout.mean()
-        terms |= {"layout": layout, "neighbours' layout": averaging @ layout}
+        # Over many look-alikes the layout tells the subject. Over a few, it tells only their poses.
+        trust = 1 / (1 + FEW_NEIGHBOURS * averaging.square().sum(1)) ** 2
+        terms |= {"layout": layout, "neighbours' layout": trust * (averaging @ layout)}
         terms["pose"] = similarity(query.pose[None], gallery.pose[gallery.shape_rows[photos]], fusion)[0]
-    liked, unliked = ([it.semantic for it in marks] for marks in (query.liked, query.unliked))
-    return terms | mark_terms((vectors + averaged) / 2, liked, unliked), mirrored
+    return terms | mark_terms((vectors + averaged) / 2, query, "semantic"), mirrored
 
 
 def shape_terms(query: Query, gallery: Gallery, photos: Tensor, fusion: str) -> tuple[Terms, Tensor]:
     """The same by the shape encoder alone."""
     rows = gallery.shape_rows[photos]
     vectors, mirrored = gallery.subject[rows, -1].float(), torch.zeros(len(photos), dtype=torch.bool)
-    terms = mark_terms(vectors, [it.subject for it in query.liked], [it.subject for it in query.unliked])
+    terms = mark_terms(vectors, query, "subject")
     if query.subject is not None:
-        averaging = _neighbour_weights(vectors)
+        averaging = _neighbour_weights(vectors, *CLASS_AVERAGING)
         cosines = similarity(query.subject[None], gallery.subject[rows], fusion)[0]
         terms["class"] = averaging @ cosines / (averaging @ vectors).norm(dim=1).clamp(min=1e-3)
         terms["pose alone"], mirrored = pose_similarity(query, gallery.pose[rows], fusion)
@@ -117,12 +119,14 @@ def pose_similarity(query: Query, poses: Tensor, fusion: str) -> tuple[Tensor, T
     return _better_side(similarity(sides, poses, fusion), MIRROR_MARGIN_ALONE)
 
 
-def mark_terms(vectors: Tensor, liked: list[Tensor | None], unliked: list[Tensor | None]) -> Terms:
+def mark_terms(vectors: Tensor, query: Query, kind: Literal["semantic", "subject"]) -> Terms:
     """How like the liked photos N x D vectors are, and how much more like an unliked one than those."""
-    likes, unlikes = (
-        F.linear(torch.stack(known).to(vectors.dtype), vectors).float() if known else None
-        for known in ([it for it in marks if it is not None] for marks in (liked, unliked))
-    )
+
+    def similarities(marks: tuple[Mark, ...]) -> Tensor | None:
+        known = [vector for mark in marks if (vector := getattr(mark, kind)) is not None]
+        return F.linear(torch.stack(known).to(vectors.dtype), vectors).float() if known else None
+
+    likes, unlikes = similarities(query.liked), similarities(query.unliked)
     terms = {} if likes is None else {"like": likes.mean(0)}
     if unlikes is not None:
         nearest_liked = 0 if likes is None else likes.amax(0).relu() ** UNLIKE_POWER
@@ -136,9 +140,9 @@ def _better_side(scores: Tensor, margin: float) -> tuple[Tensor, Tensor]:
     return torch.where(mirrored, scores[-1] - margin, scores[0]), mirrored
 
 
-def _neighbour_weights(vectors: Tensor) -> Tensor:
+def _neighbour_weights(vectors: Tensor, power: int, rounds: int) -> Tensor:
     """N x N weights that average each of N x D unit vectors with its nearest: database-side augmentation."""
     gram = vectors @ vectors.T
     similarities, neighbours = gram.topk(min(NEIGHBOURS, len(gram)), sorted=False)
-    weights = torch.zeros_like(gram).scatter_(1, neighbours, similarities.relu() ** NEIGHBOUR_POWER)
-    return torch.linalg.matrix_power(F.normalize(weights, p=1), NEIGHBOUR_ROUNDS)
+    weights = torch.zeros_like(gram).scatter_(1, neighbours, similarities.relu() ** power)
+    return torch.linalg.matrix_power(F.normalize(weights, p=1), rounds)

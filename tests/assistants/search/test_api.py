@@ -105,6 +105,7 @@ def test_a_search_says_when_nothing_fits(library):
     if library.has_meaning:
         assert "No photo fits" in library.search(UMBRELLA).notice
         assert library.search(CAT, text="giraffe").notice and not library.search(None, text="cat").notice
+        assert not any(library.search(None, text=words).notice for words in ("woman", "person", "people"))
 
 
 def test_likes_come_first_and_unlikes_last(library, tmp_path):

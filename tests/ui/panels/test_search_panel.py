@@ -143,6 +143,13 @@ def test_marks_reorder_at_once_and_last_while_the_user_draws(panel, pen, settle,
     press(0, True)
     assert panel.results.paths[0] == before[0] and not panel.marks.isVisible()
     press(1, True)
+    for _ in CUP:
+        panel.window().controller.undo()
+    settle()
+    assert not panel.results.paths and not panel.marks.isVisible()
+    draw(pen, CUP)
+    settle()
+    press(1, True)
     panel.window().file_controller.start(Document.blank(50, 50))
     settle()
     assert not panel.results.paths and not panel.marks.isVisible()

@@ -10,7 +10,7 @@ from studio.files.pictures import PICTURE_SUFFIXES
 Stamp = tuple[int, int]  # a file's size and time of change, in nanoseconds
 _WINDOWS_HIDDEN = 0x2
 # In lower case, since systems differ: Windows has written both $RECYCLE.BIN and $Recycle.Bin.
-_RECYCLE_BINS = {"$recycle.bin", "#recycle", "@recycle", "network trash folder"}
+_RECYCLE_BINS = {"$recycle.bin", "recycler", "#recycle", "@recycle", "network trash folder"}
 _SYSTEM_FOLDERS = {"system volume information", "@eadir", "#snapshot", "__macosx", "lost+found"}
 _SKIPPED_NAMES = _RECYCLE_BINS | _SYSTEM_FOLDERS
 _APPLE_LIBRARIES = ".photoslibrary", ".photolibrary", ".migratedphotolibrary", ".aplibrary"

@@ -33,7 +33,7 @@ class ResultActions(QObject):
                 (title, partial(lambda liked: marks.toggle(parameters["photo"], liked), liked), icon_name)
                 for liked, (title, icon_name) in MARKS.items()
             ),
-            ("More like this", lambda: assistant.set(example=parameters["photo"]), "image-search-outline"),
+            ("More like this", self._search_by_it, "image-search-outline"),
             ("Show in folder", self._show_in_folder, "folder-open-outline"),
         ]
         buttons: list[QWidget] = [button(*action) for action in self._actions]
@@ -44,7 +44,7 @@ class ResultActions(QObject):
         self.buttons.hide()
 
         grid.selectionModel().currentChanged.connect(self._on_chosen)
-        grid.results.modelReset.connect(self.buttons.hide)
+        grid.results.modelReset.connect(self._on_new_results)
         grid.marked.connect(marks.toggle)
         grid.activated.connect(self.show_large)
         grid.customContextMenuRequested.connect(self._pop_up)
@@ -55,7 +55,8 @@ class ResultActions(QObject):
 
             def show(image: QImage) -> None:
                 self.large.view.show_image(image)
-                self.large.caption.setText(str(path))
+                liked = self._assistant.parameters["marks"].get(path)
+                self.large.caption.setText(str(path) if liked is None else f"{MARKS[liked][0]}d: {path}")
                 self.large.show()
 
             read = picture_job(self._assistant)
@@ -76,6 +77,13 @@ class ResultActions(QObject):
         if self.large.isVisible():
             self.show_large()
 
+    def _on_new_results(self) -> None:
+        """The large preview's photo stays chosen, so that the arrow keys step on from it."""
+        self.buttons.hide()
+        results, photo = self._grid.results, self._assistant.parameters["photo"]
+        if self.large.isVisible() and photo in results.paths:
+            self._grid.setCurrentIndex(results.index(results.paths.index(photo)))
+
     def _step(self, by: int) -> None:
         if (index := self._grid.results.index(self._grid.currentIndex().row() + by)).isValid():
             self._grid.setCurrentIndex(index)
@@ -83,6 +91,10 @@ class ResultActions(QObject):
     def _pop_up(self, at: QPoint) -> None:
         if self._grid.indexAt(at).isValid():
             self.menu().popup(self._grid.viewport().mapToGlobal(at))
+
+    def _search_by_it(self) -> None:
+        parameters = self._assistant.parameters
+        self._assistant.set(example=(parameters["photo"], parameters["flipped"]))
 
     def _show_in_folder(self) -> None:
         QDesktopServices.openUrl(QUrl.fromLocalFile(self._assistant.parameters["photo"].parent))

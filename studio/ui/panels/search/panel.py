@@ -36,6 +36,7 @@ class SearchPanel(Panel):
         self.library_footer = LibraryFooter(library, self.controls["model"])
         self.results = ResultModel(assistant.documents.jobs.queue(Policy.QUEUE), self._thumbnail)
         self.grid = ResultGrid(self.results)
+        self._has_query = False
         self.marks, self.notice = MarksRow(assistant), label()
         self.result_actions = ResultActions(self, self.grid, self.marks)
         self._query, self._advice = self._make_query(), self._make_advice()
@@ -130,6 +131,9 @@ class SearchPanel(Panel):
     def _show_matches(self) -> None:
         contents, draft = self.library.contents, self.preview.draft
         found = draft.state if draft and contents.photos else Matches()
+        was_drawn, self._has_query = self._has_query, found.query is not None
+        if was_drawn and draft and not self._has_query:  # the drawing that the marks were about is gone
+            self.assistant.set(marks={})
         paths, views = found.paths, found.thumbnails
         if (list(paths), found.mirrored) != (self.results.paths, self.results.mirrored):
             self.results.show(list(paths), found.mirrored)

@@ -113,6 +113,7 @@ def test_recycle_bins_and_apples_previews_are_skipped(tmp_path):
         "$RECYCLE.BIN/S-1",
         "d/$Recycle.Bin",
         "@Recycle",
+        "RECYCLER",
         "Old.photoslibrary/Thumbnails",
     ]
     for folder in *kept, *skipped, f"{apple}/resources/derivatives/A", f"{apple}/resources/renders":

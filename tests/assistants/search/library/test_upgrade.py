@@ -14,7 +14,10 @@ from tests.assistants.search.pictures import CAT, CUP, PHOTOS, need_siglip, phot
 
 def first_release_vectors(engine, photos):
     vectors, layouts = engine.semantic.photos(photos)
-    return [(it.numpy().tobytes(), grid.numpy().tobytes()) for it, grid in zip(vectors.half(), layouts, strict=True)]
+    return [
+        (it.numpy().tobytes(), grid.numpy().tobytes())
+        for it, grid in zip(vectors.half(), layouts, strict=True)
+    ]
 
 
 def test_it_is_searchable_before_while_and_after_it_is_indexed_again(tmp_path, home, monkeypatch):
