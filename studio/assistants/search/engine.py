@@ -163,8 +163,7 @@ def sketch_query(
     if shape.logits is not None:
         rows = torch.tensor([words.rows.get(subject, -1) for subject in subjects])
         guess = Guess(shape.logits[0, -1].softmax(0)[rows >= 0], words.words[rows[rows >= 0]])
-    semantic = words.project(vector)
-    clarity = float((words.words @ semantic).max())
+    semantic, clarity = words.sketch(vector)
     return Query(
         shape.pose[0], shape.subject[0], semantic, layout.placed(cells), guess=guess, clarity=clarity
     )

@@ -5,7 +5,7 @@ they keep what it shows.
 """
 
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 from safetensors.torch import load_file
 from torch import Tensor
@@ -18,6 +18,7 @@ from studio.runtime.weights import read_config, shipped
 WIDTH = 320
 LOGIT_SCALE = 20  # from cosines with words to logits
 NEAREST_WORDS = 32
+POSE_WORDS_WEIGHT = 3
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,20 @@ class Vocabulary:
     def project(self, vectors: Tensor) -> Tensor:
         """SigLIP's centred vectors as unit vectors in this space."""
         return F.normalize(vectors.float() @ self.axes, dim=-1)
+
+    def sketch(self, vector: Tensor) -> tuple[Tensor, float]:
+        """A sketch's centred vector in this space, and its cosine with the nearest word.
+
+        A stick figure looks little like a photo of anyone, so it is drawn towards the poses that it suggests.
+        """
+        projected = self.project(vector)
+        cosines = self.words @ projected
+        poses = (LOGIT_SCALE * cosines).softmax(0)[self._pose_rows] @ self.words[self._pose_rows]
+        return F.normalize(projected + POSE_WORDS_WEIGHT * poses, dim=0), float(cosines.max())
+
+    @cached_property
+    def _pose_rows(self) -> list[int]:
+        return [row for word, row in self.rows.items() if word.partition(" ")[0] == "person"]
 
     def photos(self, vectors: Tensor) -> Tensor:
         """N photos' centred vectors, projected and drawn towards their nearest words.
