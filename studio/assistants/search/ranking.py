@@ -31,7 +31,6 @@ GUESS_WEIGHT = 0.6  # of the shape encoder's words, which stand in for "agreemen
 ROUGH_POSE_BELOW = 0.5  # the balance under which pose has a say in the shortlist
 DRAWN_WEIGHT = 0.35  # of the drawn subject beside a named one: enough to choose among birds for "bird"
 OWN_SUBJECTS = 0.1  # probability from which a finetuned model's own subjects are searched for
-PEOPLE_FIT = 0.5  # the mean that photos are centred by is largely of people, which lowers their cosines
 PINNED = 10.0  # more than any score: what puts a liked photo first and an unliked one last
 
 
@@ -146,8 +145,8 @@ def _fits(query: Query, gallery: Gallery, terms: Terms, weights: Mapping[str, fl
         return True
     if (text := query.text) and (query.pose is None or text.subject is not None):
         asked = text.whole if text.subject is None else text.subject
-        least = weights["fit to words"] * (PEOPLE_FIT if text.of_people else 1)
-        return float(_cosines(gallery, asked).max()) >= least
+        # The mean that photos are centred by is largely of people, so their cosines tell too little.
+        return text.of_people or float(_cosines(gallery, asked).max()) >= weights["fit to words"]
     return (
         bool(query.liked)
         or float(subject_score(terms, weights).max()) >= weights["fit to a sketch"] * query.clarity
