@@ -22,7 +22,10 @@ SQUARE = np.ones((3, 3), np.uint8)
 
 def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     """RGB at half the thumbnail's size, 0 where there is no paper; None if the paper is plain white."""
-    closed = cv2.morphologyEx(thumbnail, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK, WIDEST_MARK), np.uint8))
+    # What lies along the rim goes on beyond it, so that a thin wedge of desk is no mark.
+    padded = cv2.copyMakeBorder(thumbnail, *[WIDEST_MARK] * 4, cv2.BORDER_REPLICATE)
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK, WIDEST_MARK), np.uint8))
+    closed = closed[WIDEST_MARK:-WIDEST_MARK, WIDEST_MARK:-WIDEST_MARK]
     paper = cv2.resize(closed, [-(-side // 2) for side in closed.shape[1::-1]], interpolation=cv2.INTER_AREA)
     colours, adding = paper + np.float32(1), np.ones(3, np.float32)
     light = colours @ adding

@@ -85,6 +85,8 @@ def _is_finished(calibration: Calibration, maps: Maps, planes: np.ndarray) -> bo
     if finished_share(maps, planes) < least or calibration.levels.gain > FINISHED_GAIN:
         return False
     darkness = cv2.addWeighted(planes[..., DARKNESS], 1, planes[..., COLOUR], 0.5, 0)
+    if calibration.scale > 1:  # enlarging makes fine, crowded lines grey inside
+        darkness = resize_channels(darkness, scaled_size(darkness.shape, 1 / calibration.scale))
     return calibration.page.is_white and not is_grainy(darkness)
 
 
