@@ -14,7 +14,8 @@ from trainer.lines.targets import to_bytes
 BARE_PEN, BARE_PENCIL = 0.6, 0.2  # nothing on the page but the lines
 TINTED, PARTLY_COLOURED = 0.12, 0.3  # all lines are of one colour; firm coloured lines beside black ones
 SCREENTONE, GUIDES, FLATS = 0.03, 0.15, 0.12
-FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.18, 0.13, 0.03
+FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.12, 0.13, 0.1
+FOLD_IN_MARGIN = 0.7  # of the empty margins; the others are ruled
 DIGITAL_PEN, DIGITAL_PENCIL = 0.7, 0.2  # no paper and no camera
 PALE = 0.4  # darkness, before levelling, up to which a coloured line under grey ones is construction
 
@@ -69,9 +70,12 @@ class Page:
     def add_rough_work(self, width: float, is_pen: bool, at_least_some: bool) -> None:
         """Marks that are to be left out, around lines of about `width` pixels."""
         rng, size = self.rng, self.size
-        if rng.random() < EMPTY_MARGIN:  # far from the drawing, ruling is the darkest thing in sight
+        if rng.random() < EMPTY_MARGIN:  # far from the drawing, this is the darkest thing in sight
             self.light, self.colour, self.visible = 1 + 0 * self.light, 0 * self.colour, 0 * self.visible
-            self.add(backgrounds.ruling(rng, size), (0.2, 0.9), 0.5)
+            if rng.random() < FOLD_IN_MARGIN:
+                self.light = self.light * (1 - backgrounds.fold(rng, size))
+            else:
+                self.add(backgrounds.ruling(rng, size), (0.2, 0.9), 0.5)
         elif rng.random() < (0.5 if at_least_some else SCREENTONE):
             area = backgrounds.washes(rng, self.centre) > 0.2
             if rng.random() < 0.6:

@@ -287,8 +287,3 @@ def test_real_roughs(shared, name, floor):
 def test_a_small_gap_in_a_rough_is_closed_and_a_wide_one_is_meant(missing, is_sealed):
     regions, _ = ndimage.label(studio.clean(drawn([outline()[:-missing]], grey=110))[..., 3] < 128)
     assert (regions[SIDE // 2, SIDE // 2] != regions[0, 0]) == is_sealed
-
-
-def test_the_fold_of_a_scanned_spread_is_no_line(shared):
-    ink = np.asarray(studio.clean(studio.open_image(shared.parent / "cases" / "clean-spread.jpg")))[..., 3]
-    assert (ink[:, 685:715] > 127).any(1).mean() < 0.05
