@@ -19,7 +19,7 @@ from studio.runtime.weights import shipped
 
 # Doubt is the mask's expected error, as a share of its area.
 SECOND_PASS = 0.05  # doubt above which the mirrored photo is consulted too
-MOST_DOUBT, LEAST_PRESENCE = 0.3, 0.4  # past either there is no clear subject
+MOST_DOUBT, LEAST_PRESENCE = 0.2, 0.4  # past either there is no clear subject
 SURE_ISLAND, SURE_HOLE = 4.5, 3.0  # logits: a separate part, or a hole, that nowhere reaches this is noise
 UNSURE = 0.4  # probability above which a pixel goes to the matting network
 MARGIN = 0.003  # of the long side: the band on each side of every edge that goes there too

@@ -64,6 +64,22 @@ def test_a_white_thing_on_a_clear_ground_keeps_its_body():
     assert soft_iou(alpha_of(sticker), sticker[..., 3] / 255) > 0.97
 
 
+def test_a_line_drawing_keeps_no_paper_in_its_bays():
+    body = np.pad(~data.horse(), 60).astype(np.uint8)
+    ink = cv2.morphologyEx(body, cv2.MORPH_GRADIENT, np.ones((3, 3), np.uint8))
+    alpha = alpha_of(255 - 255 * ink)
+    assert alpha[(body | ink) == 0].mean() < 0.01 and alpha[body > 0].mean() > 0.95
+
+
+def test_the_gaps_between_spokes_come_clear():
+    wheel = cv2.circle(np.zeros((480, 640), np.uint8), (320, 240), 190, 255, 22)
+    for end in cv2.ellipse2Poly((320, 240), (190, 190), 0, 0, 360, 24):
+        cv2.line(wheel, (320, 240), end.tolist(), 255, 3)
+    ground = cv2.GaussianBlur(cv2.resize(data.coffee(), (640, 480)), (0, 0), 25) // 2 + 120
+    alpha = alpha_of(np.where(wheel[..., None], np.uint8((40, 45, 50)), ground))
+    assert soft_iou(alpha, wheel / 255) > 0.8
+
+
 def test_many_small_objects_are_all_subject():
     alpha = alpha_of(data.coins())
     assert alpha.mean() < 0.6 and alpha[[55, 125, 195, 265], [45, 205, 100, 245]].min() > 0.9
@@ -74,6 +90,7 @@ def test_many_small_objects_are_all_subject():
     [
         ("head-1", 0.95, [(165, 60, 210, 120)]),
         ("four-people", 0.9, [(125, 230, 170, 290), (436, 220, 480, 290), (30, 128, 45, 150)]),
+        ("four-people", 0.95, [(35, 65, 130, 100), (390, 100, 460, 140)]),  # the signs that they hold
         ("chair", 0.8, [(420, 91, 450, 99)]),
         ("neck", 0.9, [(64, 190, 82, 197)]),
         ("held-tool", 0.8, [(350, 60, 400, 70)]),
