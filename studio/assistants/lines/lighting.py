@@ -2,6 +2,7 @@
 
 import cv2
 import numpy as np
+from scipy.ndimage import grey_closing
 
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 TOO_DARK = 20  # brightness, of 255, of a picture with no paper in it
@@ -17,6 +18,9 @@ SCAN, LID_SHARE = 230, 1 / 3
 ISLAND_LEVELS, LARGEST_ISLAND = (0.5, 0.75), 1 / 25  # a dark area this small, of the picture, is a mark
 EDGE = 0.06  # the least step in log colour from a sheet to its desk
 SMALLEST_SHEET, SMALLEST_PART = 0.25, 0.02  # of the picture
+FOLD_SHADE, FOLD_WIDTH = 0.9, 0.25  # a fold's valley: at most this bright, and this share of the picture wide
+FOLD_LENGTH = 0.95  # the share of the picture that it runs across
+CREASE_WIDTH = 5  # pixels of the paper, which is half the thumbnail's size
 SQUARE = np.ones((3, 3), np.uint8)
 
 
@@ -47,6 +51,8 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
         outside &= regions != regions[len(regions) // 2, regions.shape[1] // 2]
         paper[(level < BLACK) & ~outside] = bright - 1  # solid black
         paper[outside & ((level < DESK) | (off_colour & (level < COLOURED_DESK)))] = 0  # the desk
+    _deepen_folds(paper, thumbnail)
+    _deepen_folds(paper.swapaxes(0, 1), thumbnail.swapaxes(0, 1))
     paper[_beyond_the_sheet(colours, thumbnail, closed)] = 0
     # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
     return cv2.erode(paper, SQUARE)
@@ -69,6 +75,14 @@ def _take_out_islands(paper: np.ndarray, level: np.ndarray) -> None:
         if is_island.any():
             around = cv2.morphologyEx(paper, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK,) * 2, np.uint8))
             cv2.copyTo(around, cv2.dilate(is_island.view(np.uint8)[regions], SQUARE, iterations=4), paper)
+
+
+def _deepen_folds(paper: np.ndarray, thumbnail: np.ndarray) -> None:
+    """Give a valley of shadow that runs from top to bottom its crease, which closing took for a mark."""
+    shared = np.quantile(cv2.erode(thumbnail, SQUARE)[:, ::2], FOLD_LENGTH, axis=0, method="nearest")
+    shade = grey_closing(shared[:, 1], CREASE_WIDTH)  # a ruled line has no shade beside it
+    valley = shade < FOLD_SHADE * grey_closing(shade, max(round(FOLD_WIDTH * len(shade)), 1))
+    paper[:, valley] = np.minimum(paper[:, valley], shared[valley])
 
 
 def _beyond_the_sheet(colours: np.ndarray, thumbnail: np.ndarray, closed: np.ndarray) -> np.ndarray:

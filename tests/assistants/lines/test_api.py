@@ -183,6 +183,19 @@ def test_screentone_and_a_fold_are_no_lines():
     assert agreement(studio.clean(folded.astype(np.uint8)), clean()) > 0.93
 
 
+@pytest.mark.parametrize("turns", [0, 1])
+@pytest.mark.parametrize(("shade", "crease"), [(50, 1.5), (20, 3)])
+def test_a_sharp_fold_far_from_the_drawing_is_no_line_but_a_ruled_one_is(shade, crease, turns):
+    page = np.pad(rough(), ((160, 160), (0, 2 * SIDE)), constant_values=255) * 0.94
+    ruled, fold = SIDE + 40, 2 * SIDE
+    page[:, ruled - 1 : ruled + 2] = 60
+    distance = np.abs(np.arange(page.shape[1]) - fold)
+    page *= (1 - 0.4 * np.exp(-distance / shade)) * (1 - 0.6 * np.exp(-distance / crease))
+    ink = np.rot90(studio.clean(np.rot90(page.astype(np.uint8), turns)), -turns)[..., 3] > 127
+    assert ink[:, fold - 20 : fold + 20].any(1).mean() < 0.05
+    assert ink[:, ruled - 4 : ruled + 5].any(1).mean() > 0.9
+
+
 def test_a_wide_grey_area_is_outlined_and_not_filled():
     page = 255 - (255 - rough()) // 2
     cv2.circle(page, (190, 180), 30, 175, -1, cv2.LINE_AA)
