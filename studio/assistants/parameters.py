@@ -21,7 +21,7 @@ class Parameter:
 
     def accepts(self, value: Any) -> bool:
         """Whether a value read from a file can be used here."""
-        return isinstance(value, type(self.default))
+        return isinstance(value, type(self.default)) and (self.saved or value == self.default)
 
     def resolve(self, value: Any) -> Any:
         """What a session is given for the value."""
