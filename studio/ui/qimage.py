@@ -1,10 +1,10 @@
 """Pixel arrays to and from `QImage`."""
 
 import numpy as np
-from PIL import Image
 from PySide6.QtGui import QImage
 
 from studio.document import Pixels
+from studio.imaging.thumbnails import thumbnail_of
 
 
 def to_qimage(pixels: Pixels) -> QImage:
@@ -27,6 +27,5 @@ def from_qimage(image: QImage) -> Pixels:
 def thumbnail(pixels: Pixels, side: int) -> QImage:
     """At most `side` pixels either way; quick even from a huge picture."""
     step = max(max(pixels.shape[:2]) // (2 * side), 1)
-    image = Image.fromarray(np.ascontiguousarray(pixels[::step, ::step]))
-    image.thumbnail((side, side), Image.Resampling.BILINEAR)  # Qt's scaling would hold the GIL
+    image = thumbnail_of(np.ascontiguousarray(pixels[::step, ::step]), side)  # Qt's would hold the GIL
     return to_qimage(np.asarray(image)).copy()

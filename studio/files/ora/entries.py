@@ -23,6 +23,7 @@ from studio.document.tiles import tile_keys
 from studio.files.importing import tile_rows
 from studio.files.ora.schema import pack_strokes
 from studio.files.png import Strip, compress_strip, encode_png, join_strips
+from studio.imaging.thumbnails import thumbnail_of
 
 T = TypeVar("T")
 _THUMBNAIL_SIDE = 256
@@ -82,8 +83,7 @@ def merged_pngs(document: Document, pool: Executor) -> tuple[bytes, bytes]:
     strips, small = zip(
         *_bands(("merged", shrink), document.layers, document.rect, encode, pool), strict=True
     )
-    thumbnail = Image.fromarray(np.concatenate(small))
-    thumbnail.thumbnail((_THUMBNAIL_SIDE, _THUMBNAIL_SIDE))
+    thumbnail = thumbnail_of(np.concatenate(small), _THUMBNAIL_SIDE)
     return join_strips(strips, size, "RGBA", (document.dpi, document.dpi)), encode_png(thumbnail)
 
 

@@ -5,9 +5,9 @@ import io
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
 
 from studio.files.pictures import on_white, open_image, reading
+from studio.imaging.thumbnails import thumbnail_of
 
 THUMBNAIL_SIDE, THUMBNAIL_QUALITY = 192, 72  # pixels, and JPEG quality
 
@@ -20,9 +20,8 @@ def small_photo(path: str | Path, side: int) -> np.ndarray:
 
 def jpeg_thumbnail(photo: np.ndarray) -> bytes:
     """A JPEG of about 6 kB."""
-    image, file = Image.fromarray(photo), io.BytesIO()
-    image.thumbnail((THUMBNAIL_SIDE, THUMBNAIL_SIDE), Image.Resampling.BILINEAR)
-    image.save(file, "JPEG", quality=THUMBNAIL_QUALITY)
+    file = io.BytesIO()
+    thumbnail_of(photo, THUMBNAIL_SIDE).save(file, "JPEG", quality=THUMBNAIL_QUALITY)
     return file.getvalue()
 
 
