@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import torch
 from PIL import Image, ImageOps
-from safetensors.torch import load_file
 from torch import Tensor
 from torch.nn import functional
 
@@ -19,6 +18,7 @@ from studio.errors import InkdeskError
 from studio.runtime.networks import for_inference, read_network
 from studio.runtime.weights import read_config
 from trainer.cartoon import data, losses, metrics, tiles
+from trainer.cartoon.earlier import adopt_weights, teach_flats
 from trainer.cartoon.muon import Muon
 from trainer.cartoon.recipes import RECIPES
 from trainer.cartoon.style_matching import ArtPatches, apply_palette, fit_palette
@@ -29,7 +29,6 @@ from trainer.vgg import Vgg16
 
 MUON_LAYERS = "top", "down", "narrow", "up"
 MUON_SHARE = 0.4  # of the learning rate
-FIXED_NORM_FROM = 0.7  # of pretraining
 SHAPE_SIZES = 1.0, 1.2, 1.4
 MAX_NOISE = 0.03  # standard deviation added to inputs in pretraining, for pictures in 0..1
 HELD_PHOTOS = 8  # each is drawn whole at every measurement
@@ -61,7 +60,7 @@ class CartoonTask(Task):
             )
             self.network = build_generator(**self._config)
             if setup.weights:
-                _adopt(self.network, setup.weights)
+                adopt_weights(self.network, setup.weights)
         self._fitted: dict[str, Any] = {}
         self.register_buffer("begun", torch.tensor(False))
 
@@ -82,7 +81,7 @@ class CartoonTask(Task):
         self.tiles = tiles.cut_tiles(photos, min(recipe.tiles, 32 * len(photos)), True, compose, cache)
         if self.has_targets and recipe.teacher:
             teacher = read_network(self.name, build_generator, Path(recipe.teacher))
-            tiles.teach_flats([*self.tiles, *self.held_tiles], for_inference(teacher, self.setup.device))
+            teach_flats([*self.tiles, *self.held_tiles], for_inference(teacher, self.setup.device))
         if self.setup.mode == "finetune":
             self.start = deepcopy(self.network).requires_grad_(False)
             ours, theirs = (tiles.stacked(each)["maps"] for each in (self.tiles, self.art))
@@ -135,8 +134,8 @@ class CartoonTask(Task):
     def forward(self, batch: Batch, fraction: float) -> dict[str, Tensor]:
         joint, batch = fraction >= self.recipe.joint_from, tiles.unpack(batch) | {"art": batch["art"]}
         self.begun.fill_(True)
-        # Batches are small, so batch norm keeps any statistics that it has, or else ends on fixed ones.
-        self.network.train(not self.setup.weights and fraction < FIXED_NORM_FROM * self.recipe.joint_from)
+        # Batches are small, so batch norm keeps the statistics of pretraining, or of the starting weights.
+        self.network.train(not (joint or self.setup.weights))
         photos = batch["photo"]
         noise = torch.randn_like(photos) * MAX_NOISE * torch.rand_like(photos[:, :1, :1, :1]) ** 4
         inputs = (photos + noise).clamp(0, 1) if self.has_targets else photos
@@ -236,16 +235,6 @@ class CartoonTask(Task):
         photos = self.held_photos[:3]
         rows = photos, map(Image.fromarray, self._draw(photos, self.config))
         return np.vstack([np.hstack([np.asarray(ImageOps.fit(x, (320, 320))) for x in row]) for row in rows])
-
-
-@torch.no_grad()
-def _adopt(network: BaseGenerator, earlier: Path) -> None:
-    """Copies the weights that two generators share. One of version 1 has fewer outputs and no guides."""
-    if read_config(earlier, "cartoon").get("paper"):
-        raise InkdeskError("Weights of the paper's generator need --recipe paper")
-    ours = network.state_dict()
-    for name, values in load_file(earlier).items():
-        ours[name][tuple(map(slice, values.shape))] = values
 
 
 TASK = CartoonTask

@@ -9,12 +9,11 @@ import numpy as np
 import torch
 from PIL import Image
 from torch import Tensor
-from torch.nn import functional
 
 from studio.assistants.cartoon.faces import Face, find_faces
 from studio.assistants.cartoon.features import draw_features, guides_with
 from studio.assistants.cartoon.light import from_log, luma
-from studio.assistants.cartoon.network import WORKING_SIDE, BaseGenerator, make_grain
+from studio.assistants.cartoon.network import WORKING_SIDE, make_grain
 from studio.assistants.cartoon.representations import to_uint8
 from studio.assistants.terminal import terminal_progress
 from trainer.cartoon.targets.styles import TONE_RANGE, Target
@@ -127,21 +126,6 @@ def _cached(make: Callable[[], np.ndarray], source: np.ndarray, folder: Path | N
         np.save(part := path.with_suffix(".part.npy"), make())
         part.replace(path)
     return np.load(path)
-
-
-@torch.inference_mode()
-def teach_flats(tiles: list[Tile], teacher: BaseGenerator) -> None:
-    """Replaces the tiles' flats with a generator's, which took far longer to learn than a short run has.
-
-    Around eyes, nose and mouth they stay.
-    """
-    device = next(teacher.parameters()).device
-    for tile in terminal_progress().over(tiles, "Drawing flats"):
-        parts = unpack(stacked([tile]))
-        flat = teacher(parts["photo"].to(device), parts["grain"].to(device)).flat
-        marks = functional.interpolate(parts["guides"][:, 5:7].abs().sum(1, keepdim=True), scale_factor=2)
-        flat = flat.cpu().lerp(parts["flat"], (2 * marks).clamp(max=1))
-        tile.maps[..., 4:7] = to_uint8(flat[0].permute(1, 2, 0).numpy())
 
 
 def stacked(tiles: list[Tile]) -> Batch:

@@ -11,7 +11,7 @@ from studio.assistants.cartoon.light import LOG_RANGE, LUMA, TOE, luma, to_log
 from studio.imaging.sizes import half_size, resize_channels, size_within
 from studio.paths import WEIGHTS
 
-SEARCH_AREA = 300_000  # pixels; YuNet finds faces from about 12 of them across
+SEARCH_AREA = 230_000  # pixels; YuNet finds faces from about 12 of them across
 MIN_SCORE = 0.7
 # Channels: the lit skin's colour (3), the head, light against that skin, eyes, nose and mouth, and features.
 GUIDES = 8

@@ -67,8 +67,8 @@ class Features:
         )
         self.has_mouth = False
         points, eyes = mesh.moved(-complex(left, top))
-        for upper, lower in BROWS:
-            self._brow(points[upper], points[lower])
+        self.blacks = np.maximum(*(self._brow(points[upper], points[lower]) for upper, lower in BROWS))
+        self._paint(self.blacks, 0.85 * np.minimum(self._typical(self.blacks, 30), 0.72 * self.skin.colour))
         self.darker_cheek = float(at(blur(self._light, 0.02 * face.size), points[CHEEKS]).min())
         self._facial_hair(points)
         self._mouth(points)
@@ -77,16 +77,14 @@ class Features:
             for eye in eyes:
                 self._eye(eye)
 
-    def _brow(self, upper: np.ndarray, lower: np.ndarray) -> None:
+    def _brow(self, upper: np.ndarray, lower: np.ndarray) -> np.ndarray:
         """The mesh gives a brow's place, and the photo its shape."""
         area, size = self._between(upper, lower), self.face.size
         light, near = blur(self._light, 0.008 * size), blur(area, 0.014 * size)
         darkness = (cv2.blur(light, (round(0.17 * size),) * 2) - light) / self.skin.contrast
         if np.median(at(light, 2 * upper - lower)) < np.median(at(light, (upper + lower) / 2)):
             near = 0.85 * near  # hair hangs over it
-        shape = _shape(near + 0.7 * darkness.clip(-0.25, 0.6) * smoothstep(0.05, 0.25, near), 0.68)
-        self.blacks = np.maximum(self.blacks, shape)
-        self._paint(shape, 0.85 * np.minimum(self._typical(area, 25), 0.72 * self.skin.colour))
+        return _shape(near + 0.7 * darkness.clip(-0.25, 0.6) * smoothstep(0.05, 0.25, near), 0.68)
 
     def _mouth(self, points: np.ndarray) -> None:
         top, bottom, size = points[UPPER_LIP[1]], points[LOWER_LIP[0]], self.face.size
@@ -96,7 +94,6 @@ class Features:
         if is_grey or np.ptp(self._typical(lips, [5, 95])[:, 1]) < MIN_MOUTH_CONTRAST:  # a mask or a scarf
             return
         self.has_mouth = True
-        colour = np.minimum(colour + 0.25 * (colour - skin), colour + 0.05)
         colour += max(0.6 * self._lit - (colour * LUMA).sum(), 0) / 2
         self._paint(lips, colour)
         self._paint(self._between(points[UPPER_LIP[0]], top), colour - 0.05)
@@ -158,9 +155,9 @@ class Features:
         return np.percentile(self._photo[area >= area.max() - 0.4], percentile, 0).astype(np.float32)
 
     def _paint(self, coverage: np.ndarray, colour: np.ndarray | float) -> None:
-        self.coverage = self.coverage + coverage * (1 - self.coverage)
         x, y, width, height = cv2.boundingRect((coverage > 0).view(np.uint8))
         box = np.s_[y : y + height, x : x + width]
+        self.coverage[box] += coverage[box] * (1 - self.coverage[box])
         self.colour[box] = mix(self.colour[box], colour, coverage[box] / (self.coverage[box] + 1e-6))
 
     def _stroke(self, points: np.ndarray, width: float, taper: float) -> np.ndarray:

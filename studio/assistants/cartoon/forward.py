@@ -51,7 +51,7 @@ def forward(
     padded = cv2.copyMakeBorder(photo, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
     seen, features = cv2.LUT(padded, equalise), draw_features(padded, faces) if generator.features else []
     restore = OPENED[restore] if generator.features else restore
-    guides = guides_with(seen, features, restore) if features else None
+    guides = guides_with(padded, features, restore) if features else None
     colour, maps = _run(generator, seen, guides)
     if features:
         maps["ink"] -= SKIN_INK_LOGITS * maps["skin"]

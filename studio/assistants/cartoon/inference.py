@@ -16,11 +16,12 @@ from studio.imaging.sizes import resize_channels, resize_rgba, scaled_size
 from studio.runtime.progress import Progress
 
 MAX_UPSCALE = 1.35  # beyond it, a small photo's lines would end up thinner than its pixels
+MAX_FINE_UPSCALE = 1.7  # for small shapes; beyond it, the photo would be taken for a blur and get no ink
 SECTION_LENGTH, SECTION_HALO = 3.5, 0.4  # shorter sides; the halo is to hold a face that lies on a seam
 # The generator learnt faces of about 75 to 270 working pixels.
 SMALL_FACE, REDRAWN_FACE, LARGE_FACE = 105, 140, 290
 FACE_SIDE = 256  # pixels, of the crop in which a small face is drawn again
-MIN_FACE, MAX_FACE_UPSCALE = 14, 3.5  # in the photo's pixels; enlarged further, it would look out of focus
+MIN_FACE, MAX_FACE_UPSCALE = 14, 2.4  # in the photo's pixels; enlarged further, it would look out of focus
 MAX_FACES = 40  # that are drawn again, in a section
 MIN_VISIBLE_ALPHA = 24  # of 255
 
@@ -62,7 +63,7 @@ def run_generator(
         _section_boxes(pixels.shape),
         working_scale(pixels.shape) / (shape_size * generator.shape_size),
     )
-    sections = []
+    scale, sections = min(scale, MAX_FINE_UPSCALE), []
     for box in boxes:
         (progress or Progress()).check()
         part, small = (each[box_slices(box, each.shape)] for each in (pixels, reduced))

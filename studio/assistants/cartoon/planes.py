@@ -31,7 +31,7 @@ INK_FADE_SLOPE = 3  # ink fades once the setting is under a third
 # A face crop's blending weight: 1 in the middle, 0 at the rim.
 FACE_WEIGHT = np.interp(np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]), (0.7, 0.92), (1, 0)).astype(np.float32)
 SEAM_FADE = 0.45, 0.55  # the part of two sections' overlap in which one gives way to the other
-BRUSHED = {MORE_DETAIL: (0.55, 1.1), LESS_DETAIL: (2.0, 0.55)}  # factors on shape size and ink
+BRUSHED = {MORE_DETAIL: (0.55, 1.25), LESS_DETAIL: (2.0, 0.55)}  # factors on shape size and ink
 MIN_BRUSHED_SHAPE_SIZE = 0.4
 
 Passes = Callable[[float], list[Section]]  # gives the generator's passes at a shape size

@@ -29,6 +29,7 @@ DETAIL_PIXELS = 250_000  # of the detail brush's map
 class PreparedPhoto(NamedTuple):
     small: Pixels  # at the preview's size
     stage: Document
+    on_paper: Document  # the stage for line art, which is hard to judge on a checkerboard
     run_generator: Callable[[BaseGenerator, float], list[Section]]
 
 
@@ -58,16 +59,21 @@ class CartoonSession(PhotoSession[PreparedPhoto]):
         cached = lru_cache(CACHED_PASSES)(
             lambda generator, size: run_generator(generator, pixels, size, reduced)
         )
-        return PreparedPhoto(small, Document.from_array("Photo", small), cached)
+        stage, paper = (
+            Document.from_array("Photo", small),
+            PaintLayer.from_array("Paper", np.full_like(small, 255)),
+        )
+        return PreparedPhoto(small, stage, replace(stage, layers=(paper, *stage.layers)), cached)
 
     def draft(self, request: Request, last: Draft | None, progress: Progress) -> Draft:
         from studio.assistants.cartoon import representations
 
-        photo, (small, stage, _) = self.photo(request)
+        photo, (small, stage, on_paper, _) = self.photo(request)
         pixels, view = self._cartoon(request, small, progress), request.parameters["view"]
         if view != "cartoon":
             pixels = np.dstack([representations.BY_NAME[view](pixels[..., :3].copy()), pixels[..., 3]])
-        return Draft(request, (PaintLayer.from_array(view, pixels),), stage.layers, stage=stage, photo=photo)
+        shown = on_paper if request.parameters["style"].line_art else stage
+        return Draft(request, (PaintLayer.from_array(view, pixels),), stage.layers, stage=shown, photo=photo)
 
     def render(self, request: Request, progress: Progress) -> Pixels:
         return self._cartoon(request, self.photo(request)[0].pixels, progress)

@@ -11,6 +11,7 @@ TONE_SIGMA = 0.009  # face sizes: the network's noise would make a shadow's bord
 STEP = 255 * SHADOW_DEPTH / 2  # levels that each tone takes from white
 # A shadow takes this share less from a colour's strongest channel, unless the colour is nearly grey.
 SATURATION, MIN_CHROMA = 0.27, 20
+TONE_BIAS, MAX_DEPTH = 0.1, 0.6  # the network is shy of shadows that it is unsure of
 MIN_SKIN = 0.02  # coverage, under which no face's shadow shows
 SKIN_EDGE = 0.25, 0.8  # coverages, over which it comes to count fully
 
@@ -30,9 +31,11 @@ def shaded_skin(flat: np.ndarray, tone: np.ndarray, skin: np.ndarray, face_size:
 
 def shadow_tones(regions: Regions, tone: np.ndarray, depth: np.ndarray, skin: np.ndarray) -> np.ndarray:
     """H x W uint8: the light, of 255, that a shadow has taken from each region that is not skin."""
-    taken = np.digitize(regions.means(tone), TONE_STEPS) * regions.means(depth) / SHADOW_DEPTH
+    taken = (
+        np.digitize(regions.means(tone) + TONE_BIAS, TONE_STEPS) * regions.means(depth).clip(0, MAX_DEPTH) / 2
+    )
     is_shaded = (regions.means(skin)[:, 0] < SKIN_EDGE[0]) & ~regions.is_gradient
-    return regions.painted(STEP * taken[:, 0].round().clip(0, 2) * is_shaded)
+    return regions.painted(255 * taken[:, 0] * is_shaded)
 
 
 def lit(flat: np.ndarray, darkening: np.ndarray) -> np.ndarray:
