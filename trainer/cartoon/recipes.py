@@ -18,7 +18,7 @@ class Recipe:
     batch: int = 6
     crop: int = 144
     rate: float = 2.5e-3
-    joint_from: float = 1.0  # the share of the run spent pretraining
+    joint_from: float = 0.78  # the share of the run spent pretraining
     joint_rate: float = 2e-4
     vgg_stages: int = 3
     segmented: int = 1  # pictures of a batch in the structure loss, which runs on the CPU

@@ -110,7 +110,8 @@ class CartoonTask(Task):
         discriminators = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
         rate, weights = self.recipe.rate, dict(self.network.named_parameters())
         inner = [name for name in weights if name.startswith(MUON_LAYERS) and weights[name].dim() == 4]
-        muon = [Muon([weights.pop(name) for name in inner], MUON_SHARE * rate)] if self.has_targets else []
+        goes_on = self.has_targets and self.setup.weights
+        muon = [Muon([weights.pop(name) for name in inner], MUON_SHARE * rate)] if goes_on else []
         return [
             torch.optim.Adam(weights.values(), rate, (0.9, 0.99), fused=True),
             torch.optim.Adam(discriminators, rate, (0.5, 0.99), fused=True),

@@ -20,6 +20,7 @@ MARK_RADIUS = 0.17  # face sizes
 # Of the light on a face's middle. A dim face takes its lit colour from nearer its highlights, by its median.
 SHADED_PERCENTILE, LIT_PERCENTILE = 25, ((0.3, 0.6), (82, 69))
 CONTRAST_LIMITS = 0.125, 0.22  # between those two, on the log scale
+DEPTH = (0.05, 0.13), (0.5, 1)  # from that contrast, unlimited
 CHROMA_GAIN = 1.05  # makes up for the grey of highlights, and for the chroma that a shadow takes
 SKIN_SAMPLES = 16  # along each side of the face's middle
 
@@ -38,6 +39,7 @@ class Face(NamedTuple):
 class Skin(NamedTuple):
     colour: np.ndarray  # where it is lit, on the log scale
     contrast: float  # from there to its shade
+    depth: float  # a factor on its shadows, which are paler in even light
 
 
 @cache
@@ -82,7 +84,11 @@ def skin_of(photo: np.ndarray, face: Face) -> Skin:
         lab[..., 0].flat[np.abs(light - lit).argmin()], CHROMA_GAIN * np.median(lab[..., 1:], (0, 1))
     ]
     rgb = cv2.cvtColor(np.array([[colour]], np.float32), cv2.COLOR_Lab2RGB)[0, 0]
-    return Skin(np.log1p(rgb / TOE) / np.float32(LOG_RANGE), float(np.clip(lit - shaded, *CONTRAST_LIMITS)))
+    return Skin(
+        np.log1p(rgb / TOE) / np.float32(LOG_RANGE),
+        float(np.clip(lit - shaded, *CONTRAST_LIMITS)),
+        float(np.interp(lit - shaded, *DEPTH)),
+    )
 
 
 def face_guides(photo: np.ndarray, faces: list[Face], colours: list[np.ndarray]) -> np.ndarray:

@@ -21,7 +21,7 @@ MAX_LOGIT = 6
 FEATURE_LIGHT = 0.3  # how far features are kept out of a shadow
 SKIN_INK_LOGITS = 0.4  # a doubtful line on a face ages it
 FEATURE_LOGITS = (0, 0.08, 0.5, 1), (-MAX_LOGIT, -2.5, -0.2, 2.5)  # from their ink's coverage
-OPENING = (0, 25, 75, 150, 255), (0, 32, 84, 155, 255)  # the curve that lets light into the shadows
+OPENING = (0, 25, 75, 150, 255), (0, 31, 82, 154, 255)  # the curve that lets light into the shadows
 OPENED = np.interp(np.arange(256), *OPENING).round().astype(np.uint8)
 HISTOGRAM_SIGMA = 10  # grey levels
 CONTRAST_LIMITS = 0.6, 1.25  # on the tone curve's slope
@@ -69,11 +69,7 @@ def forward(
     if not generator.pen:
         return GeneratorOutput(photo, flat, ink[inside], lines[inside], faces)
     darkening = shadow_tones(regions, maps["tone"], maps["depth"], maps["skin"])[inside]
-    shaded = (
-        shaded_skin(flat, maps["tone"][inside], maps["skin"][inside], features[0].face.size)
-        if features
-        else flat
-    )
+    shaded = shaded_skin(flat, maps["tone"][inside], maps["skin"][inside], features[0]) if features else flat
     return GeneratorOutput(photo, shaded, ink[inside], lines[inside], faces, (flat, darkening))
 
 

@@ -21,6 +21,7 @@ GRAIN_SIGMA = 2.8  # pixels
 INK_GAIN, INK_FLOOR = 0.25, 0.02  # on the square of the colour under the ink
 DETAIL_GAIN, CHANGE_GAIN = 12, 0.1  # on the high-pass input and the colour output; the weights expect these
 TINT_GAIN, SKIN_SLOPE, TONE_GAIN, DEPTH_GAIN = 16, 3, 0.7, 0.1  # likewise, on what the layered generator adds
+NO_SKIN = -1.5  # where the skin output starts: half-mixed skin would make the first steps noisy
 NO_INK_LOGIT = -30.0
 SHARPNESS_EPS = 5e-3 / 4  # the paper's, for pictures in 0..1 instead of -1..1
 
@@ -143,6 +144,7 @@ class LayeredGenerator(Generator):
         super().__init__(outputs=9, **style)
         self.guide = nn.Conv2d(GUIDES, WIDTHS[0], 3, padding=1, bias=False)
         nn.init.normal_(self.guide.weight, std=0.01)
+        nn.init.constant_(self.head.bias[-4:], NO_SKIN)  # type: ignore[index]
 
     def forward(self, photos: Tensor, grain: Tensor, guides: Tensor | None = None) -> Maps:
         half, hints = _blur_downsample(photos), None

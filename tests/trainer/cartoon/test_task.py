@@ -53,8 +53,10 @@ def task(mode, folder, recipe="default", **settings):
 
 
 def total(trained, fraction):
+    """Over enough batches to meet every tile."""
     with torch.no_grad():
-        return trained.train()(trained.sample(np.random.default_rng(0)), fraction)
+        each = [trained.train()(trained.sample(np.random.default_rng(seed)), fraction) for seed in range(4)]
+    return {name: sum(terms[name] for terms in each) for name in each[0]}
 
 
 def as_batch(pixels):

@@ -104,8 +104,8 @@ def test_line_art_offers_tones_and_applies_on_a_clear_ground(window, panel, sett
 def test_the_detail_brush_changes_what_it_covers_and_is_kept_with_the_result(
     window, panel, pen, settle, brush, sign
 ):
-    def error(pixels):
-        return np.abs(pixels[170:240, 90:200].astype(int) - PHOTO[170:240, 90:200]).mean()
+    def edges(pixels):
+        return np.abs(np.diff(pixels[170:240, 90:200].astype(int), axis=0)).mean()
 
     plain = shown(panel)
     panel.brushes.buttons[brush].click()
@@ -113,7 +113,9 @@ def test_the_detail_brush_changes_what_it_covers_and_is_kept_with_the_result(
     pen.stroke([(125, 205), (180, 205)])
     settle()
     brushed = shown(panel)
-    assert sign * (error(plain) - error(brushed)) > 0.5 and np.array_equal(brushed[:, :60], plain[:, :60])
+    assert sign * (edges(brushed) / edges(plain) - 1) > 0.05 and np.array_equal(
+        brushed[:, :60], plain[:, :60]
+    )
     window.controller.undo()
     settle()
     assert np.array_equal(shown(panel), plain)
