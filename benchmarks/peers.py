@@ -32,7 +32,7 @@ def lines(rough: Path) -> Work:
     from studio.assistants.lines.network import Published
 
     network, values = Published().eval(), torch.from_numpy(_values(rough, "L")).float()[None, None]
-    return torch.inference_mode()(lambda: network(values)[0, 0].numpy())
+    return torch.inference_mode()(lambda: network.layers(values)[0, 0].numpy())
 
 
 def vectors(ink: Path) -> Work:
