@@ -1,6 +1,5 @@
 """Indexing and searching, against plain float32 SigLIP 2 through transformers."""
 
-import os
 import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -16,6 +15,7 @@ from benchmarks.harness import Result, isolated, python, timed
 from benchmarks.inputs import camera_sized
 from benchmarks.routes import Job, Step, every_route, peer_seconds
 from studio.assistants.search.library.store import EncodedPhoto, PhotoRecord, Store
+from studio.assistants.search.library.thumbnails import file_digest
 from studio.assistants.search.models import SIGLIP
 
 INDEXED, SEARCHED = 32, (1000, 100_000)
@@ -98,15 +98,15 @@ def camera_files(photos: Path) -> Iterator[Result]:
 
 
 def fill_library(folder: Path, seed: Store, size: int) -> None:
-    """Real vectors with noise added, for empty files that the library takes to be indexed."""
+    """Real vectors with noise added, for stand-in files that the library takes to be indexed."""
     store, root = Store(folder / "library.sqlite"), folder / "photos"
     store.add_folders([str(root)])
     records = {}
     for number in range(size):
         file = root / str(number // 500) / f"{number}.jpg"
         file.parent.mkdir(parents=True, exist_ok=True)
-        file.touch()
-        records[str(file)] = PhotoRecord((0, file.stat().st_mtime_ns), os.urandom(16))
+        length = file.write_text(str(number))
+        records[str(file)] = PhotoRecord((length, file.stat().st_mtime_ns), file_digest(file))
     rng, paths = np.random.default_rng(0), list(records)
     for model in seed.models():
         ids, _, data = zip(*next(seed.vectors(model)), strict=True)
