@@ -21,7 +21,9 @@ MARK_RADIUS = 0.17  # face sizes
 SHADED_PERCENTILE, LIT_PERCENTILE = 25, ((0.3, 0.6), (82, 69))
 CONTRAST_LIMITS = 0.125, 0.22  # between those two, on the log scale
 DEPTH = (0.05, 0.13), (0.5, 1)  # from that contrast, unlimited
-CHROMA_GAIN = 1.05  # makes up for the grey of highlights, and for the chroma that a shadow takes
+CHROMA_GAINS = 1.05, 2  # the least makes up for the grey of highlights
+LAB_OFFSET = 16  # at one saturation, chroma is proportional to lightness plus this
+DARK_SKIN = (18, 35), (1, 0)  # from its usual lightness, how fully it keeps its saturation
 SKIN_SAMPLES = 16  # along each side of the face's middle
 
 _detecting = threading.Lock()
@@ -78,11 +80,11 @@ def skin_of(photo: np.ndarray, face: Face) -> Skin:
     samples = cv2.remap(photo, places.astype(np.float32), None, cv2.INTER_LINEAR, None, cv2.BORDER_REPLICATE)
     light = luma(to_log(samples))
     shaded, lit = np.percentile(light, (SHADED_PERCENTILE, np.interp(np.median(light), *LIT_PERCENTILE)))
-    # The lightness of its lit parts, with its usual hue and chroma.
+    # The lightness of its lit parts, with its usual hue and chroma, or more where that would look ashen.
     lab = cv2.cvtColor(samples / np.float32(255), cv2.COLOR_RGB2Lab)
-    colour = np.r_[
-        lab[..., 0].flat[np.abs(light - lit).argmin()], CHROMA_GAIN * np.median(lab[..., 1:], (0, 1))
-    ]
+    lightness, usual = lab[..., 0].flat[np.abs(light - lit).argmin()], np.median(lab, (0, 1))
+    gain = ((lightness + LAB_OFFSET) / (usual[0] + LAB_OFFSET)) ** np.interp(usual[0], *DARK_SKIN)
+    colour = np.r_[lightness, np.clip(gain, *CHROMA_GAINS) * usual[1:]]
     rgb = cv2.cvtColor(np.array([[colour]], np.float32), cv2.COLOR_Lab2RGB)[0, 0]
     return Skin(
         np.log1p(rgb / TOE) / np.float32(LOG_RANGE),

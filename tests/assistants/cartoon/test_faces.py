@@ -4,7 +4,8 @@ import pytest
 from skimage import color, data
 
 import studio
-from studio.assistants.cartoon.faces import face_guides, find_faces
+from studio.assistants.cartoon.faces import face_guides, find_faces, skin_of
+from studio.assistants.cartoon.light import from_log
 
 PORTRAIT = cv2.resize(data.astronaut()[:260, 100:360], None, fx=1.8, fy=1.8, interpolation=cv2.INTER_CUBIC)
 
@@ -24,6 +25,14 @@ def test_a_rocket_has_no_face_and_a_grey_photo_has_its_own():
     assert not find_faces(data.rocket())
     [face] = find_faces(color.gray2rgb(cv2.cvtColor(data.astronaut(), cv2.COLOR_RGB2GRAY)))
     assert np.abs(face.marks[:2] - [(204, 101), (247, 104)]).max() < 6
+
+
+def test_dark_skin_lit_from_one_side_keeps_its_saturation():
+    [face] = find_faces(PORTRAIT)
+    light = np.interp(np.arange(468), (face.centre[0], face.centre[0] + 30), (0.45, 1))[:, None]
+    photo = (np.full(PORTRAIT.shape, (120, 80, 60)) * light).astype(np.uint8)
+    lit = from_log(skin_of(photo, face).colour)
+    assert lit[0] > 0.35 and np.ptp(lit) / lit.max() == pytest.approx(0.5, abs=0.06)
 
 
 def test_guides_are_blank_away_from_faces_and_take_one_that_is_half_outside():
