@@ -34,6 +34,11 @@ class Pointer(NamedTuple):
         return Qt.KeyboardModifier.ShiftModifier in self.modifiers
 
     @property
+    def opposite(self) -> bool:
+        """Whether a correcting tool is to do the opposite of its usual job."""
+        return self.secondary or self.eraser or self.alt
+
+    @property
     def alt(self) -> bool:
         return Qt.KeyboardModifier.AltModifier in self.modifiers
 

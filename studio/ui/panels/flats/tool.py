@@ -34,7 +34,7 @@ class DabTool(MarkTool):
         self._assistant, self._colour = assistant, colour
 
     def press(self, pointer: Pointer) -> None:
-        self._drawing = REMOVE if pointer.secondary or pointer.eraser or pointer.alt else self.kind
+        self._drawing = REMOVE if pointer.opposite else self.kind
         self.color = COLOURS.get(self._drawing, self._colour())
         self.diameter = WIDTHS[self._drawing] / self.canvas.view.zoom
         super().press(pointer)

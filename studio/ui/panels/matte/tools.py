@@ -11,11 +11,11 @@ from studio.assistants.matte import trimap_edits
 from studio.assistants.matte.trimap import BACKGROUND, FOREGROUND, UNKNOWN
 from studio.ui.canvas.tool import Pointer, Tool
 from studio.ui.controllers.jobs import JobQueue
-from studio.ui.tools.mark_and_box import BoxTool, MarkTool
+from studio.ui.panels.brush_size import LESS_TRAIL, MORE_TRAIL, BrushSize
+from studio.ui.tools.mark_and_box import BoxTool
 from studio.ui.tools.objects import ObjectTool, OutlineJob
 from studio.ui.widgets import basics
 from studio.ui.widgets.basics import Segments, icon_button, row
-from studio.ui.widgets.slider import Slider
 
 PICKERS = [
     ("add", "Add object", "selection-search", "Click an object, or drag a box around it, to keep it"),
@@ -27,15 +27,7 @@ BRUSHES = [
     ("unknown", "Edge", "blur", "Paint unknown over hair, fur and glass, to have them worked out"),
 ]
 VALUES = {"keep": FOREGROUND, "drop": BACKGROUND, "unknown": UNKNOWN}
-TRAILS = {
-    "keep": QColor(40, 180, 90, 110),
-    "drop": QColor(40, 70, 200, 110),
-    "unknown": QColor(255, 210, 0, 110),
-}
-
-
-def _reversed(pointer: Pointer) -> bool:
-    return pointer.secondary or pointer.eraser or pointer.alt
+TRAILS = {"keep": MORE_TRAIL, "drop": LESS_TRAIL, "unknown": QColor(255, 210, 0, 110)}
 
 
 class Corrections(QWidget):
@@ -48,15 +40,13 @@ class Corrections(QWidget):
         super().__init__()
         self._queue, self._outline = queue, outline
         self.pickers, self.brushes = Segments(PICKERS), Segments(BRUSHES)
-        self.brush_size = Slider("Size", 1, 300, 30, " px", "[ and ] change it too", 2)
+        self.brush_size = BrushSize(1, 300, 30)
         self.fill = icon_button("format-color-fill", "Fill a region instead of brushing")
         self.fill.setCheckable(True)
-        self._brush: MarkTool | None = None
         basics.fill(QVBoxLayout(self), self.pickers, self.brushes, row(self.brush_size, self.fill), spacing=4)
         self.pickers.chosen.connect(self.take_picker)
         self.brushes.chosen.connect(self.take_brush)
         self.fill.clicked.connect(lambda: self.take_brush(self.brushes.current or "keep"))
-        self.brush_size.valueChanged.connect(self._resize)
 
     @property
     def restores(self) -> bool:
@@ -69,7 +59,7 @@ class Corrections(QWidget):
 
     def take_brush(self, kind: str) -> None:
         def value(pointer: Pointer) -> int:
-            return (FOREGROUND if kind == "drop" else BACKGROUND) if _reversed(pointer) else VALUES[kind]
+            return (FOREGROUND if kind == "drop" else BACKGROUND) if pointer.opposite else VALUES[kind]
 
         def stroke(points: np.ndarray, pointer: Pointer) -> None:
             diameter = self.brush_size.value()
@@ -83,16 +73,13 @@ class Corrections(QWidget):
                 lambda trimap: trimap_edits.filled(trimap, pointer.x, pointer.y, value(pointer)),
             )
 
-        def resized(diameter: float) -> None:
-            self.brush_size.show_value(round(diameter))
-
-        self._brush = MarkTool(stroke, TRAILS[kind], self.brush_size.value(), resized)
         bucket = BoxTool(lambda _, pointer: fill(pointer), fill, uses_secondary=True)
-        self._choose(bucket if self.fill.isChecked() else self._brush, self.brushes, kind)
+        brush = self.brush_size.brush(stroke, TRAILS[kind])
+        self._choose(bucket if self.fill.isChecked() else brush, self.brushes, kind)
 
     def take_picker(self, kind: str) -> None:
         def adds(pointer: Pointer) -> bool:
-            return (kind == "add") != _reversed(pointer)
+            return (kind == "add") != pointer.opposite
 
         tool = ObjectTool(
             self._queue,
@@ -107,7 +94,3 @@ class Corrections(QWidget):
         self.release()
         buttons.set_current(kind)
         self.tool_chosen.emit(tool)
-
-    def _resize(self, diameter: int) -> None:
-        if self._brush:
-            self._brush.diameter = diameter
