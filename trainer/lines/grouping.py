@@ -35,6 +35,7 @@ from trainer.lines.strokes import hatching
 ZOOMS = 0.8, 1.0, 1.3, 1.7  # at which each drawing is learnt
 HATCHINGS, HATCH_SPACING = 16, (5, 16)  # pages of hatching, which the people's drawings lack; px
 DOUBLED, DOUBLE_SPACING = 8, (8, 19)  # double lines on a page, which they lack too; px
+FILL_SPACING = 2, 4  # px
 DASHES, DASH_GAPS = (4, 45), (6, 19)  # px
 HIDDEN, STEPS, BATCH, LEARNING_RATE = 32, 4000, 512, 0.02
 
@@ -70,6 +71,13 @@ def _dashed(rng: np.random.Generator, strokes: list[np.ndarray]) -> list[np.ndar
     return [points[start : start + dash] + rng.normal(0, 0.6, 2) for start in starts] or [points]
 
 
+def _filled(rng: np.random.Generator, strokes: list[np.ndarray]) -> list[np.ndarray]:
+    """One of the strokes, repeated so closely that it blacks an area in."""
+    points = as_complex(resampled(max(strokes[:DOUBLED], key=len), SPACING))[: rng.integers(15, 80)]
+    step, count = 1j * unit(points[-1] - points[0]) * rng.uniform(*FILL_SPACING), rng.integers(8, 20)
+    return [xy(points + step * (number + rng.normal(0, 0.15))) for number in range(count)]
+
+
 def train(drawings: list[Path]) -> dict[str, torch.Tensor]:
     rng, rows = np.random.default_rng(0), []
     pages = [(*read_strokes(path, rng), zoom) for path in drawings for zoom in ZOOMS]
@@ -81,6 +89,8 @@ def train(drawings: list[Path]) -> dict[str, torch.Tensor]:
         pages += [
             (apart, np.arange(len(apart)), 1) for apart in (_doubled(rng, strokes), _dashed(rng, strokes))
         ]
+    for strokes, _, _ in pages[: len(drawings) * len(ZOOMS) : 8]:
+        pages.append((area := _filled(rng, strokes), np.zeros(len(area)), 1))
     for strokes, groups, zoom in pages:
         pairs = find_pairs([as_complex(resampled(stroke * zoom, SPACING)) for stroke in strokes])
         weights = pairs.weights / max(len(pairs.weights), 1) ** 0.5  # crowded pages would drown the others

@@ -1,4 +1,4 @@
-"""How likely two strokes are to mean one line: geometric features of the pair, and a small perceptron."""
+"""How likely two strokes are to mean one line: features of the pair and its surroundings, and a small perceptron."""
 
 from functools import cache
 from typing import NamedTuple
@@ -16,6 +16,7 @@ from studio.runtime.weights import shipped
 STEP = 2 * SPACING  # units between the points that are compared
 REACH = 20.0  # units; strokes further apart than this are never compared
 NEAR = 4.0  # units within which strokes touch
+PARALLEL = 0.4  # the sine of the angle within which strokes run side by side
 BATCH = 4000  # points at a time
 
 
@@ -54,6 +55,7 @@ def find_pairs(paths: list[np.ndarray], first: int = 0) -> Pairs:
     abreast = np.abs(offset.real) < 0.7 * STEP  # else it lies beyond the other stroke's end
     aside, distance = np.abs(offset.imag), np.abs(offset - offset.real * abreast)
     angle = np.abs((heading[here] * heading[there].conj()).imag)
+    across = ((strokes.points[there] - strokes.points[here]) * heading[here].conj()).imag
 
     def mean(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.add.reduceat(values * weights, starts) / np.add.reduceat(weights, starts)
@@ -79,9 +81,28 @@ def find_pairs(paths: list[np.ndarray], first: int = 0) -> Pairs:
         30 * mean(angle, beside),
         30 * mean(angle, closest),
         30 * np.maximum.reduceat(angle * abreast, starts),
+        *(mean(each, beside) for each in _surroundings(here, across, abreast & (angle < PARALLEL))),
     ]
     features = np.column_stack([*np.log1p(lengths), 3 * np.minimum(count / shorter, 1)])
     return Pairs(later, earlier, (count + 1) ** 0.5, features.astype(np.float32))
+
+
+def _surroundings(point: np.ndarray, across: np.ndarray, is_parallel: np.ndarray) -> np.ndarray:
+    """4 x N, for N strokes that each lie `across` from a `point`, to its left or right.
+
+    Of the parallel ones: how many lie nearer, the widest gap on the way, the gap beyond, and their number.
+    """
+    result, at = np.zeros((4, len(point))), np.flatnonzero(is_parallel)
+    at = at[np.lexsort((np.abs(across[at]), across[at] > 0, point[at]))]
+    away, is_first = np.abs(across[at]), np.diff(2 * point[at] + (across[at] > 0), prepend=-1) > 0
+    side, gap = np.cumsum(is_first) - 1, np.where(is_first, away, np.diff(away, prepend=0))
+    result[:, at] = (
+        np.arange(len(at)) - np.flatnonzero(is_first)[side],
+        np.maximum.accumulate(gap + 2 * REACH * side) - 2 * REACH * side,  # which starts anew on each side
+        np.where(np.roll(is_first, -1), REACH, np.roll(gap, -1)),
+        np.bincount(point[at])[point[at]],
+    )
+    return result
 
 
 @cache

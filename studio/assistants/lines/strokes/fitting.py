@@ -13,8 +13,8 @@ from studio.assistants.tracer.smoothing import STIFF, spline, stiffness_of
 from studio.document.ink.curves import packed, resampled
 from studio.imaging.chains import Chains, as_complex, dot, unit
 
-STIFFNESS, VALUE_STIFFNESS = 60.0, 500.0  # of the splines; the first grows with the spread of the strokes
-END_FADE = 16  # samples over which a stroke's weight grows from its end, so that the curve has no step there
+STIFFNESS, VALUE_STIFFNESS = 30.0, 500.0  # of the splines; the first grows with the spread of the strokes
+END_FADE = 8  # samples over which a stroke's weight grows from its end, so that the curve has no step there
 WIDEST_SPREAD = 25  # square units
 ASIDE = 13.0  # units from the curve at which a point counts half; it may belong to a branch
 CORNER_STIFFNESS = 12.0  # of the spline on which corners are looked for

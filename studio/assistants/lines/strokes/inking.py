@@ -20,7 +20,7 @@ GUIDE = 0.65  # of what is inked: a fainter stroke is construction, however ofte
 FIRMNESS_POWER = 6  # how much more the firmer stroke of a group weighs
 # Seconds after which the firmest stroke replaces the others, by that weight.
 REDRAW_PAUSE, REDRAW_WEIGHT = 2.0, 100
-STRAY = 22.0  # units from its group's curve beyond which a stroke has become a line of its own
+STRAY = 28.0  # units from its group's curve beyond which a stroke has become a line of its own
 # One with less than this share of the greatest weight must stray that far.
 REPLACED, REPLACED_STRAY = 0.2, 36.0
 MOST_STRAYS = 0.9  # of a group; with more, it has no curve
