@@ -11,8 +11,7 @@ WHITE, TONED = 254, 235
 PLAIN_SHARE, TONED_SHARE = 0.6, 0.02
 # Levels, as shares of the paper's brightness.
 BLACK = 0.22  # a wide area above this is toned or shadowed paper
-DESK, SHADOW, COLOURED_DESK = 0.25, 0.5, 0.8  # under which an area that reaches the rim is a desk, or may be
-OFF_COLOUR = 0.16  # summed difference in chromaticity from the paper
+SHADOW = 0.5  # under which an area that reaches the rim is a desk or a shadow, and no solid black
 # Brightness of scanned paper, and the share of the rim along which its lid shows.
 SCAN, LID_SHARE = 230, 1 / 3
 ISLAND_LEVELS, LARGEST_ISLAND = (0.5, 0.75), 1 / 25  # a dark area this small, of the picture, is a mark
@@ -40,17 +39,15 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     if bright.max() < TOO_DARK:
         return np.zeros_like(paper)
     level = light / bright.sum()
-    off_colour = np.abs(colours / light[..., None] - bright / bright.sum()) @ adding > OFF_COLOUR
 
     _take_out_islands(paper, level)
-    count, regions = cv2.connectedComponents(((level < SHADOW) | off_colour).astype(np.uint8))
+    count, regions = cv2.connectedComponents((level < SHADOW).view(np.uint8))
     if count > 1:
         share = _rim_shares(regions, count)[regions] * (regions > 0)
         # A scan has no deep shadows, and its lid shows along much of the rim.
         outside = share > (LID_SHARE if bright.min() > SCAN else 0)
         outside &= regions != regions[len(regions) // 2, regions.shape[1] // 2]
         paper[(level < BLACK) & ~outside] = bright - 1  # solid black
-        paper[outside & ((level < DESK) | (off_colour & (level < COLOURED_DESK)))] = 0  # the desk
     _deepen_folds(paper, thumbnail)
     _deepen_folds(paper.swapaxes(0, 1), thumbnail.swapaxes(0, 1))
     paper[_beyond_the_sheet(colours, thumbnail, closed)] = 0
