@@ -20,7 +20,7 @@ from trainer.task import Batch, call_frozen
 # Weights of the pretraining losses, and what a head's and a facial feature's pixels count beyond others.
 FLAT_WEIGHT, BORDER_WEIGHT, CRISPNESS_WEIGHT, TONE_WEIGHT, DEPTH_WEIGHT = 10, 14, 6, 1.0, 0.5
 SKIN_WEIGHT, INK_WEIGHT, LINES_WEIGHT = 0.7, 1.3, 0.6
-HEAD_WEIGHT, FEATURE_WEIGHT = 0.5, 1.0
+HEAD_WEIGHT, FEATURE_WEIGHT = 0.5, 2.0
 INK_BIAS, MIN_TONE_WEIGHT, SKIN_TONE_WEIGHT = 0.9, 0.1, 0.6
 TONE_SLOPE = 8  # of the soft thresholds through which the joint losses reach the tone field
 
@@ -128,8 +128,8 @@ def target_losses(maps: Maps, target: Batch) -> dict[str, Tensor]:
         )
         return entropy + (weight * (logits.sigmoid() - wanted).abs()).mean()
 
-    head, _, eyes, mouth = functional.interpolate(target["guides"][:, 3:7], scale_factor=2).split(1, 1)
-    weight = 1 + HEAD_WEIGHT * head + FEATURE_WEIGHT * (eyes + mouth.abs()).clamp(max=1)
+    head = functional.interpolate(target["guides"][:, 3:4], scale_factor=2)
+    weight = 1 + HEAD_WEIGHT * head + FEATURE_WEIGHT * target["features"]
     flat = with_skin(target["flat"], target["guides"], target["skin"])
     error = (maps.flat - flat) / (flat + TOE) / LOG_RANGE  # as on the log scale
     tone_error = (maps.tone - target["tone"]) * (MIN_TONE_WEIGHT + SKIN_TONE_WEIGHT * target["skin"])

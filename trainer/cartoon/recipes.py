@@ -9,7 +9,7 @@ class Recipe:
     style: str = "comic"  # the composed targets to pretrain on, or the shipped style to finetune
     paper: bool = False  # the published generator, pretrained on the photos themselves
     mediapipe: str = (
-        ""  # the wheel of its version 0.10.21, whose person model firms up silhouettes in targets
+        ""  # the wheel of its version 0.10.21, whose face mesh places skin and features in targets
     )
     teacher: str = ""  # the weights of a version 1 style, whose colour takes the place of the composed flats
     cache: str = ""  # a folder that keeps the targets for the next run

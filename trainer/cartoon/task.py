@@ -19,16 +19,16 @@ from studio.runtime.networks import for_inference, read_network
 from studio.runtime.weights import read_config
 from trainer.cartoon import data, losses, metrics, tiles
 from trainer.cartoon.earlier import adopt_weights, teach_flats
-from trainer.cartoon.muon import Muon
 from trainer.cartoon.recipes import RECIPES
 from trainer.cartoon.style_matching import ArtPatches, apply_palette, fit_palette
-from trainer.cartoon.targets.person import PersonModel
+from trainer.cartoon.targets.face_mesh import FaceMesh
 from trainer.cartoon.targets.styles import STYLE_SETTINGS, TARGETS
+from trainer.muon import take_for_muon
 from trainer.task import Batch, Setup, Task, hold_out
 from trainer.vgg import Vgg16
 
 MUON_LAYERS = "top", "down", "narrow", "up"
-MUON_SHARE = 0.4  # of the learning rate
+MUON_SHARE = 2.5  # times the learning rate
 SHAPE_SIZES = 1.0, 1.2, 1.4
 MAX_NOISE = 0.03  # standard deviation added to inputs in pretraining, for pictures in 0..1
 HELD_PHOTOS = 8  # each is drawn whole at every measurement
@@ -75,8 +75,8 @@ class CartoonTask(Task):
         self.art = tiles.cut_tiles(art, min(recipe.tiles, max(4 * len(art), 64)))
         compose, cache = None, Path(recipe.cache) / recipe.style if recipe.cache else None
         if self.has_targets:
-            people = PersonModel(Path(recipe.mediapipe)) if recipe.mediapipe else None
-            compose = partial(TARGETS[recipe.style], people=people)
+            mesh = FaceMesh(Path(recipe.mediapipe)) if recipe.mediapipe else None
+            compose = partial(TARGETS[recipe.style], mesh=mesh)
             self.held_tiles = tiles.cut_tiles(self.held_photos, recipe.tiles // 32 + 2, False, compose, cache)
         self.tiles = tiles.cut_tiles(photos, min(recipe.tiles, 32 * len(photos)), True, compose, cache)
         if self.has_targets and recipe.teacher:
@@ -109,9 +109,8 @@ class CartoonTask(Task):
     def optimisers(self) -> list[torch.optim.Optimizer]:
         discriminators = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
         rate, weights = self.recipe.rate, dict(self.network.named_parameters())
-        inner = [name for name in weights if name.startswith(MUON_LAYERS) and weights[name].dim() == 4]
         goes_on = self.has_targets and self.setup.weights
-        muon = [Muon([weights.pop(name) for name in inner], MUON_SHARE * rate)] if goes_on else []
+        muon = [take_for_muon(weights, MUON_LAYERS, MUON_SHARE * rate)] if goes_on else []
         return [
             torch.optim.Adam(weights.values(), rate, (0.9, 0.99), fused=True),
             torch.optim.Adam(discriminators, rate, (0.5, 0.99), fused=True),

@@ -10,8 +10,7 @@ import torch
 from PIL import Image
 from torch import Tensor
 
-from studio.assistants.cartoon.faces import Face, find_faces
-from studio.assistants.cartoon.features import draw_features, guides_with
+from studio.assistants.cartoon.faces import Face, face_guides, find_faces
 from studio.assistants.cartoon.light import from_log, luma
 from studio.assistants.cartoon.network import WORKING_SIDE, make_grain
 from studio.assistants.cartoon.representations import to_uint8
@@ -29,8 +28,8 @@ GREY_SHARE, GRADED_SHARE, DIMMED_FACE_SHARE = 0.1, 0.4, 0.3
 GAMMA_RANGE, CHANNEL_GAIN_RANGE, DIM_RANGE = (0.7, 1.5), (0.92, 1.08), (0.45, 1.0)
 SHADE_RANGE, TERMINATOR_WIDTHS = (0.2, 0.8), (12, 50)  # of the lit side's light, and pixels
 GRAIN_RANGE = 8  # grain is stored as a byte that spans this many deviations
-GUIDE_ZERO, GUIDE_LEVELS = 128, np.array([127] * 4 + [63] * 3 + [127], np.float32)  # likewise, for each guide
-TARGET_MAPS = {"flat": 3, "tone": 1, "depth": 1, "ink": 1, "lines": 1, "skin": 1}
+GUIDE_ZERO, GUIDE_LEVELS = 128, np.array([127] * 4 + [63] * 3, np.float32)  # likewise, for each guide
+TARGET_MAPS = {"flat": 3, "tone": 1, "depth": 1, "ink": 1, "lines": 1, "skin": 1, "features": 1}
 
 Composer = Callable[[np.ndarray, np.ndarray, list[Face]], Target]  # from a tile, its grain and its faces
 
@@ -72,7 +71,7 @@ def cut_tiles(
         maps = np.dstack([pixels, to_uint8(grain / GRAIN_RANGE + 0.5)])
         if compose:
             maps = np.dstack([maps, _cached(lambda: _packed(compose(pixels, grain, own)), maps, cache)])
-        guides = guides_with(pixels, draw_features(pixels, own)) * GUIDE_LEVELS + GUIDE_ZERO
+        guides = face_guides(pixels, own) * GUIDE_LEVELS + GUIDE_ZERO
         return Tile(maps, guides.round().clip(0, 255).astype(np.uint8), on_face)
 
     return [cut(number) for number in terminal_progress().over(range(count), "Cutting tiles")]

@@ -7,23 +7,23 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from studio.assistants.cartoon.light import LOG_RANGE, LUMA, TOE, luma, to_log
+from studio.assistants.cartoon.light import LOG_LEVELS, LOG_RANGE, LUMA, TOE, from_log, luma, to_log
 from studio.imaging.sizes import half_size, resize_channels, size_within
 from studio.paths import WEIGHTS
 
 SEARCH_AREA = 230_000  # pixels; YuNet finds faces from about 12 of them across
 MIN_SCORE = 0.7
-# Channels: the lit skin's colour (3), the head, light against that skin, eyes, nose and mouth, and features.
-GUIDES = 8
+# Channels: the lit skin's colour (3), the head, light against that skin, eyes, and nose and mouth.
+GUIDES = 7
 HEAD_RADII, HEAD_RIM = (1.0, 1.3), 0.25  # face sizes across and down, and the share over which it fades
 MARK_RADIUS = 0.17  # face sizes
 # Of the light on a face's middle. A dim face takes its lit colour from nearer its highlights, by its median.
-SHADED_PERCENTILE, LIT_PERCENTILE = 25, ((0.3, 0.6), (82, 69))
-CONTRAST_LIMITS = 0.125, 0.22  # between those two, on the log scale
-DEPTH = (0.05, 0.13), (0.5, 1)  # from that contrast, unlimited
+SHADED_PERCENTILE, LIT_PERCENTILE = 25, ((0.3, 0.6), (82, 74))
+CONTRAST_LIMITS = 0.095, 0.22  # between those two, on the log scale
 CHROMA_GAINS = 1.05, 2  # the least makes up for the grey of highlights
 LAB_OFFSET = 16  # at one saturation, chroma is proportional to lightness plus this
 DARK_SKIN = (18, 35), (1, 0)  # from its usual lightness, how fully it keeps its saturation
+LEVELS = np.arange(256)
 SKIN_SAMPLES = 16  # along each side of the face's middle
 
 _detecting = threading.Lock()
@@ -41,7 +41,6 @@ class Face(NamedTuple):
 class Skin(NamedTuple):
     colour: np.ndarray  # where it is lit, on the log scale
     contrast: float  # from there to its shade
-    depth: float  # a factor on its shadows, which are paler in even light
 
 
 @cache
@@ -89,19 +88,19 @@ def skin_of(photo: np.ndarray, face: Face) -> Skin:
     return Skin(
         np.log1p(rgb / TOE) / np.float32(LOG_RANGE),
         float(np.clip(lit - shaded, *CONTRAST_LIMITS)),
-        float(np.interp(lit - shaded, *DEPTH)),
     )
 
 
-def face_guides(photo: np.ndarray, faces: list[Face], colours: list[np.ndarray]) -> np.ndarray:
+def face_guides(photo: np.ndarray, faces: list[Face], curve: np.ndarray = LEVELS) -> np.ndarray:
     """H/2 x W/2 x GUIDES float32, zero away from faces. Where heads overlap, the nearer centre counts.
 
-    `colours` are those of their skin, on the log scale. The last channel is left for `features.guides_with`.
+    Skin gets the colour that `curve`, applied to the drawing, will turn into the measured one.
     """
     width, height = half_size(photo.shape)
     guides, nearest = np.zeros((height, width, GUIDES), np.float32), np.ones((height, width), np.float32)
-    for whole, colour in zip(faces, colours, strict=True):
+    for whole in faces:
         face, skin = whole.moved(0.5), skin_of(photo, whole)
+        colour = np.interp(255 * from_log(skin.colour), curve, LOG_LEVELS)
         radii = np.multiply(HEAD_RADII, face.size)
         (left, top), (right, bottom) = (
             (face.centre + side * radii).clip(0, (width, height)).astype(int) for side in (-1, 1)
@@ -121,7 +120,7 @@ def face_guides(photo: np.ndarray, faces: list[Face], colours: list[np.ndarray])
         maps = [*colour, head, head * light, marks[0] + marks[1], marks[3] + marks[4] - marks[2]]
         box = np.s_[top:bottom, left:right]
         np.copyto(
-            guides[box][..., :-1],
+            guides[box],
             np.stack(np.broadcast_arrays(*maps), 2),
             where=(distance < nearest[box])[..., None],
         )

@@ -7,20 +7,15 @@ import cv2
 import numpy as np
 import torch
 
-from studio.assistants.cartoon.faces import Face
-from studio.assistants.cartoon.features import Features, draw_features, guides_with
-from studio.assistants.cartoon.flatten import Regions
-from studio.assistants.cartoon.flow import mix
-from studio.assistants.cartoon.light import from_log
-from studio.assistants.cartoon.network import STRIDE, BaseGenerator, make_grain
+from studio.assistants.cartoon.faces import Face, face_guides
+from studio.assistants.cartoon.flatten import Regions, blend
+from studio.assistants.cartoon.network import STRIDE, BaseGenerator, LayeredGenerator, make_grain
 from studio.assistants.cartoon.shadows import shaded_skin, shadow_tones
 from studio.runtime.gate import device_gate
 
 LEVELS_PER_LOGIT = 16  # of ink, as stored in a byte around 128
 MAX_LOGIT = 6
-FEATURE_LIGHT = 0.3  # how far features are kept out of a shadow
-SKIN_INK_LOGITS = 0.4  # a doubtful line on a face ages it
-FEATURE_LOGITS = (0, 0.08, 0.5, 1), (-MAX_LOGIT, -2.5, -0.2, 2.5)  # from their ink's coverage
+FEATURE_GAIN = 4  # on the guides' marks: within their reach, shapes are too fine for the watershed
 OPENING = (0, 25, 75, 150, 255), (0, 31, 82, 154, 255)  # the curve that lets light into the shadows
 OPENED = np.interp(np.arange(256), *OPENING).round().astype(np.uint8)
 HISTOGRAM_SIGMA = 10  # grey levels
@@ -49,27 +44,23 @@ def forward(
     """For an H x W x 3 uint8 photo and its alpha."""
     (height, width), (equalise, restore) = alpha.shape, _tone_curves(photo)
     padded = cv2.copyMakeBorder(photo, 0, -height % STRIDE, 0, -width % STRIDE, cv2.BORDER_REFLECT)
-    seen, features = cv2.LUT(padded, equalise), draw_features(padded, faces) if generator.features else []
-    restore = OPENED[restore] if generator.features else restore
-    guides = guides_with(padded, features, restore) if features else None
+    seen, is_layered = cv2.LUT(padded, equalise), isinstance(generator, LayeredGenerator)
+    restore = OPENED[restore] if is_layered else restore
+    guides = face_guides(padded, faces, restore) if faces and is_layered else None
     colour, maps = _run(generator, seen, guides)
-    if features:
-        maps["ink"] -= SKIN_INK_LOGITS * maps["skin"]
     ink, lines = (_ink_bytes(maps.get(name, maps["ink"]), alpha) for name in ("ink", "lines"))
     if generator.fills:
         regions = Regions(colour, seen)
-        colour = regions.flattened(maps["ink"].clip(-MAX_LOGIT, MAX_LOGIT))
+        filled = regions.flattened(maps["ink"].clip(-MAX_LOGIT, MAX_LOGIT))
+        colour = filled if guides is None else blend(filled, colour, _near_features(guides))
     colour = cv2.LUT(colour, restore)
-    for each in features:
-        _add_features(each, generator.features, colour, ink, lines)
-        maps["skin"][each.box] *= 1 - FEATURE_LIGHT * each.coverage
     if generator.palette:
         colour = cv2.transform(colour, np.array(generator.palette) * (1, 1, 1, 255))
     flat = colour[inside := np.s_[:height, :width]]
     if not generator.pen:
         return GeneratorOutput(photo, flat, ink[inside], lines[inside], faces)
     darkening = shadow_tones(regions, maps["tone"], maps["depth"], maps["skin"])[inside]
-    shaded = shaded_skin(flat, maps["tone"][inside], maps["skin"][inside], features[0]) if features else flat
+    shaded = shaded_skin(flat, photo, maps["tone"][inside], maps["skin"][inside], faces[0]) if faces else flat
     return GeneratorOutput(photo, shaded, ink[inside], lines[inside], faces, (flat, darkening))
 
 
@@ -86,20 +77,15 @@ def _run(
     return colour, {name: each[0] for name, each in arrays.items()}
 
 
+def _near_features(guides: np.ndarray) -> np.ndarray:
+    """H x W uint8, 255 around eyes, noses and mouths."""
+    return cv2.resize(_bytes(guides[..., 5] + np.abs(guides[..., 6]), 255 * FEATURE_GAIN), None, fx=2, fy=2)
+
+
 def _ink_bytes(logits: np.ndarray, alpha: np.ndarray) -> np.ndarray:
     if alpha.min() < 255:
         _ink_silhouette(logits[: alpha.shape[0], : alpha.shape[1]], alpha)
     return _bytes(logits.clip(-MAX_LOGIT, MAX_LOGIT), LEVELS_PER_LOGIT, 128)
-
-
-def _add_features(
-    features: Features, opacity: float, flat: np.ndarray, ink: np.ndarray, lines: np.ndarray
-) -> None:
-    box = features.box
-    flat[box] = _bytes(mix(flat[box], 255 * from_log(features.colour), opacity * features.coverage), 1)
-    for logits, coverage in (ink, features.ink), (lines, np.maximum(features.ink, features.blacks)):
-        drawn = np.interp(opacity * cv2.GaussianBlur(coverage, (3, 3), 0.5), *FEATURE_LOGITS)
-        np.maximum(logits[box], _bytes(drawn, LEVELS_PER_LOGIT, 128), out=logits[box])
 
 
 def _bytes(values: np.ndarray, gain: float, offset: float = 0) -> np.ndarray:

@@ -23,7 +23,9 @@ def spot_blacks(output: GeneratorOutput, whole: GeneratorOutput, amount: float) 
         grey[cv2.ellipse(np.zeros(grey.shape, np.uint8), oval, 1, -1).view(bool)] += BLACK / 2
     black = min(BLACK, float(np.percentile(luma(whole.flat)[::4, ::4], MAX_BLACK_SHARE))) * amount
     grown = cv2.erode(grey.clip(max=2 * BLACK), None)  # to reach the lines around them
-    return distance_field(-cv2.GaussianBlur(grown, (0, 0), BLACK_SIGMA), -black)[0]
+    return distance_field(-cv2.GaussianBlur(grown, (0, 0), BLACK_SIGMA), 0.5 - round(black))[
+        0
+    ]  # never a flat's own grey
 
 
 def tone_coverage(colour: np.ndarray, screened: bool) -> np.ndarray:

@@ -72,18 +72,14 @@ class BaseGenerator(nn.Module):
         shape_size: float = 1.0,
         palette: Any = None,
         pen: bool = False,
-        features: float = 0,
     ) -> None:
         """With `fills`, each shape is given one colour. `shape_size` multiplies the user's.
 
         `palette` is a 3 x 4 matrix, as lists, for colours in 0..1. A `pen` style has cel shadows, and ink
         of one colour that can be traced to curves; the others' ink is a shade of what is under it.
-        `features` is the opacity of the eyes, brows and lips that are drawn from a face mesh; a style that
-        has them also opens up shadows.
         """
         super().__init__()
         self.fills, self.shape_size, self.palette, self.pen = fills, shape_size, palette, pen
-        self.features = features
 
 
 class Generator(BaseGenerator):

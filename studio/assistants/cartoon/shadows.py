@@ -3,33 +3,45 @@
 import cv2
 import numpy as np
 
-from studio.assistants.cartoon.features import Features
+from studio.assistants.cartoon.faces import Face
 from studio.assistants.cartoon.fields import distance_field, field_coverage
 from studio.assistants.cartoon.flatten import Regions
-from studio.assistants.cartoon.light import SHADOW_DEPTH, TONE_STEPS, luma
+from studio.assistants.cartoon.light import TONE_STEPS, luma
 
-TONE_SIGMA = 0.013  # face sizes: the network's noise would make a shadow's border ragged
-STEP = 255 * SHADOW_DEPTH / 2  # levels that each tone takes from white
+TONE_SIGMA = 0.007  # face sizes: the network's noise would make a shadow's border ragged
+FIRST_DEPTHS, SECOND_DEPTHS = (
+    (0.08, 0.25),
+    (0.1, 0.25),
+)  # limits on the share of light that each takes from skin
 # A shadow takes this share less from a colour's strongest channel, unless the colour is nearly grey.
-SATURATION, MIN_CHROMA = 0.27, 20
+SATURATION, MIN_CHROMA = 0.21, 20
 TONE_BIAS, MAX_DEPTH = 0.1, 0.6  # the network is shy of shadows that it is unsure of
 MIN_SKIN = 0.02  # coverage, under which no face's shadow shows
 SKIN_EDGE = 0.25, 0.8  # coverages, over which it comes to count fully
 
 
-def shaded_skin(flat: np.ndarray, tone: np.ndarray, skin: np.ndarray, face: Features) -> np.ndarray:
+def shaded_skin(
+    flat: np.ndarray, photo: np.ndarray, tone: np.ndarray, skin: np.ndarray, face: Face
+) -> np.ndarray:
     """H x W x 3 uint8 `flat`, darkened on `skin` where the float32 `tone` field passes its steps.
 
-    The largest `face` sets how smooth and how deep they are.
+    Each tone is nearly as dark as the `photo` is there. The largest `face` sets how smooth they are.
     """
     x, y, width, height = cv2.boundingRect(cv2.compare(skin, MIN_SKIN, cv2.CMP_GT))
     box, result = np.s_[y : y + height, x : x + width], flat.copy()
-    if width:
-        fields = distance_field(cv2.GaussianBlur(tone[box], (0, 0), TONE_SIGMA * face.face.size), *TONE_STEPS)
-        first, second = (field_coverage(field, (width, height), STEP * face.skin.depth) for field in fields)
-        share = ((skin[box] - SKIN_EDGE[0]) / (SKIN_EDGE[1] - SKIN_EDGE[0])).clip(0, 1)
-        darkening = cv2.convertScaleAbs(share * (first + second))
-        result[box] = cv2.multiply(flat[box], _multiplier(flat[box], darkening), scale=1 / 255)
+    if not width:
+        return result
+    tone = cv2.GaussianBlur(tone[box], (0, 0), TONE_SIGMA * face.size)
+    share = ((skin[box] - SKIN_EDGE[0]) / (SKIN_EDGE[1] - SKIN_EDGE[0])).clip(0, 1)
+    band = np.digitize(tone, TONE_STEPS).ravel()
+    seen, lit = (np.bincount(band, (share * luma(each[box])).ravel(), 3) + 1 for each in (photo, flat))
+    first = np.clip(1 - seen[1] / lit[1], *FIRST_DEPTHS)
+    second = np.clip(1 - seen[2] / lit[2] - first, *SECOND_DEPTHS)
+    tones = zip(distance_field(tone, *TONE_STEPS), (first, second), strict=True)
+    darkening = share * sum(field_coverage(field, (width, height), 255 * depth) for field, depth in tones)
+    result[box] = cv2.multiply(
+        flat[box], _multiplier(flat[box], cv2.convertScaleAbs(darkening)), scale=1 / 255
+    )
     return result
 
 

@@ -37,9 +37,7 @@ def test_dark_skin_lit_from_one_side_keeps_its_saturation():
 
 def test_guides_are_blank_away_from_faces_and_take_one_that_is_half_outside():
     [face] = find_faces(PORTRAIT)
-    guides = face_guides(
-        PORTRAIT, [face, face.moved(1, -face.centre), face.moved(1, (5000, 0))], [np.ones(3)] * 3
-    )
+    guides = face_guides(PORTRAIT, [face, face.moved(1, -face.centre), face.moved(1, (5000, 0))])
     x, y = (face.centre / 2).astype(int)
     assert guides[y, x, 3] == guides[0, 0, 3] == 1 and not guides[-1, -1].any()
 
@@ -56,3 +54,11 @@ def test_eyes_and_mouth_are_drawn_and_skin_has_few_tones(light):
     cheeks = [lightness_around(drawn, eye + np.array([0, 38]), 12) for eye in face.marks[:2]]
     counts = np.sort(np.bincount((np.ravel(cheeks) / 3).astype(int)))
     assert counts[-4:].sum() > 0.8 * counts.sum()
+
+
+@pytest.mark.parametrize("style", ["comic", "painted"])
+def test_eyes_and_a_smile_keep_their_own_shapes(style):
+    [face], drawn = find_faces(PORTRAIT), studio.cartoonize(PORTRAIT, style)
+    for point in *face.marks[:2], face.marks[3:].mean(0):
+        before, after = (lightness_around(each, point, 18).ravel() for each in (PORTRAIT, drawn))
+        assert np.corrcoef(before, after)[0, 1] > 0.75

@@ -3,6 +3,7 @@
 Lengths are in pixels, and contrasts on the log scale. A pair is the span of a `smoothstep`.
 """
 
+import cv2
 import numpy as np
 
 from studio.assistants.cartoon import flow
@@ -17,10 +18,11 @@ EDGE_FLOOR, VALLEY_FLOOR = 0.004, 0.003
 IN_FOCUS = 1.25, 1.65  # an edge's steepness, over that after a blur
 CLUTTER_WEIGHT = 6.0  # against contrast
 STRAIGHT = 0.9, 0.99  # a chord over its arc
-LONG, VERY_LONG, LONG_EDGE_BONUS = (6, 42), (30, 90), 0.025
+LONG, VERY_LONG, LONG_EDGE_BONUS = (8, 52), (30, 90), 0.025
 # From importance to the width of a stroke.
 COMIC_WIDTHS = (0.03, 0.05, 0.16, 0.45), (0, 1.35, 2.0, 2.9)
-LINE_ART_WIDTHS = (0.004, 0.016, 0.12, 0.5), (0, 1.1, 1.5, 2.5)
+LINE_ART_WIDTHS = (0.007, 0.02, 0.12, 0.5), (0, 1.1, 1.5, 2.5)
+SHORTEST_MARKS = 22, 14  # likewise
 VALLEY_WIDTH = 1.6  # at most
 
 
@@ -40,7 +42,7 @@ def compose_ink(
         low, high = np.sort(
             [at(light, points + side * normal) - at(light, points) for side in (2.5, -2.5)], 0
         )
-        contrast = 1.45 * low.clip(0) * smoothstep(0.2, 0.45, along(chains, low / (high.clip(0) + 0.01), 6))
+        contrast = 1.15 * low.clip(0) * smoothstep(0.2, 0.45, along(chains, low / (high.clip(0) + 0.01), 6))
         importance = _importance(chains, contrast, clutter, emphasis)
         found.append((chains, importance, VALLEY_WIDTH))
         crease = blur(strokes.draw(light.shape, chains, 5.0 * (importance > COMIC_WIDTHS[0][1])), 1)
@@ -61,7 +63,14 @@ def compose_ink(
         for ink, curve in zip(inks, (COMIC_WIDTHS, LINE_ART_WIDTHS), strict=True):
             widths = np.interp(importance, *curve).clip(0, widest) * _taper(chains)
             np.maximum(ink, strokes.draw(light.shape, chains, widths), out=ink)
-    return inks
+    return [_without_scratches(ink, span) for ink, span in zip(inks, SHORTEST_MARKS, strict=True)]
+
+
+def _without_scratches(ink: np.ndarray, span: float) -> np.ndarray:
+    """Without the marks that stand alone and are shorter than `span`."""
+    _, marks, boxes, _ = cv2.connectedComponentsWithStats((ink > 0.3).view(np.uint8))
+    is_long = np.r_[False, np.hypot(boxes[1:, 2], boxes[1:, 3]) > span]
+    return ink * cv2.dilate(is_long[marks].view(np.uint8), None)
 
 
 def _clutter(photo: np.ndarray) -> np.ndarray:
@@ -79,12 +88,12 @@ def _importance(
     calmer = np.minimum(at(clutter, points + 8 * normal), at(clutter, points - 8 * normal))
     heading = chains.heading(1)
     straight = smoothstep(*STRAIGHT, np.abs(along(chains, heading**2, 6)))
-    straight = np.minimum(1.5 * along(chains, straight, 5), 1)
+    straight = np.minimum(1.5 * along(chains, straight, 10), 1)
     length = smoothstep(*LONG, _lengths(chains))
-    penalty = CLUTTER_WEIGHT * along(chains, calmer, 6) * (1 - 0.8 * straight)
-    contrast = along(chains, contrast, 5)
-    contrast += LONG_EDGE_BONUS * smoothstep(0.01, 0.03, contrast) * smoothstep(*VERY_LONG, _lengths(chains))
-    importance = contrast * (0.2 + 0.8 * length) * (1 + 0.3 * straight)
+    penalty = CLUTTER_WEIGHT * along(chains, calmer, 12) * (1 - 0.8 * straight)
+    contrast = along(chains, contrast, 11)
+    contrast += LONG_EDGE_BONUS * smoothstep(0.02, 0.045, contrast) * smoothstep(*VERY_LONG, _lengths(chains))
+    importance = contrast * (0.12 + 0.88 * length) * (1 + 0.3 * straight)
     return (importance - penalty) * along(chains, at(emphasis, points), 1.5)
 
 

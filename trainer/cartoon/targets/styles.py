@@ -6,14 +6,15 @@ import cv2
 import numpy as np
 
 from studio.assistants.cartoon import flow
-from studio.assistants.cartoon.faces import Face
-from studio.assistants.cartoon.features import draw_features, guides_with
+from studio.assistants.cartoon.faces import Face, face_guides, skin_of
 from studio.assistants.cartoon.flow import blur, mix, smoothstep
 from studio.assistants.cartoon.light import LOG_RANGE, SHADOW_DEPTH, TOE, TONE_STEPS, from_log, luma, to_log
+from studio.assistants.matte.subject import find_subject
 from trainer.cartoon.targets import filters
+from trainer.cartoon.targets.face_mesh import FaceMesh
+from trainer.cartoon.targets.features import hull
 from trainer.cartoon.targets.filters import diffuse, magnitude, steepness, vivid
 from trainer.cartoon.targets.ink import compose_ink
-from trainer.cartoon.targets.person import PersonModel
 from trainer.cartoon.targets.portrait import Portrait
 
 TEXTURE_REMOVAL = (0.001, 0.008), (0.0002, 0.0015)  # from fine detail to relative total variation's weight
@@ -21,8 +22,9 @@ FLAT_REACH, EDGE_STEP = 45, 0.0042  # how far a flat's colour spreads, and the s
 MIN_CONTRAST, MAX_DEPTH = 0.024, 0.6  # of shading, and the share of light that the second shadow may take
 CLEAR = 0.0028, 0.0013  # steepness, from shading to an even gradient such as a sky
 DEFOCUS = 0.4, 0.7  # edge energy after a blur, over that before it
-PAINTED_TEXTURE_REMOVAL, LOCAL_CONTRAST = 0.0005, 0.3
-PAINTED_INK, SKIN_EVENING = 0.2, 0.2  # shares of comic's
+PAINTED_TEXTURE_REMOVAL, LOCAL_CONTRAST = 0.0005, 0.18
+CALM = 0.8  # the share of the brushwork that skin and a clear sky go without
+PAINTED_INK, PAINTED_FEATURE_INK, SKIN_EVENING = 0.2, 0.35, 0.2  # shares of comic's
 BRUSH_TINT, STROKE_CARRY = (
     (0.017, 0.011, 0.003),
     0.024,
@@ -40,16 +42,17 @@ class Target(NamedTuple):
     ink: np.ndarray
     lines: np.ndarray  # the ink of line art
     skin: np.ndarray
+    features: np.ndarray  # where eyes, brows and lips lie
 
 
-def comic(pixels: np.ndarray, grain: np.ndarray, faces: list[Face], people: PersonModel | None) -> Target:
+def comic(pixels: np.ndarray, grain: np.ndarray, faces: list[Face], mesh: FaceMesh | None) -> Target:
     """Flats, two shadow tones, and tapered ink, for an H x W x 3 uint8 photo."""
     photo = to_log(pixels)
     fine = _denoised(photo)
     texture = blur(magnitude(photo - cv2.medianBlur(photo, 5)).clip(0, 0.02), 4)
     plain = filters.remove_texture(photo, np.interp(texture, *TEXTURE_REMOVAL).astype(np.float32))
     shapes = filters.crisp(plain, 1.1)
-    portrait = _portraits(pixels, fine, _ties(shapes), faces, people)
+    portrait = _portraits(pixels, fine, _ties(shapes), faces, mesh)
     ink, lines = compose_ink(photo, fine, 0.7 * plain + 0.3 * fine, portrait.emphasis, portrait.outline)
 
     shapes = _sharpen_defocus(shapes, photo)
@@ -60,31 +63,33 @@ def comic(pixels: np.ndarray, grain: np.ndarray, faces: list[Face], people: Pers
         mix(tone, portrait.tone.clip(*TONE_RANGE), portrait.skin),
         mix(depth, SHADOW_DEPTH, portrait.skin),
     )
-    return Target(flat, tone, depth, ink, lines, portrait.skin)
+    flat = mix(flat, portrait.colour, portrait.features)
+    lines = np.maximum.reduce([lines, portrait.ink, portrait.blacks])
+    return Target(flat, tone, depth, np.maximum(ink, portrait.ink), lines, portrait.skin, portrait.features)
 
 
-def painted(pixels: np.ndarray, grain: np.ndarray, faces: list[Face], people: PersonModel | None) -> Target:
+def painted(pixels: np.ndarray, grain: np.ndarray, faces: list[Face], mesh: FaceMesh | None) -> Target:
     """Brushed planes that follow the forms, finer on faces, with a trace of ink. `grain` seeds them."""
     photo = to_log(pixels)
     fine = _denoised(photo)
     plain = filters.remove_texture(photo, PAINTED_TEXTURE_REMOVAL)
-    portrait = _portraits(pixels, fine, _ties(plain), faces, people)
+    ties = _ties(plain)
+    portrait = _portraits(pixels, fine, ties, faces, mesh)
     ink = compose_ink(photo, fine, 0.7 * plain + 0.3 * fine, portrait.emphasis, portrait.outline)[0]
 
     shapes = _sharpen_defocus(0.5 * (plain + fine) + LOCAL_CONTRAST * (fine - blur(fine, 4)), photo)
     for _ in range(2):
         shapes = filters.crisp(cv2.bilateralFilter(shapes, 7, 0.05, 3), 1.55)
-    flat = mix(
-        _brushed(shapes, photo, grain, 1 - 0.7 * blur(portrait.skin, 2)), fine, 0.6 * portrait.near_features
-    )
-    evening, nothing = SKIN_EVENING * portrait.skin * (1 - portrait.near_features), np.zeros_like(ink)
-    return Target(flat, nothing, nothing, PAINTED_INK * ink, PAINTED_INK * ink, evening)
+    flat = _brushed(shapes, photo, grain, 1 - CALM * np.maximum(blur(portrait.skin, 2), _clear(plain, ties)))
+    flat = mix(flat, (portrait.colour + fine) / 2, portrait.features)
+    ink, nothing = np.maximum(PAINTED_INK * ink, PAINTED_FEATURE_INK * portrait.ink), np.zeros_like(ink)
+    return Target(flat, nothing, nothing, ink, ink, SKIN_EVENING * portrait.skin, portrait.features)
 
 
 TARGETS = {"comic": comic, "painted": painted}
 STYLE_SETTINGS: dict[str, dict[str, Any]] = {
-    "comic": {"pen": True, "fills": True, "features": 1.0},
-    "painted": {"shape_size": 1.25, "features": 0.45},
+    "comic": {"pen": True, "fills": True},
+    "painted": {"shape_size": 1.25},
 }
 
 
@@ -115,21 +120,18 @@ def _ties(shapes: np.ndarray) -> list[np.ndarray]:
 
 
 def _portraits(
-    pixels: np.ndarray,
-    fine: np.ndarray,
-    ties: list[np.ndarray],
-    faces: list[Face],
-    people: PersonModel | None,
+    pixels: np.ndarray, fine: np.ndarray, ties: list[np.ndarray], faces: list[Face], mesh: FaceMesh | None
 ) -> Portrait:
-    portrait = Portrait(pixels.shape)
-    if not (drawn := draw_features(pixels, faces)):
-        return portrait
-    person = people(pixels) if people else np.ones_like(portrait.skin)
-    portrait.outline = smoothstep(0.02, 0.06, steepness(blur(smoothstep(0.3, 0.7, person), 3)))
-    guides = guides_with(pixels, drawn).repeat(2, 0).repeat(2, 1)
-    for features in drawn:
-        head = guides[..., 3] * np.isclose(guides[..., :3], features.skin.colour, atol=1e-3).all(2)
-        portrait.add(fine, ties, head * smoothstep(0.1, 0.5, person), features)
+    found = find_subject(pixels)
+    subject = smoothstep(-1, 1, cv2.resize(found.logits, pixels.shape[1::-1]))
+    portrait = Portrait(fine, smoothstep(0.02, 0.06, steepness(blur(subject, 3))) * found.is_clear)
+    guides = face_guides(pixels, faces).repeat(2, 0).repeat(2, 1)
+    for face in faces if mesh else ():
+        if (points := mesh(pixels, face)) is not None:
+            skin = skin_of(pixels, face)
+            person = np.maximum(subject, hull(subject.shape, points))
+            head = guides[..., 3] * np.isclose(guides[..., :3], skin.colour, atol=1e-3).all(2) * person
+            portrait.add(points, face.size, skin, ties, head)
     return portrait
 
 
@@ -142,14 +144,17 @@ def _sharpen_defocus(shapes: np.ndarray, photo: np.ndarray) -> np.ndarray:
     return filters.along_edges(shapes, 1.5, (0.7, 1.2))
 
 
+def _clear(shapes: np.ndarray, ties: list[np.ndarray]) -> np.ndarray:
+    """1 on an even gradient, such as a sky."""
+    slope = steepness(blur(shapes, 1.5)).clip(0, 0.004)
+    return smoothstep(*CLEAR, diffuse(slope, [0.3 * tie for tie in ties]))
+
+
 def _flats_and_shadows(
     shapes: np.ndarray, ties: list[np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """The shapes with skies made even, a tone field and shadow depth. Tones follow a surface's own light."""
-    light = luma(shapes)
-    clear = smoothstep(
-        *CLEAR, diffuse(steepness(blur(shapes, 1.5)).clip(0, 0.004), [0.3 * tie for tie in ties])
-    )
+    light, clear = luma(shapes), _clear(shapes, ties)
     shading = (light - diffuse(light, ties)) * (1 - clear)
     shading = filters.along_edges(diffuse(shading, [0.004 * tie for tie in ties]), 2.5, (1, 2))
     contrast = np.sqrt(diffuse(shading**2, ties) + MIN_CONTRAST**2)

@@ -25,12 +25,19 @@ class Muon(torch.optim.Optimizer):
                 update = _orthogonalised(weight.grad.lerp(average, MOMENTUM).flatten(1))
                 weight.mul_(1 - group["lr"] * WEIGHT_DECAY)
                 weight.add_(
-                    update.view(weight.shape), alpha=-group["lr"] * ADAM_STEP * update.shape[1] ** 0.5
+                    update.reshape(weight.shape), alpha=-group["lr"] * ADAM_STEP * max(update.shape) ** 0.5
                 )
 
 
+def take_for_muon(weights: dict[str, Tensor], layers: tuple[str, ...], rate: float) -> Muon:
+    """Takes the kernels and matrices of the `layers` so named out of `weights`. The rest are for Adam."""
+    names = [name for name, weight in weights.items() if name.startswith(layers) and weight.dim() > 1]
+    return Muon([weights.pop(name) for name in names], rate)
+
+
 def _orthogonalised(matrix: Tensor) -> Tensor:
-    """For a matrix no taller than it is wide."""
+    if len(matrix) > matrix.shape[1]:
+        return _orthogonalised(matrix.T).T
     a, b, c = NEWTON_SCHULZ
     matrix = (matrix / (matrix.norm() + 1e-12)).to(fast_dtype(matrix.device))
     for _ in range(ROUNDS):
