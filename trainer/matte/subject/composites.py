@@ -21,12 +21,14 @@ KINDS = {
     "line_art": (120, 1.0),
     "lettering": (40, 0.95),
     "rings": (20, 0.7),
-    "furniture": (35, 0.45),
+    "furniture": (70, 0.45),
     "recomposed": (30, 0.4),
     "nothing": (15, 0.6),
-    "camouflaged": (60, 0.6),
-    "group": (110, 0.15),
+    "camouflaged": (130, 0.6),
+    "group": (210, 0.15),
     "wheels": (40, 0.4),
+    "holding": (130, 0.25),
+    "outdoors": (70, 0),
 }
 SOLID = (
     "object",
@@ -36,6 +38,7 @@ SOLID = (
     "recomposed",
     "camouflaged",
 )  # these come in threes, with shadows
+PEOPLE = "group", "holding", "outdoors"
 SHAPES = (512, 384), (512, 384), (384, 512), (448, 448), (600, 340)
 LEAST_CONTRAST = 40  # levels between a plain ground and the subject's mean colour
 DISTRACTED = 0.4  # the share of scenes with a small thing far behind the subject, out of focus
@@ -56,7 +59,7 @@ def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image,
     """An RGB picture of one of `KINDS`, and its alpha."""
     size = SHAPES[rng.integers(len(SHAPES))]
     paper = (int(rng.choice([255, 255, int(rng.integers(215, 256))])),) * 3
-    count = rng.choice([1, 1, 1, 2, 3]) if kind in SOLID else int(kind not in ("nothing", "group"))
+    count = rng.choice([1, 1, 1, 2, 3]) if kind in SOLID else int(kind not in ("nothing", *PEOPLE))
     subjects = [_subject(kind, sources, paper, rng) for _ in range(count)]
     layer = Image.new("RGBA", size)
     if kind == "collection":
@@ -67,6 +70,12 @@ def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image,
             _place(layer, subject, cell * rng.uniform(0.65, 0.95), cell * (column + 0.5, row + 0.5))
     elif kind == "group":
         _place_people(layer, sources, rng)
+    elif kind in PEOPLE:
+        person = _cut_out(sources.standing, rng)
+        person = ImageOps.contain(person, tuple((size * rng.uniform(0.6, 0.9, 2)).astype(int).tolist()))
+        layer.alpha_composite(person, (int(rng.integers(size[0] - person.width)), size[1] - person.height))
+        for _ in range(rng.integers(1, 3) if kind == "holding" else 0):
+            _hold_out(layer, _pick(sources.objects, rng), rng)
     else:
         for number, subject in enumerate(subjects):
             room = np.array(size) * rng.uniform(0.5, 1.05) / (len(subjects) ** 0.7, 1)
@@ -81,7 +90,12 @@ def composite(kind: str, sources: Sources, rng: Generator) -> tuple[Image.Image,
         scene = _pick(sources.scenes, rng).convert("RGB")
         ground = ImageOps.fit(scene, size, bleed=rng.uniform(0, 0.3), centering=tuple(rng.random(2)))
         blur = rng.choice([0, 0, 1, 3])
-        if kind != "collection" and rng.random() < DISTRACTED:
+        if kind == "outdoors":  # bushes behind the head and shoulders
+            behind = Image.new("RGBA", size)
+            for place in rng.uniform((0, 0.2), (1, 0.8), (rng.integers(2, 6), 2)) * size:
+                _place(behind, _pick(sources.plants, rng), size * rng.uniform(0.3, 0.8, 2), place)
+            ground.paste(behind, mask=behind)
+        elif kind != "collection" and rng.random() < DISTRACTED:
             behind, blur = Image.new("RGBA", size), rng.uniform(1, 3)
             place = rng.uniform((0, 0), (1, 0.6)) * size
             _place(behind, _pick(sources.objects, rng), np.full(2, rng.uniform(60, 150)), place)
@@ -116,6 +130,18 @@ def _place_people(layer: Image.Image, sources: Sources, rng: Generator) -> None:
             _place(
                 layer, held, np.full(2, side), np.add((x, bottom), above if rng.random() < 0.6 else beside)
             )
+
+
+def _hold_out(layer: Image.Image, thing: Image.Image, rng: Generator) -> None:
+    """Joins `thing` by one of its ends to the figure's furthest point in some direction, not downwards."""
+    thing = thing.rotate(rng.uniform(0, 360), Image.Resampling.BICUBIC, expand=True)
+    thing = ImageOps.contain(thing.crop(thing.getbbox()), (int(layer.height * rng.uniform(0.15, 0.35)),) * 2)
+    angle = rng.uniform(0.1, np.pi - 0.1)
+    outward = np.array([np.cos(angle), -np.sin(angle)])
+    figure, own = (np.argwhere(np.asarray(each)[..., 3] > 127)[:, ::-1] for each in (layer, thing))
+    if len(own):
+        corner = figure[(figure @ outward).argmax()] - own[(own @ outward).argmin()] - 8 * outward
+        layer.alpha_composite(thing, tuple(corner.astype(int).tolist()))
 
 
 def _subject(kind: str, sources: Sources, paper: tuple[int, ...], rng: Generator) -> Image.Image:

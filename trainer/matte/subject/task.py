@@ -23,10 +23,12 @@ from studio.runtime.networks import read_network
 from studio.runtime.weights import read_config, shipped
 from trainer.data_errors import DatasetError
 from trainer.matte.subject.views import cached_view, is_held_out
+from trainer.muon import take_for_muon
 from trainer.task import Batch, Setup, Task
 
 SOFT = 0.03  # alpha further than this from 0 and 1 needs the matting network
 UNSURE_WINDOW = 5  # pixels: the target for "unsure" covers this square around each soft or wrong pixel
+MUON_LAYERS = "blocks", "context", "stem", "down", "inject", "middle", "up", "finish"
 MEASURED = ("everyday", "stock", "composites")  # the groups whose held-out pictures choose the checkpoint
 
 
@@ -36,16 +38,16 @@ class Recipe:
     depth: int = 3
     batch: int = 8
     crop: int = 128  # pixels: the decoder trains on one such square of each picture
-    rate: float = 1.5e-3
+    rate: float = 7e-4
     weight_decay: float = 0.1
     dropout: float = 0.15  # of DINOv2's channels
     # For each subfolder, how often it is drawn and how many views each of its photos has.
     groups: dict[str, tuple[float, int]] = field(
         default_factory=lambda: {
-            "everyday": (40, 1),
-            "stock": (16, 1),
-            "hair": (3, 2),
-            "composites": (36, 1),
+            "everyday": (38, 3),
+            "stock": (16, 4),
+            "hair": (3, 4),
+            "composites": (38, 1),
             "empty": (5, 1),
         }
     )
@@ -85,7 +87,9 @@ class SubjectTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, decay = self.recipe.rate, self.recipe.weight_decay
-        return [torch.optim.AdamW(self.parameters(), rate, (0.9, 0.98), weight_decay=decay, fused=True)]
+        weights: dict[str, Tensor] = dict(self.network.named_parameters())
+        muon = take_for_muon(weights, MUON_LAYERS, rate)
+        return [muon, torch.optim.AdamW(weights.values(), rate, (0.9, 0.98), weight_decay=decay, fused=True)]
 
     def sample(self, rng: np.random.Generator) -> Batch:
         chosen = rng.choice(len(self.views), self.recipe.batch, p=self.probabilities)
