@@ -1,4 +1,4 @@
-"""`python -m benchmarks.vector_quality FOLDER...` scores the tracer on clean drawings."""
+"""`python -m benchmarks.vector_quality FOLDER...` scores `clean` and `trace` on finished ink."""
 
 import sys
 from pathlib import Path
@@ -26,18 +26,20 @@ def rendered(svg: str) -> np.ndarray:
 
 
 def score(folder: Path) -> str:
-    """A table row: the mean soft IoU of clean drawings with their traced lines, and with their outlines."""
+    """A table row: the drawings' mean soft IoU with `clean`'s ink, their lines and their outlines."""
     scores = []
     for path in pictures_in(folder):
         image = studio.open_image(path).convert("L")
         ink = 255 - np.asarray(image)
         lines = coverage(trace_line_art(np.asarray(image)), Rect(0, 0, *image.size))
         outlines = rendered(studio.trace(np.asarray(image), outline=True))
-        scores.append([soft_iou(lines, ink), soft_iou(outlines, ink)])
-    return "| {} | {} | {:.3f} | {:.3f} |".format(folder.name, len(scores), *np.mean(scores, 0))
+        scores.append(
+            [soft_iou(each, ink) for each in (studio.clean(np.asarray(image))[..., 3], lines, outlines)]
+        )
+    return "| {} | {} | {:.3f} | {:.3f} | {:.3f} |".format(folder.name, len(scores), *np.mean(scores, 0))
 
 
 if __name__ == "__main__":
-    print("| Set | Pictures | Lines | Outlines |\n|---|---|---|---|")
+    print("| Set | Pictures | Clean | Lines | Outlines |\n|---|---|---|---|---|")
     for argument in sys.argv[1:]:
         print(score(Path(argument)), flush=True)
