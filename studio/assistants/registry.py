@@ -163,7 +163,7 @@ register(
             ),
             "ink": Number(1.0, "Ink", "100% is as the style draws it", limits=RANGES["ink"]),
             "sharpness": Number(0.0, "Sharpness", "How closely the colour follows the photo's fine edges"),
-            "separate": Parameter(True, "Flats, shadows and ink as layers"),
+            "separate": Parameter(True, "Apply as separate layers"),
             "view": Choice(
                 "cartoon",
                 "What the cartoon is made of",

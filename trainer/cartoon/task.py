@@ -108,7 +108,8 @@ class CartoonTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         discriminators = [*self.surface_judge.parameters(), *self.texture_judge.parameters()]
-        rate, weights = self.recipe.rate, dict(self.network.named_parameters())
+        rate = self.recipe.rate
+        weights: dict[str, Tensor] = dict(self.network.named_parameters())
         goes_on = self.has_targets and self.setup.weights
         muon = [take_for_muon(weights, MUON_LAYERS, MUON_SHARE * rate)] if goes_on else []
         return [

@@ -16,7 +16,6 @@ class Recipe:
     variety: float = 1.0  # how strongly colours, noise and compression vary
     rate: float = 2e-3
     encoder_rate: float = 5e-4
-    muon_rate: float = 0  # if set, Muon trains the finer layers' kernels; it gains more from small batches
     detail: float = 0.4  # weight of the loss on the error's gradient
     tiles: int = 4000  # about this many are kept in memory, a megabyte each
     backgrounds: int = 2000

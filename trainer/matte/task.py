@@ -20,12 +20,10 @@ from trainer.matte import compose, losses, pretrained, tile_cache, trimaps
 from trainer.matte.evaluate import evaluate
 from trainer.matte.examples import Example, find_backgrounds, find_examples, stock_backgrounds
 from trainer.matte.recipes import RECIPES, Recipe
-from trainer.muon import take_for_muon
 from trainer.reading import read_all
 from trainer.task import Batch, Setup, Task, hold_out, raise_if_problems
 
 SHARES = "shares.json"
-MUON_LAYERS = "detail", "inject", "layer1", "layer2", "up8", "up4", "up2", "finish"
 
 
 class MatteTask(Task):
@@ -94,19 +92,17 @@ class MatteTask(Task):
     def optimisers(self) -> list[torch.optim.Optimizer]:
         # Offsets that move quickly send deformable taps off the picture, where they get no gradient.
         slow = ("stem", "encoder", "offsets", *pretrained.RESNET_BLOCKS)
-        recipe, weights = self.recipe, dict(self.network.named_parameters())
-        offsets = {name: weights.pop(name) for name in list(weights) if "offsets" in name}
-        muon = [take_for_muon(weights, MUON_LAYERS, recipe.muon_rate)] if recipe.muon_rate else []
-        groups: dict[bool, list[Tensor]] = {True: [], False: []}
-        for name, parameter in (weights | offsets).items():
+        groups: dict[bool, list[nn.Parameter]] = {True: [], False: []}
+        for name, parameter in self.network.named_parameters():
             groups[any(part in name for part in slow)].append(parameter)
+        recipe = self.recipe
         settings = [
             {"params": groups[True], "lr": recipe.encoder_rate},
             {"params": groups[False], "lr": recipe.rate},
         ]
         if recipe.paper:
             return [torch.optim.Adam(settings, fused=True)]
-        return [torch.optim.AdamW(settings, betas=(0.9, 0.98), weight_decay=0.02, fused=True), *muon]
+        return [torch.optim.AdamW(settings, betas=(0.9, 0.98), weight_decay=0.02, fused=True)]
 
     def rate(self, fraction: float) -> float:
         if self.recipe.paper:

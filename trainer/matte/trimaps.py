@@ -15,7 +15,7 @@ def varied_trimaps(alpha: Tensor) -> Tensor:
     """Trimaps as tools and people make them: even bands, wobbly ones, and wide patches left unknown."""
     slack = uniform(alpha, 0.004, 0.04)
     pure = torch.cat([alpha >= 1 - slack, alpha <= slack], 1)
-    even = uniform(alpha, 1.2, 3.9) ** 2  # often as narrow as the subject network's
+    even = uniform(alpha, 2.5, 15)
     wobbly = uniform(alpha, 2, 14, 2) * torch.exp(smooth_noise(alpha, 7, 2) * uniform(alpha, 0.1, 0.6))
     margin = torch.where(bernoulli(alpha, EVEN), even, wobbly).clamp(1, REACH - 1)
     known = _squared_distance(pure) > margin**2

@@ -16,7 +16,7 @@ from studio.runtime.gate import device_gate
 LEVELS_PER_LOGIT = 16  # of ink, as stored in a byte around 128
 MAX_LOGIT = 6
 FEATURE_GAIN = 4  # on the guides' marks: within their reach, shapes are too fine for the watershed
-OPENING = (0, 25, 75, 150, 255), (0, 31, 82, 154, 255)  # the curve that lets light into the shadows
+OPENING = (0, 25, 55, 85, 150, 255), (0, 30, 61, 95, 156, 255)  # the curve that lets light into the shadows
 OPENED = np.interp(np.arange(256), *OPENING).round().astype(np.uint8)
 HISTOGRAM_SIGMA = 10  # grey levels
 CONTRAST_LIMITS = 0.6, 1.25  # on the tone curve's slope

@@ -10,7 +10,7 @@ import numpy as np
 
 from studio.assistants.cartoon.faces import Face, find_faces
 from studio.assistants.cartoon.forward import GeneratorOutput, forward
-from studio.assistants.cartoon.network import WORKING_SIDE, BaseGenerator
+from studio.assistants.cartoon.network import STRIDE, WORKING_SIDE, BaseGenerator
 from studio.assistants.cartoon.settings import RANGES
 from studio.imaging.sizes import resize_channels, resize_rgba, scaled_size
 from studio.runtime.progress import Progress
@@ -19,8 +19,9 @@ MAX_UPSCALE = 1.35  # beyond it, a small photo's lines would end up thinner than
 MAX_FINE_UPSCALE = 1.7  # for small shapes; beyond it, the photo would be taken for a blur and get no ink
 SECTION_LENGTH, SECTION_HALO = 3.5, 0.4  # shorter sides; the halo is to hold a face that lies on a seam
 # The generator learnt faces of about 75 to 270 working pixels.
-SMALL_FACE, REDRAWN_FACE, LARGE_FACE = 105, 140, 290
-FACE_SIDE = 256  # pixels, of the crop in which a small face is drawn again
+REDRAWN_FACES, LARGE_FACE = (140, 240), 290  # a face is drawn again at its own size, within these,
+WORTH_REDRAWING = 1.33  # if that is this many times its working size
+FACE_SURROUND = 1.83  # the side of the crop for that, in face sizes
 MIN_FACE, MAX_FACE_UPSCALE = 14, 2.4  # in the photo's pixels; enlarged further, it would look out of focus
 MAX_FACES = 40  # that are drawn again, in a section
 MIN_VISIBLE_ALPHA = 24  # of 255
@@ -74,7 +75,11 @@ def run_generator(
             faces = [face.moved(shrink) for face in faces]
         zoom = part.shape[1] / photo.shape[1]
         in_part = [face.moved(zoom) for face in faces]
-        again = [face for face in in_part if MIN_FACE <= face.size < SMALL_FACE * zoom][:MAX_FACES]
+        again = [
+            face
+            for face in in_part
+            if MIN_FACE <= face.size < np.clip(face.size, *REDRAWN_FACES) * zoom / WORTH_REDRAWING
+        ][:MAX_FACES]
         crops = [_draw_face(generator, part, face, in_part) for face in again]
         sections.append(Section(box, forward(generator, photo, alpha, faces), crops))
     return sections
@@ -98,10 +103,11 @@ def _draw_face(
     generator: BaseGenerator, pixels: np.ndarray, face: Face, faces: list[Face]
 ) -> tuple[RelativeBox, GeneratorOutput]:
     height, width = pixels.shape[:2]
-    side = min(round(FACE_SIDE * max(face.size / REDRAWN_FACE, 1 / MAX_FACE_UPSCALE)), width, height)
+    working = round(FACE_SURROUND * float(np.clip(face.size, *REDRAWN_FACES)) / STRIDE) * STRIDE
+    side = min(round(max(FACE_SURROUND * face.size, working / MAX_FACE_UPSCALE)), width, height)
     x, y = (face.centre - side / 2).clip(0, (width - side, height - side)).round().astype(int).tolist()
-    photo, alpha = _downscale(pixels[y : y + side, x : x + side], (FACE_SIDE, FACE_SIDE))
-    zoom = FACE_SIDE / side
+    photo, alpha = _downscale(pixels[y : y + side, x : x + side], (working, working))
+    zoom = working / side
     near = [
         it.moved(zoom, (-zoom * x, -zoom * y))
         for it in faces

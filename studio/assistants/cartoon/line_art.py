@@ -7,7 +7,7 @@ from studio.assistants.cartoon.fields import distance_field
 from studio.assistants.cartoon.forward import GeneratorOutput
 from studio.assistants.cartoon.light import luma
 
-BLACK, MAX_BLACK_SHARE = 40, 14  # the lightest grey that is filled, and the per cent of a dim picture
+BLACK, MAX_BLACK_SHARE = 40, 22  # the lightest grey that is filled, and the per cent of a dim picture
 BLACK_SIGMA = 2.2  # working pixels; it rounds specks away
 FACE_RADII = 0.45, 0.6  # face sizes: a dark face gets lines like any other, and no black
 WHITE_PERCENTILE, MIN_WHITE = 75, 190  # of grey: what is lighter stays paper
@@ -15,13 +15,13 @@ TONE_CURVE = (0, 0.35, 0.85, 0.95), (0.45, 0.3, 0.08, 0)  # from grey over that 
 DOTS_ACROSS, MIN_PITCH = 180, 4  # along the shorter side, and pixels between dots
 
 
-def spot_blacks(output: GeneratorOutput, whole: GeneratorOutput, amount: float) -> np.ndarray:
-    """A distance field of the darkest shapes. `whole` is the picture that `output` is a part of."""
+def spot_blacks(output: GeneratorOutput, amount: float) -> np.ndarray:
+    """A distance field of the darkest shapes."""
     grey = luma(output.flat).astype(np.float32)
     for face in output.faces:
         oval = face.centre.tolist(), (2 * face.size * np.array(FACE_RADII)).tolist(), 0
         grey[cv2.ellipse(np.zeros(grey.shape, np.uint8), oval, 1, -1).view(bool)] += BLACK / 2
-    black = min(BLACK, float(np.percentile(luma(whole.flat)[::4, ::4], MAX_BLACK_SHARE))) * amount
+    black = min(BLACK, float(np.percentile(luma(output.flat)[::4, ::4], MAX_BLACK_SHARE))) * amount
     grown = cv2.erode(grey.clip(max=2 * BLACK), None)  # to reach the lines around them
     return distance_field(-cv2.GaussianBlur(grown, (0, 0), BLACK_SIGMA), 0.5 - round(black))[
         0

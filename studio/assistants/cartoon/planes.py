@@ -25,13 +25,14 @@ from studio.runtime.progress import Progress
 COVERAGE_CURVE = (0.1, 0.3, 0.82), (0, 0.3, 1)
 PEN_COVERAGE_CURVE = (0.2, 0.68), (0, 1)
 LINKING_LOGIT = -1.4  # from which ink counts as part of a line
-SPAN_GAIN = (7, 18, 55), (-0.8, 0.1, 0.7)  # from the diagonal of a line's box in pixels, to logits added
+SPAN_GAIN = (8, 26, 60), (-1.6, -0.1, 0.9)  # from the diagonal of a line's box in pixels, to logits added
 INK_LOGIT_SHIFT = 3  # logits for each unit of the ink setting
 INK_FADE_SLOPE = 3  # ink fades once the setting is under a third
 # A face crop's blending weight: 1 in the middle, 0 at the rim.
 FACE_WEIGHT = np.interp(np.hypot(*np.ogrid[-1:1:64j, -1:1:64j]), (0.7, 0.92), (1, 0)).astype(np.float32)
+INK_CUT = 12  # how much more suddenly ink passes from one drawing to another: faded, it would be grey
 SEAM_FADE = 0.45, 0.55  # the part of two sections' overlap in which one gives way to the other
-BRUSHED = {MORE_DETAIL: (0.55, 1.25), LESS_DETAIL: (2.0, 0.55)}  # factors on shape size and ink
+BRUSHED = {MORE_DETAIL: (0.55, 1.45), LESS_DETAIL: (2.0, 0.55)}  # factors on shape size and ink
 MIN_BRUSHED_SHAPE_SIZE = 0.4
 
 Passes = Callable[[float], list[Section]]  # gives the generator's passes at a shape size
@@ -86,10 +87,15 @@ def _blank_like(part: Planes, size: Size) -> Planes:
 
 
 def _section(section: Section, size: Size, settings: CartoonSettings, progress: Progress) -> Planes:
-    planes = _at_size(section.output, section.output, size, settings, progress)
+    planes = _at_size(section.output, size, settings, progress)
     for relative_box, face in reversed(section.faces):
         if min(extent := _size_of(box := box_slices(relative_box, size[::-1]))):
-            _blend(planes, box, _at_size(face, section.output, extent, settings, progress), FACE_WEIGHT)
+            _blend(planes, box, _at_size(face, extent, settings, progress), FACE_WEIGHT)
+    if settings.line_art:
+        solid = _coverage_table(settings.ink, pen=True)[-1]
+        cv2.max(
+            planes.ink, field_coverage(spot_blacks(section.output, settings.ink), size, solid), planes.ink
+        )
     return planes
 
 
@@ -100,14 +106,13 @@ def _size_of(box: tuple[slice, slice]) -> Size:
 def _blend(planes: Planes, box: tuple[slice, slice], over: Planes, weight: np.ndarray) -> None:
     """In place. The float32 `weight` is stretched over the box."""
     weight = cv2.resize(weight, over.ink.shape[::-1])
-    for plane, part in zip(planes, over, strict=True):
+    sharp = (0.5 + INK_CUT * (weight - 0.5)).clip(0, 1)
+    for plane, part, share in zip(planes, over, (weight, sharp, weight), strict=True):
         if plane is not None:
-            plane[box] = cv2.blendLinear(part, plane[box], weight, 1 - weight)
+            plane[box] = cv2.blendLinear(part, plane[box], share, 1 - share)
 
 
-def _at_size(
-    output: GeneratorOutput, whole: GeneratorOutput, size: Size, settings: CartoonSettings, progress: Progress
-) -> Planes:
+def _at_size(output: GeneratorOutput, size: Size, settings: CartoonSettings, progress: Progress) -> Planes:
     flat = output.flat
     if settings.sharpness:
         guided = guided_filter(output.photo / np.float32(255), flat / np.float32(255), 1, SHARPNESS_EPS)
@@ -115,11 +120,7 @@ def _at_size(
     logits, pen = output.lines if settings.line_art else output.ink, output.shadows is not None
     logits, table = _firmed(logits) if pen else logits, _coverage_table(settings.ink, pen)
     flat, ink = resize_flat(flat, size, progress), resize_ink(logits, table, size, progress)
-    if settings.line_art:
-        return Planes(
-            flat, cv2.max(ink, field_coverage(spot_blacks(output, whole, settings.ink), size, table[-1]))
-        )
-    if not (settings.layered and output.shadows):
+    if settings.line_art or not (settings.layered and output.shadows):
         return Planes(flat, ink)
     unshaded = lit(*output.shadows)
     near_shadow = cv2.resize(cv2.dilate(luma(cv2.compare(unshaded, output.flat, cv2.CMP_GT)), None), size)

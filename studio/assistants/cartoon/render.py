@@ -52,7 +52,8 @@ def layers(planes: Planes, pixels: np.ndarray, settings: CartoonSettings) -> dic
     if planes.lit is None:
         return {"Colour": _with_alpha(planes.flat, pixels), INK: ink}
     shade = cv2.bitwise_not(cv2.divide(cv2.subtract(planes.lit, planes.flat), planes.lit, scale=255))
-    shadows = cv2.merge([shade, cv2.bitwise_not(cv2.inRange(shade, (255,) * 3, (255,) * 3))])
+    shaded = cv2.bitwise_not(cv2.inRange(shade, (255,) * 3, (255,) * 3))
+    shadows = cv2.merge([shade, shaded * (pixels[..., 3] > 0) if pixels.shape[2] == 4 else shaded])
     return {FLATS: _with_alpha(planes.lit, pixels), SHADOWS: shadows, INK: ink}
 
 

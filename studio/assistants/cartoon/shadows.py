@@ -6,13 +6,12 @@ import numpy as np
 from studio.assistants.cartoon.faces import Face
 from studio.assistants.cartoon.fields import distance_field, field_coverage
 from studio.assistants.cartoon.flatten import Regions
-from studio.assistants.cartoon.light import TONE_STEPS, luma
+from studio.assistants.cartoon.light import LUMA, TONE_STEPS, luma
 
 TONE_SIGMA = 0.007  # face sizes: the network's noise would make a shadow's border ragged
-FIRST_DEPTHS, SECOND_DEPTHS = (
-    (0.08, 0.25),
-    (0.1, 0.25),
-)  # limits on the share of light that each takes from skin
+DEPTHS = (0.72, 0.92), (0.72, 0.88)  # limits on the share of light that each tone leaves on skin,
+TINTS = 0.9, 1.08  # and on what it does to a channel besides
+WARMTH = np.array([1.025, 0.99, 0.975])  # a colourist's shadow is a little warmer than a camera's
 # A shadow takes this share less from a colour's strongest channel, unless the colour is nearly grey.
 SATURATION, MIN_CHROMA = 0.21, 20
 TONE_BIAS, MAX_DEPTH = 0.1, 0.6  # the network is shy of shadows that it is unsure of
@@ -25,7 +24,7 @@ def shaded_skin(
 ) -> np.ndarray:
     """H x W x 3 uint8 `flat`, darkened on `skin` where the float32 `tone` field passes its steps.
 
-    Each tone is nearly as dark as the `photo` is there. The largest `face` sets how smooth they are.
+    Each tone has nearly the colour that the `photo` has there. The largest `face` sets how smooth they are.
     """
     x, y, width, height = cv2.boundingRect(cv2.compare(skin, MIN_SKIN, cv2.CMP_GT))
     box, result = np.s_[y : y + height, x : x + width], flat.copy()
@@ -33,15 +32,17 @@ def shaded_skin(
         return result
     tone = cv2.GaussianBlur(tone[box], (0, 0), TONE_SIGMA * face.size)
     share = ((skin[box] - SKIN_EDGE[0]) / (SKIN_EDGE[1] - SKIN_EDGE[0])).clip(0, 1)
-    band = np.digitize(tone, TONE_STEPS).ravel()
-    seen, lit = (np.bincount(band, (share * luma(each[box])).ravel(), 3) + 1 for each in (photo, flat))
-    first = np.clip(1 - seen[1] / lit[1], *FIRST_DEPTHS)
-    second = np.clip(1 - seen[2] / lit[2] - first, *SECOND_DEPTHS)
-    tones = zip(distance_field(tone, *TONE_STEPS), (first, second), strict=True)
-    darkening = share * sum(field_coverage(field, (width, height), 255 * depth) for field, depth in tones)
-    result[box] = cv2.multiply(
-        flat[box], _multiplier(flat[box], cv2.convertScaleAbs(darkening)), scale=1 / 255
-    )
+    bands = [((np.digitize(tone, TONE_STEPS) == band) & (share > 0.5)).view(np.uint8) for band in (1, 2)]
+    shaded, light = flat[box].astype(np.float32), np.ones(3)
+    for field, band, depths in zip(distance_field(tone, *TONE_STEPS), bands, DEPTHS, strict=True):
+        seen, lit = (np.add(cv2.mean(each[box], band)[:3], 1) for each in (photo, flat))
+        tint = seen / lit / light
+        level = np.dot(tint, LUMA)
+        tint = np.clip(tint / level, *TINTS) * WARMTH ** (np.ptp(lit) > MIN_CHROMA) * np.clip(level, *depths)
+        coverage = share * field_coverage(field, (width, height)) / 255
+        shaded *= 1 - coverage[..., None] * (1 - tint.clip(max=1)).astype(np.float32)
+        light *= tint
+    result[box] = cv2.convertScaleAbs(shaded)
     return result
 
 

@@ -26,8 +26,8 @@ from studio.runtime.tiling import tiles
 TILE = 512  # output pixels
 MARGIN = 6  # source pixels around a tile: as far as interpolation and displacement reach
 SECOND_PASS_ZOOM = 2.1  # from which smoothing twice is worth its time
-COLOUR_TANGENT_SIGMA, INK_TANGENT_SIGMA = 2, 1.5  # source pixels, of the structure tensor
-COLOUR_STEPS, SECOND_COLOUR_STEPS, INK_STEPS = (0.7, 1.4, 2.6), (0.7, 1.4, 2.4), (0.7, 1.4)  # source pixels
+COLOUR_TANGENT_SIGMA, INK_TANGENT_SIGMA = 2, 2.6  # source pixels, of the structure tensor
+COLOUR_STEPS, SECOND_COLOUR_STEPS, INK_STEPS = (0.7, 1.4, 2.6), (0.7, 1.4, 2.4), (1, 2, 3.2)  # source pixels
 DETAIL_LEVELS = 18, 40  # of 255: between these, a change by smoothing comes to count as a lost detail
 UNSHARP_GAIN = 1.5  # makes up for the blur of each interpolation
 LINE_EDGE = 0.58  # a line ends where its coverage falls to this fraction of its peak

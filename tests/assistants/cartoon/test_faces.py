@@ -62,3 +62,9 @@ def test_eyes_and_a_smile_keep_their_own_shapes(style):
     for point in *face.marks[:2], face.marks[3:].mean(0):
         before, after = (lightness_around(each, point, 18).ravel() for each in (PORTRAIT, drawn))
         assert np.corrcoef(before, after)[0, 1] > 0.75
+
+
+def test_line_art_stays_black_around_a_face_that_is_drawn_again():
+    photo = cv2.resize(data.astronaut(), None, fx=3, fy=3, interpolation=cv2.INTER_CUBIC)
+    ink = studio.cartoonize(photo, "lineart")[..., 3]
+    assert not cv2.erode(cv2.inRange(ink[:780, 300:1050], 30, 225), np.ones((9, 9), np.uint8)).any()

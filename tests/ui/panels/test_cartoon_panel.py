@@ -105,12 +105,12 @@ def test_the_detail_brush_changes_what_it_covers_and_is_kept_with_the_result(
     window, panel, pen, settle, brush, sign
 ):
     def edges(pixels):
-        return np.abs(np.diff(pixels[170:240, 90:200].astype(int), axis=0)).mean()
+        return np.abs(np.diff(pixels[20:75, 90:180].astype(int), axis=0)).mean()  # the hair
 
     plain = shown(panel)
     panel.brushes.buttons[brush].click()
     panel.brush_size.setValue(90)
-    pen.stroke([(125, 205), (180, 205)])
+    pen.stroke([(120, 48), (160, 48)])
     settle()
     brushed = shown(panel)
     assert sign * (edges(brushed) / edges(plain) - 1) > 0.05 and np.array_equal(

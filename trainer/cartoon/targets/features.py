@@ -43,7 +43,7 @@ class Features:
         self.coverage, self.ink, self.blacks = np.zeros((3, *self._light.shape), np.float32)
         eyes = [points[upper + lower] for upper, lower in zip(UPPER_LIDS, LOWER_LIDS, strict=True)]
         brows, eye_zone, lips, nose = (
-            sum(polygon(self.ink.shape, each) for each in outlines)
+            np.sum([polygon(self.ink.shape, each) for each in outlines], 0)
             for outlines in ([points[brow] for brow in BROWS], eyes, [points[LIPS]], [points[NOSTRILS]])
         )
         self.zone = self._grown(brows + eye_zone + lips, 0.015)

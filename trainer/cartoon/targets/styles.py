@@ -126,8 +126,8 @@ def _portraits(
     subject = smoothstep(-1, 1, cv2.resize(found.logits, pixels.shape[1::-1]))
     portrait = Portrait(fine, smoothstep(0.02, 0.06, steepness(blur(subject, 3))) * found.is_clear)
     guides = face_guides(pixels, faces).repeat(2, 0).repeat(2, 1)
-    for face in faces if mesh else ():
-        if (points := mesh(pixels, face)) is not None:
+    for face in faces:
+        if mesh and (points := mesh(pixels, face)) is not None:
             skin = skin_of(pixels, face)
             person = np.maximum(subject, hull(subject.shape, points))
             head = guides[..., 3] * np.isclose(guides[..., :3], skin.colour, atol=1e-3).all(2) * person
