@@ -39,10 +39,10 @@ def shortcut(remove: Annotated[bool, typer.Option("--remove", help="Take it out 
         path, write = user_data_path() / "applications" / "inkdesk.desktop", _write_desktop_entry
     if not remove:
         write(path)
-    elif path.is_dir():
-        shutil.rmtree(path)
+    elif not path.exists():
+        return say(f"There is no shortcut at {path}")
     else:
-        path.unlink(missing_ok=True)
+        (shutil.rmtree if path.is_dir() else Path.unlink)(path)
     say(f"{'Removed' if remove else 'Added'} {path}")
 
 
