@@ -9,12 +9,16 @@ import torch
 
 from studio.assistants.cartoon.faces import Face, face_guides
 from studio.assistants.cartoon.flatten import Regions, blend
+from studio.assistants.cartoon.light import from_log, luma
 from studio.assistants.cartoon.network import STRIDE, BaseGenerator, LayeredGenerator, make_grain
 from studio.assistants.cartoon.shadows import shaded_skin, shadow_tones
 from studio.runtime.gate import device_gate
 
 LEVELS_PER_LOGIT = 16  # of ink, as stored in a byte around 128
 MAX_LOGIT = 6
+WHITES_GAIN = (
+    0.5  # added to how much lighter than skin eyes and teeth are, or on a dim face they would not show
+)
 FEATURE_GAIN = 4  # on the guides' marks: within their reach, shapes are too fine for the watershed
 OPENING = (0, 25, 55, 85, 150, 255), (0, 30, 61, 95, 156, 255)  # the curve that lets light into the shadows
 OPENED = np.interp(np.arange(256), *OPENING).round().astype(np.uint8)
@@ -52,7 +56,7 @@ def forward(
     if generator.fills:
         regions = Regions(colour, seen)
         filled = regions.flattened(maps["ink"].clip(-MAX_LOGIT, MAX_LOGIT))
-        colour = filled if guides is None else blend(filled, colour, _near_features(guides))
+        colour = filled if guides is None else _with_features(filled, colour, guides)
     colour = cv2.LUT(colour, restore)
     if generator.palette:
         colour = cv2.transform(colour, np.array(generator.palette) * (1, 1, 1, 255))
@@ -77,9 +81,20 @@ def _run(
     return colour, {name: each[0] for name, each in arrays.items()}
 
 
-def _near_features(guides: np.ndarray) -> np.ndarray:
-    """H x W uint8, 255 around eyes, noses and mouths."""
-    return cv2.resize(_bytes(guides[..., 5] + np.abs(guides[..., 6]), 255 * FEATURE_GAIN), None, fx=2, fy=2)
+def _with_features(filled: np.ndarray, colour: np.ndarray, guides: np.ndarray) -> np.ndarray:
+    """`filled`, but with the generator's own `colour` around eyes, noses and mouths."""
+    near = _bytes(guides[..., 5] + np.abs(guides[..., 6]), 255 * FEATURE_GAIN)
+    x, y, width, height = cv2.boundingRect(near)
+    if width:
+        half, box = (
+            np.s_[y : y + height, x : x + width],
+            np.s_[2 * y : 2 * (y + height), 2 * x : 2 * (x + width)],
+        )
+        skin = _bytes(from_log(luma(guides[half][..., :3])), 255)
+        near, skin = (cv2.resize(each, None, fx=2, fy=2) for each in (near[half], skin))
+        whites = cv2.cvtColor(cv2.subtract(luma(colour[box]), skin), cv2.COLOR_GRAY2RGB)
+        filled[box] = blend(filled[box], cv2.addWeighted(colour[box], 1, whites, WHITES_GAIN, 0), near)
+    return filled
 
 
 def _ink_bytes(logits: np.ndarray, alpha: np.ndarray) -> np.ndarray:
