@@ -81,7 +81,7 @@ def test_every_bad_file_is_named(tmp_path):
 
 @given(st.integers(0, 10_000), st.sampled_from(FIGURES))
 def test_a_synthetic_rough_lies_on_its_lines(seed, drawing):
-    planes, truth, breadth, *_ = synthesise(np.random.default_rng(seed), drawing, 128)
+    planes, truth, _, breadth, *_ = synthesise(np.random.default_rng(seed), drawing, 128)
     assume((truth[..., 0] > 200).sum() > 30)  # some crops are of the margin
     assert planes[..., 0][truth[..., 0] > 200].mean() > np.percentile(planes[..., 0], 20)
     assert truth[..., 2][truth[..., 0] > 200].mean() > 60  # the ink lies on the centre lines

@@ -14,9 +14,10 @@ from trainer.lines.targets import to_bytes
 BARE_PEN, BARE_PENCIL = 0.6, 0.2  # nothing on the page but the lines
 TINTED, PARTLY_COLOURED = 0.12, 0.3  # all lines are of one colour; firm coloured lines beside black ones
 SCREENTONE, GUIDES, FLATS = 0.03, 0.15, 0.12
-FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.12, 0.13, 0.1
-FOLD_IN_MARGIN = 0.7  # of the empty margins; the others are ruled
+FOLD, SHEET_EDGE, EMPTY_MARGIN = 0.025, 0.13, 0.025
+FOLD_IN_MARGIN = 0.5  # of the empty margins; the others are ruled
 DIGITAL_PEN, DIGITAL_PENCIL = 0.7, 0.2  # no paper and no camera
+FAINTEST = 0.17  # darkness of the lightest lines that are still wanted
 PALE = 0.4  # darkness, before levelling, up to which a coloured line under grey ones is construction
 
 
@@ -91,10 +92,13 @@ class Page:
         """Construction lines, light hatching, washes, smudges and ruling, all lighter than the lines."""
         rng, size, centre, lines = self.rng, self.size, self.centre, 1 - self.light
         if rng.random() < 0.45:
-            self.add_strokes(construction(rng, size), width, (0.06, 0.35), 0.4)
+            self.add_strokes(construction(rng, size), width, (0.06, 0.3), 0.4)
         if rng.random() < 0.5:
             spacing = max(width, 1.3) * rng.uniform(1.1, 3)
             self.add_strokes(hatching(rng, size, spacing, int(rng.integers(1, 7))), width, (0.1, 0.6), 0.2)
+        if rng.random() < 0.25:  # long, open strokes over a whole area, often from the side of the lead
+            shading = hatching(rng, size, max(width, 1.5) * rng.uniform(1.5, 5), 2, rng.uniform(100, 300))
+            self.add_strokes(shading, width * rng.uniform(1, 2), (0.12, 0.55), 0)
         if rng.random() < 0.25:  # shading so dense that it is a tone, however dark
             shading = hatching(rng, size, max(width, 1.3) * rng.uniform(0.6, 1.4), int(rng.integers(2, 8)))
             self.add_strokes(shading, width, (0.35, 0.8), 0)
@@ -107,8 +111,9 @@ class Page:
             self.add(smudge, (0.05, 0.3), 0.1)
         if rng.random() < 0.2:
             self.add(backgrounds.ruling(rng, size), (0.15, 0.65), 0.5)
-        if rng.random() < 0.3:  # backgrounds are drawn more lightly, and are still wanted
-            depth = 1 - media.noise(rng, size, 45).clip(0, 1) * rng.uniform(0.2, 0.65)
+        if rng.random() < 0.33:  # backgrounds are drawn more lightly, and are still wanted
+            fading = min(rng.uniform(0.2, 0.75), max(1 - FAINTEST / (self.usual + 1e-3), 0))
+            depth = 1 - (media.noise(rng, size, 45) * rng.uniform(1, 4)).clip(0, 1) * fading
             self.light, self.colour = 1 - (1 - self.light) * depth, self.colour * depth
 
     def planes(self, is_pen: bool) -> tuple[np.ndarray, np.ndarray]:

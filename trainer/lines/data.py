@@ -18,14 +18,24 @@ from trainer.lines.targets import Example
 from trainer.task import hold_out
 
 # How much more often than a pack of curves these are sampled: people's over-drawing, and pictures of ink.
-OVERDRAWN_SHARE, TRACED_SHARE = 4.2, 2.8
-SYNTHETIC_TRIES = 3  # roughs made of each clean drawing that is measured
+OVERDRAWN_SHARE, TRACED_SHARE = 5.2, 3.6
+SYNTHETIC_TRIES = 8  # roughs made of each clean drawing that is measured
+LEGIBLE = 0.8  # the share of such a rough's firm marks that lie by its lines
 PAGE = 384  # side of the synthetic pages that are measured
+
+
+def _is_legible(example: Example) -> bool:
+    """Whether most of its firm marks are wanted lines. Else levelling makes its clutter look like them."""
+    darkness, is_line = example.planes[..., 0], example.truth[..., 0] > 127
+    if not is_line.any():
+        return False
+    near = cv2.dilate(example.truth[..., 2], None, iterations=4) > 0
+    return bool(near[darkness >= 0.6 * np.median(darkness[is_line])].mean() > LEGIBLE)
 
 
 def synthetic_pair(drawing: Drawing, seed: int) -> tuple[np.ndarray, np.ndarray]:
     rng = np.random.default_rng([seed, 1])
-    while not (example := synthesise(rng, drawing, PAGE)).truth.any():
+    while not _is_legible(example := synthesise(rng, drawing, PAGE)):
         pass
     rough = (255 - example.planes[..., :2] @ [[1, 1, 1], [0.5, 0, -0.5]]).clip(0, 255).astype(np.uint8)
     return rough, example.truth[..., 2].copy()
@@ -70,25 +80,15 @@ class LinesData:
                 self.packs.append(own)
         self.held_out += [synthetic_pair(drawing, seed) for seed, drawing in enumerate(unseen)]
         self.pack_shares = np.array([_share(pack[0]) for pack in self.packs])
-        self._pool: dict[int, Example] = {}
         unpaired = folder / "unpaired"
         self.unpaired = (
             [_unpaired_planes(path) for path in pictures_in(unpaired)] if unpaired.is_dir() else []
         )
 
-    def example(self, rng: np.random.Generator, size: int, pair_share: float, pool: int) -> Example:
-        """A crop of a pair, or a synthetic one. With a `pool`, only that many are made, and then reused."""
+    def example(self, rng: np.random.Generator, size: int, pair_share: float) -> Example:
+        """A crop of a pair, or a synthetic one."""
         if self.pairs and rng.random() < pair_share:
             return self.pairs[rng.integers(len(self.pairs))].crop(rng, size)
-        if not pool:
-            return self._synthetic(rng, size)
-        seed, turns, mirror = int(rng.integers(pool)), int(rng.integers(4)), rng.choice((-1, 1))
-        if seed not in self._pool:
-            self._pool[seed] = self._synthetic(np.random.default_rng([seed, pool]), size)
-        planes, truth = (np.rot90(maps[:, ::mirror], turns) for maps in self._pool[seed][:2])
-        return self._pool[seed]._replace(planes=planes, truth=truth)
-
-    def _synthetic(self, rng: np.random.Generator, size: int) -> Example:
         pack = self.packs[rng.choice(len(self.packs), p=self.pack_shares / self.pack_shares.sum())]
         return synthesise(rng, pack[rng.integers(len(pack))], size)
 

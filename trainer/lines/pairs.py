@@ -20,7 +20,7 @@ from studio.imaging.line_art import on_paper
 from studio.imaging.sizes import resize_channels
 from trainer.distributions import log_uniform
 from trainer.lines.drawings import traced
-from trainer.lines.targets import Example, centre_ridges, to_bytes
+from trainer.lines.targets import Example, centre_ridges, direction_moments, to_bytes
 from trainer.task import raise_if_problems
 
 ROUGH_WORDS = ("rough", "sketch", "pencil", "draft", "input")
@@ -136,4 +136,4 @@ class Croppable:
         solid, ink = cv2.split(cv2.warpAffine(self.truth, warp, (size, size), flags=cv2.INTER_CUBIC))
         lines = self.lines.warped(warp).within(-2, size + 2).resampled()
         truth = to_bytes(centre_ridges(lines, size), solid / 255, ink / 255)
-        return Example(planes, truth, 0)
+        return Example(planes, truth, direction_moments(lines, size), 0)

@@ -140,12 +140,14 @@ def construction(rng: np.random.Generator, size: int) -> Strokes:
     return Strokes(strokes.points, strokes.owner, pressure)
 
 
-def hatching(rng: np.random.Generator, size: int, spacing: float, patches: int) -> Strokes:
+def hatching(
+    rng: np.random.Generator, size: int, spacing: float, patches: int, longest: float = 70
+) -> Strokes:
     """Patches of parallel strokes, some of them crossed."""
     centre = rng.uniform(0, size, (patches, 2)) @ (1, 1j)
     centre[1::3] = centre[::3][: len(centre[1::3])]
     turn = np.exp(1j * (rng.uniform(0, 7) + rng.normal(0, rng.uniform(0, 1), patches)))
-    count, length = rng.integers(5, 26, patches), rng.uniform(10, 70, patches)
+    count, length = rng.integers(5, 26, patches), rng.uniform(1 / 7, 1, patches) * longest
     patch, place = ragged(count)
     across = (place - count[patch] / 2 + rng.normal(0, 0.22, len(patch))) * spacing
     middle = 1j * across + across * rng.normal(0, 0.5, patches)[patch] + rng.normal(0, 2.5, len(patch))
@@ -154,6 +156,14 @@ def hatching(rng: np.random.Generator, size: int, spacing: float, patches: int) 
     strokes = Polylines(xy(ends), np.arange(len(ends)) // 2).resampled()
     level = rng.uniform(0.5, 1.1, patches)[patch] * rng.uniform(0.7, 1.2, len(patch))
     return Strokes(strokes.points, strokes.owner, pressure_along(rng, strokes, level, 0.35))
+
+
+def borders(rng: np.random.Generator, size: int) -> Polylines:
+    """One or two ruled lines right across a crop, as the frame of a panel is."""
+    middles = rng.uniform(0.1, 0.9, (rng.integers(1, 3), 2)) * size
+    turns = 1j ** rng.integers(2, size=len(middles)) * np.exp(1j * rng.normal(0, 0.3) * rng.integers(2))
+    ends = (middles @ (1, 1j))[:, None] + 2 * size * np.outer(turns.round(6), (-1, 1))
+    return Polylines.of(list(xy(ends))).resampled()
 
 
 def dashed(rng: np.random.Generator, lines: Polylines, width: float) -> Polylines:

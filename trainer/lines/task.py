@@ -9,6 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as entropy
+from torch.nn.functional import max_pool2d
 
 from studio.assistants.lines.network import Prediction, build
 from studio.assistants.lines.rough import trace_rough
@@ -18,11 +19,13 @@ from studio.runtime.networks import for_inference, read_network
 from studio.runtime.weights import read_config, shipped
 from trainer.lines import losses, metrics
 from trainer.lines.data import LinesData
+from trainer.muon import take_for_muon
 from trainer.task import Batch, Setup, Task, call_frozen
 
 PREVIEW = 384  # px
-SOLID_WEIGHT, BREADTH_WEIGHT = 0.6, 0.3  # within the entropy term
-HEAD_RATE = 6  # times the learning rate
+SOLID_WEIGHT, BREADTH_WEIGHT = 1.0, 0.3  # within the entropy term
+HEADS, HEAD_RATE = ("head", "direction"), 6  # they have the most to learn: times the learning rate
+MUON_LAYERS = "down", "lift", "up"
 FINISHED_BALANCE = 2  # extra weight of finished crops in that vote, since they are few
 KEPT_WEIGHT = 12  # within the finished term
 IOU_WEIGHT = 0.3  # of soft_iou in the score; the rest is matched_f1
@@ -36,11 +39,12 @@ class Recipe:
     learning_rate: float = 3e-3
     workers: int = 0
     pair_share: float = 0.8  # of crops from the folder's own pairs, if it has any; the rest are synthetic
-    pool: int = 0  # synthetic crops that are kept and reused, at 100 kB each; with 0, each is new
+    muon_rate: float = 0  # if set, Muon trains the inner kernels; it gains more from small batches
     # Loss weights.
     mse: float = 1.0
     entropy: float = 1.0  # cross entropy of centre lines and solid blacks, and the error of breadth
     coverage: float = 0.7
+    direction: float = 0.3
     finished: float = 0.1  # telling finished ink from roughs, and finding its marks
     continuity: float = 1.5
     crf: float = 0.01
@@ -56,6 +60,7 @@ RECIPES = {
         learning_rate=1,
         entropy=0,
         coverage=0,
+        direction=0,
         finished=0,
         continuity=0,
         crf=0.5,
@@ -86,19 +91,15 @@ class LinesTask(Task):
 
     def optimisers(self) -> list[torch.optim.Optimizer]:
         rate, published = self.recipe.learning_rate, self.recipe.kind == "published"
-        weights: Any = self.network.parameters()
-        if not published:  # the last layer has the most to learn
-            named = list(self.network.named_parameters())
-            head, body = (
-                [value for name, value in named if name.startswith("head") == is_head]
-                for is_head in (True, False)
-            )
-            weights = [{"params": body}, {"params": head, "lr": min(HEAD_RATE * rate, 3e-3)}]
-        found: list[torch.optim.Optimizer] = [
-            torch.optim.Adadelta(weights, rate)
-            if published
-            else torch.optim.AdamW(weights, rate, (0.9, 0.98), weight_decay=0.03, fused=True)
-        ]
+        found: list[torch.optim.Optimizer] = []
+        if published:
+            found.append(torch.optim.Adadelta(self.network.parameters(), rate))
+        else:
+            body: dict[str, Tensor] = dict(self.network.named_parameters())
+            heads = [body.pop(name) for name in list(body) if name.startswith(HEADS)]
+            muon = [take_for_muon(body, MUON_LAYERS, self.recipe.muon_rate)] if self.recipe.muon_rate else []
+            groups: Any = [{"params": body.values()}, {"params": heads, "lr": min(HEAD_RATE * rate, 3e-3)}]
+            found += [torch.optim.AdamW(groups, rate, (0.9, 0.98), weight_decay=0.03, fused=True), *muon]
         if self.discriminator:
             weights = self.discriminator.parameters()
             found.append(
@@ -110,8 +111,8 @@ class LinesTask(Task):
 
     def sample(self, rng: np.random.Generator) -> Batch:
         recipe, data = self.recipe, self.data
-        planes, truth, *numbers = zip(
-            *(data.example(rng, recipe.crop, recipe.pair_share, recipe.pool) for _ in range(recipe.batch)),
+        planes, truth, direction, *numbers = zip(
+            *(data.example(rng, recipe.crop, recipe.pair_share) for _ in range(recipe.batch)),
             strict=True,
         )
         # Real roughs without a clean drawing come last; only the discriminator judges their result.
@@ -120,6 +121,7 @@ class LinesTask(Task):
         return {
             "planes": torch.from_numpy(np.array(planes)),
             "truth": torch.from_numpy(np.array(truth)),
+            "direction": torch.from_numpy(np.array(direction)),
             "numbers": torch.tensor(numbers, dtype=torch.float32),
         }
 
@@ -145,6 +147,9 @@ class LinesTask(Task):
             terms["breadth"] = BREADTH_WEIGHT * recipe.entropy * (error * on_lines).mean()
         if recipe.coverage:
             terms["coverage"] = recipe.coverage * (losses.coverage(found.coverage, coverage) * weight).mean()
+        if recipe.direction:
+            error = (found.direction - batch["direction"].permute(0, 3, 1, 2)).square().mean(1, keepdim=True)
+            terms["direction"] = recipe.direction * (error * max_pool2d(centre, 2) * weight).mean()
         if recipe.finished:
             darkness = planes[: len(centre), :1].contiguous()
             vote = (found.finished * darkness).sum((1, 2, 3)) / (darkness.sum((1, 2, 3)) + 1)

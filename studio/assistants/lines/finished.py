@@ -14,9 +14,9 @@ from studio.document.ink.curves import packed, unpacked
 from studio.imaging.chains import Chains, as_complex, cover_at
 from studio.runtime.progress import Progress
 
-FAINT = 32  # coverage, of 255, under which there is no line
+FAINT = 20  # coverage, of 255, under which there is no line
 ENLARGEMENT = 3  # at which fine lines are traced
-ROUNDS = 4
+ROUNDS = 6
 STEP = 1.2  # px that an edge moves where all of its ink is wrong
 STIFFNESS = 0.3  # of the spline through those moves
 NARROWEST = 0.3  # px

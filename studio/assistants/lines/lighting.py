@@ -79,7 +79,9 @@ def _deepen_folds(paper: np.ndarray, thumbnail: np.ndarray) -> None:
     shared = np.quantile(cv2.erode(thumbnail, SQUARE)[:, ::2], FOLD_LENGTH, axis=0, method="nearest")
     shade = grey_closing(shared[:, 1], CREASE_WIDTH)  # a ruled line has no shade beside it
     valley = shade < FOLD_SHADE * grey_closing(shade, max(round(FOLD_WIDTH * len(shade)), 1))
-    paper[:, valley] = np.minimum(paper[:, valley], shared[valley])
+    # A crease is finer than the thumbnail's pixels, and so about twice as deep as they show.
+    crease = shared * (shared[:, 1] / np.maximum(shade, 1))[:, None]
+    paper[:, valley] = np.minimum(paper[:, valley], crease[valley].astype(np.uint8))
 
 
 def _beyond_the_sheet(colours: np.ndarray, thumbnail: np.ndarray, closed: np.ndarray) -> np.ndarray:

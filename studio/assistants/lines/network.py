@@ -20,6 +20,7 @@ from studio.runtime.networks import as_network_input
 
 PLANES = 3
 DARKNESS, COLOUR, BOOST = range(PLANES)
+FULL_SIZE_MAPS, DIRECTION_CHANNELS = 6, 4
 STRIDE = 16  # sides must be multiples of this
 REACH = 160  # px; no input further away than this changes an output pixel
 RARE = -4.0  # the logit that an untrained head starts from: most of a page is paper
@@ -30,7 +31,7 @@ PAPER_LAYERS = (
 
 
 class Prediction(NamedTuple):
-    """Maps of N x 1 x H x W."""
+    """Maps of N x 1 x H x W, but for the last."""
 
     centre: Tensor  # logit of a centre line; solid blacks are outlined
     solid: Tensor  # logit of solid black
@@ -38,6 +39,9 @@ class Prediction(NamedTuple):
     coverage: Tensor  # logit of ink; the ink summed across a line is that line's width
     finished: Tensor  # logit that this is finished ink, which needs no redrawing
     kept: Tensor  # logit of the share of the darkness that is then ink, and not paper, tone or guides
+    # N x 4 x H/2 x W/2: the mean second and fourth powers of the nearby lines' headings, as complex numbers.
+    # They hold one direction along a line, and two at a crossing.
+    direction: Tensor
 
 
 class Compact(nn.Module):
@@ -52,7 +56,8 @@ class Compact(nn.Module):
         self.down = nn.ModuleList([stem, *stages])
         self.lift = nn.ModuleList(nn.Conv2d(b, a, 1) for a, b in pairwise(widths))
         self.up = nn.ModuleList([ConvBlock(first, first), *map(Residual, widths[1:-1])])
-        self.head = nn.Conv2d(first, len(Prediction._fields) * 4, 3, padding=1)  # 2 x 2 pixels of each map
+        self.head = nn.Conv2d(first, FULL_SIZE_MAPS * 4, 3, padding=1)  # 2 x 2 pixels of each map
+        self.direction = nn.Conv2d(first, DIRECTION_CHANNELS, 1)
         with torch.no_grad():
             self.head.bias[: 2 * 4] = RARE  # type: ignore[index]
         self.register_load_state_dict_pre_hook(_upgrade_version_1)
@@ -66,11 +71,13 @@ class Compact(nn.Module):
             lifted = functional.interpolate(self.lift[level](features), scale_factor=2.0)
             features = self.up[level](lifted.add_(skips[level]))
         maps = functional.pixel_shuffle(self.head(features).float().contiguous(), 2)
-        return Prediction(*maps.split(1, 1))
+        return Prediction._make([*maps.split(1, 1), self.direction(features)])
 
 
-def _upgrade_version_1(_: nn.Module, weights: dict[str, Tensor], prefix: str, *__: Any) -> None:
+def _upgrade_version_1(network: Compact, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
     """Version 1 had two planes of stroke order, and three maps. Its centre lines stand in for coverage."""
+    weights.setdefault(f"{prefix}direction.weight", torch.zeros_like(network.direction.weight))
+    weights.setdefault(f"{prefix}direction.bias", torch.zeros(DIRECTION_CHANNELS))
     stem = weights.get(f"{prefix}down.0.0.0.weight")
     if stem is None or stem.shape[1] == PLANES:
         return
@@ -101,7 +108,8 @@ class Published(nn.Module):
     def forward(self, planes: Tensor) -> Prediction:
         centre = 2 * self.layers(planes[:, :1]).float()  # sigmoid(2x) is tanh(x) rescaled to 0..1
         never, breadth = torch.full_like(centre, -20), torch.full_like(centre, 1.5)
-        return Prediction(centre, never, breadth, centre, never, never)
+        nowhere = torch.zeros_like(centre[..., ::2, ::2]).expand(-1, DIRECTION_CHANNELS, -1, -1)
+        return Prediction(centre, never, breadth, centre, never, never, nowhere)
 
 
 def build(kind: str = "compact", widths: Sequence[int] = (32, 64, 96, 128)) -> nn.Module:

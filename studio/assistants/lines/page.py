@@ -42,7 +42,7 @@ class Page:
     @property
     def is_white(self) -> bool:
         """Whether its ground is pure white, as that of a scan or photo of paper is not."""
-        brightness = self.thumbnail.min(2)
+        brightness = np.minimum.reduce(cv2.split(self.thumbnail))
         return bool(
             np.count_nonzero(brightness >= WHITE) > WHITE_SHARE * np.count_nonzero(brightness > LIGHT)
         )

@@ -12,7 +12,7 @@ from studio.assistants.lines.solids import find_dots, find_solids
 from studio.assistants.tracer import InkMaps
 from studio.imaging.regions import aligned, bounding_region
 from studio.runtime.progress import Progress
-from studio.runtime.tiling import Tile, run_tiled
+from studio.runtime.tiling import Region, Tile, run_tiled
 
 # Lengths are in working pixels; darkness, coverage and probability are out of 255.
 TILE = 1024
@@ -29,20 +29,22 @@ KEPT_GAIN = 2.5  # finished ink is either kept whole or left out
 
 
 class Maps(NamedTuple):
-    """The probabilities of a `Prediction`, each h x w uint8."""
+    """The probabilities of a `Prediction`, each h x w uint8, and its directions."""
 
     centre: np.ndarray
     coverage: np.ndarray  # of lines and solids
     solid: np.ndarray
     finished: np.ndarray
     kept: np.ndarray
+    directions: np.ndarray  # 2 x h/2 x w/2 complex
 
 
 def predict(network: nn.Module, planes: np.ndarray, progress: Progress | None = None) -> Maps:
     """For h x w x 3 uint8 planes of any size."""
     height, width = planes.shape[:2]
     planes = np.pad(planes, ((0, -height % STRIDE), (0, -width % STRIDE), (0, 0)))
-    result = np.zeros((len(Maps._fields), *planes.shape[:2]), np.uint8)
+    result = np.zeros((len(Maps._fields) - 1, *planes.shape[:2]), np.uint8)
+    directions = np.zeros((2, *np.floor_divide(planes.shape[:2], 2)), np.complex64)
     marked = bounding_region(planes[..., DARKNESS] > BLANK) or (slice(0, 1), slice(0, 1))
     region = aligned(marked, STRIDE, planes.shape, MARGIN)
     planes, maps = planes[region], result[:, *region]
@@ -54,10 +56,16 @@ def predict(network: nn.Module, planes: np.ndarray, progress: Progress | None = 
             logits = found.centre, coverage, found.solid, found.finished, found.kept
             for target, logit in zip(maps, logits, strict=True):
                 target[tile.core] = cv2.convertScaleAbs(logit.sigmoid()[0, 0].numpy(), alpha=255)[tile.inner]
+            moments = found.direction[0].float().numpy()[:, *_halved(tile.inner)]
+            directions[:, *_halved(region)][:, *_halved(tile.core)] = moments[::2] + 1j * moments[1::2]
 
     fits = height * width < 2 * TILE**2
     run_tiled(work, planes.shape, 4 * TILE if fits else TILE, REACH, progress)
-    return Maps(*np.ascontiguousarray(result[:, :height, :width]))
+    return Maps._make([*np.ascontiguousarray(result[:, :height, :width]), directions])
+
+
+def _halved(region: Region) -> list[slice]:
+    return [slice(span.start // 2, span.stop // 2) for span in region]
 
 
 def finished_share(maps: Maps, planes: np.ndarray) -> float:
@@ -92,4 +100,4 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
     )
     support = ridges | (probability > LIKELY) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
     solid = find_solids(maps.solid, maps.coverage, planes, scale) | find_dots(maps.coverage, planes)
-    return InkMaps(maps.coverage, ridges, probability, support, solid)
+    return InkMaps(maps.coverage, ridges, probability, support, solid, maps.directions)

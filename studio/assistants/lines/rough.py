@@ -22,8 +22,8 @@ from studio.runtime.tiling import Region
 
 SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
 SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
-THRESHOLDS = 0.16, 0.54  # the least mean probability of a stroke, at strength 0 and 1
-FINISHED_SHARES = 0.3, 0.48, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
+THRESHOLDS = 0.1, 0.44  # the least mean probability of a stroke, at strength 0 and 1
+FINISHED_SHARES = 0.2, 0.37, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
 FINISHED_GAIN = 1.3  # a picture that levelling darkens more than this is grey pencil
 FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
 KEEP_GAIN = 4  # on the darkness of what the user asked to keep

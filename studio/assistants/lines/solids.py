@@ -16,7 +16,7 @@ THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within tho
 BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
 BLACK = 135  # darkness, before levelling, of a rough that is really black
 WIDEST_GREY = 5.0  # picture pixels of radius
-LEAST, LEAST_WIDE = 42, 80  # the probability that a spot needs, and a grey one wider than that
+LEAST, LEAST_WIDE = 128, 180  # the probability that a spot needs, and a grey one wider than that
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone
@@ -28,7 +28,7 @@ def find_solids(
 ) -> np.ndarray:
     """An h x w bool mask, from the network's uint8 maps and its planes. `scale` is the working scale."""
     solid = np.zeros(probability.shape, bool)
-    if (region := bounding_region(coverage > INKED)) is None:
+    if probability.max() <= LEAST or (region := bounding_region(coverage > INKED)) is None:
         return solid
     lines = (coverage > INKED).view(np.uint8)
     usual = 2 * cv2.countNonZero(lines) / max(cv2.countNonZero(lines - cv2.erode(lines, disc(3))), 1)

@@ -35,6 +35,7 @@ class InkMaps(NamedTuple):
     probability: np.ndarray  # uint8, of a line on each of those ridges
     support: np.ndarray  # bool; where a line may cross a gap in the ridges
     solid: np.ndarray  # bool; is filled
+    directions: np.ndarray | None = None  # as `misfit` takes them
 
 
 def trace_maps(
@@ -67,7 +68,7 @@ def trace_maps(
         junctions.imag[branches.attached].astype(int), junctions.real[branches.attached].astype(int)
     ] = 1
     by_junction = cv2.dilate(by_junction, None).view(bool)
-    lines = link_branches(branches, maps.probability, maps.support, depth)
+    lines = link_branches(branches, maps.probability, maps.support, depth, maps.directions)
     lines = without_unsure(lines, maps.probability, threshold)
     if not len(lines.sizes):
         return shapes

@@ -6,6 +6,7 @@ Every two ends that face each other across ink are a candidate, and the straight
 import numpy as np
 from scipy.spatial import cKDTree
 
+from studio.assistants.tracer.directions import misfit
 from studio.assistants.tracer.skeleton import Branches, chain_means, values_at, xy
 from studio.imaging.chains import Chains, ragged, turn, unit
 
@@ -16,12 +17,17 @@ WORST_COST = 100  # degrees of turning, with the two costs below
 DISTANCE_COST = 2.0  # degrees for each pixel between the ends
 MISMATCH_COST = 60  # degrees for joining a sure branch to one with no probability at all
 GAP_COST = 30  # degrees for each pixel of chord with no probability
+MISFIT_COST = 35  # degrees for a link that runs across the predicted directions
 THIN, THICKEST = 1.5, 5  # px of depth at a junction from which distances count for less, up to that factor
 CHORD_SAMPLES = 24
 
 
 def link_branches(
-    branches: Branches, probability: np.ndarray, support: np.ndarray, depth: np.ndarray
+    branches: Branches,
+    probability: np.ndarray,
+    support: np.ndarray,
+    depth: np.ndarray,
+    directions: np.ndarray | None,
 ) -> Chains:
     """Strokes with a point for each pixel of their length. The maps are H x W.
 
@@ -51,6 +57,10 @@ def link_branches(
     # The chord must itself be about as likely as the weaker branch, or crowded shading becomes a cobweb.
     shortfall = np.minimum(strength[a], strength[b])[near] - values_at(probability, path) / 255
     cost[near] += GAP_COST * shortfall.clip(0).mean(0) * np.abs(chord[near])
+    if directions is not None:
+        cost[near] += MISFIT_COST * misfit(
+            directions, path, (heading[a] - heading[b] + chord / 2)[near]
+        ).mean(0)
     near = near[values_at(support, path).all(0) & (cost[near] < WORST_COST)]
     near = near[np.argsort(cost[near], kind="stable")]
 

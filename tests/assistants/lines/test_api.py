@@ -300,3 +300,16 @@ def test_real_roughs(shared, name, floor):
 def test_a_small_gap_in_a_rough_is_closed_and_a_wide_one_is_meant(missing, is_sealed):
     regions, _ = ndimage.label(studio.clean(drawn([outline()[:-missing]], grey=110))[..., 3] < 128)
     assert (regions[SIDE // 2, SIDE // 2] != regions[0, 0]) == is_sealed
+
+
+@pytest.mark.parametrize(("grey", "width"), [(0, 1), (0, 3), (110, 2)])
+def test_a_ruled_panel_border_far_from_any_drawing_stays_whole(grey, width):
+    page = cv2.rectangle(np.full((700, 700), 250, np.uint8), (40, 40), (660, 660), grey, width, cv2.LINE_AA)
+    regions, _ = ndimage.label(studio.clean(page)[..., 3] < 128)
+    assert regions[350, 350] != regions[0, 0]
+
+
+def test_one_bit_ink_is_finished_ink():
+    page = np.minimum(drawn([outline()[:120]], width=6), drawn([outline(1)[110:]], width=3))
+    page = cv2.circle(page, (170, 170), 20, 0, -1) // 128 * 255
+    assert metrics.soft_iou(studio.clean(page)[..., 3], 255 - page) > 0.9

@@ -1,4 +1,4 @@
-"""How likely two strokes are to mean one line: features of the pair and its surroundings, and a small perceptron."""
+"""How likely two strokes are to mean one line: their geometry and surroundings, and a small perceptron."""
 
 from functools import cache
 from typing import NamedTuple
