@@ -14,9 +14,9 @@ HINT, REACH = 14, 6  # a larger one lies within this distance of that probabilit
 INKED, DARK = 110, 165  # each of its pixels has this coverage, or that darkness in the rough
 THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within those limits
 BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
-BLACK = 135  # darkness, before levelling, of a rough that is really black
+BLACK = 110  # darkness, before levelling, of a rough that is really black
 WIDEST_GREY = 5.0  # picture pixels of radius
-LEAST, LEAST_WIDE = 128, 180  # the probability that a spot needs, and a grey one wider than that
+LEAST, LEAST_WIDE = 100, 180  # the probability that a spot needs, and a grey one wider than that
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone

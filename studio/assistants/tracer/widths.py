@@ -15,7 +15,7 @@ WIDTH_SCALE, WIDTH_BASE = 0.4, 3.0
 HEAVIEST = 1.8  # times the usual line; where a rough is heavier than that, it is crowded and not bold
 # Of an inker's widths: the spline's stiffness, and the power on their ratios.
 STEADINESS, VARIETY = 3000, 0.65
-SHORTFALL = 1.08  # predicted coverage holds less than the ink that it stands for, by about this factor
+SHORTFALL = 1.2  # predicted coverage holds less than the ink that it stands for, by about this factor
 TAPER, TIP = 5, 0.6  # an end tapers over this many widths, to this share of the thinnest line
 DASH = 4  # a mark shorter than this many widths does not taper
 JUNCTION_WEIGHT = 0.1  # where lines overlap or end, the ink says little about their width
