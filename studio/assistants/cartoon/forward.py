@@ -16,9 +16,7 @@ from studio.runtime.gate import device_gate
 
 LEVELS_PER_LOGIT = 16  # of ink, as stored in a byte around 128
 MAX_LOGIT = 6
-WHITES_GAIN = (
-    0.5  # added to how much lighter than skin eyes and teeth are, or on a dim face they would not show
-)
+WHITES_GAIN = 0.5  # added to how much lighter than skin eyes and teeth are, for a dim face's sake
 FEATURE_GAIN = 4  # on the guides' marks: within their reach, shapes are too fine for the watershed
 OPENING = (0, 25, 55, 85, 150, 255), (0, 30, 61, 95, 156, 255)  # the curve that lets light into the shadows
 OPENED = np.interp(np.arange(256), *OPENING).round().astype(np.uint8)
@@ -86,10 +84,8 @@ def _with_features(filled: np.ndarray, colour: np.ndarray, guides: np.ndarray) -
     near = _bytes(guides[..., 5] + np.abs(guides[..., 6]), 255 * FEATURE_GAIN)
     x, y, width, height = cv2.boundingRect(near)
     if width:
-        half, box = (
-            np.s_[y : y + height, x : x + width],
-            np.s_[2 * y : 2 * (y + height), 2 * x : 2 * (x + width)],
-        )
+        half = np.s_[y : y + height, x : x + width]
+        box = np.s_[2 * y : 2 * (y + height), 2 * x : 2 * (x + width)]
         skin = _bytes(from_log(luma(guides[half][..., :3])), 255)
         near, skin = (cv2.resize(each, None, fx=2, fy=2) for each in (near[half], skin))
         whites = cv2.cvtColor(cv2.subtract(luma(colour[box]), skin), cv2.COLOR_GRAY2RGB)

@@ -13,7 +13,6 @@ LOG_LEVELS = (np.log1p(np.arange(256) / 255 / TOE) / LOG_RANGE).astype(np.float3
 LUMA = (0.299, 0.587, 0.114)
 INK_GREY = 18  # of 255
 TONE_STEPS = 0.5, 1.5  # the values of the tone field at which the first and the second shadow begin
-SKIN_STEPS = 0.5, 1.35  # on skin, those are this far under its lit colour, in units of its contrast
 SHADOW_DEPTH = 0.41  # the share of light that the second takes; the first takes half of that
 
 

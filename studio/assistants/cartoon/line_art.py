@@ -23,9 +23,8 @@ def spot_blacks(output: GeneratorOutput, amount: float) -> np.ndarray:
         grey[cv2.ellipse(np.zeros(grey.shape, np.uint8), oval, 1, -1).view(bool)] += BLACK / 2
     black = min(BLACK, float(np.percentile(luma(output.flat)[::4, ::4], MAX_BLACK_SHARE))) * amount
     grown = cv2.erode(grey.clip(max=2 * BLACK), None)  # to reach the lines around them
-    return distance_field(-cv2.GaussianBlur(grown, (0, 0), BLACK_SIGMA), 0.5 - round(black))[
-        0
-    ]  # never a flat's own grey
+    threshold = round(black) - 0.5  # at a flat's own level, that flat would come out grey
+    return distance_field(-cv2.GaussianBlur(grown, (0, 0), BLACK_SIGMA), -threshold)[0]
 
 
 def tone_coverage(colour: np.ndarray, screened: bool) -> np.ndarray:

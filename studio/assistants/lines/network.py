@@ -75,7 +75,7 @@ class Compact(nn.Module):
 
 
 def _upgrade_version_1(network: Compact, weights: dict[str, Tensor], prefix: str, *_: Any) -> None:
-    """Version 1 had two planes of stroke order, and three maps. Its centre lines stand in for coverage."""
+    """Version 1 had two planes of stroke order, three maps and no directions. Centre lines give coverage."""
     weights.setdefault(f"{prefix}direction.weight", torch.zeros_like(network.direction.weight))
     weights.setdefault(f"{prefix}direction.bias", torch.zeros(DIRECTION_CHANNELS))
     stem = weights.get(f"{prefix}down.0.0.0.weight")

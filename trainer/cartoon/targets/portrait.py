@@ -7,7 +7,7 @@ import numpy as np
 
 from studio.assistants.cartoon.faces import Skin
 from studio.assistants.cartoon.flow import at, blur, mix, smoothstep
-from studio.assistants.cartoon.light import LUMA, SKIN_STEPS, TONE_STEPS, luma
+from studio.assistants.cartoon.light import LUMA, TONE_STEPS, luma
 from studio.imaging.chains import Chains
 from trainer.cartoon.targets import strokes
 from trainer.cartoon.targets.features import NOSTRILS, Features, hull
@@ -15,12 +15,10 @@ from trainer.cartoon.targets.filters import along_edges, diffuse, magnitude
 
 JAW = [234, 93, 132, 58, 172, 136, 150, 149, 176, 148, 152, 377, 400, 378, 379, 365, 397, 288, 361, 323, 454]
 CHIN, FOREHEAD, CHEEKS = 152, 10, [50, 280]
+SKIN_STEPS = 0.5, 1.35  # how far under its lit colour each shadow begins, in units of the skin's contrast
 BEARD_ROUGHNESS, BEARD_DARKNESS = (0.006, 0.011), (0.15, 0.22)  # on the log scale
-SHADOW_SIGMA, SHADOW_REACH, SHADOW_EDGE = (
-    0.01,
-    0.028,
-    0.009,
-)  # the last is a step of light that stops that reach
+SHADOW_SIGMA, SHADOW_REACH = 0.01, 0.028
+SHADOW_EDGE = 0.009  # the change of light, over a hundredth of a face, that stops that reach
 
 
 class Portrait:
