@@ -56,13 +56,15 @@ def forward(
         filled = regions.flattened(maps["ink"].clip(-MAX_LOGIT, MAX_LOGIT))
         colour = filled if guides is None else _with_features(filled, colour, guides)
     colour = cv2.LUT(colour, restore)
+    toned = photo  # which gives the skin's shadows their colours
     if generator.palette:
-        colour = cv2.transform(colour, np.array(generator.palette) * (1, 1, 1, 255))
+        palette = np.array(generator.palette) * (1, 1, 1, 255)
+        colour, toned = cv2.transform(colour, palette), cv2.transform(photo, palette)
     flat = colour[inside := np.s_[:height, :width]]
     if not generator.pen:
         return GeneratorOutput(photo, flat, ink[inside], lines[inside], faces)
     darkening = shadow_tones(regions, maps["tone"], maps["depth"], maps["skin"])[inside]
-    shaded = shaded_skin(flat, photo, maps["tone"][inside], maps["skin"][inside], faces[0]) if faces else flat
+    shaded = shaded_skin(flat, toned, maps["tone"][inside], maps["skin"][inside], faces[0]) if faces else flat
     return GeneratorOutput(photo, shaded, ink[inside], lines[inside], faces, (flat, darkening))
 
 
