@@ -5,7 +5,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from studio.imaging.chains import as_complex, ragged, unit
+from studio.imaging.chains import Chains, as_complex
 from trainer.lines import media
 from trainer.lines.drawings import Polylines
 
@@ -29,12 +29,9 @@ def centre_ridges(lines: Polylines, size: int) -> np.ndarray:
 
 def direction_moments(lines: Polylines, size: int) -> np.ndarray:
     """For lines with a point for each pixel of their length. It is 0 away from them."""
-    first, count = lines.spans()
-    line, place = ragged(count)
-    points, last = as_complex(lines.points), count[line] - 1
-    ahead, behind = (points[first[line] + (place + step).clip(0, last)] for step in (2, -2))
-    doubled = unit(ahead - behind) ** 2
-    weights = np.ones(len(points)), doubled.real, doubled.imag, (doubled**2).real, (doubled**2).imag
+    _, count = lines.spans()
+    doubled = Chains(as_complex(lines.points), count, np.zeros(len(count), bool)).heading(2) ** 2
+    weights = np.ones(len(doubled)), doubled.real, doubled.imag, (doubled**2).real, (doubled**2).imag
     length, *sums = (
         media.blur(media.splat(lines.points / 2 - 0.25, each, size // 2), DIRECTION_SIGMA) for each in weights
     )
