@@ -124,7 +124,7 @@ def test_art_alone_is_enough(folder):
     assert (len(art), len(photos)) == (3, len(data.SAMPLE_PHOTOS))
 
 
-def test_comic_targets_flatten_texture_and_ink_outlines():
+def test_comic_targets_flatten_texture_and_ink_outlines(pretrained):
     photo = cv2.circle(np.full((96, 96, 3), (70, 120, 200), np.uint8), (48, 48), 28, (230, 240, 235), -1)
     noisy = (photo + np.random.default_rng(0).normal(0, 5, photo.shape)).clip(0, 255).astype(np.uint8)
     target = styles.comic(noisy, np.zeros((96, 96), np.float32), [], None)
@@ -133,7 +133,7 @@ def test_comic_targets_flatten_texture_and_ink_outlines():
     assert target.ink[30:66, 30:66].max() == 0
 
 
-def test_a_shaded_ball_has_its_dark_side_in_shadow():
+def test_a_shaded_ball_has_its_dark_side_in_shadow(pretrained):
     shading = np.linspace(1, 0.55, 128)[None, :, None] * np.float32((240, 170, 130))
     ball = cv2.circle(np.zeros((128, 128), np.uint8), (64, 64), 44, 1, -1)[..., None]
     photo = np.where(ball, shading, (40, 90, 160)).astype(np.uint8)
