@@ -96,12 +96,16 @@ def blemishes(rng: np.random.Generator, size: int) -> np.ndarray:
 
 
 def photographed(rng: np.random.Generator, darkness: np.ndarray) -> np.ndarray:
-    """Soft focus or sharpening, a tone curve, and JPEG."""
+    """Soft focus, sharpening or too few pixels, a tone curve, and JPEG."""
     lens = rng.random()
     if lens < 0.35:
         darkness = blur(darkness, rng.uniform(0.4, 1.1))
     elif lens < 0.5:
         darkness = darkness + (darkness - blur(darkness, 1.2)) * rng.uniform(0.3, 1)
+    elif lens < 0.63:
+        few = (round(len(darkness) / rng.uniform(1.4, 2.3)),) * 2
+        small = cv2.resize(darkness, few, interpolation=cv2.INTER_AREA)
+        darkness = cv2.resize(small, darkness.shape, interpolation=cv2.INTER_CUBIC)
     darkness = darkness.clip(1e-4, 1) ** log_uniform(rng, 0.8, 1.25)
     if rng.random() < 0.25:
         _, packed = cv2.imencode(

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 
 from trainer.lines import backgrounds, media
-from trainer.lines.strokes import Strokes, construction, hatching
+from trainer.lines.strokes import Strokes, construction, hatching, scribbles
 from trainer.lines.targets import to_bytes
 
 # Shares of the examples.
@@ -56,10 +56,17 @@ class Page:
         self.colour = self.colour + self.light * marks * (rng.uniform(0.5, 1.8) if is_coloured else self.tint)
         self.light = self.light * (1 - marks)
 
-    def add_strokes(self, strokes: Strokes, width: float, grey: tuple[float, float], coloured: float) -> None:
+    def add_strokes(
+        self,
+        strokes: Strokes,
+        width: float,
+        grey: tuple[float, float],
+        coloured: float,
+        area: np.ndarray | float = 1,
+    ) -> None:
         tip = max(width * self.rng.uniform(0.4, 1), 0.9)
         pigment = media.deposit(strokes.points, strokes.pressure, tip, self.size)
-        self.add(1.5 * media.graphite(self.rng, pigment, width), grey, coloured)
+        self.add(1.5 * media.graphite(self.rng, pigment * area, width), grey, coloured)
 
     def add_guides(self, width: float) -> None:
         """What finished ink may have under it, and still be finished: pale coloured lines, and flat tones."""
@@ -93,16 +100,20 @@ class Page:
         rng, size, centre, lines = self.rng, self.size, self.centre, 1 - self.light
         if rng.random() < 0.45:
             self.add_strokes(construction(rng, size), width, (0.06, 0.3), 0.4)
-        if rng.random() < 0.5:
+        if rng.random() < 0.4:
             spacing = max(width, 1.3) * rng.uniform(1.1, 3)
             self.add_strokes(hatching(rng, size, spacing, int(rng.integers(1, 7))), width, (0.1, 0.6), 0.2)
-        if rng.random() < 0.25:  # long, open strokes over a whole area, often from the side of the lead
+        if rng.random() < 0.4:  # it mostly keeps within the outlines
+            shading = scribbles(rng, size, max(width, 1.3) * rng.uniform(0.3, 1.4), int(rng.integers(2, 9)))
+            area = (3 * backgrounds.washes(rng, centre)).clip(0, 1) if rng.random() < 0.75 else 1
+            self.add_strokes(shading, min(width, 2.5), (0.25, 0.8), 0, area)
+        if rng.random() < 0.2:  # long, open strokes over a whole area, often from the side of the lead
             shading = hatching(rng, size, max(width, 1.5) * rng.uniform(1.5, 5), 2, rng.uniform(100, 300))
             self.add_strokes(shading, width * rng.uniform(1, 2), (0.12, 0.55), 0)
-        if rng.random() < 0.25:  # shading so dense that it is a tone, however dark
+        if rng.random() < 0.17:  # shading so dense that it is a tone, however dark
             shading = hatching(rng, size, max(width, 1.3) * rng.uniform(0.6, 1.4), int(rng.integers(2, 8)))
             self.add_strokes(shading, width, (0.35, 0.8), 0)
-        if rng.random() < 0.45:
+        if rng.random() < 0.35:
             grain = backgrounds.streaks(rng, size) if rng.random() < 0.8 else 1
             self.add(backgrounds.washes(rng, centre) * grain, (0.1, 0.65), 0.35)
         if rng.random() < 0.35:  # rubbed graphite, and the ghost of an erased attempt

@@ -9,12 +9,15 @@ import cv2
 import numpy as np
 
 from studio.imaging.chains import ragged
+from trainer.distributions import log_uniform
 from trainer.lines import media
 from trainer.lines.drawings import Drawing, Polylines
+from trainer.lines.figures import ellipse
 from trainer.lines.strokes import borders, dashed, hatching
 
 MARGIN = 16  # px; strokes are made this far outside the crop, so that its edge is no special place
 HATCHED_SHARE, DASHED_SHARE, BORDER_SHARE = 0.1, 0.12, 0.2  # of the crops of curves
+PUPILS_SHARE = 0.13
 
 
 @dataclass
@@ -68,6 +71,8 @@ def crop_of(
     if not is_plain and rng.random() < HATCHED_SHARE:
         firm = hatching(rng, size, width + rng.uniform(2.5, 8), int(rng.integers(1, 4)))
         lines += firm.within(-MARGIN, size + MARGIN)
+    if not is_plain and rng.random() < PUPILS_SHARE:
+        lines, black = _with_pupils(rng, lines, black, width)
     _, count = lines.spans()
     line, place = ragged(count)
     variety = 0 if is_plain or rng.random() < 0.35 else rng.uniform(0.1, 0.45)
@@ -76,6 +81,27 @@ def crop_of(
     if variety:
         widths *= taper(lines, size, width * rng.uniform(2, 8))
     return Crop(lines, widths.clip(0.7), black)
+
+
+def _with_pupils(
+    rng: np.random.Generator, lines: Polylines, black: np.ndarray, width: float
+) -> tuple[Polylines, np.ndarray]:
+    """With some filled spots of about one size, a few with a glint or in an eye, and some empty rings."""
+    radius = max(log_uniform(rng, 2.5, 13), width)
+    for centre in rng.uniform(0, len(black), (rng.integers(1, 5), 2)):
+        across, down = radius * rng.uniform(0.7, 1.25, 2)
+        rings = [ellipse(centre, across, down)]
+        is_filled, has_glint, in_eye = rng.random(3) < (0.8, 0.5 * (radius > 5), 0.4)
+        if has_glint:
+            rings.append(ellipse(centre + rng.uniform(-0.35, 0.35, 2) * radius, radius / 3.5, radius / 3.5))
+        room = 2.3 if in_eye else 1.1
+        lines = lines.only(np.hypot(*((lines.points - centre) / (across, down)).T) > room)
+        eye = [ellipse(centre + rng.normal(0, radius / 3, 2), 2 * across, 2 * down)] * int(in_eye)
+        lines += Polylines.of(rings + eye).resampled()
+        if is_filled:
+            spot = Drawing("pupil", rings, rings, gap=1).filled(np.eye(2, 3), black.shape)
+            black = np.maximum(black, spot.astype("f4") / 255)
+    return lines, black
 
 
 def ink_per_length(ink: np.ndarray, lines: Polylines, sigma: float) -> np.ndarray:

@@ -7,8 +7,8 @@ import numpy as np
 from torch import nn
 
 from studio.assistants.batch import pictures_in
-from studio.assistants.lines.page import Levels, Page
-from studio.imaging.regions import whole
+from studio.assistants.lines.network import DARKNESS
+from studio.assistants.lines.rough import calibrate
 from trainer.data_errors import DatasetError
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
 from trainer.lines.figures import figure
@@ -49,12 +49,6 @@ def _share(drawing: Drawing) -> float:
     return OVERDRAWN_SHARE if drawing.rough else 1 if drawing.ink is None else TRACED_SHARE
 
 
-def _unpaired_planes(path: Path) -> np.ndarray:
-    rgb = read_rgb(path)
-    marks = Page.of(rgb).marks(rgb, whole(rgb.shape))
-    return Levels.of(marks[..., 0]).planes(marks)
-
-
 class LinesData:
     def __init__(self, folder: Path, network: nn.Module, evaluating: bool) -> None:
         """`network` chooses the scale of each pair."""
@@ -81,9 +75,8 @@ class LinesData:
         self.held_out += [synthetic_pair(drawing, seed) for seed, drawing in enumerate(unseen)]
         self.pack_shares = np.array([_share(pack[0]) for pack in self.packs])
         unpaired = folder / "unpaired"
-        self.unpaired = (
-            [_unpaired_planes(path) for path in pictures_in(unpaired)] if unpaired.is_dir() else []
-        )
+        roughs = pictures_in(unpaired) if unpaired.is_dir() else []
+        self.unpaired = [calibrate(network, read_rgb(path))[1] for path in roughs]
 
     def example(self, rng: np.random.Generator, size: int, pair_share: float) -> Example:
         """A crop of a pair, or a synthetic one."""
@@ -94,6 +87,8 @@ class LinesData:
 
     def unpaired_crop(self, rng: np.random.Generator, size: int) -> np.ndarray:
         planes = self.unpaired[rng.integers(len(self.unpaired))]
-        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.6, 1))
-        warp[:, 2] = size / 2 - warp[:, :2] @ (rng.uniform(0.3, 0.7, 2) * planes.shape[1::-1])
+        places = rng.integers(planes.shape[:2], size=(64, 2))
+        y, x = places[planes[*places.T, DARKNESS].argmax()]
+        warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.7, 1.2))
+        warp[:, 2] = size / 2 - warp[:, :2] @ (x, y)
         return cv2.warpAffine(planes, warp, (size, size))

@@ -25,11 +25,13 @@ class StrokeStyle:
     length: float  # of a stroke, in pixels
     unevenness: float  # of pressure
     refines: bool  # one pass is firm and close, and the others light and loose
+    worried: float  # the share of lines that are gone over many more times, and more widely
 
     @classmethod
     def random(cls, rng: np.random.Generator, spread: float) -> "StrokeStyle":
         passes = log_uniform(rng, 1.2, 5.5) if spread else 0
-        return cls(passes, spread, log_uniform(rng, 22, 320), rng.uniform(0, 0.5), rng.random() < 0.3)
+        length, worried = log_uniform(rng, 22, 320), rng.uniform(0.1, 0.5) * (rng.random() < 0.25)
+        return cls(passes, spread, length, rng.uniform(0, 0.5), rng.random() < 0.3, worried)
 
 
 def pressure_along(
@@ -75,6 +77,8 @@ def overdraw(rng: np.random.Generator, lines: Polylines, style: StrokeStyle, roo
     first, count = lines.spans()
     passes = np.maximum(style.passes * np.exp(rng.normal(0, 0.4, len(first))), 1).round().astype(int)
     passes[rng.random(len(first)) < rng.uniform(0, 0.35)] = 1  # details get one stroke
+    is_worried = rng.random(len(first)) < style.worried
+    passes[is_worried] = rng.integers(6, 16, is_worried.sum())
     passes[count < 10] = np.minimum(passes[count < 10], 2)
 
     # Each pass covers its line in pieces; the passes after the first leave some out.
@@ -100,6 +104,7 @@ def overdraw(rng: np.random.Generator, lines: Polylines, style: StrokeStyle, roo
     )[:, None]
 
     spread = style.spread * np.exp(rng.normal(0, 0.3, len(first))) * np.minimum(count / 40, 1) ** 0.7
+    spread = np.where(is_worried, np.minimum(2 * spread + 0.8, np.maximum(spread, 4.5)), spread)
     level = np.exp(rng.normal(0, style.unevenness, n)).clip(0.4, 1.5)
     level *= np.exp(-np.abs(rng.normal(0, style.unevenness * 1.3, len(first)))).clip(0.3)[line]
     looseness = np.ones(n)
@@ -156,6 +161,23 @@ def hatching(
     strokes = Polylines(xy(ends), np.arange(len(ends)) // 2).resampled()
     level = rng.uniform(0.5, 1.1, patches)[patch] * rng.uniform(0.7, 1.2, len(patch))
     return Strokes(strokes.points, strokes.owner, pressure_along(rng, strokes, level, 0.35))
+
+
+def scribbles(rng: np.random.Generator, size: int, spacing: float, patches: int) -> Strokes:
+    """Shading by a pencil that goes to and fro without lifting, in arcs from the wrist."""
+    curves = []
+    for _ in range(patches):
+        count, length = int(rng.integers(8, 60)), log_uniform(rng, 14, 160)
+        swing = np.linspace(0, count - 1, 8 * count)
+        turns = np.resize((-0.5, 0.5), count) * rng.uniform(0.6, 1.2, count) * length
+        along = np.interp(swing, range(count), turns)
+        across = np.interp(swing, range(count), (np.arange(count) + rng.normal(0, 0.7, count)) * spacing)
+        across = across - across.mean() + along**2 / length * rng.normal(0, 0.35)
+        shape = along + across * (1j + rng.normal(0, 0.5))
+        curves.append(xy(rng.uniform(0, size, 2) @ (1, 1j) + shape * np.exp(1j * rng.uniform(0, 7))))
+    strokes = Polylines.of(curves).within(-4, size + 4).resampled()
+    level = rng.uniform(0.6, 1.1, len(strokes.spans()[0]))
+    return Strokes(strokes.points, strokes.owner, pressure_along(rng, strokes, level, 0.45))
 
 
 def borders(rng: np.random.Generator, size: int) -> Polylines:

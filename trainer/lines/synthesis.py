@@ -28,7 +28,7 @@ PEN_SHARE = 0.28  # of the over-drawn roughs; the others are pencil
 UNTOUCHED_SHARE = 0.72  # of finished ink; the rest has pencil work or screentone, and is redrawn
 SHADED_SHARE, PALE_SHARE, ONE_BIT_SHARE = 0.2, 0.3, 0.3
 BLACK = 0.53  # darkness, before levelling, from which a filled area is solid black
-PUPIL, PUPIL_TONE = 19, 0.52  # a filled spot narrower than this, in px, is solid from that levelled darkness
+PUPIL, PUPIL_TONE = 31, 0.48  # a spot narrower than this, in px, is filled from that levelled darkness
 THINNEST = 1.25  # px; the ink for the faintest line of a rough
 FINE_INK = 1.7  # px; finished ink this fine is too crowded to teach how to redraw,
 FINE_INK_WEIGHT = 0.05  # so its losses on redrawn lines have this weight
@@ -161,7 +161,8 @@ def _with_pencil_fills(
     if not areas.any():
         return rough, crop
     pigment = log_uniform(rng, 0.6, 4)
-    rough = 1 - (1 - rough) * (1 - media.graphite(rng, areas * backgrounds.streaks(rng, size) * pigment, 2))
+    grain = backgrounds.streaks(rng, size)
+    rough = 1 - (1 - rough) * (1 - media.graphite(rng, areas * grain * pigment, rng.uniform(1, 3)))
     tone = 1 - np.exp(-pigment)
     solid = areas
     if tone / gain < BLACK or tone < 0.7:

@@ -116,7 +116,7 @@ class LinesTask(Task):
             strict=True,
         )
         # Real roughs without a clean drawing come last; only the discriminator judges their result.
-        unpaired = recipe.batch // 16 if data.unpaired and self.discriminator else 0
+        unpaired = recipe.batch // 4 if data.unpaired and self.discriminator else 0
         planes += tuple(data.unpaired_crop(rng, recipe.crop) for _ in range(unpaired))
         return {
             "planes": torch.from_numpy(np.array(planes)),
