@@ -18,14 +18,26 @@ from studio.runtime.tiling import Region, Tile, run_tiled
 TILE = 1024
 MARGIN = 32  # of bare paper that the network sees around the marks
 BLANK = 12  # darkness that is never a line
-UNSURE, SURE = 100, 205  # a ridge as low as the first is blurred, and one as high as the second is not
-RIDGE_BLUR = 1.2
-FAINTEST_RIDGE = 7
-VALLEY = 0.96  # a pixel this far below its surroundings parts two lines
-BEAD = 25  # a smaller hole in a ridge, with no bare paper in it, is closed
+FAINTEST_RIDGE = 14
+BEAD = 20  # a smaller hole in a ridge, with no bare paper in it, is closed
 RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
 SUPPORT, LIKELY = 40, 40  # a line may cross a gap where the rough is this dark, or a line that probable
 KEPT_GAIN = 2.5  # finished ink is either kept whole or left out
+
+
+VALLEY = 1.0
+
+
+class Blur(NamedTuple):
+    """Full where the highest ridge within `reach` is as low as the first of `peaks`; none from the second."""
+
+    sigma: float
+    gain: float
+    peaks: tuple[int, int]
+    reach: int
+
+
+RIDGE_BLURS = Blur(1.2, 1, (100, 205), 2), Blur(2, 1.2, (60, 130), 4)
 
 
 class Maps(NamedTuple):
@@ -82,13 +94,19 @@ def finished_coverage(maps: Maps, marks: np.ndarray, ground: float) -> np.ndarra
     return cv2.convertScaleAbs(coverage, alpha=255 / max(int(coverage.max()), 127))
 
 
-def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
-    """The ink that the network draws for a rough. `scale` is working pixels for each of the picture's."""
+def _blurred_where_low(height: np.ndarray, peaks: np.ndarray, blur: Blur) -> np.ndarray:
+    blurred = cv2.GaussianBlur(height, (2 * round(2.5 * blur.sigma) + 1,) * 2, blur.sigma)
+    peak = cv2.dilate(peaks, None, iterations=blur.reach)
+    share = cv2.LUT(peak, np.interp(range(256), blur.peaks, (1, 0)).astype(np.float32))
+    return cv2.blendLinear(height, blurred * blur.gain, 1 - share, share)
+
+
+def redrawn_maps(maps: Maps, planes: np.ndarray) -> InkMaps:
+    """The ink that the network draws for a rough."""
     # Where the network is unsure of a line's place, its ridge is low, wide and lumpy: smooth it there.
-    peak = cv2.dilate(maps.centre, np.ones((5, 5), np.uint8))
-    sharp = cv2.LUT(peak, np.interp(range(256), (UNSURE, SURE), (0, 1)).astype(np.float32))
     height = maps.centre.astype(np.float32)
-    height = cv2.blendLinear(height, cv2.GaussianBlur(height, (7, 7), RIDGE_BLUR), sharp, 1 - sharp)
+    for blur in RIDGE_BLURS:
+        height = _blurred_where_low(height, maps.centre, blur)
     around = cv2.GaussianBlur(height, (5, 5), 1.1)
     ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around)
     count, holes = cv2.connectedComponents((~ridges).view(np.uint8), connectivity=4)
@@ -99,5 +117,5 @@ def redrawn_maps(maps: Maps, planes: np.ndarray, scale: float) -> InkMaps:
         cv2.dilate(cv2.convertScaleAbs(height), None), cv2.convertScaleAbs(around, alpha=RIDGE_MASS)
     )
     support = ridges | (probability > LIKELY) | (cv2.dilate(planes[..., DARKNESS], None) > SUPPORT)
-    solid = find_solids(maps.solid, maps.coverage, planes, scale) | find_dots(maps.coverage, planes)
+    solid = find_solids(maps.solid, maps.coverage, planes) | find_dots(maps.coverage, planes)
     return InkMaps(maps.coverage, ridges, probability, support, solid, maps.directions)

@@ -12,6 +12,7 @@ from studio.assistants.lines.page import Levels, Page
 from studio.assistants.lines.prediction import Maps, finished_coverage, finished_share, predict, redrawn_maps
 from studio.assistants.lines.scale import choose_scale
 from studio.assistants.lines.style import SEALING
+from studio.assistants.lines.tones import with_tones
 from studio.assistants.lines.vectorize import is_grainy, resized
 from studio.assistants.tracer import trace_maps
 from studio.document.ink import Ink
@@ -113,5 +114,6 @@ def _traced(
         coverage = finished_coverage(maps, marks, calibration.levels.ground)
         return resized(trace_finished(coverage, progress), marks.shape, rgb.shape)
     scale, threshold = calibration.scale, float(np.interp(calibration.strength, (0, 1), THRESHOLDS))
-    ink = trace_maps(redrawn_maps(maps, planes, scale), threshold, progress, SEALING * scale)
-    return resized(ink, planes.shape, rgb.shape)
+    redrawn = redrawn_maps(maps, planes)
+    ink = trace_maps(redrawn, threshold, progress, SEALING * scale)
+    return resized(with_tones(ink, redrawn.solid, planes, scale), planes.shape, rgb.shape)

@@ -1,11 +1,11 @@
-"""Which thick spots of a rough are filled with black. Each gets one answer, so none is mottled."""
+"""Which thick spots of a rough are filled. Each gets one answer, so none is mottled."""
 
 import cv2
 import numpy as np
 from scipy.spatial import cKDTree
 
-from studio.assistants.lines.network import BOOST, DARKNESS
-from studio.imaging.masks import disc, distance_inside
+from studio.assistants.lines.network import DARKNESS
+from studio.imaging.masks import disc
 from studio.imaging.regions import aligned, bounding_region
 
 # Lengths are in working pixels; darkness, coverage and probability are out of 255.
@@ -14,19 +14,15 @@ HINT, REACH = 14, 6  # a larger one lies within this distance of that probabilit
 INKED, DARK = 110, 165  # each of its pixels has this coverage, or that darkness in the rough
 THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within those limits
 BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
-BLACK = 110  # darkness, before levelling, of a rough that is really black
-WIDEST_GREY = 5.0  # picture pixels of radius
-LEAST, LEAST_WIDE = 100, 180  # the probability that a spot needs, and a grey one wider than that
+LEAST = 100  # the probability that a spot needs
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone
 DOT_EDGE, DOT_COVERAGE, LARGEST_DOT = 60, 70, 160  # darkness at its edge, coverage at its middle, and area
 
 
-def find_solids(
-    probability: np.ndarray, coverage: np.ndarray, planes: np.ndarray, scale: float
-) -> np.ndarray:
-    """An h x w bool mask, from the network's uint8 maps and its planes. `scale` is the working scale."""
+def find_solids(probability: np.ndarray, coverage: np.ndarray, planes: np.ndarray) -> np.ndarray:
+    """An h x w bool mask, from the network's uint8 maps and its planes."""
     solid = np.zeros(probability.shape, bool)
     if probability.max() <= LEAST or (region := bounding_region(coverage > INKED)) is None:
         return solid
@@ -51,14 +47,11 @@ def find_solids(
         return np.bincount(spots[at], values, count)
 
     areas, found = total(None), probability[at].astype(float)
-    darkness, boost = (total(planes[at][:, plane]) / areas.clip(1) for plane in (DARKNESS, BOOST))
-    radii = np.zeros(count)
-    np.maximum.at(radii, spots[at], distance_inside(thick)[at])
-    least = np.where((radii > WIDEST_GREY * scale) & (darkness - boost <= BLACK), LEAST_WIDE, LEAST)
+    darkness = total(planes[..., DARKNESS][at]) / areas.clip(1)
     # A small spot on a line or in a junction is only a bead. One that stands alone is a dot or a pupil.
     around = cv2.dilate(spots.astype(np.float32), disc(7))[lines > cv2.dilate(thick, disc(5))]
     is_bead = (np.bincount(around.astype(int), minlength=count) > 0) & (areas < BEAD * narrowest**2)
-    score = total(found**2) / (least * total(found) + 1) * ~is_bead
+    score = total(found**2) / (LEAST * total(found) + 1) * ~is_bead
     is_filled = score > 1
     is_filled |= (score > TWIN_SCORE) & _twins(is_filled, areas, darkness, centres)
     thick[at] = is_filled[spots[at]]

@@ -46,5 +46,8 @@ def styled(ink: Ink, style: LineStyle, colour: Color, usual: float | None = None
         widths = samples[:, 2]
         samples[:, 2] = np.maximum(widths * (wanted / usual), widths.clip(max=min(wanted, SEALING)))
     lines = iter(unpacked(samples, sizes))
-    items = (item.with_paths([next(lines)]) if isinstance(item, Line) else item for item in ink.items)
-    return Ink(replace(item, opacity=1) if style.even else item for item in items).recolored(colour)
+
+    def restyled(line: Line) -> Line:
+        return replace(line, samples=next(lines), opacity=1 if style.even else line.opacity)
+
+    return Ink(restyled(item) if isinstance(item, Line) else item for item in ink.items).recolored(colour)

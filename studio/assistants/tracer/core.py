@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 from skimage.morphology import skeletonize
 
+from studio.assistants.tracer.directions import tangents
 from studio.assistants.tracer.ends import SNAP, extended_ends
 from studio.assistants.tracer.linking import link_branches
 from studio.assistants.tracer.pruning import pruned_branches, without_copies, without_unsure
@@ -21,8 +22,9 @@ from studio.runtime.progress import Progress
 
 SPECK = 2.0  # px of ink; a mark that stands alone needs more
 # A point's weight in the spline is its probability to a power, less in a junction, and never under LOOSEST.
-WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 4, 0.25, 0.004
+WEIGHT_POWER, JUNCTION_WEIGHT, LOOSEST = 2, 0.25, 0.004
 CORNER_WEIGHT = 0.05
+DIRECTION_WEIGHT = 8  # of a clear predicted direction, in that spline
 GAP = 14  # px that a rough may leave open, and an inker would close
 FIRST_STIFFNESS = 3.0  # of the spline that only takes out the pixels' steps
 
@@ -69,7 +71,7 @@ def trace_maps(
     ] = 1
     by_junction = cv2.dilate(by_junction, None).view(bool)
     lines = link_branches(branches, maps.probability, maps.support, depth, maps.directions)
-    lines = without_unsure(lines, maps.probability, threshold)
+    lines = without_unsure(lines, maps.probability, threshold, maps.directions)
     if not len(lines.sizes):
         return shapes
     progress.check()
@@ -77,20 +79,23 @@ def trace_maps(
 
     meets = values_at(by_junction, lines.points)
     in_junction = running_max(lines, meets, 1)
-    sure = (values_at(maps.probability, lines.points) / 255) ** WEIGHT_POWER
-    weights = sure * np.where(in_junction, JUNCTION_WEIGHT, 1) + LOOSEST
+    sure = values_at(maps.probability, lines.points) / 255
+    weights = sure**WEIGHT_POWER * np.where(in_junction, JUNCTION_WEIGHT, 1) + LOOSEST
     stiffness = stiffness_of(lines, weights)
     lines = smoothed(lines, weights, np.minimum(stiffness, FIRST_STIFFNESS))
     centres, widths = measure_lines(lines, coverage, depth, in_junction)
     if thinnest is not None:  # a ridge cuts its corners, so there the two sides are carried on
         weights = weights * np.where(running_max(lines, stiffness == 0, 1), CORNER_WEIGHT, 1)
-    lines = smoothed(replace(lines, points=centres), weights, stiffness)
+    guide = None
+    if maps.directions is not None:
+        guide = DIRECTION_WEIGHT * tangents(maps.directions, lines.points, lines.heading(2))
+    lines = smoothed(replace(lines, points=centres), weights, stiffness, guide)
     reached, is_free = extended_ends(lines, meets, maps.support, maps.solid, 0 if thinnest is None else GAP)
 
     amount = np.add.reduceat(widths, lines.first) + chain_means(lines, widths) ** 2
     kept = ((amount > SPECK) | (np.add.reduceat(meets, lines.first) > 0))[lines.owner]
     if thinnest is not None:
-        widths = inked_widths(lines, widths, is_free, thinnest)
+        widths = inked_widths(lines, widths, sure, is_free, thinnest)
     return shapes + _as_ink(select(lines, kept), widths[kept], stiffness[kept] == 0, reached[kept])
 
 

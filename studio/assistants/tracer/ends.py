@@ -10,7 +10,7 @@ from studio.document.ink.curves import unpacked
 from studio.imaging.chains import Chains, dot, unit
 
 SNAP = 2.5  # px from which an end is put on a line
-BRIDGE = 24  # px from which it is carried on to a line ahead
+BRIDGE = 20  # px from which it is carried on to a line ahead
 AHEAD, SIDEWAYS = 0.6, 10  # the least cosine of that turn is the first, less the second over the distance
 LOOK_STEP, NEIGHBOURS = 6, 10  # px between the places ahead at which it looks, and the points found at each
 # An end is always carried this nearly straight on, by this share of its line's length; else only to seal.

@@ -3,6 +3,7 @@
 import numpy as np
 from scipy.spatial import cKDTree
 
+from studio.assistants.tracer.directions import misfit
 from studio.assistants.tracer.skeleton import (
     Branches,
     chain_means,
@@ -14,9 +15,11 @@ from studio.assistants.tracer.skeleton import (
 from studio.imaging.chains import Chains
 
 SPUR = 2.0  # px by which a side branch must stand out of its line
+STROKE_COST = 3  # points of no probability that are counted with every stroke
+MISFIT_SHARE = 0.5  # of its probability, which a point loses where it runs across the directions
 LONGEST_COPY = 24  # points, of a sure and fine stroke that may be a copy
 TOUCH = 1.5  # px from a better stroke within which a sure one is a copy,
-SUPPRESSION = 10.0  # and how much further for an unlikely one
+SUPPRESSION = 7.0  # and how much further for an unlikely one
 FIRM = 0.95  # the probability of a sure stroke
 COVERED = 0.95  # the share of a copy's points that are so near
 NEIGHBOURS = 24
@@ -39,10 +42,15 @@ def pruned_branches(skeleton: np.ndarray, depth: np.ndarray) -> Branches | None:
     return find_branches(skeleton)
 
 
-def without_unsure(lines: Chains, probability: np.ndarray, threshold: float) -> Chains:
-    """A stroke is judged whole, so a faint stretch of a sure one stays."""
-    sure = chain_means(lines, values_at(probability, lines.points)) / 255
-    return select(lines, (sure >= threshold)[lines.owner])
+def without_unsure(
+    lines: Chains, probability: np.ndarray, threshold: float, directions: np.ndarray | None
+) -> Chains:
+    """A stroke is judged whole, so a faint stretch of a sure one stays. A short one must be surer."""
+    sure = values_at(probability, lines.points) / 255
+    if directions is not None:  # a rung between two lines is bright, but runs the wrong way
+        sure *= 1 - MISFIT_SHARE * misfit(directions, lines.points, lines.heading(2))
+    is_kept = np.add.reduceat(sure, lines.first) >= threshold * (lines.sizes + STROKE_COST)
+    return select(lines, is_kept[lines.owner])
 
 
 def without_copies(lines: Chains, probability: np.ndarray, depth: np.ndarray) -> Chains:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from scipy.linalg import solveh_banded
 
-from studio.imaging.chains import Chains, ragged, turn
+from studio.imaging.chains import Chains, ragged, turn, unit
 
 SUPPLE, STIFF = 2.0, 200.0  # how hard a line resists bending: in a tight curve, and in a gentle one
 GENTLE = 15  # degrees turned over twice FAR steps
@@ -17,11 +17,16 @@ WRAP = 24  # points by which a closed chain is carried past its start
 
 
 def spline(
-    chains: Chains, values: np.ndarray, weights: np.ndarray, stiffness: np.ndarray | float
+    chains: Chains,
+    values: np.ndarray,
+    weights: np.ndarray,
+    stiffness: np.ndarray | float,
+    tangents: np.ndarray | None = None,
 ) -> np.ndarray:
     """The x that minimises the sum of weights * |x - values|^2 + stiffness * |second difference of x|^2.
 
-    All arrays have one value for each point; `values` may be complex.
+    All arrays have one value for each point; `values` may be complex. Each step of x is also drawn
+    to the unit vector along `tangents`, with their length as its weight.
     """
     extra = WRAP * chains.closed
     owner, position = ragged(sizes := chains.sizes + 2 * extra)
@@ -31,7 +36,13 @@ def spline(
     )
     before, after, weights = np.roll(bends, 1), np.roll(bends, -1), weights[source] + 1e-6
     bands = np.stack([weights + before + 4 * bends + after, -2 * (bends + after), after])
-    solved = solveh_banded(bands, weights * values[source], lower=True, check_finite=False)
+    wanted = weights * values[source]
+    if tangents is not None:
+        here, ahead = tangents[source], np.roll(tangents[source], -1)
+        pull = np.minimum(np.abs(here), np.abs(ahead)) * (position < sizes[owner] - 1)
+        bands[:2] += pull + np.roll(pull, 1), -pull
+        wanted += np.roll(step := pull * unit(here + ahead), 1) - step
+    solved = solveh_banded(bands, wanted, lower=True, check_finite=False)
     return solved[(position >= extra[owner]) & (position < (sizes - extra)[owner])]
 
 
@@ -50,10 +61,12 @@ def stiffness_of(chains: Chains, weights: np.ndarray) -> np.ndarray:
     return (STIFF * (GENTLE / bend.clip(GENTLE)) ** 3).clip(SUPPLE) * ~is_corner
 
 
-def smoothed(chains: Chains, weights: np.ndarray, stiffness: np.ndarray | float) -> Chains:
+def smoothed(
+    chains: Chains, weights: np.ndarray, stiffness: np.ndarray | float, tangents: np.ndarray | None = None
+) -> Chains:
     """The chains' own points through `spline`. Open ends stay about where they are."""
     is_end = (chains.margin == 0) & ~chains.closed[chains.owner]
-    return replace(chains, points=spline(chains, chains.points, weights + 0.3 * is_end, stiffness))
+    return replace(chains, points=spline(chains, chains.points, weights + 0.3 * is_end, stiffness, tangents))
 
 
 def running_max(chains: Chains, values: np.ndarray, steps: int) -> np.ndarray:

@@ -3,7 +3,7 @@
 import cv2
 import numpy as np
 
-from studio.assistants.tracer.skeleton import values_at
+from studio.assistants.tracer.skeleton import chain_means, values_at
 from studio.assistants.tracer.smoothing import running_mean, spline
 from studio.imaging.chains import Chains
 
@@ -12,10 +12,13 @@ FRINGE = 2.5  # px beyond a line's solid core in which ink still belongs to it
 PLACE_ROUNDS = 2  # of `running_mean`
 # Widths are smoothed over the first times their sum with the second, in px.
 WIDTH_SCALE, WIDTH_BASE = 0.4, 3.0
-HEAVIEST = 1.8  # times the usual line; where a rough is heavier than that, it is crowded and not bold
+HEAVIEST = 2.5  # times the usual line; where a rough is heavier than that, it is crowded and not bold
 # Of an inker's widths: the spline's stiffness, and the power on their ratios.
-STEADINESS, VARIETY = 3000, 0.65
-SHORTFALL = 1.2  # predicted coverage holds less than the ink that it stands for, by about this factor
+STEADINESS, VARIETY = 100, 0.9
+SHORTFALL = 1.12  # predicted coverage holds less than the ink that it stands for, by about this factor
+# A line of the first probability may be half as thin as one of the second, which seals. That is for
+# short ones: at LONG points, a line's probability counts double.
+HAIRLINE, LONG = (0.3, 0.65), 60
 TAPER, TIP = 5, 0.6  # an end tapers over this many widths, to this share of the thinnest line
 DASH = 4  # a mark shorter than this many widths does not taper
 JUNCTION_WEIGHT = 0.1  # where lines overlap or end, the ink says little about their width
@@ -90,8 +93,15 @@ def _retraction(lines: Chains, heading: np.ndarray, widths: np.ndarray, coverage
     return moves
 
 
-def inked_widths(lines: Chains, widths: np.ndarray, is_free: np.ndarray, thinnest: float) -> np.ndarray:
-    """Measured widths as an inker would give them: changing slowly, and tapering to the `is_free` ends."""
+def inked_widths(
+    lines: Chains, widths: np.ndarray, sure: np.ndarray, is_free: np.ndarray, sealing: float
+) -> np.ndarray:
+    """Measured widths as an inker would give them: changing slowly, and tapering to the `is_free` ends.
+
+    `sure` is each point's probability. Only a short, unsure line is thinner than `sealing`.
+    """
+    firmness = chain_means(lines, sure) * (1 + lines.sizes / LONG)
+    thinnest = sealing * np.interp(firmness, HAIRLINE, (0.5, 1))[lines.owner]
     usual = float(np.median(widths))
     steady = spline(lines, widths.clip(max=HEAVIEST * usual), np.ones(len(widths)), STEADINESS).clip(0.1)
     steady = (SHORTFALL * usual * (steady / usual) ** VARIETY).clip(thinnest)
