@@ -12,7 +12,7 @@ from typing import Annotated, Any
 import typer
 
 from studio.assistants.registry import ASSISTANTS
-from studio.assistants.terminal import new_app, run_app
+from studio.assistants.terminal import new_app, run_app, say
 from studio.integration.krita import krita
 from studio.integration.shortcut import shortcut
 
@@ -79,5 +79,10 @@ def main() -> None:
         app.command()(_with_wildcards(command))
     arguments, names = sys.argv[1:], [command.__name__ for command in commands]
     first = arguments[0] if arguments else "."
+    for assistant in ASSISTANTS.values():  # "cutout" is too unlike "matte" for the usual suggestion
+        panel = assistant.title.lower()
+        if first.lower() in (panel, panel.replace("-", "")) and first not in names and not _is_file(first):
+            say(f"error: the command for {assistant.title} is '{assistant.commands[-1].rpartition(':')[2]}'")
+            sys.exit(2)
     is_command = first in names or first.startswith("-") or not _is_file(first)
     run_app(app, arguments if is_command else ["window", *arguments])

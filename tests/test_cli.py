@@ -73,6 +73,9 @@ def test_a_mistyped_command_says_so_and_a_file_opens_the_window(inkdesk, photo, 
     status, _, said = inkdesk("claen", photo, "-o", "out/")
     assert status == 2 and "No such command 'claen'" in said and "'clean'" in said
     assert inkdesk("claen")[0] == 2 and not opened
+    for typed, meant in (("cutout", "matte"), ("Cut-out", "matte"), ("lines", "clean")):
+        status, _, said = inkdesk(typed, photo, "-o", "out/")
+        assert status == 2 and f"'{meant}'" in said
     photo.with_name("scan").touch()
     monkeypatch.chdir(photo.parent)
     for arguments in ([], ["scan"], ["new.ora"], ["*.jpg"]):
