@@ -77,7 +77,8 @@ class CanvasArea(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.welcome.place()
         self._switch_card.adjustSize()
-        self._switch_card.move((self.width() - self._switch_card.width()) // 2, 8)
+        # In a corner, which a fitted picture seldom reaches; the middle is where heads are.
+        self._switch_card.move(self.width() - self._switch_card.width() - 8, 8)
         self.toast.place()
 
     def _show_switch(self) -> None:
