@@ -25,6 +25,7 @@ TRACED_SHARES, VECTOR_SHARES = (0.27, 0.33, 0.4), (0.2, 0.14, 0.66)
 PLACES_TRIED = 1, 3  # for a crop, of which the busiest is taken: a bare line teaches little
 PERSON_SHARE = 0.8  # of the crops of a drawing that has a person's own strokes
 PEN_SHARE = 0.28  # of the over-drawn roughs; the others are pencil
+TIDY_SHARE = 0.35  # of those have a stroke or two for each line, and look much like finished ink
 UNTOUCHED_SHARE = 0.72  # of finished ink; the rest has pencil work or screentone, and is redrawn
 SHADED_SHARE, PALE_SHARE, ONE_BIT_SHARE = 0.2, 0.3, 0.3
 BLACK = 0.53  # darkness, before levelling, from which a filled area is solid black
@@ -63,7 +64,10 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
         crop.widths, crop.ink = crop.widths.clip(THINNEST), None
     else:
         person = in_crop(drawing.strokes, warp, size) if by_person else None
-        rough = _overdrawn(rng, crop, StrokeStyle.random(rng, spread), person, width, is_pen)
+        style = StrokeStyle.random(rng, spread)
+        if is_pen and rng.random() < TIDY_SHARE:
+            style = replace(style, passes=rng.uniform(1.2, 1.9), unevenness=0, worried=0)
+        rough = _overdrawn(rng, crop, style, person, width, is_pen)
     centre = centre_ridges(crop.lines, size)
     if not is_pen:
         rough, crop = _with_pencil_fills(rng, rough, crop, centre, gain)

@@ -22,6 +22,7 @@ FAINTEST_RIDGE = 14
 BEAD = 20  # a smaller hole in a ridge, with no bare paper in it, is closed
 RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
 SUPPORT, LIKELY = 40, 40  # a line may cross a gap where the rough is this dark, or a line that probable
+SOLID_DISCOUNT = 8  # this many pixels of solid black count as one of a line
 KEPT_GAIN = 2.5  # finished ink is either kept whole or left out
 
 
@@ -80,10 +81,10 @@ def _halved(region: Region) -> list[slice]:
     return [slice(span.start // 2, span.stop // 2) for span in region]
 
 
-def finished_share(maps: Maps, planes: np.ndarray) -> float:
-    """The share of a picture's darkness that the network takes for finished ink."""
-    darkness = planes[::2, ::2, DARKNESS].astype(np.float32)
-    return float((darkness * maps.finished[::2, ::2]).sum() / (255 * darkness.sum() + 1))
+def finished_share(maps: Maps) -> float:
+    """The share of a picture's lines, by length, that the network takes for finished ink."""
+    lines = cv2.max(maps.centre[::2, ::2], maps.solid[::2, ::2] // SOLID_DISCOUNT).astype(np.float32)
+    return float((lines * maps.finished[::2, ::2]).sum() / (255 * lines.sum() + 1))
 
 
 def finished_coverage(maps: Maps, marks: np.ndarray, ground: float) -> np.ndarray:

@@ -83,7 +83,7 @@ def trace_rough(
 def _is_finished(calibration: Calibration, maps: Maps, planes: np.ndarray) -> bool:
     """Finished ink is even black on white. A scan of it is redrawn, which takes out its grain."""
     least = np.interp(calibration.strength, (0, 0.5, 1), FINISHED_SHARES)
-    if finished_share(maps, planes) < least or calibration.levels.gain > FINISHED_GAIN:
+    if finished_share(maps) < least or calibration.levels.gain > FINISHED_GAIN:
         return False
     darkness = cv2.addWeighted(planes[..., DARKNESS], 1, planes[..., COLOUR], 0.5, 0)
     if calibration.scale > 1:  # enlarging makes fine, crowded lines grey inside
