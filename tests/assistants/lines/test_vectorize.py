@@ -82,7 +82,7 @@ def test_solid_blacks_are_shapes_with_their_holes():
 
 
 def test_a_tapering_line_is_one_line_with_its_weight():
-    ink = drawn("", more='<path d="M8 59L112 56V64L8 61z"/>')
+    ink = drawn("", 0, more='<path d="M8 59L112 56V64L8 61z"/>')
     assert len(vectors(ink)) == 1
     assert overlap(redrawn(ink), ink) > 0.9
 

@@ -22,6 +22,8 @@ from studio.ui.controllers.clipboard import PictureData
 from tests.assistants.matte.scenes import go_offline, scene
 from tests.ui.panels.drops import drop, files, on_canvas, send
 
+# Qt 6.8 makes this event only from a QPoint, which the newest Qt deprecates.
+pytestmark = pytest.mark.filterwarnings("ignore:.*QDragEnterEvent:DeprecationWarning")
 both = pytest.mark.parametrize("key", ["matte", "cartoon"])
 
 
@@ -98,7 +100,7 @@ def test_a_dragged_result_lands_where_it_is_dropped_with_the_move_tool(
     def drag(view, picture, result_of):
         data = PictureData(picture, result_of=result_of)
         plain = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
-        (event := QDragEnterEvent(QPointF(), Qt.DropAction.CopyAction, data, *plain)).source = lambda: view
+        (event := QDragEnterEvent(QPoint(), Qt.DropAction.CopyAction, data, *plain)).source = lambda: view
         window.dragEnterEvent(event)
         drop(window, data, on_canvas(window, 300, 400), view)
 
@@ -219,7 +221,7 @@ def test_no_widget_takes_files_as_a_move(window, settle, monkeypatch, tmp_path):
     for widget in [it for it in (window, *window.findChildren(QWidget)) if it.acceptDrops()]:
         for offered in (Qt.DropAction.MoveAction | Qt.DropAction.CopyAction, Qt.DropAction.MoveAction):
             rest = offered, data, Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ShiftModifier
-            for event in (QDragEnterEvent(QPointF(5, 5), *rest), QDropEvent(QPointF(5, 5), *rest)):
+            for event in (QDragEnterEvent(QPoint(5, 5), *rest), QDropEvent(QPointF(5, 5), *rest)):
                 assert event.proposedAction() == Qt.DropAction.MoveAction
                 QApplication.sendEvent(widget, event)
                 if not event.isAccepted():
