@@ -98,7 +98,7 @@ def test_the_published_generator_has_its_size():
 def test_the_crf_loss_prefers_sharp_true_lines():
     truth = torch.zeros(1, 1, 16, 16)
     truth[..., 7:9] = 1
-    assert losses.crf(truth, truth) == pytest.approx(np.exp(-0.5))
+    assert losses.crf(truth, truth).item() == pytest.approx(np.exp(-0.5))
     assert losses.crf(truth, truth) < losses.crf(truth / 2, truth) < losses.crf(truth.roll(4, -1), truth)
 
 

@@ -12,5 +12,5 @@ def test_a_step_is_as_large_as_adams_however_small_the_gradient(shape):
     weight.grad = 1e-4 * torch.randn(shape, generator=torch.Generator().manual_seed(0))
     muon.step()
     assert weights.keys() == {"inner.bias", "head.weight"}
-    assert weight.detach().square().mean().sqrt() == pytest.approx(ADAM_STEP, rel=0.3)
+    assert weight.detach().square().mean().sqrt().item() == pytest.approx(ADAM_STEP, rel=0.3)
     assert (weight * weight.grad).sum() < 0
