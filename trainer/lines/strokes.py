@@ -26,6 +26,7 @@ class StrokeStyle:
     unevenness: float  # of pressure
     refines: bool  # one pass is firm and close, and the others light and loose
     worried: float  # the share of lines that are gone over many more times, and more widely
+    swells: bool = False  # a brush: pressure sets its width, and it runs over its neighbours
 
     @classmethod
     def random(cls, rng: np.random.Generator, spread: float) -> "StrokeStyle":

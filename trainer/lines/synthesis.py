@@ -26,6 +26,8 @@ PLACES_TRIED = 1, 3  # for a crop, of which the busiest is taken: a bare line te
 PERSON_SHARE = 0.8  # of the crops of a drawing that has a person's own strokes
 PEN_SHARE = 0.28  # of the over-drawn roughs; the others are pencil
 TIDY_SHARE = 0.35  # of those have a stroke or two for each line, and look much like finished ink
+BRUSH_SHARE = 0.15  # of the over-drawn roughs are loose strokes of a broad, black tablet brush,
+BRUSH_WEIGHT = 0.3  # which are reduced before they are redrawn, so their losses have this weight
 UNTOUCHED_SHARE = 0.72  # of finished ink; the rest has pencil work or screentone, and is redrawn
 SHADED_SHARE, PALE_SHARE, ONE_BIT_SHARE = 0.2, 0.3, 0.3
 BLACK = 0.53  # darkness, before levelling, from which a filled area is solid black
@@ -43,6 +45,10 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
     kind = "overdrawn" if by_person else rng.choice(["finished", "pencilled", "overdrawn"], p=shares)
     width = log_uniform(rng, 1, 4) if rng.random() < 0.85 else log_uniform(rng, 4, 10)
     spread = log_uniform(rng, 0.4, 3.8) if kind == "overdrawn" and rng.random() < 0.88 else 0
+    is_brush = kind == "overdrawn" and not by_person and rng.random() < BRUSH_SHARE
+    if is_brush:
+        width = log_uniform(rng, 2.5, 7)
+        spread = width * rng.uniform(0.45, 1)
     if by_person:
         zoom = rng.uniform(0.35, 1.15)
         spread, width = drawing.spread * zoom, min(width, 3.5 * zoom) if rng.random() < 0.4 else 2 * zoom
@@ -55,7 +61,7 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
     warps = [random_warp(rng, drawing, zoom, size) for _ in range(rng.choice(PLACES_TRIED))]
     warp = max(warps, key=lambda each: len(drawing.lines.warped(each).within(0, size).points))
     crop = crop_of(rng, drawing, warp, width, size, is_plain=by_person)
-    is_pen = kind == "finished" or (spread > 0 and rng.random() < PEN_SHARE + 0.2 * by_person)
+    is_pen = kind == "finished" or is_brush or (spread > 0 and rng.random() < PEN_SHARE + 0.2 * by_person)
     gain = 1 if rng.random() < (0.85 if is_pen else 0.15) else log_uniform(rng, 1, 3.5)
     if kind == "finished":
         rough = crop.ink = _as_saved(rng, crop.drawn(), width)
@@ -65,7 +71,10 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
     else:
         person = in_crop(drawing.strokes, warp, size) if by_person else None
         style = StrokeStyle.random(rng, spread)
-        if is_pen and rng.random() < TIDY_SHARE:
+        if is_brush:
+            passes, length = rng.uniform(1.6, 4), log_uniform(rng, 50, 250)
+            style = StrokeStyle(passes, spread, length, rng.uniform(0.25, 0.55), False, 0, swells=True)
+        elif is_pen and rng.random() < TIDY_SHARE:
             style = replace(style, passes=rng.uniform(1.2, 1.9), unevenness=0, worried=0)
         rough = _overdrawn(rng, crop, style, person, width, is_pen)
     centre = centre_ridges(crop.lines, size)
@@ -81,6 +90,7 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
     truth = to_bytes(centre * visible, crop.solid * visible, crop.drawn() * visible)
     is_fine = kind == "finished" and drawing.ink is not None and width < FINE_INK
     weight = FINE_INK_WEIGHT if is_fine else FINISHED_WEIGHT if is_finished else 1
+    weight *= BRUSH_WEIGHT if is_brush else 1
     breadth = float(np.hypot(max(width, 1), 3.2 * spread))
     return Example(planes, truth, direction_moments(crop.lines, size), breadth, is_finished, weight)
 
@@ -124,12 +134,13 @@ def _overdrawn(
     size, lines = len(crop.solid), crop.lines
     hairlines = media.splat(lines.points, 1.0, size)
     spacing = 1 / media.sample(media.blur(hairlines, 6), lines.points).clip(0.02)
-    room = (spacing / (7 * style.spread + 1e-3)).clip(0.15, 1)
+    room = (spacing / (7 * style.spread + 1e-3)).clip(0.7 if style.swells else 0.15, 1)
     strokes = overdraw(rng, lines, style, room) if person is None else jittered(rng, person, style)
     nearby = media.blur(media.splat(lines.points, crop.widths, size), 2) + 1e-4 * width
     widths = media.sample(nearby / (media.blur(hairlines, 2) + 1e-4), strokes.points)
-    widths = widths * strokes.pressure.clip(0.2, 1.5) ** (rng.uniform(0.2, 0.8) * (rng.random() < 0.55))
-    if is_pen and rng.random() < 0.7:
+    swell = rng.uniform(0.6, 1.1) if style.swells else rng.uniform(0.2, 0.8) * (rng.random() < 0.55)
+    widths = widths * strokes.pressure.clip(0.2, 1.5) ** swell
+    if style.swells or (is_pen and rng.random() < 0.7):
         rough = media.pen(strokes, widths, size)
         rough = rough.round() if rng.random() < ONE_BIT_SHARE / 2 and width > FINE_INK else rough
     elif is_pen:
