@@ -46,6 +46,15 @@ def closed(document: Document, session: Session, keep: bool = False, applied: bo
     return session.end(document, source, applied)
 
 
+def as_applied(document: Document) -> Document:
+    """With each reopened result back in view in place of its sources, for an export."""
+    for layer in document.walk():
+        for data in (data for key, data in layer.data.items() if key.endswith(OPEN)):
+            if earlier := results.applied_at(document, data.values.get("earlier")):
+                document = results.showing(document, earlier, sources=False)
+    return document
+
+
 def tidied(document: Document, before: Document) -> Document:
     """Without the assistants' data that an edit of `before` has left stale, or out of the user's reach."""
     wanted = {it.record.values["key"] for layer in document.walk() if (it := results.applied_as(layer))}

@@ -14,7 +14,7 @@ import numpy as np
 from studio.assistants.photo_session import aligned
 from studio.assistants.session import Result, Source
 from studio.document import PASS_THROUGH, Attachment, Document, Group, Layer, Rect, Selection
-from studio.document.arrange import unused_name
+from studio.document.arrange import active_run, unused_name
 from studio.document.ink.arrays import to_arrays
 from studio.document.placing import Point, middle, with_layers
 from studio.document.transform import layer_warped
@@ -66,8 +66,9 @@ def applied_at(document: Document, layer_id: int | None) -> Applied | None:
 
 
 def top_of_active(document: Document) -> int:
-    """The active layer or, if that is in a result, the highest of it and its shown sources: flats' ink."""
-    if not (applied := applied_at(document, document.active.id)):
+    """The active layer or, if that is in a result or clipped to one, the highest of that and its shown
+    sources: flats' ink."""
+    if not (applied := applied_at(document, active_run(document)[0].id)):
         return document.active.id
     shown = {it.id for it in document.walk(visible_only=True)}.intersection(applied.source.layer_ids)
     return [it.id for it in document.walk() if it.id in shown or it is applied.layer][-1]
@@ -105,11 +106,11 @@ def with_result(
         shift = np.rint(np.subtract(centre, middle(layer.bounds)))
         placed = with_layers(document, [layer_warped(layer, np.column_stack([np.eye(2), shift]))])
     elif earlier:
-        placed = _in_place_of(document, earlier.layer, _moved_like(document, earlier, layer))
+        placed = in_place_of(document, earlier.layer, _moved_like(document, earlier, layer))
     elif result.underneath:
         placed = result.underneath.placed(document, [layer])
     elif hides and result.takes_look and _is_within_reach(document, result.sources[0]):
-        placed = _in_place_of(document, document.lineage(result.sources[0])[-1], layer)
+        placed = in_place_of(document, document.lineage(result.sources[0])[-1], layer)
     else:
         placed = with_layers(document, [layer], result.sources[-1] if result.sources else None)
     if result.selection:  # the rest of the source is still to be done
@@ -143,11 +144,13 @@ def reopened(document: Document, applied: Applied) -> Document:
 
 
 def showing(document: Document, applied: Applied, sources: bool) -> Document:
-    """With either the result or its sources in view, and active."""
-    for layer_id in applied.corrections(document) if applied.record.values["hides"] else ():
-        document = document.with_layer(layer_id, visible=sources)
+    """With the result or its sources active, and in view if the one stands in for the other."""
+    if applied.record.values["hides"]:
+        for layer_id in applied.corrections(document):
+            document = document.with_layer(layer_id, visible=sources)
+    is_hidden = sources and applied.record.values["hides"]
     active = applied.source.layer_ids[-1] if sources else applied.layer.id
-    return replace(document.with_layer(applied.layer.id, visible=not sources), active_id=active)
+    return replace(document.with_layer(applied.layer.id, visible=not is_hidden), active_id=active)
 
 
 def applied_as(layer: Layer) -> Applied | None:
@@ -172,7 +175,7 @@ def _moved_like(document: Document, earlier: Applied, layer: Layer) -> Layer:
     return replace(layer, mask=earlier.layer.mask)
 
 
-def _in_place_of(document: Document, old: Layer, layer: Layer) -> Document:
+def in_place_of(document: Document, old: Layer, layer: Layer) -> Document:
     """Straight above `old`, which is hidden, and so the base of what was clipped to that."""
     blend = layer.blend if old.blend == PASS_THROUGH else old.blend
     layer = replace(layer, opacity=old.opacity, blend=blend, clipped=old.clipped, reference=old.reference)

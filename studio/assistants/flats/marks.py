@@ -43,17 +43,22 @@ def packed_colours(dabs: Sequence[Stroke]) -> np.ndarray:
 
 def recoloured(colours: np.ndarray, request: Request) -> Document:
     """With each dab in the commonest of the H x W packed colours under it. On 0 it clears."""
+    return _with_marks(request, [_matched(colours, mark) for mark in marks_of(request)])
 
-    def matched(mark: Stroke) -> Stroke:
-        under, counts = np.unique(colours.flat[pixels_of(mark, colours.shape)], return_counts=True)
-        if mark.brush.kind == SPLIT or not len(under):
-            return mark
-        red, green, blue, alpha = int(under[counts.argmax()]).to_bytes(4, "little")
-        return replace(
-            mark, brush=replace(mark.brush, kind=DAB if alpha else CLEAR, color=(red, green, blue))
-        )
 
-    return _with_marks(request, list(map(matched, marks_of(request))))
+def as_reopened(colours: np.ndarray, applied: Sequence[Stroke], dabs: Sequence[Stroke]) -> list[Stroke]:
+    """The dabs among the `applied` marks, recoloured. Each that is still one of `dabs` is that object."""
+    current = {(dab.brush, dab.points.tobytes()): dab for dab in dabs}
+    earlier = (_matched(colours, mark) for mark in applied if mark.brush.kind != SPLIT)
+    return [current.get((dab.brush, dab.points.tobytes()), dab) for dab in earlier]
+
+
+def _matched(colours: np.ndarray, mark: Stroke) -> Stroke:
+    under, counts = np.unique(colours.flat[pixels_of(mark, colours.shape)], return_counts=True)
+    if mark.brush.kind == SPLIT or not len(under):
+        return mark
+    red, green, blue, alpha = int(under[counts.argmax()]).to_bytes(4, "little")
+    return replace(mark, brush=replace(mark.brush, kind=DAB if alpha else CLEAR, color=(red, green, blue)))
 
 
 def with_mark(kind: str, colour: tuple[int, int, int], points: np.ndarray, request: Request) -> Document:

@@ -10,6 +10,7 @@ from studio.assistants.flats.ink_layers import NAME, holds_ink, ink_layers, is_f
 from studio.assistants.results import Applied, applied_as, applied_at
 from studio.assistants.session import Draft, Request, Result, Session, Source, Underneath
 from studio.document import Document, Layer, PaintLayer, flatten_layers
+from studio.document.paper import paper
 from studio.errors import InkdeskError
 from studio.runtime.progress import Progress
 
@@ -17,6 +18,7 @@ if TYPE_CHECKING:
     from studio.assistants.flats.live import LiveFlats
 
 SETTLE_MS = 150  # of rest, after which the network looks at the ink, so that the first dab is quick
+PAPER_GHOST = 0.7  # so that the checkerboard tells a clear region from a white one
 
 
 def all_visible(document: Document) -> Source:
@@ -43,7 +45,9 @@ class FlatsSession(Session):
     def draft(self, request: Request, last: Draft | None, progress: Progress) -> Draft:
         live = self._coloured(request, last, progress)
         layers, settle_ms = (PaintLayer(NAME, live.tiles),), None if live.regions.pages else SETTLE_MS
-        return Draft(request, layers, settle_ms=settle_ms, underneath=_underneath(request, live), state=live)
+        faded = (sheet,) if (sheet := paper(request.document)) else ()
+        underneath = _underneath(request, live)
+        return Draft(request, layers, faded, PAPER_GHOST, None, settle_ms, underneath=underneath, state=live)
 
     def settle(self, last: Draft, progress: Progress) -> Draft:
         last.state.regions.page(last.request.parameters["model"])
@@ -79,12 +83,12 @@ class FlatsSession(Session):
                 live = live.after_edit(Regions.of(lines, splits, progress))
         else:
             regions = Regions.of(lines, splits, progress)
-            pixels = _applied_colours(document, applied_at(document, request.source.earlier))
-            live = (
-                LiveFlats.new(regions)
-                if pixels is None
-                else LiveFlats.resumed(regions, dabs, sampled(pixels))
-            )
+            applied = applied_at(document, request.source.earlier)
+            if not applied or (pixels := _applied_colours(document, applied)) is None:
+                live = LiveFlats.new(regions)
+            else:  # a saved drawing may have other dabs than those that its flats were made with
+                made_with = [it for data in applied.corrections(document).values() for it in data.strokes]
+                live = LiveFlats.resumed(regions, marks.as_reopened(pixels, made_with, dabs), sampled(pixels))
         return live.dabbed(dabs, model, request.parameters["spread"])
 
 
@@ -92,9 +96,9 @@ def _underneath(request: Request, live: "LiveFlats") -> Underneath:
     return Underneath(request.layers[0].id, live.regions.blends)
 
 
-def _applied_colours(document: Document, applied: Applied | None) -> np.ndarray | None:
+def _applied_colours(document: Document, applied: Applied) -> np.ndarray | None:
     """H x W packed colours of applied flats, 0 where they are not opaque; None if they are off their ink."""
-    if not applied or not np.allclose(applied.apart(document), np.eye(2, 3)):
+    if not np.allclose(applied.apart(document), np.eye(2, 3)):
         return None
     layer = replace(applied.layer, visible=True, opacity=1.0, mask=None, blend="normal", clipped=False)
     pixels = flatten_layers([layer], document.rect)

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 from weakref import ref
 
+from studio.assistants.open_work import as_applied
 from studio.assistants.picture import Picture
 from studio.document import Document
 from studio.files.formats import FORMATS
@@ -36,7 +37,7 @@ class Exports:
         from studio.ui.dialogs.export import ExportDialog
 
         def ask() -> None:
-            document = self._controller.document
+            document = as_applied(self._controller.document)
             dialog = ExportDialog(self._canvas.window(), document, self._controller.settings)
             drawing = ref(self._controller.history), document.rect, document.dpi
             if drawing in self._last:
@@ -93,7 +94,7 @@ class Exports:
 
     def _choose_target(self, title: str, kinds: Mapping[str, str], export: Export, stem: str = "") -> None:
         if path := self._files.choose_target(title, kinds, stem):
-            export(self._controller.document, path)
+            export(as_applied(self._controller.document), path)
 
     def _when_ready(self, then: Callable[[], object]) -> None:
         """Once the edits under way have landed, and the user agrees to leave any preview out."""

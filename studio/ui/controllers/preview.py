@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from PySide6.QtCore import QObject, Signal
 
+from studio.assistants.results import in_place_of
 from studio.assistants.session import Draft
 from studio.document import Document, Layer, PaintLayer, Stroke, Tiles
 from studio.document.ink import Ink
@@ -72,8 +73,12 @@ class Preview(QObject):
         layers = (self.held,) if self.held else draft.layers
         # With the same ids from draft to draft, the canvas repaints only the tiles that changed.
         shown = (replace(layer, id=-number) for number, layer in enumerate(layers, 1))
-        if draft.underneath and after.find(draft.underneath.layer_id):
+        earlier = after.find(draft.request.source.earlier or 0)
+        if draft.underneath and earlier:  # what is clipped to that stays in view
+            after = replace(in_place_of(after, earlier, *shown), active_id=after.active_id)
+        elif draft.underneath and after.find(draft.underneath.layer_id):
             after = replace(draft.underneath.placed(after, tuple(shown)), active_id=after.active_id)
         else:
+            after = after.with_layer(earlier.id, visible=False) if earlier else after
             after = replace(after, layers=(*after.layers, *shown, *wet))
         return None if self.divider is None else before, after

@@ -202,3 +202,49 @@ def test_a_dab_changes_no_region_to_another_dabs_colour(start, dab):
         dab(place, (number + 1, 0, 0))
         after = panel.preview.draft.state.colours
         assert set(after[(after != before) & (sizes > SPECK * sizes.sum())].tolist()) == {0xFF000001 + number}
+
+
+@pytest.fixture
+def reopened(window, panel, dab, settle):
+    dab(LEFT, RED)
+    dab(RIGHT, GREEN)
+    panel.apply_button.click()
+    settle()
+    panel.flat_button.click()
+    settle()
+    return panel
+
+
+def test_dabs_changed_in_reopened_flats_survive_saving(window, reopened, pen, dab, settle, tmp_path):
+    dab((LEFT[0] + 20, LEFT[1]), BLUE)
+    pen.modifiers = Qt.KeyboardModifier.AltModifier
+    dab(RIGHT, BLUE)
+    save_drawing(window.controller.document, path := tmp_path / "a.ora")
+    window.file_controller.start(open_drawing(path).document)
+    settle()
+    reopened.apply_button.click()
+    settle()
+    picture = flatten(window.controller.document)
+    assert at(picture, LEFT)[:3] == BLUE and at(picture, RIGHT)[:3] != GREEN
+
+
+def test_reopened_flats_stay_in_the_drawing_and_their_shading_in_the_preview(window, reopened, dab):
+    document = window.controller.document
+    grey = np.full((300, 460, 3), 128, np.uint8)
+    shading = PaintLayer.from_array("Shading", grey, clipped=True, blend="multiply")
+    shaded = document.with_added(shading, at=reopened.assistant.source.earlier)
+    window.controller.commit("Shade", replace(shaded, active_id=document.active_id))
+    dab(LEFT, BLUE)
+    document = window.controller.document
+    assert np.allclose(at(flatten(document), LEFT)[:3], np.divide(RED, 2), atol=1)
+    assert np.allclose(
+        at(flatten(reopened.preview.compare(document)[1]), LEFT)[:3], np.divide(BLUE, 2), atol=1
+    )
+
+
+def test_the_preview_tells_a_clear_region_from_a_white_one(window, panel, dab):
+    dab(LEFT, (255, 255, 255))
+    panel.tool_buttons["clear"].click()
+    dab(RIGHT, RED)
+    shown = flatten(panel.preview.compare(window.controller.document)[1])
+    assert at(shown, LEFT)[3] == 255 and at(shown, RIGHT)[3] < 200

@@ -291,6 +291,18 @@ def test_the_preview_keeps_to_its_layer_and_stays_while_search_is_in_front(windo
     assert shown(panel, Rect(500, 0, 600, 800))[..., 3].any()
 
 
+def test_an_export_has_the_applied_ink_while_that_is_reopened(window, panel, settle, answers, tmp_path):
+    panel.apply_button.click()
+    settle()
+    applied = flatten(window.controller.document)
+    panel.reopen_button.click()
+    settle()
+    answers.path, answers.choice = tmp_path / "a.png", "Export without it"
+    window.commands["export"].trigger()
+    settle()
+    assert np.array_equal(studio.open_image(answers.path).convert("RGBA"), applied)
+
+
 def test_reopened_ink_shows_its_rough_and_selection_until_it_is_closed(window, panel, settle):
     controller = window.controller
     controller.amend(replace(controller.document, selection=Selection.of_rect(Rect(0, 0, 190, SIDE))))
@@ -301,6 +313,6 @@ def test_reopened_ink_shows_its_rough_and_selection_until_it_is_closed(window, p
     panel.reopen_button.click()
     settle()
     assert controller.document.selection.rect == Rect(-20, -30, 190, SIDE)
-    assert [layer.visible for layer in controller.document.layers] == [True, True, False]
+    assert not panel.preview.compare(controller.document)[1].layers[2].visible
     panel.close_button.click()
     assert all(layer.visible for layer in controller.document.layers) and not panel.preview.showing
