@@ -121,9 +121,12 @@ class PhotoSession(Session, Generic[Prepared]):
         return Result(name, tuple(layers), (layer.id,), whole, takes_look=True)
 
     def picture(self, request: Request, last: Draft | None, progress: Progress) -> Picture:
-        photo = self.photo(request)[0]
+        return self.named(self.photo(request)[0], self.render(request, progress))
+
+    def named(self, photo: Picture, pixels: Pixels) -> Picture:
+        """The result `pixels`, with the photo's place and a name after it."""
         name = f"{photo.name.rpartition(SUBJECT_MARK)[2]} {self.title.lower()}"
-        return replace(photo, name=name, pixels=self.render(request, progress))
+        return replace(photo, name=name, pixels=pixels)
 
     def differs(self, old: Request, new: Request) -> bool:
         before, after = (

@@ -123,6 +123,10 @@ class Session(ABC):
         document, result = request.document, self.result(request, last, progress)
         return Picture(result.name, flatten_layers(result.layers, document.rect), (0, 0), document.dpi)
 
+    def background(self, request: Request, last: Draft | None, progress: Progress) -> Picture:
+        """As `picture`, for one that is to cover the canvas."""
+        return self.picture(request, last, progress)
+
     def differs(self, old: Request, new: Request) -> bool:
         """Whether the two may give different drafts or results."""
         before, after = (

@@ -81,7 +81,10 @@ def underlay(
 
 
 def with_background(document: Document, name: str, pixels: Pixels) -> Document:
-    """With a picture that covers the canvas, under all but the paper. What juts out is kept, if not huge."""
+    """With a picture that covers the canvas, under all but the paper. What juts out is kept, if not huge.
+
+    The active layer stays so, since what is added next belongs in front.
+    """
     size, canvas = np.array(pixels.shape[1::-1]), np.array(document.rect[2:])
     scale = (canvas / size).max()
     if (scale * size).prod() > MOST_PIXELS:
@@ -89,7 +92,8 @@ def with_background(document: Document, name: str, pixels: Pixels) -> Document:
         pixels, size = pixels[cut[1] : size[1] - cut[1], cut[0] : size[0] - cut[0]], canvas / scale
     covering = np.rint(scale * size).astype(int)
     layer = picture_layer(name, pixels, Rect(*((canvas - covering) // 2).tolist(), *covering.tolist()))
-    return with_layers(document, [layer], document.layers[0].id, below=True)
+    placed = with_layers(document, [layer], document.layers[0].id, below=True)
+    return placed if document.active is paper(document) else replace(placed, active_id=document.active.id)
 
 
 def middle(rect: Rect) -> Point:

@@ -32,6 +32,6 @@ def test_any_background_covers_the_canvas_from_the_bottom_at_a_bounded_size(widt
         patch.setattr(placing, "MOST_PIXELS", 20_000)
         placed = with_background(document, "Sky", np.full((height, width, 4), 255, np.uint8))
     layer = placed.layers[has_paper]
-    assert layer is placed.active and layer.name == "Sky"
+    assert placed.active is document.active and layer.name == "Sky"
     assert layer.tiles.read(document.rect).all()
     assert layer.bounds.width * layer.bounds.height < 20_100

@@ -86,12 +86,16 @@ def test_a_cartoon_sent_to_the_background_fills_the_page_behind_the_drawing(wind
     document = window.controller.document
     shown = [layer.name for layer in document.layers if layer.visible]
     assert shown == ["Paper", "table cartoon", "Sketch"]
-    assert document.active.tiles.read(document.rect)[..., 3].all()
-    assert document.active.bounds[2:] == (4500, 1500) and not window.canvas.staged
+    sky = next(layer for layer in document.layers if layer.name == "table cartoon")
+    assert sky.bounds[2:] == (4500, 1500) and not window.canvas.staged and document.active.name == "Sketch"
+    pixels = sky.tiles.read(document.rect).astype(int)
+    assert pixels[..., 3].all()
+    assert np.abs(np.diff(pixels, axis=1)).max() > 40  # enlarging 15 times would leave steps of 17 at most
 
 
+@pytest.mark.parametrize("shaded", [False, True])
 @pytest.mark.parametrize("separate", [False, True])
-def test_a_photo_never_lands_between_ink_and_its_flats(window, settle, separate):
+def test_a_photo_never_lands_between_ink_and_its_flats(window, settle, separate, shaded):
     ink = PaintLayer.from_array("Ink", on_clear(two_rings()))
     window.file_controller.start(Document.blank(460, 300).with_added(ink))
     flats = window.panel("flats")
@@ -99,6 +103,10 @@ def test_a_photo_never_lands_between_ink_and_its_flats(window, settle, separate)
     for button in (flats.flat_button, flats.apply_button):
         button.click()
         settle()
+    if shaded:
+        window.controller.commit(
+            "Add", window.controller.document.with_added(PaintLayer("Shade", clipped=True))
+        )
     active = window.controller.document.active
     cartoon = window.panel("cartoon")
     cartoon.assistant.take(Picture.from_image("table", Image.fromarray(data.coffee()[:64, :64])))
@@ -107,4 +115,4 @@ def test_a_photo_never_lands_between_ink_and_its_flats(window, settle, separate)
     cartoon.apply_button.click()
     settle()
     names = [layer.name for layer in window.controller.document.layers]
-    assert names[2:] == ["Flats", "Ink", "table", "Cartoon · table"]
+    assert names[2:] == ["Flats", *["Shade"] * shaded, "Ink", "table", "Cartoon · table"]

@@ -12,8 +12,10 @@ import numpy as np
 
 from studio.assistants.cartoon.settings import PLAIN_DETAIL, RANGES, CartoonSettings
 from studio.assistants.photo_session import PhotoSession
+from studio.assistants.picture import Picture
 from studio.assistants.session import Draft, Request, Result
 from studio.document import Document, PaintLayer, Pixels, Rect
+from studio.document.placing import MOST_PIXELS
 from studio.runtime.progress import Progress
 
 if TYPE_CHECKING:
@@ -91,6 +93,16 @@ class CartoonSession(PhotoSession[PreparedPhoto]):
 
         result, pen = super().result(request, last, progress), _generator(request.parameters).pen
         return replace(result, layers=editable(result.layers, self.frame(request), pen, progress))
+
+    def background(self, request: Request, last: Draft | None, progress: Progress) -> Picture:
+        """A small photo is drawn at the canvas's size, so that its edges are sharp there."""
+        from studio.imaging.sizes import fit_rgba, scaled_size
+
+        photo = self.photo(request)[0]
+        covering = np.divide(request.document.rect[2:], photo.size).max()
+        scale = max(min(covering, (MOST_PIXELS / np.prod(photo.size)) ** 0.5), 1)
+        pixels = fit_rgba(photo.pixels, scaled_size(photo.pixels.shape, scale))
+        return self.named(photo, self._cartoon(request, pixels, progress))
 
     def convert(self, source: Path, target: Path, parameters: Mapping[str, Any]) -> None:
         from studio.assistants.cartoon.api import cartoon_file

@@ -11,12 +11,13 @@ from studio.runtime.progress import Progress
 from studio.ui.controllers.assistant import AssistantController
 
 
-def picture_job(assistant: AssistantController) -> Callable[[Progress], Picture]:
+def picture_job(assistant: AssistantController, as_background: bool = False) -> Callable[[Progress], Picture]:
     """A job that gives the result as it is asked for now or, with no source, the active layer."""
     request, last = assistant.request, assistant.preview.draft
     if not assistant.source:
         return lambda _: Picture.of_layer(request.document, request.document.rect)
-    return lambda progress: assistant.session.picture(request, last, progress)
+    draw = assistant.session.background if as_background else assistant.session.picture
+    return lambda progress: draw(request, last, progress)
 
 
 def send(assistant: AssistantController, target: str) -> None:
@@ -41,4 +42,5 @@ def send(assistant: AssistantController, target: str) -> None:
             documents.warn("The picture was not sent, because another drawing was opened first.")
 
     queue = documents.edits if target in ("layer", "under", "background") else documents.exporting
-    queue.submit(picture_job(assistant), deliver, assistant.entry.title, assistant.failed.emit)
+    job = picture_job(assistant, as_background=target == "background")
+    queue.submit(job, deliver, assistant.entry.title, assistant.failed.emit)
