@@ -25,7 +25,7 @@ class ExportDialog(QDialog):
         self._document, self._settings = document, settings
         self.kind = QComboBox()
         self.kind.addItems(list(_FORMATS))
-        self.fields = SizeFields(self, document, linked=True)
+        self.fields = SizeFields(self, document, linked=True, sharp=True)
         self.quality = QSpinBox(minimum=1, maximum=_BEST_QUALITY)
         self.transparent = QCheckBox("&Transparent, without the paper")
         self.transparent.setChecked(not ((sheet := paper(document)) and sheet.visible))

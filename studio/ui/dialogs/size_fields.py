@@ -42,12 +42,18 @@ def dialog_form(dialog: QDialog) -> QFormLayout:
 class SizeFields(QObject):
     """A new resolution keeps what is typed: the pixels or, in millimetres and inches, the print size."""
 
-    def __init__(self, dialog: QDialog, document: Document, linked: bool, relative: bool = True) -> None:
-        """`linked` keeps the proportions, and `relative` offers per cent."""
+    def __init__(
+        self, dialog: QDialog, document: Document, linked: bool, relative: bool = True, sharp: bool = False
+    ) -> None:
+        """`linked` keeps the proportions, and `relative` offers per cent.
+
+        With `sharp`, a smaller print raises the resolution and loses no pixels, until a resolution is typed.
+        """
         super().__init__(dialog)
         self._original, self._linked = (document.width, document.height), linked
         self._pixels = [float(side) for side in self._original]  # unrounded, so that units don't drift
         self.resolution = document.dpi
+        self._least_resolution = document.dpi if sharp else None
         self.unit = QComboBox()
         self.unit.addItems([name for name in UNITS if relative or name != "Per cent"])
         self.across, self.down = self._boxes = QDoubleSpinBox(), QDoubleSpinBox()
@@ -88,6 +94,11 @@ class SizeFields(QObject):
         return self._original[axis] / 100 if unit is UNITS["Per cent"] else 1
 
     def _on_length(self, axis: int, value: float) -> None:
+        if self._least_resolution and (per_inch := UNITS[self.unit.currentText()].per_inch):
+            needed = min(self._original[axis] * per_inch / max(value, 0.1), _MAX_DPI)
+            self.resolution = max(needed, self._least_resolution)
+            with QSignalBlocker(self.dpi):
+                self.dpi.setValue(round(self.resolution))
         self._pixels[axis] = value * self._pixels_per_unit(axis)
         if self._linked:
             self._pixels[1 - axis] = self._pixels[axis] * self._original[1 - axis] / self._original[axis]
@@ -96,7 +107,7 @@ class SizeFields(QObject):
     def _on_resolution(self, dpi: int) -> None:
         if UNITS[self.unit.currentText()].per_inch:
             self._pixels = [side * dpi / self.resolution for side in self._pixels]
-        self.resolution = float(dpi)
+        self.resolution, self._least_resolution = float(dpi), None
         self._show()
 
     def _show(self, typing: int | None = None) -> None:

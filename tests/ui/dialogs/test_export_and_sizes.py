@@ -66,6 +66,19 @@ def test_line_art_in_millimetres(through_dialog, type_in, qtbot, tmp_path):
     through_dialog("export_picture", remembered)
 
 
+def test_a_smaller_print_keeps_the_pixels_until_a_resolution_is_typed(through_dialog, type_in):
+    def fill(dialog):
+        fields, size = dialog.fields, dialog.fields.size
+        fields.unit.setCurrentText("Millimetres")
+        type_in(fields.across, "12.7")
+        assert (fields.size, fields.dpi.value()) == (size, 2 * size[0])
+        type_in(fields.dpi, "100")
+        type_in(fields.across, "25.4")
+        assert fields.size[0] == 100
+
+    through_dialog("export_picture", fill)
+
+
 def test_a_second_export_of_a_drawing_is_like_the_first(through_dialog, type_in, window, tmp_path):
     def fill(dialog):
         dialog.kind.setCurrentText("PNG")
