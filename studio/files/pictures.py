@@ -54,7 +54,7 @@ def save_image(
     found, dpi = by_name(path), dpi_of(image)
     if not found or not found.encode:
         endings = ", ".join(it.suffixes[0] for it in FORMATS if it.encode)
-        raise InkdeskError(f"Cannot save {path}: end its name in one of {endings}.")
+        raise InkdeskError(f"Cannot save {path}: end a picture's name in one of {endings}.")
     if image.mode in ("RGBA", "LA") and not keep_alpha and is_opaque(image):
         image = image.convert(image.mode.removesuffix("A"))
     if found.opaque and image.mode not in ("L", "1"):

@@ -89,6 +89,14 @@ def test_the_command_cleans_a_scanned_book(tmp_path):
             assert pdfium.raw.FPDF_PAGEOBJ_PATH in kinds and pdfium.raw.FPDF_PAGEOBJ_IMAGE not in kinds
 
 
+def test_a_blank_page_keeps_its_place_among_flats(tmp_path, inkdesk):
+    pages = [Image.new("L", (200, 200), 255) for _ in range(2)]
+    ImageDraw.Draw(pages[1]).ellipse((20, 20, 180, 180), outline=0, width=3)
+    pages[0].save(tmp_path / "book.tif", save_all=True, append_images=pages[1:])
+    assert inkdesk("flat", tmp_path / "book.tif", "-o", tmp_path / "flats.tif")[0] == 0
+    assert [len(open_page(tmp_path / "flats.tif", n).getcolors()) for n in range(2)] == [1, 2]
+
+
 @pytest.mark.parametrize(("dpi", "points"), [((200, 100), (72, 72)), (None, (200, 100))])
 @pytest.mark.parametrize("lines", [[], [Line([(10, 10, 3), (190, 90, 3)])]])
 def test_ink_in_a_pdf_has_the_print_size_of_its_rough(tmp_path, dpi, points, lines):

@@ -37,7 +37,8 @@ def flat(
         raise InkdeskError(f"{output}: --separate makes layers; end the name in .ora or .psd")
 
     from studio.assistants.flats.api import flatted, open_lines, save_flats
-    from studio.files.pictures import open_image
+    from studio.assistants.flats.line_art import BlankPage
+    from studio.files.pictures import open_image, save_image
 
     if hints:
         from studio.assistants.flats.colouring import network
@@ -48,6 +49,11 @@ def flat(
         lines = open_lines(source)
         named = namesake(source, candidates, "hints") if hints and hints.is_dir() else hints
         dabs = open_image(named) if named else None
-        save_flats(lines, *flatted(lines, dabs, weights, device), target, separate)
+        try:
+            save_flats(lines, *flatted(lines, dabs, weights, device), target, separate)
+        except BlankPage:
+            if batch.to_folder or len(batch.sources) == 1:
+                raise
+            save_image(lines, target)  # it keeps its place in the book
 
     convert_all(batch, convert)

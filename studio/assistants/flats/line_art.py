@@ -14,6 +14,10 @@ FLAT_TONES = 16  # the commonest levels may be a drawing's flat greys
 SHADED_SHARE = 0.08  # of a photo, at least, is in other tones and wider than a line
 
 
+class BlankPage(InkdeskError):
+    pass
+
+
 def checked_ink(pixels: np.ndarray) -> np.ndarray:
     """H x W uint8 ink, 0 on paper, of grey, RGB or RGBA line art."""
     ink = ink_of(pixels)
@@ -26,7 +30,7 @@ def checked_ink(pixels: np.ndarray) -> np.ndarray:
             "Lines makes ink from a sketch, and Cartoon from a photo."
         )
     if ink.max() < LINE_LEVEL or ink.min() >= LINE_LEVEL:
-        raise InkdeskError("There are no lines here to flat: the page is blank.")
+        raise BlankPage("There are no lines here to flat: the page is blank.")
     return ink
 
 
