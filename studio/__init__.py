@@ -3,6 +3,8 @@
 from pkgutil import resolve_name
 from typing import Any
 
+__version__ = "0.2.0.dev0"
+
 
 def _homes() -> dict[str, str]:
     assistants = resolve_name("studio.assistants.registry:ASSISTANTS")

@@ -11,6 +11,7 @@ from typing import Annotated, Any
 
 import typer
 
+from studio import __version__
 from studio.assistants.registry import ASSISTANTS
 from studio.assistants.terminal import new_app, run_app, say
 from studio.integration.krita import krita
@@ -19,9 +20,7 @@ from studio.integration.shortcut import shortcut
 
 def _print_version(asked: bool) -> None:
     if asked:
-        from importlib.metadata import version
-
-        typer.echo(f"inkdesk {version('inkdesk')}")
+        typer.echo(f"inkdesk {__version__}")
         raise typer.Exit
 
 

@@ -56,7 +56,7 @@ def test_ctrl_c_while_the_command_loads_is_quiet(monkeypatch):
 
 def test_version(inkdesk):
     status, printed, _ = inkdesk("--version")
-    assert status == 0 and re.fullmatch(r"inkdesk \d+\.\d+\.\d+\n", printed)
+    assert status == 0 and re.fullmatch(r"inkdesk \d+\.\d+\.\d+(\.dev\d+)?\n", printed)
 
 
 def test_wildcards_that_the_shell_left_are_expanded(inkdesk, photo, tmp_path):

@@ -6,6 +6,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QMenu, QSizePolicy, QToolBar
 
+from studio import __version__
 from studio.assistants.registry import ASSISTANTS
 from studio.ui.app.adjusting import Adjusting
 from studio.ui.app.editing import Editing
@@ -170,10 +171,8 @@ def _assistants_menu(window: Workspace, menu: QMenu) -> None:
 
 def _help_menu(window: Workspace, menu: QMenu) -> None:
     def about() -> None:
-        from importlib.metadata import version
-
         detail = "A drawing desk with five assistants.\nFree software: GNU GPL, version 3 or later."
-        basics.ask(window, f"Inkdesk {version('inkdesk')}", detail, cancel="Close")
+        basics.ask(window, f"Inkdesk {__version__}", detail, cancel="Close")
 
     add = partial(window.commands.add, menu)
     add("sample", "Open the &Sample", window.open_sample)
