@@ -39,6 +39,7 @@ def opened_window(home: Path | None = None) -> Iterator[Window]:
         failures += filter(None, (panel.status.error.text() for panel in window.panels.by_name.values()))
         finish(window, partial(window.file_controller.start, Document.blank(1, 1)))
         window.close()
+        window.controller.jobs.close()
         window.controller.jobs.join()
     if failures:
         raise RuntimeError("\n".join(failures))

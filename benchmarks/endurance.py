@@ -1,4 +1,4 @@
-"""A long session: 10,000 strokes, and 500 jobs for the four assistants in turn."""
+"""A long session: 10,000 strokes, and 500 jobs for the assistants in turn."""
 
 import time
 from collections.abc import Iterator
@@ -13,7 +13,9 @@ from PySide6.QtWidgets import QApplication
 
 from benchmarks.driving import finish, opened_window, wait_until
 from benchmarks.harness import Result, isolated, python
+from studio.assistants.matte.models import DINO, SAM
 from studio.assistants.picture import Picture
+from studio.assistants.search.models import SIGLIP
 from studio.document import Document, Tiles
 from studio.runtime import tuning
 from studio.ui.app.window import Window
@@ -21,7 +23,7 @@ from studio.ui.canvas.testing import Pen
 
 STROKES, STROKES_PER_JOB, STROKES_PER_ROW = 10_000, 20, 2000
 STROKES_PER_CLEAR = 1000  # the layer is cleared, since a drawing's own record has to grow
-ASSISTANT_ORDER = "lines", "search", "matte", "cartoon"
+ASSISTANT_ORDER = "lines", "search", "matte", "cartoon", "flats"
 
 
 def start_job(window: Window, key: str, photo: Image.Image) -> None:
@@ -52,12 +54,10 @@ def long_session(photos: Path) -> Iterator[Result]:
             jobs, since = divmod(count, STROKES_PER_JOB)
             if not since:
                 resized = photo.resize(random.integers(300, 700, 2).tolist())
-                stall = max(
-                    stall,
-                    finish(window, partial(start_job, window, ASSISTANT_ORDER[jobs % 4], resized)).stall,
-                )
-                lines: Any = window.panel("lines")
-                lines.close_button.click()
+                key = ASSISTANT_ORDER[jobs % len(ASSISTANT_ORDER)]
+                stall = max(stall, finish(window, partial(start_job, window, key, resized)).stall)
+                panel: Any = window.panel("flats" if key == "flats" else "lines")
+                panel.close_button.click()
             if count % STROKES_PER_CLEAR == 0:
                 cleared = controller.document.with_layer(
                     controller.document.active.id, tiles=Tiles(), strokes=()
@@ -70,6 +70,7 @@ def long_session(photos: Path) -> Iterator[Result]:
 
 
 def run(data: Path, folder: Path) -> Iterator[Result]:
+    SAM.fetch(), DINO.fetch(), SIGLIP.fetch()  # or the window would ask
     (photos := folder / "photos").mkdir()
     for photo in sorted((data / "search" / "sketchy-test").glob("photos/*/*.jpg"))[::25]:
         (photos / photo.name).write_bytes(photo.read_bytes())

@@ -8,7 +8,7 @@ from time import perf_counter
 import numpy as np
 
 from benchmarks.harness import Result, isolated, timed
-from studio.document import Document, InkLayer
+from studio.document import Document, InkLayer, Rect
 from studio.document.ink import Ink, Line
 from studio.document.ink.joining import gaps_in, joined
 from studio.files.drawings import open_drawing, save_drawing
@@ -68,13 +68,18 @@ def tools(count: int, folder: Path) -> Iterator[Result]:
                 elif name == "join":
                     path = np.linspace(path[0], lines[GESTURES].samples[0, :2], FRAMES + 1)
                 first, *rest = (path + 2).tolist()
+                if name == "add":  # it needs bare paper
+                    bare = ink.replaced(dict.fromkeys(ink.near(Rect.around_points(path)).tolist(), ()))
+                    opened = window.controller.document.with_layer(document.active.id, ink=bare)
+                    finish(window, partial(window.controller.commit, "Erase", opened))
                 if name == "select":
                     pen.stroke([first])
                 hovers += [painted(partial(pen.hover, first[0] + dx, first[1])) for dx in (12, 6, 0)]
                 frames.append(painted(partial(pen.press, *first)))
                 frames += [painted(partial(pen.move, *point)) for point in rest]
                 lifts.append(painted(partial(pen.release, *rest[-1])))
-                finish(window, window.controller.undo)
+                for _ in range(1 + (name == "add")):
+                    finish(window, window.controller.undo)
             for what, times in (("hover", hovers), ("a frame of a drag", frames), ("pen-up", lifts)):
                 yield Result(f"{title}, {name}: {what}", float(np.median(times)), stall=max(times))
     if count == COUNTS[0]:
