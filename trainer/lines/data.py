@@ -8,6 +8,7 @@ from torch import nn
 
 from studio.assistants.batch import pictures_in
 from studio.assistants.lines.network import DARKNESS
+from studio.assistants.lines.prediction import BLANK
 from studio.assistants.lines.rough import calibrate
 from trainer.data_errors import DatasetError
 from trainer.lines.drawings import PACK_SUFFIX, Drawing, read_pack, traced
@@ -91,4 +92,5 @@ class LinesData:
         y, x = places[planes[*places.T, DARKNESS].argmax()]
         warp = cv2.getRotationMatrix2D((0, 0), rng.uniform(0, 360), rng.uniform(0.7, 1.2))
         warp[:, 2] = size / 2 - warp[:, :2] @ (x, y)
-        return cv2.warpAffine(planes, warp, (size, size))
+        crop = cv2.warpAffine(planes, warp, (size, size))
+        return crop * (crop[..., DARKNESS, None] > BLANK)  # else JPEG's ringing would give them away

@@ -104,9 +104,11 @@ def main(data: Path, openmoji: Path, out: Path) -> None:
             ink.thumbnail((INK_SIDE, INK_SIDE))
             ink.save(out / path.name)
 
-    shutil.copytree(
-        data / "gopher-scans", out / "unpaired", copy_function=shutil.copyfile, dirs_exist_ok=True
-    )
+    doodles = sorted((data / "open-roughs").glob("digital-*.jpg"))  # black on white, and yet not finished
+    del doodles[::3]  # left for choosing constants
+    (out / "unpaired").mkdir(exist_ok=True)
+    for path in doodles:
+        shutil.copyfile(path, out / "unpaired" / path.name)
 
 
 if __name__ == "__main__":

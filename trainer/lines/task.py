@@ -9,7 +9,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits as entropy
-from torch.nn.functional import max_pool2d
+from torch.nn.functional import max_pool2d, pad
 
 from studio.assistants.lines.network import Prediction, build
 from studio.assistants.lines.rough import trace_rough
@@ -115,8 +115,8 @@ class LinesTask(Task):
             *(data.example(rng, recipe.crop, recipe.pair_share) for _ in range(recipe.batch)),
             strict=True,
         )
-        # Real roughs without a clean drawing come last; only the discriminator judges their result.
-        unpaired = recipe.batch // 4 if data.unpaired and self.discriminator else 0
+        # Real roughs without a clean drawing come last, for the finished-ink vote and the discriminator.
+        unpaired = recipe.batch // (4 if self.discriminator else 8) if data.unpaired else 0
         planes += tuple(data.unpaired_crop(rng, recipe.crop) for _ in range(unpaired))
         return {
             "planes": torch.from_numpy(np.array(planes)),
@@ -151,11 +151,11 @@ class LinesTask(Task):
             error = (found.direction - batch["direction"].permute(0, 3, 1, 2)).square().mean(1, keepdim=True)
             terms["direction"] = recipe.direction * (error * max_pool2d(centre, 2) * weight).mean()
         if recipe.finished:
-            darkness = planes[: len(centre), :1].contiguous()
-            vote = (found.finished * darkness).sum((1, 2, 3)) / (darkness.sum((1, 2, 3)) + 1)
-            label = is_finished.ravel()
+            darkness = planes[:, :1].contiguous()
+            vote = (everything.finished * darkness).sum((1, 2, 3)) / (darkness.sum((1, 2, 3)) + 1)
+            label = pad(is_finished.ravel(), (0, len(planes) - len(centre)))
             terms["finished"] = recipe.finished * entropy(vote, label, 1 + FINISHED_BALANCE * label)
-            error = (found.kept.sigmoid() * darkness - coverage).abs() * is_finished
+            error = (found.kept.sigmoid() * darkness[: len(centre)] - coverage).abs() * is_finished
             terms["kept"] = KEPT_WEIGHT * recipe.finished * error.mean()
         if recipe.continuity:
             terms["continuity"] = (
