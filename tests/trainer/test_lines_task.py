@@ -57,6 +57,18 @@ def test_each_layout_gives_batches_and_a_score(tmp_path, layout):
     assert task(task.sample(np.random.default_rng(0)), 0)["mse"] < 0.02  # roughs and truths line up
 
 
+def test_unpaired_roughs_teach_what_is_not_finished_ink(tmp_path):
+    for n in range(3):
+        LAYOUTS["suffixes"](tmp_path, n)
+    put(tmp_path / "unpaired" / "tidy.png", clean())
+    task = LinesTask(Setup("finetune", tmp_path, torch.device("cpu"))).train()
+    batch = task.sample(np.random.default_rng(0))
+    assert len(batch["planes"]) == len(batch["truth"]) + 1
+    terms, without = task(batch, 0), task(batch | {"planes": batch["planes"][:-1]}, 0)
+    assert terms["finished"] > without["finished"]
+    assert terms["mse"].item() == pytest.approx(without["mse"].item(), rel=0.01)
+
+
 def test_every_bad_file_is_named(tmp_path):
     for name, pixels in {
         "alone.rough.png": rough(),

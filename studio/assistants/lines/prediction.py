@@ -22,11 +22,8 @@ FAINTEST_RIDGE = 14
 BEAD = 20  # a smaller hole in a ridge, with no bare paper in it, is closed
 RIDGE_MASS = 1.6  # a low but wide ridge is as likely as its blur times this
 SUPPORT, LIKELY = 40, 40  # a line may cross a gap where the rough is this dark, or a line that probable
-SOLID_DISCOUNT = 8  # this many pixels of solid black count as one of a line
+RULED_DEGREES, RULED_WEIGHT = (2, 8), 0.03  # a line this near to level or upright counts that little
 KEPT_GAIN = 2.5  # finished ink is either kept whole or left out
-
-
-VALLEY = 1.0
 
 
 class Blur(NamedTuple):
@@ -83,8 +80,11 @@ def _halved(region: Region) -> list[slice]:
 
 def finished_share(maps: Maps) -> float:
     """The share of a picture's lines, by length, that the network takes for finished ink."""
-    lines = cv2.max(maps.centre[::2, ::2], maps.solid[::2, ::2] // SOLID_DISCOUNT).astype(np.float32)
-    return float((lines * maps.finished[::2, ::2]).sum() / (255 * lines.sum() + 1))
+    y, x = np.nonzero(maps.centre[::2, ::2] > LIKELY)
+    # A panel's border is ruled in a rough too, so level and upright lines say little.
+    slant = np.abs(np.angle(maps.directions[0, y, x] ** 2, deg=True)) / 4
+    weights = np.interp(slant, RULED_DEGREES, (RULED_WEIGHT, 1))
+    return float((weights * maps.finished[2 * y, 2 * x]).sum() / (255 * weights.sum() + 1))
 
 
 def finished_coverage(maps: Maps, marks: np.ndarray, ground: float) -> np.ndarray:
@@ -109,7 +109,7 @@ def redrawn_maps(maps: Maps, planes: np.ndarray) -> InkMaps:
     for blur in RIDGE_BLURS:
         height = _blurred_where_low(height, maps.centre, blur)
     around = cv2.GaussianBlur(height, (5, 5), 1.1)
-    ridges = (height > FAINTEST_RIDGE) & (height > VALLEY * around)
+    ridges = (height > FAINTEST_RIDGE) & (height > around)
     count, holes = cv2.connectedComponents((~ridges).view(np.uint8), connectivity=4)
     between = np.flatnonzero(~ridges & (height > FAINTEST_RIDGE))
     is_bead = np.bincount(holes.take(between), minlength=count) == (areas := np.bincount(holes.ravel()))

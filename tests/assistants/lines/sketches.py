@@ -44,3 +44,15 @@ def agreement(ink, other):
     """matched_f1 of two RGBA results, or of one and a grey drawing."""
     masks = [each[..., 3] > 127 if each.ndim == 3 else each < 128 for each in map(np.asarray, (ink, other))]
     return metrics.f1([metrics.matched(*masks)])
+
+
+PUPILS = (155, 170), (225, 170)
+
+
+def eyes(greys, radius, paleness=0):
+    """A rough face with two grainy pupils, drawn in a pencil that is paler by that share."""
+    page, grain = rough().astype(float), np.random.default_rng(0).normal(0, 10, rough().shape)
+    for centre, grey in zip(PUPILS, greys, strict=True):
+        pupil = cv2.circle(np.zeros(page.shape, np.uint8), centre, radius, 255, -1, cv2.LINE_AA) / 255
+        page += pupil * (grey + grain - page)
+    return (250 - (255 - page) * (1 - paleness)).clip(0, 255).astype(np.uint8)

@@ -12,7 +12,7 @@ from studio.document.ink import Ink
 from studio.document.ink.picking import hits
 from studio.document.transform import cleared, reframed, rescaled
 from studio.files.drawings import open_drawing, save_drawing
-from tests.assistants.lines.sketches import agreement, clean, outline, passes, rough
+from tests.assistants.lines.sketches import PUPILS, agreement, clean, eyes, outline, passes, rough
 from tests.document.ink.drawn import soft_iou
 
 SIDE = 384
@@ -316,3 +316,18 @@ def test_reopened_ink_shows_its_rough_and_selection_until_it_is_closed(window, p
     assert not panel.preview.compare(controller.document)[1].layers[2].visible
     panel.close_button.click()
     assert all(layer.visible for layer in controller.document.layers) and not panel.preview.showing
+
+
+def test_fill_makes_a_grey_pupil_black_in_one_click(window, pen, settle):
+    scan = PaintLayer.from_array("Scan", np.dstack([eyes((65, 80), 11, paleness=0.5)] * 3))
+    window.file_controller.start(Document.blank(SIDE, SIDE).with_added(scan))
+    panel = window.panel("lines")
+    panel.clean_button.click()
+    settle()
+    panel.tool_buttons["fill"].click()
+    pen.stroke([PUPILS[0]])
+    settle()
+    panel.apply_button.click()
+    settle()
+    left, right = (window.controller.document.active.tiles.read(PAGE)[y, x, 3] for x, y in PUPILS)
+    assert left == 255 and 80 < right < 128

@@ -1,6 +1,7 @@
 """Modes that act on what the pen clicks or strikes through: erase, recolour, and fill or empty."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtWidgets import QWidget
@@ -88,7 +89,7 @@ class RecolorMode(StrikeMode):
 
 class FillMode(Mode):
     title, label, icon = "Fill", "Fill or empty", "circle-half-full"
-    hint = "Click inside lines to fill a black there, or click a black to empty it."
+    hint = "Click inside lines, or a grey spot, to fill a black there. Click a black to empty it."
 
     def hover(self, gesture: Gesture) -> None:
         index = shape_at(gesture.ink, gesture.points[0])
@@ -99,7 +100,12 @@ class FillMode(Mode):
 
         ink, (x, y), target = gesture.ink, gesture.points[0], gesture.target
         if (index := shape_at(ink, (x, y))) is not None:
-            return emptied(ink, index)
+            shape = ink.items[index]
+            return (
+                ink.replaced({index: [replace(shape, opacity=1)]})
+                if shape.opacity < 1
+                else emptied(ink, index)
+            )
         if item_at(ink, (x, y), 0):
             raise InkdeskError("That is a line. Click the paper inside it, or zoom in.")
         if not (area := enclosed_area(target.layer.tiles, target.page, math.floor(x), math.floor(y))):

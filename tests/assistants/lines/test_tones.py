@@ -1,0 +1,25 @@
+import cv2
+import numpy as np
+import pytest
+
+import studio
+from tests.assistants.lines.sketches import PUPILS, eyes
+
+
+def tones(ink):
+    return [ink[y - 2 : y + 3, x - 2 : x + 3, 3].mean() for x, y in PUPILS]
+
+
+@pytest.mark.parametrize("radius", [6, 9, 13])
+def test_black_pupils_are_both_solid(radius):
+    assert tones(studio.clean(eyes((45, 70), radius))) == [255, 255]
+
+
+@pytest.mark.parametrize("even", [False, True])
+@pytest.mark.parametrize("radius", [7, 11])
+def test_grey_pupils_keep_their_tone_inside_a_black_rim(radius, even):
+    ink = studio.clean(eyes((65, 80), radius, paleness=0.5), even=even)
+    assert all(80 < tone < 128 for tone in tones(ink))
+    assert cv2.distanceTransform((ink[..., 3] > 127).view(np.uint8), cv2.DIST_L2, 5).max() < 4
+    for x, y in PUPILS:
+        assert ink[y, x + radius - 3 : x + radius + 3, 3].max() > 200
