@@ -13,11 +13,11 @@ from trainer.distributions import log_uniform
 from trainer.lines import media
 from trainer.lines.drawings import Drawing, Polylines
 from trainer.lines.figures import ellipse
-from trainer.lines.strokes import borders, dashed, hatching
+from trainer.lines.strokes import borders, dashed, hatching, tufted
 
 MARGIN = 16  # px; strokes are made this far outside the crop, so that its edge is no special place
 HATCHED_SHARE, DASHED_SHARE, BORDER_SHARE = 0.1, 0.12, 0.2  # of the crops of curves
-PUPILS_SHARE = 0.13
+PUPILS_SHARE, TUFTED_SHARE = 0.16, 0.15
 
 
 @dataclass
@@ -53,8 +53,15 @@ def in_crop(lines: Polylines, warp: np.ndarray, size: int) -> Polylines:
 
 
 def crop_of(
-    rng: np.random.Generator, drawing: Drawing, warp: np.ndarray, width: float, size: int, is_plain: bool
+    rng: np.random.Generator,
+    drawing: Drawing,
+    warp: np.ndarray,
+    width: float,
+    spread: float,
+    size: int,
+    is_plain: bool,
 ) -> Crop:
+    """For a rough whose strokes stray by `spread`. One that `is_plain` has only the drawing's own lines."""
     lines = in_crop(drawing.lines, warp, size)
     black = drawing.filled(warp, (size, size)).astype("f4") / 255
     if drawing.ink is not None:
@@ -66,6 +73,8 @@ def crop_of(
     if not is_plain and rng.random() < BORDER_SHARE:  # alone, it must not be taken for ruling or a fold
         frame = borders(rng, size).within(-MARGIN, size + MARGIN)
         lines = lines + frame if black.any() or rng.random() < 0.3 else frame
+    if not is_plain and not black.any() and rng.random() < TUFTED_SHARE:
+        lines = tufted(rng, lines, float(np.hypot(width, 2 * spread)))
     if not is_plain and rng.random() < DASHED_SHARE:
         lines = dashed(rng, lines, width)
     if not is_plain and rng.random() < HATCHED_SHARE:
@@ -89,11 +98,12 @@ def _with_pupils(
     """With some filled spots of about one size, a few with a glint or in an eye, and some empty rings."""
     radius = max(log_uniform(rng, 2.5, 13), width)
     for centre in rng.uniform(0, len(black), (rng.integers(1, 5), 2)):
-        across, down = radius * rng.uniform(0.7, 1.25, 2)
+        across, down = radius * rng.uniform(0.7, (1.25, 1.7))
         rings = [ellipse(centre, across, down)]
-        is_filled, has_glint, in_eye = rng.random(3) < (0.8, 0.5 * (radius > 5), 0.4)
+        is_filled, has_glint, in_eye = rng.random(3) < (0.8, 0.6 * (radius > 4), 0.4)
         if has_glint:
-            rings.append(ellipse(centre + rng.uniform(-0.35, 0.35, 2) * radius, radius / 3.5, radius / 3.5))
+            glint = max(radius * rng.uniform(0.2, 0.35), 1.5)
+            rings.append(ellipse(centre + rng.uniform(-0.35, 0.35, 2) * (across, down), glint, glint))
         room = 2.3 if in_eye else 1.1
         lines = lines.only(np.hypot(*((lines.points - centre) / (across, down)).T) > room)
         eye = [ellipse(centre + rng.normal(0, radius / 3, 2), 2 * across, 2 * down)] * int(in_eye)

@@ -1,4 +1,4 @@
-"""The geometry of a synthetic rough: over-drawing, construction lines, hatching and dashes, in pixels."""
+"""The geometry of a synthetic rough: over-drawing, construction lines, hatching, dashes and fur."""
 
 from dataclasses import dataclass
 
@@ -6,7 +6,7 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from studio.assistants.tracer.skeleton import xy
-from studio.imaging.chains import ragged
+from studio.imaging.chains import ragged, unit
 from trainer.distributions import log_uniform
 from trainer.lines.drawings import Polylines
 
@@ -196,3 +196,20 @@ def dashed(rng: np.random.Generator, lines: Polylines, width: float) -> Polyline
     dash = 2 if rng.random() < 0.35 else rng.uniform(2, 14)
     period = dash + width + rng.uniform(2, 4 + 2 * width)
     return lines.only((place % period < dash) | (rng.random(len(count)) < 0.5)[line])
+
+
+def tufted(rng: np.random.Generator, lines: Polylines, width: float) -> Polylines:
+    """The lines, with stretches of slanting teeth, as in fur or grass, that a pen of `width` can draw."""
+    first, count = lines.spans()
+    line, place = ragged(count)
+    pitch = (width + 1.5) * rng.uniform(2.2, 5)
+    tooth, phase = np.divmod(np.arange(len(line)) / pitch + 0.2 * np.sin(place / pitch * 2.3), 1)
+    tooth = tooth.astype(int).clip(0)
+    is_tuft = np.repeat(rng.random(len(line) // 3 + 1) < 0.45, 3)[tooth] & (count > 4 * pitch)[line]
+    height = pitch * rng.uniform(0.35, 0.9, len(line) + 1)[tooth] * is_tuft * (1 - np.abs(2 * phase - 1))
+    points = lines.points @ (1, 1j)
+    ahead, behind = (first[line] + (place + step).clip(0, count[line] - 1) for step in (4, -4))
+    lean = rng.choice((-1, 1), (len(count), 2)) @ (rng.uniform(0.2, 1.2), 1j)
+    return Polylines(
+        xy(points + unit(points[ahead] - points[behind]) * lean[line] * height), line
+    ).resampled()

@@ -60,7 +60,7 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
         width = drawing.width * zoom if kind != "overdrawn" else min(width, 1.5 * drawing.width * zoom)
     warps = [random_warp(rng, drawing, zoom, size) for _ in range(rng.choice(PLACES_TRIED))]
     warp = max(warps, key=lambda each: len(drawing.lines.warped(each).within(0, size).points))
-    crop = crop_of(rng, drawing, warp, width, size, is_plain=by_person)
+    crop = crop_of(rng, drawing, warp, width, spread, size, is_plain=by_person)
     is_pen = kind == "finished" or is_brush or (spread > 0 and rng.random() < PEN_SHARE + 0.2 * by_person)
     gain = 1 if rng.random() < (0.85 if is_pen else 0.15) else log_uniform(rng, 1, 3.5)
     if kind == "finished":
@@ -177,7 +177,8 @@ def _with_pencil_fills(
         return rough, crop
     pigment = log_uniform(rng, 0.6, 4)
     grain = backgrounds.streaks(rng, size)
-    rough = 1 - (1 - rough) * (1 - media.graphite(rng, areas * grain * pigment, rng.uniform(1, 3)))
+    smeared = media.blur(areas, rng.uniform(0.3, 1.1))  # a glint is seldom left quite white
+    rough = 1 - (1 - rough) * (1 - media.graphite(rng, smeared * grain * pigment, rng.uniform(1, 3)))
     tone = 1 - np.exp(-pigment)
     solid = areas
     if tone / gain < BLACK or tone < 0.7:
