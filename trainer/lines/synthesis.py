@@ -26,8 +26,9 @@ PLACES_TRIED = 1, 3  # for a crop, of which the busiest is taken: a bare line te
 PERSON_SHARE = 0.8  # of the crops of a drawing that has a person's own strokes
 PEN_SHARE = 0.28  # of the over-drawn roughs; the others are pencil
 TIDY_SHARE = 0.35  # of those have a stroke or two for each line, and look much like finished ink
-BRUSH_SHARE = 0.15  # of the over-drawn roughs are loose strokes of a broad, black tablet brush,
-BRUSH_WEIGHT = 0.3  # which are reduced before they are redrawn, so their losses have this weight
+BRUSH_SHARE = 0.15  # of the over-drawn roughs are loose strokes of a broad, black tablet brush
+MARKER_SHARE = 0.07  # of the roughs of curves are far too broad to ink, and teach their breadth;
+BRUSH_WEIGHT = 0.3  # both are reduced before they are redrawn, so their losses have this weight
 UNTOUCHED_SHARE = 0.72  # of finished ink; the rest has pencil work or screentone, and is redrawn
 SHADED_SHARE, PALE_SHARE, ONE_BIT_SHARE = 0.2, 0.3, 0.3
 BLACK = 0.53  # darkness, before levelling, from which a filled area is solid black
@@ -49,6 +50,9 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
     if is_brush:
         width = log_uniform(rng, 2.5, 7)
         spread = width * rng.uniform(0.45, 1)
+    is_marker = kind != "finished" and drawing.ink is None and not by_person and rng.random() < MARKER_SHARE
+    if is_marker:
+        width, spread = log_uniform(rng, 10, 26), spread / 2
     if by_person:
         zoom = rng.uniform(0.35, 1.15)
         spread, width = drawing.spread * zoom, min(width, 3.5 * zoom) if rng.random() < 0.4 else 2 * zoom
@@ -60,11 +64,13 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
         width = drawing.width * zoom if kind != "overdrawn" else min(width, 1.5 * drawing.width * zoom)
     warps = [random_warp(rng, drawing, zoom, size) for _ in range(rng.choice(PLACES_TRIED))]
     warp = max(warps, key=lambda each: len(drawing.lines.warped(each).within(0, size).points))
-    crop = crop_of(rng, drawing, warp, width, spread, size, is_plain=by_person)
+    crop = crop_of(rng, drawing, warp, width, spread, size, is_plain=by_person or is_marker)
     is_pen = kind == "finished" or is_brush or (spread > 0 and rng.random() < PEN_SHARE + 0.2 * by_person)
     gain = 1 if rng.random() < (0.85 if is_pen else 0.15) else log_uniform(rng, 1, 3.5)
     if kind == "finished":
         rough = crop.ink = _as_saved(rng, crop.drawn(), width)
+    elif is_marker and rng.random() < 0.6:
+        rough = crop.drawn() * rng.uniform(0.4, 1)
     elif kind == "pencilled":
         rough = _pencilled(rng, crop, width)
         crop.widths, crop.ink = crop.widths.clip(THINNEST), None
@@ -90,7 +96,7 @@ def synthesise(rng: np.random.Generator, drawing: Drawing, size: int) -> Example
     truth = to_bytes(centre * visible, crop.solid * visible, crop.drawn() * visible)
     is_fine = kind == "finished" and drawing.ink is not None and width < FINE_INK
     weight = FINE_INK_WEIGHT if is_fine else FINISHED_WEIGHT if is_finished else 1
-    weight *= BRUSH_WEIGHT if is_brush else 1
+    weight *= BRUSH_WEIGHT if is_brush or is_marker else 1
     breadth = float(np.hypot(max(width, 1), 3.2 * spread))
     return Example(planes, truth, direction_moments(crop.lines, size), breadth, is_finished, weight)
 
