@@ -2,7 +2,7 @@
 
 import cv2
 import numpy as np
-from scipy.ndimage import grey_closing
+from scipy.ndimage import distance_transform_edt, grey_closing
 
 WIDEST_MARK = 15  # thumbnail pixels; anything wider is lighting, or solid black
 TOO_DARK = 20  # brightness, of 255, of a picture with no paper in it
@@ -20,15 +20,20 @@ SMALLEST_SHEET, SMALLEST_PART = 0.25, 0.02  # of the picture
 FOLD_SHADE, FOLD_WIDTH = 0.9, 0.25  # a fold's valley: at most this bright, and this share of the picture wide
 FOLD_LENGTH = 0.95  # the share of the picture that it runs across
 CREASE_WIDTH = 5  # pixels of the paper, which is half the thumbnail's size
+MARGIN = 4  # of those, by which the sheet may reach beyond its estimate
 SQUARE = np.ones((3, 3), np.uint8)
+
+
+def without_marks(rgb: np.ndarray, widest: int) -> np.ndarray:
+    """Closed over dark marks. What lies along the rim goes on beyond it, so a thin wedge of desk is none."""
+    padded = cv2.copyMakeBorder(rgb, *[widest] * 4, cv2.BORDER_REPLICATE)
+    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((widest, widest), np.uint8))
+    return closed[widest:-widest, widest:-widest]
 
 
 def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     """RGB at half the thumbnail's size, 0 where there is no paper; None if the paper is plain white."""
-    # What lies along the rim goes on beyond it, so that a thin wedge of desk is no mark.
-    padded = cv2.copyMakeBorder(thumbnail, *[WIDEST_MARK] * 4, cv2.BORDER_REPLICATE)
-    closed = cv2.morphologyEx(padded, cv2.MORPH_CLOSE, np.ones((WIDEST_MARK, WIDEST_MARK), np.uint8))
-    closed = closed[WIDEST_MARK:-WIDEST_MARK, WIDEST_MARK:-WIDEST_MARK]
+    closed = without_marks(thumbnail, WIDEST_MARK)
     paper = cv2.resize(closed, [-(-side // 2) for side in closed.shape[1::-1]], interpolation=cv2.INTER_AREA)
     colours, adding = paper + np.float32(1), np.ones(3, np.float32)
     light = colours @ adding
@@ -53,6 +58,15 @@ def bare_paper(thumbnail: np.ndarray) -> np.ndarray | None:
     paper[_beyond_the_sheet(colours, thumbnail, closed)] = 0
     # Erring on the dark side keeps the edge of a shadow, or of the sheet, from becoming a line.
     return cv2.erode(paper, SQUARE)
+
+
+def margin_of(paper: np.ndarray | None) -> np.ndarray | None:
+    """The sheet's colour where its edge may lie, which `bare_paper` is too coarse to tell; elsewhere 0."""
+    if paper is None or not (is_beyond := ~paper.any(2)).any():
+        return None
+    distance, nearest = distance_transform_edt(is_beyond, return_indices=True)
+    is_near = cv2.dilate(is_beyond.view(np.uint8), SQUARE) & (distance <= MARGIN)
+    return paper[*nearest] * is_near[..., None]
 
 
 def _rim_shares(regions: np.ndarray, count: int) -> np.ndarray:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from studio.assistants.lines.lighting import bare_paper
+from studio.assistants.lines.lighting import bare_paper, margin_of, without_marks
 from studio.imaging.sizes import resize_channels
 from studio.runtime.tiling import Region
 
@@ -16,6 +16,7 @@ LIGHT, WHITE, WHITE_SHARE = 215, 253, 0.7  # on a white page, this share of the 
 CHALK_GROUND, CHALK_CONTRAST, CHALK_WIDTH = 110, 60, 9  # brightest ground, and chalk's lead and widest mark
 GROUND_SHARE, DARKEST_GROUND = 0.65, 45  # this share of the pixels is darker than the paper's usual tone
 MARK = 20  # darkness, over the paper's, of a mark
+WIDEST_LINE, SAME_PAPER = 21, 0.08  # by a sheet's edge: working px, and the share by which its colour varies
 FIRM_DARKNESS, MOST_GAIN = 235, 5.0  # what levelling makes of the firm lines, and by no more than that factor
 
 
@@ -27,6 +28,7 @@ class Page:
     thumbnail: np.ndarray
     is_negative: bool  # chalk on a dark ground
     paper: np.ndarray | None  # None if plain white; 0 where there is no paper
+    margin: np.ndarray | None  # as `margin_of` gives it
 
     @classmethod
     def of(cls, rgb: np.ndarray) -> "Page":
@@ -37,7 +39,8 @@ class Page:
         is_negative = bool(
             middle < CHALK_GROUND and high - middle > 3 * (middle - low) + MARK and _is_thin(small, middle)
         )
-        return cls(rgb.shape, small, is_negative, bare_paper(255 - small if is_negative else small))
+        paper = bare_paper(255 - small if is_negative else small)
+        return cls(rgb.shape, small, is_negative, paper, margin_of(paper))
 
     @property
     def is_white(self) -> bool:
@@ -52,24 +55,31 @@ class Page:
         if self.is_negative:
             rgb = cv2.bitwise_not(rgb)
         if self.paper is not None:
-            paper = self._paper_under(region, rgb.shape)
+            paper = self._under(self.paper, region, rgb.shape, cv2.INTER_LINEAR)
+            if self.margin is not None:
+                margin = self._under(self.margin, region, rgb.shape, cv2.INTER_NEAREST)
+                cv2.copyTo(margin, _is_sheet(rgb, margin), paper)
             rgb = cv2.divide(np.maximum(rgb, 1), np.maximum(paper, 1), scale=255)
         red, green, blue = cv2.split(rgb)
         lightest, darkest = cv2.max(cv2.max(red, green), blue), cv2.min(cv2.min(red, green), blue)
         darkness = cv2.addWeighted(lightest, -0.5, darkest, -0.5, 255)
         return cv2.merge([darkness, cv2.subtract(lightest, darkest)])
 
-    def _paper_under(self, region: Region, shape: tuple[int, ...]) -> np.ndarray:
-        assert self.paper is not None
+    def _under(self, paper: np.ndarray, region: Region, shape: tuple[int, ...], filter_: int) -> np.ndarray:
         to_paper = np.zeros((2, 3))
         for row, axis in enumerate((1, 0)):
-            span, shrink = region[axis], self.paper.shape[axis] / self.shape[axis]
+            span, shrink = region[axis], paper.shape[axis] / self.shape[axis]
             step = (span.stop - span.start) / shape[axis] * shrink
             to_paper[row, row], to_paper[row, 2] = step, span.start * shrink + (step - 1) / 2
-        flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
-        return cv2.warpAffine(
-            self.paper, to_paper, shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE
-        )
+        flags = filter_ | cv2.WARP_INVERSE_MAP
+        return cv2.warpAffine(paper, to_paper, shape[1::-1], flags=flags, borderMode=cv2.BORDER_REPLICATE)
+
+
+def _is_sheet(rgb: np.ndarray, paper: np.ndarray) -> np.ndarray:
+    """A uint8 mask of where `rgb`, but for its lines, has the colour of `paper`."""
+    ratio = cv2.divide(without_marks(cv2.blur(rgb, (3, 3)), WIDEST_LINE), paper, scale=128)
+    alike = cv2.inRange(ratio, (128 * (1 - SAME_PAPER),) * 3, (128 * (1 + SAME_PAPER),) * 3)
+    return cv2.erode(alike, None, iterations=2)
 
 
 def _is_thin(small: np.ndarray, ground: float) -> bool:

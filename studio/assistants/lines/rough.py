@@ -43,7 +43,7 @@ class Calibration(NamedTuple):
 def calibrate(network: nn.Module, rgb: np.ndarray, strength: float = 0.5) -> tuple[Calibration, np.ndarray]:
     """For an H x W x 3 rough: its calibration, and the network's h x w x 3 uint8 planes."""
     page = Page.of(rgb)
-    scale = choose_scale(network, rgb, page) * 2 ** (SCALE_OCTAVES * (0.5 - strength))
+    scale = choose_scale(network, rgb, page, 2 ** (SCALE_OCTAVES * (0.5 - strength)))
     scale = 2 ** (round(np.log2(scale) * SCALE_STEPS) / SCALE_STEPS)
     marks = _marks(page, rgb, whole(rgb.shape), scale)
     levels = Levels.of(marks[..., DARKNESS])

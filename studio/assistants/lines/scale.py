@@ -10,6 +10,7 @@ from studio.imaging.regions import whole
 from studio.imaging.sizes import resize_channels
 
 FINEST, BROADEST = 2.6, 5.8  # px: the breadths of a rough line that the network inks best
+SPLITTING = 6.6  # px; a broader line may be taken for two
 USUAL_SIDE = 1400  # px; a larger picture is reduced until its lines are at their finest
 CLOSEST = 18  # px of mean spacing between lines, under which a small picture is enlarged,
 LARGEST_ENLARGED, MOST_ENLARGED = 1100, 2  # up to this side in pixels, and this factor
@@ -19,8 +20,11 @@ PROBE, FEWEST_PROBES, MOST_PROBES = 96, 4, 20  # px on a side of the crops that 
 PROBED_SHARE = 1 / 8  # of the picture
 
 
-def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
-    """Working pixels for each of the picture's, from its lines' breadth and spacing on a few crops."""
+def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page, zoom: float = 1) -> float:
+    """Working pixels for each of the picture's, from its lines' breadth and spacing on a few crops.
+
+    The best scale is multiplied by `zoom`, as far as the lines' breadth allows.
+    """
     usual = min(USUAL_SIDE / max(rgb.shape), 1)
     scale = min(1.5 * usual, 1)
     count = int(
@@ -34,14 +38,14 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page) -> float:
             count = MOST_PROBES
             seen = _measure(network, rgb, page, count, scale)
         if seen is None:
-            return usual
+            return usual * zoom
         probed, (breadth, spacing) = scale, np.divide(seen, scale)
         # Detail needs room between its lines, and is enlarged for it if the picture is small.
         roomy = min(CLOSEST / spacing, max(min(LARGEST_ENLARGED / max(rgb.shape), MOST_ENLARGED), 1))
         scale = float(min(max(usual, min(FINEST / breadth, 1), roomy), BROADEST / breadth))
         if 0.5 < min(scale, 1) / probed < 1.5:
             break
-    return scale
+    return float(min(scale * zoom, SPLITTING / breadth))
 
 
 def _inked_places(page: Page, count: int) -> np.ndarray:

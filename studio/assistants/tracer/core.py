@@ -56,12 +56,15 @@ def trace_maps(
     coverage, ridges = maps.coverage, maps.ridges
     if shapes:
         coverage = coverage * ~maps.solid
-        ridges = ridges & ~cv2.erode(maps.solid.view(np.uint8), None, iterations=2).view(bool)
+    depth = distance_inside(np.pad(coverage > 127, 1))[1:-1, 1:-1].copy()
+    if shapes:  # thinning shortens a line by half its width, so it must reach that far into a solid
+        ridges = ridges & ~cv2.erode(maps.solid.view(np.uint8), None, iterations=2 + int(depth.max())).view(
+            bool
+        )
     skeleton = skeletonize(ridges)
     if shapes:
         skeleton &= ~cv2.dilate(maps.solid.view(np.uint8), None).view(bool)
     progress.check()
-    depth = distance_inside(np.pad(coverage > 127, 1))[1:-1, 1:-1].copy()
     if (branches := pruned_branches(skeleton, depth)) is None:
         return shapes
     junctions = branches.chains.points[np.column_stack([branches.chains.first, branches.chains.last])]
@@ -83,7 +86,7 @@ def trace_maps(
     weights = sure**WEIGHT_POWER * np.where(in_junction, JUNCTION_WEIGHT, 1) + LOOSEST
     stiffness = stiffness_of(lines, weights)
     lines = smoothed(lines, weights, np.minimum(stiffness, FIRST_STIFFNESS))
-    centres, widths = measure_lines(lines, coverage, depth, in_junction)
+    centres, widths = measure_lines(lines, coverage, depth, in_junction, maps.coverage)
     if thinnest is not None:  # a ridge cuts its corners, so there the two sides are carried on
         weights = weights * np.where(running_max(lines, stiffness == 0, 1), CORNER_WEIGHT, 1)
     guide = None

@@ -25,12 +25,12 @@ JUNCTION_WEIGHT = 0.1  # where lines overlap or end, the ink says little about t
 
 
 def measure_lines(
-    lines: Chains, coverage: np.ndarray, depth: np.ndarray, in_junction: np.ndarray
+    lines: Chains, coverage: np.ndarray, depth: np.ndarray, in_junction: np.ndarray, with_solids: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
     """For each point, the middle of the ink across the line, and the width of a black line with that ink.
 
     Points are a pixel apart. `coverage` is H x W uint8, `depth` the distance to the edge of its solid core,
-    and `in_junction` a bool for each point.
+    and `in_junction` a bool for each point. An end's cap stays within the coverage `with_solids`.
     """
     width, count = coverage.shape[1], len(lines.points)
     cells = np.ravel_multi_index(
@@ -77,7 +77,7 @@ def measure_lines(
     by_area = ((length**2 + np.pi * total) ** 0.5 - length) * (2 / np.pi)
     is_dot = (lines.sizes < by_area + 4) & (np.add.reduceat(in_junction, lines.first) == 0)
     widths = np.where(is_dot[lines.owner], by_area[lines.owner], widths)
-    moves = heading * (1j * shift + _retraction(lines, heading, widths, coverage))
+    moves = heading * (1j * shift + _retraction(lines, heading, widths, with_solids))
     return lines.points + moves * ~in_junction, widths
 
 

@@ -117,6 +117,23 @@ def test_paper_and_medium_do_not_change_the_lines(form):
     assert agreement(studio.clean(FORMS[form](rough())), clean()) > 0.93
 
 
+@pytest.mark.parametrize("desk", [(60, 35, 20), (150, 120, 90)])
+@pytest.mark.parametrize("gap", [8, 14, 22])
+def test_a_line_by_the_edge_of_the_sheet_stays(desk, gap):
+    page = np.pad(rough(), ((400, 300), (300, 400)), constant_values=255)
+    photo = (page[..., None] * np.linspace(0.7, 0.9, page.shape[1])[:, None].repeat(3, 1)).astype(np.uint8)
+    photo[400 + int(outline()[:, 1].max()) + gap :] = photo[:60] = photo[:, :80] = desk
+    ink = studio.clean(photo)
+    assert agreement(ink, np.pad(clean(), ((400, 300), (300, 400)), constant_values=255)) > 0.96
+    assert cv2.connectedComponents((ink[..., 3] < 128).view(np.uint8), connectivity=4)[0] - 1 == 2
+
+
+def test_at_strength_0_a_broad_stroke_is_still_one_line():
+    page = 255 - (255 - drawn([outline(0, 900)], 900, width=10))[..., None] * (0.7, 0.4, 0.25)
+    ink = studio.clean(page.astype(np.uint8), 0)
+    assert agreement(ink, clean(0, 900)) > 0.9
+
+
 def test_a_larger_scan_gives_the_same_lines():
     large = studio.clean(cv2.resize(rough(), None, fx=6, fy=6, interpolation=cv2.INTER_CUBIC))
     assert agreement(cv2.resize(large, (SIDE, SIDE), interpolation=cv2.INTER_AREA), clean()) > 0.93

@@ -33,3 +33,23 @@ def test_a_closed_line_stays_closed_and_blank_paper_blank():
     [ring] = trace_finished(255 - drawn([outline()], width=3)).items
     assert ring.closed
     assert not trace_finished(np.zeros((SIDE, SIDE), np.uint8))
+
+
+def worst_miss(ink):
+    """The thickness in pixels of the largest difference between `ink` and its tracing."""
+    differs = (through(ink) > 127) != (ink > 127)
+    return 2 * cv2.distanceTransform(differs.view(np.uint8), cv2.DIST_L2, 5).max() - 1
+
+
+@pytest.mark.parametrize("width", [8, 12, 16])
+def test_a_heavy_line_runs_into_a_solid_without_a_pinch(width):
+    ink = cv2.circle(
+        255 - drawn([outline()], width=width), outline()[0].astype(int), 45, 255, -1, cv2.LINE_AA
+    )
+    assert worst_miss(ink) < 2.5
+
+
+@pytest.mark.parametrize("drop", [7, 10, 13])
+def test_a_pupil_that_touches_a_heavy_brow_keeps_its_shape(drop):
+    ink = cv2.line(255 - drawn([outline()], width=14), (160, 170), (215, 150), 255, 14, cv2.LINE_AA)
+    assert worst_miss(cv2.circle(ink, (172, 168 + drop), 9, 255, -1, cv2.LINE_AA)) < 2.5
