@@ -9,7 +9,7 @@ from PySide6.QtGui import QColor
 from PySide6.QtTest import QTest
 
 from studio.assistants.picture import Picture
-from studio.assistants.session import Draft
+from studio.assistants.session import Draft, Request, Source
 from studio.document import Document, PaintLayer, Rect, Tiles, flatten
 from studio.document.brush import paint_stroke
 from studio.document.strokes import PRESSURE, TILT_X, TIME
@@ -201,7 +201,8 @@ def test_a_preview_covers_its_layer_on_one_side_but_not_the_newest_stroke(window
     pen.stroke([(100, 200), (1900, 200)], pressure=1)
     preview = window.panel("lines").preview
     band = PaintLayer.from_array("Result", np.full((100, 2000, 3), (255, 0, 0), np.uint8), 0, 500)
-    preview.show(Draft(None, (band,), (window.controller.document.active,)))
+    document = window.controller.document
+    preview.show(Draft(Request(document, Source(), {}), (band,), (document.active,)))
     preview.set_divider(0.5)
     pen.stroke([(100, 1200), (1900, 1200)], pressure=1)
     settle()
