@@ -15,6 +15,9 @@ INKED, DARK = 110, 165  # each of its pixels has this coverage, or that darkness
 THICK, NARROWEST = 1.5, (5, 7)  # it is this many usual lines across, within those limits
 BEAD = 2.2  # one that touches a line has this many times the area of a square of that width
 LEAST = 100  # the probability that a spot needs
+SPREAD, EDGE = 2.0, 60  # it reaches to where its probability, so blurred, is that low
+GLINT, WIDEST_GLINT = 45, 9  # the least dip in darkness of a light in it, and its width
+GLINT_EDGE = 0.65  # of that dip
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone
@@ -33,7 +36,8 @@ def find_solids(probability: np.ndarray, coverage: np.ndarray, planes: np.ndarra
     probability, planes, lines = probability[region], planes[region], lines[region]
 
     tones = (cv2.GaussianBlur(plane, (7, 7), 1.2) for plane in (coverage[region], planes[..., DARKNESS]))
-    inked = ((next(tones) > INKED) | (next(tones) > DARK)).view(np.uint8)
+    likely = cv2.GaussianBlur(probability, (0, 0), SPREAD)
+    inked = ((next(tones) > INKED) | (next(tones) > DARK) | (likely > EDGE)).view(np.uint8)
     near = cv2.dilate((probability > HINT).view(np.uint8), None, iterations=REACH)
     thick = cv2.morphologyEx(inked, cv2.MORPH_OPEN, disc(narrowest))
     _, spots, boxes, _ = cv2.connectedComponentsWithStats(thick)
@@ -55,8 +59,27 @@ def find_solids(probability: np.ndarray, coverage: np.ndarray, planes: np.ndarra
     is_filled = score > 1
     is_filled |= (score > TWIN_SCORE) & _twins(is_filled, areas, darkness, centres)
     thick[at] = is_filled[spots[at]]
-    solid[region] = cv2.morphologyEx(cv2.dilate(thick, disc(3)) & inked, cv2.MORPH_CLOSE, disc(5))
+    filled = cv2.morphologyEx(cv2.dilate(thick, disc(3)) & inked, cv2.MORPH_CLOSE, disc(5))
+    solid[region] = filled > _glints(filled, cv2.GaussianBlur(planes[..., DARKNESS], (5, 5), 0.8))
     return solid
+
+
+def _glints(filled: np.ndarray, darkness: np.ndarray) -> np.ndarray:
+    """A uint8 mask of the one small light in each `filled` spot that has one. Several are only grain."""
+    dip = cv2.morphologyEx(darkness, cv2.MORPH_BLACKHAT, disc(WIDEST_GLINT)) * cv2.erode(filled, disc(5))
+    count, spots = cv2.connectedComponents(filled)
+    at = np.nonzero(dip)
+    deepest = np.zeros(count, np.uint8)
+    np.maximum.at(deepest, spots[at], dip[at])
+    lights = np.zeros_like(filled)
+    lights[at] = dip[at] > GLINT_EDGE * deepest[spots[at]]
+    at = np.nonzero(lights)
+    pieces = np.unique(cv2.connectedComponents(lights)[1][at], return_index=True)[1]
+    has_one = np.bincount(spots[at][pieces], minlength=count) == 1
+    lights[at] = (
+        has_one & (deepest > GLINT) & (np.bincount(spots[at], minlength=count) < WIDEST_GLINT**2 / 2)
+    )[spots[at]]
+    return cv2.dilate(lights, disc(3))
 
 
 def find_dots(coverage: np.ndarray, planes: np.ndarray) -> np.ndarray:

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 
 from studio.assistants.lines.network import BOOST, DARKNESS
+from studio.assistants.lines.solids import WIDEST_GLINT
 from studio.assistants.lines.style import THINNEST_USUAL, usual_width
 from studio.assistants.tracer.skeleton import values_at, xy
 from studio.document.ink import Ink, Shape
@@ -28,7 +29,8 @@ def with_tones(ink: Ink, solid: np.ndarray, planes: np.ndarray, scale: float) ->
     rim = float(np.clip(RIM * scale, *np.multiply(RIM_SHARES, usual_width(ink) or THINNEST_USUAL)))
     mask, corner = solid[region].view(np.uint8), region[1].start + 1j * region[0].start
     count, spots = cv2.connectedComponents(cv2.dilate(mask, None))
-    cores = np.nonzero(cv2.erode(mask, disc(2 * round(rim + CORE) + 1)))
+    whole = cv2.morphologyEx(mask, cv2.MORPH_CLOSE, disc(WIDEST_GLINT), borderValue=0)
+    cores = np.nonzero(mask & cv2.erode(whole, disc(2 * round(rim + CORE) + 1)))
     darkness = (planes[region][cores].astype(float) / 255).T
     totals, areas = (
         np.bincount(spots[cores], each, count) for each in (darkness[DARKNESS] - darkness[BOOST], None)

@@ -23,3 +23,13 @@ def test_grey_pupils_keep_their_tone_inside_a_black_rim(radius, even):
     assert cv2.distanceTransform((ink[..., 3] > 127).view(np.uint8), cv2.DIST_L2, 5).max() < 4
     for x, y in PUPILS:
         assert ink[y, x + radius - 3 : x + radius + 3, 3].max() > 200
+
+
+@pytest.mark.parametrize("paleness", [0, 0.5])
+def test_both_pupils_keep_a_soft_glint_and_gain_none(paleness):
+    page = eyes((60, 70), 11, paleness)
+    assert all(studio.clean(page)[y - 5 : y + 6, x - 5 : x + 6, 3].min() > 80 for x, y in PUPILS)
+    for x, y in PUPILS:
+        cv2.circle(page, (x + 3, y - 3), 2, int(page[y, x] * 0.4 + 150), -1)
+    ink = studio.clean(page)[..., 3]
+    assert all(ink[y - 3, x + 3] < 30 and ink[y + 4, x - 3] > 80 for x, y in PUPILS)
