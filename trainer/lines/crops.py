@@ -7,17 +7,19 @@ from dataclasses import dataclass
 
 import cv2
 import numpy as np
+from scipy.spatial import cKDTree
 
+from studio.assistants.tracer.skeleton import xy
 from studio.imaging.chains import ragged
 from trainer.distributions import log_uniform
 from trainer.lines import media
-from trainer.lines.drawings import Drawing, Polylines
+from trainer.lines.drawings import Curves, Drawing, Polylines
 from trainer.lines.figures import ellipse
 from trainer.lines.strokes import borders, dashed, hatching, tufted
 
 MARGIN = 16  # px; strokes are made this far outside the crop, so that its edge is no special place
 HATCHED_SHARE, DASHED_SHARE, BORDER_SHARE = 0.1, 0.12, 0.2  # of the crops of curves
-PUPILS_SHARE, TUFTED_SHARE = 0.16, 0.15
+PUPILS_SHARE, BROWS_SHARE, TUFTED_SHARE = 0.16, 0.16, 0.15
 
 
 @dataclass
@@ -82,6 +84,8 @@ def crop_of(
         lines += firm.within(-MARGIN, size + MARGIN)
     if not is_plain and rng.random() < PUPILS_SHARE:
         lines, black = _with_pupils(rng, lines, black, width)
+    if not is_plain and rng.random() < BROWS_SHARE:
+        lines, black = _with_brows(rng, lines, black, float(np.hypot(width, 2 * spread)))
     _, count = lines.spans()
     line, place = ragged(count)
     variety = 0 if is_plain or rng.random() < 0.35 else rng.uniform(0.1, 0.45)
@@ -109,9 +113,32 @@ def _with_pupils(
         eye = [ellipse(centre + rng.normal(0, radius / 3, 2), 2 * across, 2 * down)] * int(in_eye)
         lines += Polylines.of(rings + eye).resampled()
         if is_filled:
-            spot = Drawing("pupil", rings, rings, gap=1).filled(np.eye(2, 3), black.shape)
-            black = np.maximum(black, spot.astype("f4") / 255)
+            black = _filled(black, rings)
     return lines, black
+
+
+def _with_brows(
+    rng: np.random.Generator, lines: Polylines, black: np.ndarray, width: float
+) -> tuple[Polylines, np.ndarray]:
+    """With some filled crescents, much thicker than lines of `width`: brows, lashes and locks of hair."""
+    thickness = max(log_uniform(rng, 5, 13), width * rng.uniform(1.6, 2.5))
+    along = np.linspace(0, 1, 24)
+    for centre in rng.uniform(0, len(black), (rng.integers(1, 4), 2)) @ (1, 1j):
+        length, bend = thickness * rng.uniform(3.5, 9), rng.uniform(0.3, 2.4)
+        normal = np.exp(1j * (rng.uniform(0, 7) + bend * along))
+        spine = centre + (normal - normal.mean()) * length / bend
+        swell = np.sin(np.pi * along ** log_uniform(rng, 0.4, 2)).clip(0) ** rng.uniform(0.35, 1)
+        side = normal * swell * max(thickness * rng.uniform(0.85, 1.15) - width, 2) / 2
+        ring = xy(np.r_[spine + side, (spine - side)[::-1]])
+        lines = lines.only(cKDTree(xy(spine)).query(lines.points)[0] > thickness)
+        lines += Polylines.of([ring]).resampled()
+        black = _filled(black, [ring])
+    return lines, black
+
+
+def _filled(black: np.ndarray, rings: Curves) -> np.ndarray:
+    spot = Drawing("spot", rings, rings, gap=1).filled(np.eye(2, 3), black.shape)
+    return np.maximum(black, spot.astype("f4") / 255)
 
 
 def ink_per_length(ink: np.ndarray, lines: Polylines, sigma: float) -> np.ndarray:

@@ -99,7 +99,8 @@ def main(data: Path, openmoji: Path, out: Path) -> None:
         pages = [row["id"] for row in csv.DictReader(table) if row["illustrator"] != HELD_OUT_ARTIST]
     del pages[3::8]  # left for choosing constants
     people = sorted((data / "open-peeps").glob("*.png"))[::4]  # their heads and faces repeat
-    for path in [data / "storybook-ink" / f"{page}.png" for page in pages] + people:
+    loose = sorted((data / "frogs").glob("*.line.png"))[1::2]  # the others are left for choosing constants
+    for path in [data / "storybook-ink" / f"{page}.png" for page in pages] + people + loose:
         with Image.open(path) as ink:
             ink.thumbnail((INK_SIDE, INK_SIDE))
             ink.save(out / path.name)
