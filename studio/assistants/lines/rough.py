@@ -23,9 +23,10 @@ from studio.runtime.tiling import Region
 
 SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
 SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
-THRESHOLDS = 0.1, 0.44  # the least mean probability of a stroke, at strength 0 and 1
-FINISHED_SHARES = 0.2, 0.37, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
+THRESHOLDS = 0.07, 0.39  # the least mean probability of a stroke, at strength 0 and 1
+FINISHED_SHARES = 0.15, 0.3, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
 FINISHED_GAIN = 1.3  # a picture that levelling darkens more than this is grey pencil
+FINISHED_COVERAGE = 115  # of 255, predicted on its dark marks; with less, they are mostly screentone
 FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
 KEEP_GAIN = 4  # on the darkness of what the user asked to keep
 
@@ -84,6 +85,8 @@ def _is_finished(calibration: Calibration, maps: Maps, planes: np.ndarray) -> bo
     """Finished ink is even black on white. A scan of it is redrawn, which takes out its grain."""
     least = np.interp(calibration.strength, (0, 0.5, 1), FINISHED_SHARES)
     if finished_share(maps) < least or calibration.levels.gain > FINISHED_GAIN:
+        return False
+    if cv2.mean(maps.coverage, (planes[..., DARKNESS] > 127).view(np.uint8))[0] < FINISHED_COVERAGE:
         return False
     darkness = cv2.addWeighted(planes[..., DARKNESS], 1, planes[..., COLOUR], 0.5, 0)
     if calibration.scale > 1:  # enlarging makes fine, crowded lines grey inside

@@ -9,10 +9,10 @@ from studio.assistants.lines.page import Levels, Page
 from studio.imaging.regions import whole
 from studio.imaging.sizes import resize_channels
 
-FINEST, BROADEST = 2.6, 5.8  # px: the breadths of a rough line that the network inks best
+FINEST, BROADEST = 2.9, 5.8  # px: the breadths of a rough line that the network inks best
 SPLITTING = 6.6  # px; a broader line may be taken for two
 USUAL_SIDE = 1400  # px; a larger picture is reduced until its lines are at their finest
-CLOSEST = 18  # px of mean spacing between lines, under which a small picture is enlarged,
+CLOSEST = 21  # px of mean spacing between lines, under which a small picture is enlarged,
 LARGEST_ENLARGED, MOST_ENLARGED = 1100, 2  # up to this side in pixels, and this factor
 RIDGE_MASS = 1.8  # the sum of the probabilities across a line
 ON_LINE, FEWEST_PIXELS = 0.25, 20  # the probability of a pixel that is measured, and how many it takes

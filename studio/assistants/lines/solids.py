@@ -21,7 +21,7 @@ GLINT_EDGE = 0.65  # of that dip
 # Twins are this small and this near, and differ by less than this in the log of area and in darkness.
 LARGEST_TWIN, TWIN_REACH, TWIN_AREA, TWIN_DARKNESS = 900, 280, 0.5, 20
 TWIN_SCORE = 0.5  # of the probability that it would need alone
-DOT_EDGE, DOT_COVERAGE, LARGEST_DOT = 60, 70, 160  # darkness at its edge, coverage at its middle, and area
+DOT_EDGE, DOT_COVERAGE, LARGEST_DOT = 60, 70, 110  # darkness at its edge, coverage at its middle, and area
 
 
 def find_solids(probability: np.ndarray, coverage: np.ndarray, planes: np.ndarray) -> np.ndarray:

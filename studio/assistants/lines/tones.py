@@ -16,7 +16,7 @@ from studio.imaging.masks import disc
 from studio.imaging.regions import aligned, bounding_region
 
 # The opacity for a rough's darkness before levelling. It has no step, so that two eyes match.
-DARKNESSES, OPACITIES = (0.2, 0.5, 0.58), (0.35, 0.48, 1)
+DARKNESSES, OPACITIES = (0.2, 0.54, 0.62), (0.35, 0.48, 1)
 RIM, RIM_SHARES = 3, (0.9, 1.5)  # its width in picture pixels, within those shares of the usual line
 CORE = 0.8  # working px that a spot needs inside its rim to show a tone
 

@@ -13,6 +13,7 @@ PLACE_ROUNDS = 2  # of `running_mean`
 # Widths are smoothed over the first times their sum with the second, in px.
 WIDTH_SCALE, WIDTH_BASE = 0.4, 3.0
 HEAVIEST = 2.5  # times the usual line; where a rough is heavier than that, it is crowded and not bold
+STUB = 4  # usual widths; a shorter branch holds the ink of its junction, and would be a bead
 # Of an inker's widths: the spline's stiffness, and the power on their ratios.
 STEADINESS, VARIETY = 100, 0.9
 SHORTFALL = 1.12  # predicted coverage holds less than the ink that it stands for, by about this factor
@@ -103,7 +104,9 @@ def inked_widths(
     firmness = chain_means(lines, sure) * (1 + lines.sizes / LONG)
     thinnest = sealing * np.interp(firmness, HAIRLINE, (0.5, 1))[lines.owner]
     usual = float(np.median(widths))
-    steady = spline(lines, widths.clip(max=HEAVIEST * usual), np.ones(len(widths)), STEADINESS).clip(0.1)
+    is_stub = (lines.sizes < STUB * usual) & ~(is_free[lines.first] & is_free[lines.last])
+    heaviest = usual * np.where(is_stub, 1, HEAVIEST)[lines.owner]
+    steady = spline(lines, widths.clip(max=heaviest), np.ones(len(widths)), STEADINESS).clip(0.1)
     steady = (SHORTFALL * usual * (steady / usual) ** VARIETY).clip(thinnest)
     sizes, position = lines.sizes[lines.owner], lines.position
     from_ends = np.where(

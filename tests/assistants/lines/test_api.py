@@ -128,8 +128,9 @@ def test_a_line_by_the_edge_of_the_sheet_stays(desk, gap):
     assert cv2.connectedComponents((ink[..., 3] < 128).view(np.uint8), connectivity=4)[0] - 1 == 2
 
 
-def test_at_strength_0_a_broad_stroke_is_still_one_line():
-    page = 255 - (255 - drawn([outline(0, 900)], 900, width=10))[..., None] * (0.7, 0.4, 0.25)
+@pytest.mark.parametrize("width", [10, 14, 20])
+def test_at_strength_0_a_broad_stroke_is_still_one_line(width):
+    page = 255 - (255 - drawn([outline(0, 900)], 900, width=width))[..., None] * (0.7, 0.4, 0.25)
     ink = studio.clean(page.astype(np.uint8), 0)
     assert agreement(ink, clean(0, 900)) > 0.9
 
@@ -330,3 +331,9 @@ def test_one_bit_ink_is_finished_ink():
     page = np.minimum(drawn([outline()[:120]], width=6), drawn([outline(1)[110:]], width=3))
     page = cv2.circle(page, (170, 170), 20, 0, -1) // 128 * 255
     assert metrics.soft_iou(studio.clean(page)[..., 3], 255 - page) > 0.9
+
+
+def test_a_rough_in_a_heavy_border_is_still_redrawn():
+    page = np.pad(255 - (rough() < 170) * np.uint8(255), 40, constant_values=255)
+    inside = studio.clean(cv2.rectangle(page, (15, 15), (448, 448), 0, 14))[40:-40, 40:-40, 3]
+    assert cv2.connectedComponents((inside < 128).view(np.uint8), connectivity=4)[0] - 1 == 2

@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 import studio
-from tests.assistants.lines.sketches import PUPILS, eyes
+from tests.assistants.lines.sketches import PUPILS, eyes, rough
 
 
 def tones(ink):
@@ -33,3 +33,14 @@ def test_both_pupils_keep_a_soft_glint_and_gain_none(paleness):
         cv2.circle(page, (x + 3, y - 3), 2, int(page[y, x] * 0.4 + 150), -1)
     ink = studio.clean(page)[..., 3]
     assert all(ink[y - 3, x + 3] < 30 and ink[y + 4, x - 3] > 80 for x, y in PUPILS)
+
+
+@pytest.mark.parametrize("thickness", [8, 11])
+def test_two_filled_brows_both_keep_their_thickness(thickness):
+    along, brows = np.linspace(-1, 1, 30), np.zeros(rough().shape, np.uint8)
+    for x, y in PUPILS:
+        edges = [np.c_[x + 28 * along, y - rise * (1 - along**2)] for rise in (8, 8 + thickness)]
+        cv2.fillPoly(brows, [np.vstack([edges[0], edges[1][::-1]]).round().astype(np.int32)], 1)
+    grain = np.random.default_rng(0).normal(65, 25, brows.shape).clip(0, 255).astype(np.uint8)
+    ink = studio.clean(np.where(brows, grain, rough()))[..., 3]
+    assert all(abs(ink[y - 30 : y, x].sum() / 255 - thickness) < 3 for x, y in PUPILS)
