@@ -24,9 +24,9 @@ from studio.runtime.tiling import Region
 SCALE_OCTAVES = 1.6  # by which the working scale falls from strength 0 to 1
 SCALE_STEPS = 8  # in an octave, so that a small change to a picture seldom changes its scale
 THRESHOLDS = 0.07, 0.39  # the least mean probability of a stroke, at strength 0 and 1
-FINISHED_SHARES = 0.15, 0.3, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
+FINISHED_SHARES = 0.15, 0.25, 1.0  # from which a picture is finished ink, at strength 0, 0.5 and 1
 FINISHED_GAIN = 1.3  # a picture that levelling darkens more than this is grey pencil
-FINISHED_COVERAGE = 115  # of 255, predicted on its dark marks; with less, they are mostly screentone
+UNINKED, MOST_UNINKED = 25, 0.3  # coverage under the first, on this share of the dark marks, means screentone
 FINISHED_DETAIL = 3  # finished ink is traced at up to this many times the working scale
 KEEP_GAIN = 4  # on the darkness of what the user asked to keep
 
@@ -86,7 +86,8 @@ def _is_finished(calibration: Calibration, maps: Maps, planes: np.ndarray) -> bo
     least = np.interp(calibration.strength, (0, 0.5, 1), FINISHED_SHARES)
     if finished_share(maps) < least or calibration.levels.gain > FINISHED_GAIN:
         return False
-    if cv2.mean(maps.coverage, (planes[..., DARKNESS] > 127).view(np.uint8))[0] < FINISHED_COVERAGE:
+    on_marks = maps.coverage[planes[..., DARKNESS] > 127]
+    if np.count_nonzero(on_marks < UNINKED) > MOST_UNINKED * on_marks.size:
         return False
     darkness = cv2.addWeighted(planes[..., DARKNESS], 1, planes[..., COLOUR], 0.5, 0)
     if calibration.scale > 1:  # enlarging makes fine, crowded lines grey inside
