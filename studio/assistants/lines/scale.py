@@ -32,9 +32,7 @@ def choose_scale(network: nn.Module, rgb: np.ndarray, page: Page, zoom: float = 
     )
     for _ in range(3):
         seen = _measure(network, rgb, page, count, scale)
-        if (
-            seen and seen[1] < 1.1 * CLOSEST and count < MOST_PROBES
-        ):  # spacing varies too much for a few crops
+        if seen and seen[1] < CLOSEST and count < MOST_PROBES:  # spacing varies too much for a few crops
             count = MOST_PROBES
             seen = _measure(network, rgb, page, count, scale)
         if seen is None:
