@@ -54,7 +54,7 @@ def test_each_layout_gives_batches_and_a_score(tmp_path, layout):
     task = LinesTask(Setup("finetune", tmp_path, torch.device("cpu")))
     assert len(task.data.pairs) == (0 if layout == "clean alone" else 2)
     assert task.measure()["matched_f1"] > 0.8
-    assert task(task.sample(np.random.default_rng(0)), 0)["mse"] < 0.02  # roughs and truths line up
+    assert task.train()(task.sample(np.random.default_rng(0)), 0)["mse"] < 0.02  # roughs and truths line up
 
 
 def test_unpaired_roughs_teach_what_is_not_finished_ink(tmp_path):
@@ -64,8 +64,11 @@ def test_unpaired_roughs_teach_what_is_not_finished_ink(tmp_path):
     task = LinesTask(Setup("finetune", tmp_path, torch.device("cpu"))).train()
     batch = task.sample(np.random.default_rng(0))
     assert len(batch["planes"]) == len(batch["truth"]) + 1
+    seen = []
+    task.network.register_forward_hook(lambda _network, _planes, found: seen.append(found.finished))
     terms, without = task(batch, 0), task(batch | {"planes": batch["planes"][:-1]}, 0)
-    assert terms["finished"] > without["finished"]
+    slope = torch.autograd.grad(terms["finished"], seen[0])[0][-1]
+    assert slope.min() >= 0 and slope.sum() > 0  # training lowers its vote
     assert terms["mse"].item() == pytest.approx(without["mse"].item(), rel=0.01)
 
 
