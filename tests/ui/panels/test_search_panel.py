@@ -1,20 +1,25 @@
+import io
 import os
 import shutil
 import sys
 import time
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image, ImageOps
 from PySide6.QtCore import Qt
+from PySide6.QtGui import QImage
 
 from studio.assistants.picture import Picture
 from studio.assistants.search.query import document_query, query_thumbnails
 from studio.document import Document, Group, PaintLayer, Rect, Selection
 from studio.runtime.hub import HubModel
 from studio.runtime.weights import finetuned_folder, shipped
-from studio.ui.panels.search.grid import mark_rect
+from studio.ui.controllers.jobs import Policy
+from studio.ui.panels.search.grid import ResultModel, mark_rect
+from studio.ui.qimage import from_qimage
 from tests.assistants.search.pictures import CAT, CUP, PHOTOS, drawn, need_siglip, photo, photo_folder
 from tests.ui.panels.drops import drop, on_canvas
 
@@ -309,3 +314,16 @@ def test_words_reorder_the_results_as_they_are_typed(window, answers, pen, settl
         qtbot.keyClicks(panel.words, words)
         qtbot.waitUntil(lambda first=first: panel.results.paths[0].stem == first, timeout=60_000)
         assert "cat" in panel.results.paths[1].stem
+
+
+def test_a_thumbnail_is_decoded_without_qt_which_can_deadlock_in_a_worker(window, settle, monkeypatch):
+    monkeypatch.setattr(QImage, "fromData", None)
+    Image.new("RGB", (31, 20), "red").save(jpeg := io.BytesIO(), "JPEG")
+    results = ResultModel(window.controller.jobs.queue(Policy.QUEUE), {Path("red"): jpeg.getvalue()}.get)
+    results.show([Path("red"), Path("gone")])
+    cells = results.index(0), results.index(1)
+    assert [cell.data(Qt.ItemDataRole.DecorationRole) for cell in cells] == [None, None]
+    settle()
+    red, gone = (results.data(cell, Qt.ItemDataRole.DecorationRole) for cell in cells)
+    assert from_qimage(red)[19, 30].tolist() == pytest.approx([255, 0, 0, 255], abs=2)
+    assert gone.isNull()

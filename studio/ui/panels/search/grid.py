@@ -1,9 +1,12 @@
 """The results, as a grid that reads each thumbnail when it first comes into view."""
 
+import io
 from collections.abc import Callable, Collection
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from PIL import Image
 from PySide6.QtCore import (
     QAbstractListModel,
     QMimeData,
@@ -21,6 +24,7 @@ from PySide6.QtWidgets import QListView, QStyle, QStyledItemDelegate, QStyleOpti
 from studio.ui.controllers.clipboard import RESULT_TYPE
 from studio.ui.controllers.jobs import JobQueue
 from studio.ui.panels.search.marks import MARKS
+from studio.ui.qimage import to_qimage
 from studio.ui.widgets.basics import plain_tip
 from studio.ui.widgets.fitted import draw_fitted
 from studio.ui.widgets.theme import COLORS, icon
@@ -29,6 +33,11 @@ MIN_CELL_SIDE, BADGE_SIDE = 84, 22  # pixels
 CACHED_THUMBNAILS = 600
 
 Index = QModelIndex | QPersistentModelIndex
+
+
+def _decoded(jpeg: bytes | None) -> QImage:
+    # Qt's own decoding takes an object lock while it holds the GIL, and can deadlock with the UI thread.
+    return to_qimage(np.asarray(Image.open(io.BytesIO(jpeg)))).copy() if jpeg else QImage()
 
 
 class ResultModel(QAbstractListModel):
@@ -69,8 +78,7 @@ class ResultModel(QAbstractListModel):
         if path not in self._requested:
             self._requested.add(path)
             self._queue.submit(
-                lambda _: QImage.fromData(self._read(path) or b""),
-                lambda image: self._on_thumbnail(path, image),
+                lambda _: _decoded(self._read(path)), lambda image: self._on_thumbnail(path, image)
             )
         image = self._images.get(path)
         return image.transformed(QTransform.fromScale(-1, 1)) if image and path in self.mirrored else image
